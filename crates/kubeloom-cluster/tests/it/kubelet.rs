@@ -1,0 +1,1 @@
+//! What the kubelet checks before it starts a container.
