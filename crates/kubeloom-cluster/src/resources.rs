@@ -1,5 +1,6 @@
 //! The names under which the store keeps the resources that the server itself acts on.
 
+pub const API_SERVICES: &str = "apiservices.apiregistration.k8s.io";
 pub const ATTRIBUTES_CLASSES: &str = "volumeattributesclasses.storage.k8s.io";
 pub const BUDGETS: &str = "poddisruptionbudgets.policy";
 pub const CLAIMS: &str = "persistentvolumeclaims";

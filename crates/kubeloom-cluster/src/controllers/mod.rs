@@ -4,6 +4,7 @@
 //! includes its own writes, so it never has to count the pods that it is still waiting to see.
 
 mod aggregation;
+mod api_service;
 mod binder;
 mod blocked;
 pub mod budget;
@@ -16,6 +17,7 @@ mod endpoints;
 mod events;
 mod garbage;
 mod job;
+mod load_balancer;
 mod metadata;
 mod namespace;
 mod nodes;
@@ -46,6 +48,7 @@ use crate::processes::Processes;
 use crate::registry::{Agent, Registry};
 use crate::store::{Change, Key};
 
+const API_SERVER: &str = "kube-apiserver";
 const CONTROLLER_MANAGER: &str = "kube-controller-manager";
 const SCHEDULER: &str = "kube-scheduler";
 pub const KUBELET: &str = "kubelet";
@@ -104,13 +107,15 @@ pub fn all(registry: &Arc<Registry>, settings: &Settings) -> Vec<Box<dyn Control
         Box::new(nodes::Evictor::new(agent(CONTROLLER_MANAGER))),
         Box::new(quota::Accountant::new(Arc::clone(registry))),
         Box::new(retention::EventRetention::new(registry)),
-        Box::new(definitions::Establisher::new(agent("kube-apiserver"))),
+        Box::new(definitions::Establisher::new(agent(API_SERVER))),
+        Box::new(api_service::AvailabilityController::new(agent(API_SERVER))),
         Box::new(aggregation::RoleAggregator::new(
             agent("clusterrole-aggregation-controller"),
             settings.untouched_until,
         )),
     ];
-    let of_nodes: [Box<dyn Controller>; 3] = [
+    let of_nodes: [Box<dyn Controller>; _] = [
+        Box::new(load_balancer::LoadBalancerController(agent("cloud-controller-manager"))),
         Box::new(nodes::Tainter(agent(CONTROLLER_MANAGER))),
         Box::new(scheduler::Scheduler::new(agent(SCHEDULER))),
         Box::new(nodes::Kubelet::new(agent(KUBELET), settings.processes.clone())),

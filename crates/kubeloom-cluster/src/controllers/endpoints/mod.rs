@@ -21,7 +21,8 @@ use serde_json::{Value, json};
 use addresses::Addresses;
 pub use mirror::Mirror;
 use packing::Packing;
-use slices::{SERVICE_LABEL, Slices};
+pub use slices::SERVICE_LABEL;
+use slices::Slices;
 use target::{Target, ZONE_LABEL};
 
 use super::selections::Selections;

@@ -11,7 +11,7 @@ use super::NodeView;
 use crate::controllers::views::PodView;
 use crate::controllers::{Controller, Next, Wake};
 use crate::registry::Registry;
-use crate::resources::{NODES, PODS};
+use crate::resources::{NODES, PODS, SERVICES};
 use crate::store::{Change, Key, Term};
 
 /// A controller that hears nothing until a simulated node is added, and never of hand-made nodes and their pods.
@@ -34,6 +34,12 @@ impl Confined {
             self.inner.observe(&Change::adding(&pod), wake);
         }
     }
+
+    fn introduce_services(&mut self, wake: &mut Wake<'_>) {
+        for service in self.registry.store.list(SERVICES, "") {
+            self.inner.observe(&Change::adding(&service), wake);
+        }
+    }
 }
 
 impl Controller for Confined {
@@ -46,6 +52,7 @@ impl Controller for Confined {
                 self.introduce_pods(object.name(), wake);
                 if !std::mem::replace(&mut self.is_awake, true) {
                     self.introduce_pods("", wake);
+                    self.introduce_services(wake);
                 }
             }
         }

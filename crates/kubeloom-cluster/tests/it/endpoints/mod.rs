@@ -1,5 +1,7 @@
 //! EndpointSlices and Endpoints at sizes, and under interference, that the recorded scenario does not reach.
 
+mod exposure;
+
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
