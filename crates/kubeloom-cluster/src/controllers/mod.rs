@@ -97,6 +97,7 @@ pub fn all(registry: &Arc<Registry>, settings: &Settings) -> Vec<Box<dyn Control
         Box::new(stateful_set::StatefulSetController::new(agent(CONTROLLER_MANAGER))),
         Box::new(daemon_set::DaemonSetController::new(agent(CONTROLLER_MANAGER))),
         Box::new(job::JobController::new(agent(CONTROLLER_MANAGER))),
+        Box::new(job::TtlAfterFinished(agent(CONTROLLER_MANAGER))),
         Box::new(namespace::Furnisher::new(agent(CONTROLLER_MANAGER), &settings.root_certificate)),
         Box::new(namespace::Teardown::new(agent(CONTROLLER_MANAGER))),
         Box::new(protection::StorageProtector::new(agent(CONTROLLER_MANAGER))),

@@ -1,7 +1,7 @@
 //! What the controllers have left to do, now and later.
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use compact_str::CompactString;
 use jiff::Timestamp;
@@ -10,6 +10,8 @@ use crate::store::{Key, Object};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(5);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
+/// Ample for a client on a busy machine to get from a write to its watch.
+const PAUSE: Duration = Duration::from_secs(3);
 
 /// An object for one controller to look at.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,6 +25,9 @@ pub(super) struct Task {
 #[derive(Default)]
 pub(super) struct Queue {
     ready: VecDeque<Task>,
+    /// Each with the end of its pause, in the machine's time.
+    paused: VecDeque<(Instant, Task)>,
+    /// The ready and the paused.
     waiting: HashSet<Task>,
     timers: BTreeSet<(Timestamp, Task)>,
     due: HashMap<Task, Timestamp>,
@@ -42,12 +47,32 @@ impl Queue {
         }
     }
 
+    fn pause(&mut self, task: Task) {
+        if self.waiting.insert(task.clone()) {
+            self.paused.push_back((Instant::now() + PAUSE, task));
+        }
+    }
+
+    /// Ends every pause early, and says whether there was one.
+    pub fn resume_all(&mut self) -> bool {
+        let was_paused = !self.paused.is_empty();
+        self.ready.extend(self.paused.drain(..).map(|(_, task)| task));
+        was_paused
+    }
+
+    pub fn until_next_resumption(&self) -> Duration {
+        self.paused.front().map_or(Duration::MAX, |(end, _)| end.saturating_duration_since(Instant::now()))
+    }
+
     /// The next task to run at `now`. Its timer is dropped, since a look that needs one sets it again.
     pub fn pop(&mut self, now: Timestamp) -> Option<Task> {
         while self.next_timer().is_some_and(|time| time <= now)
             && let Some((_, task)) = self.timers.pop_first()
         {
             self.push(task);
+        }
+        while let Some((_, task)) = self.paused.pop_front_if(|(end, _)| *end <= Instant::now()) {
+            self.ready.push_back(task);
         }
         let task = self.ready.pop_front()?;
         self.waiting.remove(&task);
@@ -102,5 +127,12 @@ impl Wake<'_> {
 
     pub fn object(&mut self, object: &Object) {
         self.key(&object.resource, object.key.clone());
+    }
+
+    /// Once clients have had time to see it as it is. That is the machine's time, which passes on a manual clock too.
+    /// Settling ends the pause, and no other call does.
+    pub fn after_pause(&mut self, object: &Object) {
+        let (resource, key) = ((&*object.resource).into(), object.key.clone());
+        self.queue.pause(Task { controller: self.controller, resource, key });
     }
 }

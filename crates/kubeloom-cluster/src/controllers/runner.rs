@@ -18,10 +18,6 @@ use super::{Controller, Next};
 use crate::registry::Registry;
 use crate::store::{Change, Key};
 
-/// At how many different seconds one advance stops for timers, before it skips the rest of the way. A minutely
-/// CronJob or a failure that is retried would otherwise make a century take days.
-const MAX_STOPS: u32 = 50_000;
-
 /// The owner of the controllers' thread. Dropping it ends the thread.
 pub struct Runner {
     pub pace: Pace,
@@ -44,7 +40,6 @@ struct Advance {
     by: Duration,
     /// Fixed when its turn comes, so that stretches which are asked for together add up.
     until: Option<Timestamp>,
-    stops: u32,
     done: oneshot::Sender<()>,
 }
 
@@ -65,7 +60,7 @@ impl Pace {
     pub async fn advance(&self, by: Duration) {
         let (done, idle) = oneshot::channel();
         // Either step fails only if the thread has ended, and then it is idle.
-        let _ = self.0.send(Message::Advance(Advance { by, until: None, stops: 0, done }));
+        let _ = self.0.send(Message::Advance(Advance { by, until: None, done }));
         let _ = idle.await;
     }
 
@@ -119,11 +114,16 @@ impl Worker {
     }
 
     fn until_next_timer(&self) -> Duration {
-        self.queue.next_timer().map_or(Duration::MAX, |time| self.registry.clock.wait_for(time))
+        let timer = self.queue.next_timer().map_or(Duration::MAX, |time| self.registry.clock.wait_for(time));
+        timer.min(self.queue.until_next_resumption())
     }
 
     /// Takes one step of the first advance, and says whether there was one.
     fn move_clock(&mut self) -> bool {
+        // Whoever settles or advances wants the outcome, and has no use for a pause.
+        if !self.advances.is_empty() && self.queue.resume_all() {
+            return true;
+        }
         let Some(mut advance) = self.advances.pop_front() else { return false };
         let clock = &self.registry.clock;
         let until = *advance.until.get_or_insert(clock.now().checked_add(advance.by).unwrap_or(Timestamp::MAX));
@@ -131,8 +131,7 @@ impl Worker {
             // Its caller has given up, as one who asks for centuries will.
             _ if advance.done.is_closed() => {}
             Some(timer) => {
-                advance.stops += u32::from(timer.as_second() > clock.now().as_second());
-                clock.skip_to(if advance.stops > MAX_STOPS { until } else { timer });
+                clock.skip_to(timer);
                 self.advances.push_front(advance);
             }
             None => {
@@ -182,7 +181,7 @@ mod tests {
     use super::*;
     use crate::clock::Clock;
 
-    const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);
+    const YEAR: Duration = Duration::from_secs(365 * 86_400);
 
     /// Panics at every call, quietly, and counts its looks.
     struct Broken(Arc<AtomicU32>);
@@ -212,9 +211,10 @@ mod tests {
         runner.pace.settle().await;
         assert_eq!(looks.load(Relaxed), 1);
 
-        runner.pace.advance(CENTURY).await;
-        assert_eq!(registry.clock.now(), Timestamp::UNIX_EPOCH + CENTURY);
-        assert!((MAX_STOPS..MAX_STOPS + 20).contains(&looks.load(Relaxed)));
+        runner.pace.advance(YEAR).await;
+        assert_eq!(registry.clock.now(), Timestamp::UNIX_EPOCH + YEAR);
+        let retries = 365 * 24 * 12;
+        assert!((retries..retries + 20).contains(&looks.load(Relaxed)), "one in every five minutes of the year");
 
         registry.clock.skip_to(Timestamp::MAX);
         let before = looks.load(Relaxed);

@@ -42,6 +42,18 @@ async fn a_running_clock_reaches_a_timer_by_itself() {
 }
 
 #[tokio::test]
+async fn a_job_with_no_time_to_live_goes_when_the_cluster_settles_or_by_itself() {
+    let cluster = Harness::with_manual_clock().await;
+    cluster.post(JOBS, job_with_ttl(0)).await.ok();
+    cluster.settle().await;
+    assert!(cluster.list(JOBS).await.is_empty());
+
+    let mut watch = cluster.watch(&format!("{JOBS}?watch=true&timeoutSeconds=120")).await;
+    cluster.post(JOBS, job_with_ttl(0)).await.ok();
+    while watch.summary().await != "DELETED once" {}
+}
+
+#[tokio::test]
 async fn a_running_clock_can_skip_ahead() {
     let cluster = Harness::of(Cluster::start().await.unwrap());
     cluster.advance(7200).await;

@@ -26,13 +26,28 @@ impl Backoff {
     }
 }
 
-/// The failures of one index, in a Job with `backoffLimitPerIndex`.
+/// The failures of one index, in a Job with `backoffLimitPerIndex`. Each pod's annotations hold those before it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Attempts {
     pub counted: u32,
     /// Those that the pod failure policy excused. They still lengthen the delay.
     pub ignored: u32,
-    pub backoff: Backoff,
+}
+
+impl Attempts {
+    pub fn and_another(mut self, counts: bool) -> Self {
+        let failures = if counts { &mut self.counted } else { &mut self.ignored };
+        *failures = failures.saturating_add(1);
+        self
+    }
+
+    pub fn total(self) -> u32 {
+        self.counted.saturating_add(self.ignored)
+    }
+
+    pub fn backoff(self, latest: Timestamp) -> Backoff {
+        Backoff { failures: self.total(), latest }
+    }
 }
 
 #[cfg(test)]

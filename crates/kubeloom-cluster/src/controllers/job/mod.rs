@@ -1,4 +1,4 @@
-//! Jobs: pods run until enough have succeeded or too many have failed, and the finished Job's time to live.
+//! Jobs: pods run until enough have succeeded or too many have failed.
 
 mod backoff;
 mod indexes;
@@ -6,6 +6,7 @@ mod plan;
 mod pods;
 mod policy;
 mod tally;
+mod ttl;
 mod view;
 
 use std::collections::HashMap;
@@ -18,15 +19,15 @@ use kubeloom_api::status::Status;
 use plan::{Plan, SUSPENDED, Step, plan};
 use pods::{JobPods, new_pod};
 use tally::Ledger;
+pub use ttl::TtlAfterFinished;
 use view::JobStatus;
 pub use view::JobView;
 
 use super::events::Recorder;
 use super::metadata::lift_finalizer;
 use super::workload::{BATCH, Claims, OwnerKind, PodWriter, Rosters, write_status};
-use super::{Controller, Next, Wake, unless_gone};
-use crate::clock::after;
-use crate::registry::{Agent, DeleteOptions, Propagation};
+use super::{Controller, Next, Wake};
+use crate::registry::Agent;
 use crate::resources::{JOBS, PODS};
 use crate::store::{Change, Key, Object, Term};
 
@@ -85,7 +86,7 @@ impl Controller for JobController {
             }
             Some(job) if resource == JOBS && job.deleting.is_none() => match self.claims.settle(&self.agent, key)? {
                 Some(job) if is_counting(&job) => self.run(&job, now),
-                _ => self.expire(&job, now),
+                _ => Ok(Next::OnChange),
             },
             _ => Ok(Next::OnChange),
         }
@@ -119,7 +120,6 @@ impl JobController {
         // The counts come first: if writing them fails, nothing has been done on the strength of them.
         write_status(&self.agent, job, &view.status, &tally.status)?;
         ledger.backoff = tally.backoff;
-        ledger.attempts.extend(tally.attempts);
         ledger.counted.extend(tally.newly_counted.iter().map(|pod| (pod.key.clone(), pod.uid.clone())));
         self.announce(job, &view.status, &tally.status);
         let has_more = self.release_counted(&job.key)?;
@@ -164,20 +164,6 @@ impl JobController {
             self.events.warning(&self.agent, job, &failure.reason, &failure.message);
         } else if new.finish().is_some() {
             self.events.normal(&self.agent, job, "Completed", "Job completed");
-        }
-    }
-
-    /// Deletes a finished Job when its time to live is up, whoever manages it.
-    fn expire(&self, job: &Object, now: Timestamp) -> Result<Next, Status> {
-        let view = job.view::<JobView>();
-        let finished = view.status.finish().and_then(|condition| condition.last_transition_time);
-        match finished.zip(view.spec.ttl_seconds_after_finished).map(|(finished, ttl)| after(finished, ttl)) {
-            Some(expiry) if expiry > now => Ok(Next::At(expiry)),
-            Some(_) => {
-                let options = DeleteOptions { propagation: Some(Propagation::Foreground), ..DeleteOptions::default() };
-                unless_gone(self.agent.delete(job, options)).map(|()| Next::OnChange)
-            }
-            None => Ok(Next::OnChange),
         }
     }
 }

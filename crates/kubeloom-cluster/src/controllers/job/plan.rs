@@ -7,15 +7,12 @@ use jiff::Timestamp;
 
 use super::indexes::Indexes;
 use super::pods::{JobPods, Slot, index_of};
-use super::tally::{Ledger, Tally, tally};
-use super::view::{JobStatus, JobView, Spec};
+use super::tally::{Ledger, Retry, Tally, tally};
+use super::view::{FAILING, JobStatus, JobView, SUCCEEDING, Spec};
 use crate::clock::{after, to_the_second};
 use crate::controllers::workload::{BATCH, batch_of};
 use crate::store::Object;
 
-/// A Job's fate is declared as soon as it is certain, and becomes final when its last pod has stopped.
-const SUCCEEDING: &str = "SuccessCriteriaMet";
-const FAILING: &str = "FailureTarget";
 pub const SUSPENDED: &str = "Suspended";
 
 pub struct Plan {
@@ -37,7 +34,7 @@ pub enum Step {
 
 pub fn plan(job: &JobView, pods: &JobPods, ledger: &Ledger, now: Timestamp) -> Plan {
     let (spec, mut tally) = (&job.spec, tally(job, pods, ledger));
-    if tally.status.holding(SUCCEEDING).or(tally.status.holding(FAILING)).is_none() {
+    if tally.status.fate().is_none() {
         if !spec.suspend {
             start(&mut tally.status, now);
         }
@@ -50,11 +47,12 @@ pub fn plan(job: &JobView, pods: &JobPods, ledger: &Ledger, now: Timestamp) -> P
         }
     }
     if let Some(step) = wind_up(&mut tally.status, pods, now) {
+        tally.give_up_retries();
         return Plan { tally, step, again: None };
     }
     let wanted = wanted(spec, &tally.status);
     let (step, retry) = match surplus(spec, pods, wanted) {
-        surplus if surplus.is_empty() => replenish(spec, &tally, pods, ledger, wanted, now),
+        surplus if surplus.is_empty() => replenish(spec, &tally, pods, wanted, now),
         surplus => (Step::Dismiss(surplus), None),
     };
     let again = deadline(spec, &tally.status).into_iter().chain(retry).min();
@@ -80,7 +78,8 @@ fn failure(spec: &Spec, tally: &Tally, pods: &JobPods, now: Timestamp) -> Option
     let restarts_in_place = spec.template["spec"]["restartPolicy"] == "OnFailure";
     let (reason, message) = if let Some(message) = &tally.fatal {
         ("PodFailurePolicy", message.as_str())
-    } else if status.failed > spec.backoff_limit || (restarts_in_place && pods.restarts >= spec.backoff_limit.max(1)) {
+    } else if tally.failures() > spec.backoff_limit || (restarts_in_place && pods.restarts >= spec.backoff_limit.max(1))
+    {
         ("BackoffLimitExceeded", "Job has reached the specified backoff limit")
     } else if deadline(spec, status).is_some_and(|deadline| deadline <= now) {
         ("DeadlineExceeded", "Job was active longer than specified deadline")
@@ -105,7 +104,7 @@ fn success(spec: &Spec, Tally { status, completed, .. }: &Tally) -> Option<(&'st
 
 /// Stops the pods of a Job whose fate is settled, and then finishes it. None if its fate is open.
 fn wind_up(status: &mut JobStatus, pods: &JobPods, now: Timestamp) -> Option<Step> {
-    let fate = status.holding(SUCCEEDING).or(status.holding(FAILING))?.clone();
+    let fate = status.fate()?.clone();
     let succeeds = fate.r#type == SUCCEEDING;
     if pods.active.is_empty() && pods.terminating.is_empty() {
         status.set(if succeeds { "Complete" } else { "Failed" }, "True", &fate.reason, &fate.message, now);
@@ -136,14 +135,7 @@ fn surplus(spec: &Spec, pods: &JobPods, wanted: i64) -> Vec<Arc<Object>> {
 }
 
 /// Creates the missing pods that have no delay to wait out, and says when the first of the others is due.
-fn replenish(
-    spec: &Spec,
-    tally: &Tally,
-    pods: &JobPods,
-    ledger: &Ledger,
-    wanted: i64,
-    now: Timestamp,
-) -> (Step, Option<Timestamp>) {
+fn replenish(spec: &Spec, tally: &Tally, pods: &JobPods, wanted: i64, now: Timestamp) -> (Step, Option<Timestamp>) {
     if let Some(until) = tally.backoff.until().filter(|until| *until > now) {
         return (Step::Rest, Some(until));
     }
@@ -157,8 +149,9 @@ fn replenish(
     let (mut slots, mut delays) = (Vec::new(), Vec::new());
     // An index that waits for its retry keeps its share of the parallelism.
     for index in free.take_while(|index| *index < limit).take(missing.max(0) as usize) {
-        let attempts = spec.backoff_limit_per_index.map(|_| tally.attempts_of(index, ledger));
-        match attempts.and_then(|attempts| attempts.backoff.until()).filter(|until| *until > now) {
+        let retry = tally.retries.get(&index);
+        let attempts = spec.backoff_limit_per_index.map(|_| retry.map(|retry| retry.attempts).unwrap_or_default());
+        match retry.and_then(Retry::due).filter(|until| *until > now) {
             Some(until) => delays.push(until),
             None if slots.len() == BATCH => break,
             None => slots.push(Some(Slot { index, attempts })),

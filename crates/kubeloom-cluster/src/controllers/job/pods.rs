@@ -39,7 +39,7 @@ pub fn new_pod(template: &Value, job: &Object, slot: Option<Slot>) -> Value {
     for field in ["labels", "annotations"] {
         metadata.field(field).set(INDEX, index.to_string());
     }
-    if let Some(Attempts { counted, ignored, .. }) = attempts {
+    if let Some(Attempts { counted, ignored }) = attempts {
         metadata.field("annotations").set(FAILURES, counted.to_string());
         if ignored > 0 {
             metadata.field("annotations").set(IGNORED_FAILURES, ignored.to_string());
@@ -61,6 +61,13 @@ pub fn new_pod(template: &Value, job: &Object, slot: Option<Slot>) -> Value {
 /// A pod's completion index, or -1.
 pub fn index_of(pod: &Object) -> i64 {
     pod.label(INDEX).and_then(|index| index.parse::<i32>().ok()).map_or(-1, i64::from)
+}
+
+/// The failures of a pod's index before the pod was made.
+pub fn attempts_before(pod: &Object) -> Attempts {
+    let annotations = pod.at("metadata.annotations");
+    let count = |name: &str| annotations[name].text().parse().unwrap_or(0);
+    Attempts { counted: count(FAILURES), ignored: count(IGNORED_FAILURES) }
 }
 
 type Rank = (Standing, Age);
@@ -135,6 +142,14 @@ impl Census for JobPods {
 }
 
 impl JobPods {
+    /// Those that have not changed since `revision`.
+    pub fn older_than(&self, revision: u64) -> Self {
+        let mut older = Self::default();
+        let all = self.active.values().chain(self.terminating.values()).chain(self.ended.values());
+        all.filter(|pod| pod.revision < revision).for_each(|pod| older.enter(pod));
+        older
+    }
+
     fn count(&mut self, index: i64, view: &PodView, change: i64) {
         self.ready += change * i64::from(view.ready);
         self.restarts += change * i64::from(view.restarts.total);

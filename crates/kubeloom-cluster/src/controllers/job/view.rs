@@ -7,6 +7,9 @@ use serde_json::{Map, Value};
 use super::policy::{FailurePolicy, SuccessPolicy};
 use crate::controllers::condition::Condition;
 
+pub const SUCCEEDING: &str = "SuccessCriteriaMet";
+pub const FAILING: &str = "FailureTarget";
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct JobView {
@@ -71,6 +74,11 @@ impl JobStatus {
     /// The condition of this type, if it is true.
     pub fn holding(&self, r#type: &str) -> Option<&Condition> {
         Condition::find(&self.conditions, r#type).filter(|condition| condition.status == "True")
+    }
+
+    /// A Job's fate is declared as soon as it is certain, and becomes final when its last pod has stopped.
+    pub fn fate(&self) -> Option<&Condition> {
+        self.holding(SUCCEEDING).or_else(|| self.holding(FAILING))
     }
 
     /// The condition that says that the Job is over.

@@ -167,7 +167,9 @@ async fn each_index_has_its_own_delay_and_limit() {
     stage.0.advance(9).await;
     stage.end_a_pod(succeeded()).await;
     assert_eq!(stage.pending_pods().await.iter().map(|pod| &pod["spec"]["hostname"]).collect::<Vec<_>>(), ["etl-2"]);
+    assert_eq!(stage.active_succeeded_failed().await, [1, 1, 0], "a failure is counted when its pod is replaced");
     stage.0.advance(1).await;
+    assert_eq!(stage.active_succeeded_failed().await, [2, 1, 1]);
     let retry = stage.pending_pods().await.remove(0);
     assert_eq!(retry["metadata"]["annotations"]["batch.kubernetes.io/job-index-failure-count"], "1");
     stage.report(&retry, exited(1)).await;
@@ -175,6 +177,18 @@ async fn each_index_has_its_own_delay_and_limit() {
     let job = stage.get(ETL).await;
     assert_eq!([&job["status"]["failedIndexes"], &job["status"]["completedIndexes"]], ["0", "1,2"]);
     assert_eq!(conditions(&job), ["FailureTarget=True FailedIndexes", "Failed=True FailedIndexes"]);
+}
+
+#[tokio::test]
+async fn failures_that_await_a_retry_count_against_the_limit_of_the_whole_job() {
+    let mut spec = json!({"completionMode": "Indexed", "completions": 2, "parallelism": 2, "backoffLimitPerIndex": 5});
+    spec.set("backoffLimit", 1);
+    let stage = Stage::with_job(spec).await;
+    stage.end_a_pod(exited(1)).await;
+    stage.end_a_pod(exited(1)).await;
+    assert_eq!(conditions(&stage.get(ETL).await), FAILED);
+    assert_eq!(stage.active_succeeded_failed().await, [0, 0, 2]);
+    assert!(stage.pods().await.iter().all(|pod| pod["metadata"]["finalizers"].is_null()));
 }
 
 #[tokio::test]
