@@ -103,9 +103,10 @@ impl Cluster {
         }
     }
 
-    /// Returns once the controllers have nothing left to do but wait for a change or a later time.
+    /// Returns once the controllers have nothing left to do but wait for a change or a later time, and what they
+    /// have done is in the [data folder](Builder::data_dir), if there is one.
     pub async fn settle(&self) {
-        self.controllers.pace.settle().await;
+        self.advance(Duration::ZERO).await;
     }
 
     /// The time on the cluster's clock.
@@ -114,12 +115,14 @@ impl Cluster {
     }
 
     /// Moves the clock on without waiting, and returns once the cluster has settled at the new time. Cron runs,
-    /// backoffs, deadlines and grace periods that fall on the way are played in order. After stopping at 50,000
-    /// different seconds for them, it skips the rest of the way.
+    /// backoffs, deadlines and grace periods that fall on the way are all played, in order, so it takes as long as
+    /// they do. Dropping the future stops the clock where it has got to.
     ///
     /// It works on a running clock too, which then stays ahead of the machine's.
     pub async fn advance(&self, by: Duration) {
         self.controllers.pace.advance(by).await;
+        // `failure` reports a failed commit, and so does every later request.
+        self.server.registry.durable().await.ok();
     }
 }
 

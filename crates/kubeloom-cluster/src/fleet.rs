@@ -119,9 +119,10 @@ impl Cluster {
     }
 
     async fn steer_node(&self, name: &str, act: impl FnOnce(&Fleet) -> Steered) -> Result<(), Error> {
-        act(&Fleet::of(&self.server.registry)).map_err(|source| Error::Node { name: name.into(), source })?;
+        let (registry, failed) = (&self.server.registry, |source| Error::Node { name: name.into(), source });
+        act(&Fleet::of(registry)).map_err(failed)?;
         self.settle().await;
-        Ok(())
+        registry.durable().await.map_err(failed)
     }
 }
 

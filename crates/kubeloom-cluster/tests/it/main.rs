@@ -11,6 +11,7 @@ mod concurrency;
 mod custom;
 mod data_dir;
 mod endpoints;
+mod events;
 mod eviction;
 mod fleet;
 mod harness;

@@ -175,6 +175,43 @@ async fn an_added_node_carries_on_and_gives_no_address_twice() {
 }
 
 #[tokio::test]
+async fn a_node_is_on_disk_when_it_has_been_added() {
+    let (folder, crashed) = (tempdir().unwrap(), tempdir().unwrap());
+    let cluster = start_as(Cluster::builder().nodes(0), folder.path()).await;
+    cluster.cluster.add_node(SimulatedNode::named("added")).await.unwrap();
+    // A copy of the open files is what a crash would leave.
+    for file in ["cluster.redb", "format"] {
+        std::fs::copy(folder.path().join(file), crashed.path().join(file)).unwrap();
+    }
+    assert_eq!(names(&start(crashed.path()).await.list("/api/v1/nodes").await), ["added"]);
+}
+
+#[tokio::test]
+async fn the_failures_of_an_index_outlive_restarts_and_their_pods() {
+    for deletes_pods in [false, true] {
+        let folder = tempdir().unwrap();
+        let restart = async || start_as(Cluster::builder().manual_clock(), folder.path()).await;
+        let pod = json!({"restartPolicy": "Never", "containers": [{"name": "main", "image": "a"}]});
+        let template = json!({"metadata": {"annotations": {"kubeloom.dev/outcome": "exit=1"}}, "spec": pod});
+        let spec =
+            json!({"completionMode": "Indexed", "completions": 1, "backoffLimitPerIndex": 2, "template": template});
+        let mut cluster = restart().await;
+        cluster.post(JOBS, json!({"metadata": {"name": "job"}, "spec": spec})).await.ok();
+        for (delay, failed) in [(10, 1), (20, 3)] {
+            cluster.settle().await;
+            if deletes_pods {
+                cluster.delete(PODS).await.ok();
+            }
+            drop(cluster);
+            cluster = restart().await;
+            cluster.advance(delay).await;
+            assert_eq!(cluster.list(JOBS).await[0]["status"]["failed"], failed, "{deletes_pods}");
+        }
+        assert_eq!(cluster.list(JOBS).await[0]["status"]["failedIndexes"], "0", "{deletes_pods}");
+    }
+}
+
+#[tokio::test]
 async fn the_clock_does_not_go_back() {
     let folder = tempdir().unwrap();
     let cluster = start_as(Cluster::builder().manual_clock(), folder.path()).await;
