@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use futures_util::TryStreamExt;
+use kubeloom_api::json::ValueExt;
 
-use super::Readiness;
+use super::{Readiness, expires};
 use crate::handles::Address;
 use crate::request::backoff;
 use crate::{Error, ErrorKind, Event, Named, Object, Result, Selection, Watch};
@@ -65,18 +66,33 @@ impl Named<Object> {
         if is_over(latest) {
             return Ok(());
         }
-        self.follow(|seen| match seen {
-            Some(object) => {
-                listener(&object, &Readiness::of(&object));
-                *latest = object;
-                is_over(latest).then_some(Ok(()))
+        let is_over_with = |object: Object, latest: &mut Object| {
+            listener(&object, &Readiness::of(&object));
+            *latest = object;
+            is_over(latest)
+        };
+        let was_seen = self.follow(|seen| seen.map_or(Some(false), |it| is_over_with(it, latest).then_some(true)));
+        if was_seen.await? || self.final_state(latest).await.is_some_and(|last| is_over_with(last, latest)) {
+            return Ok(());
+        }
+        let message = format!("{} {:?} was deleted during the wait", latest.kind(), latest.name());
+        Err(Error::new(ErrorKind::Unattainable, message))
+    }
+
+    /// How a Job that is gone ended after `known`, if the server's history still tells. One with a short time to live
+    /// can come and go before the first look.
+    async fn final_state(&self, known: &Object) -> Option<Object> {
+        if !expires(known) {
+            return None;
+        }
+        let mut history = self.selection().list().watch_since(known.at("metadata.resourceVersion").text());
+        loop {
+            match history.try_next().await.ok()?? {
+                Event::Deleted(last) => return Some(last),
+                Event::Listed(_) => return None,
+                Event::Added(_) | Event::Modified(_) => {}
             }
-            None => {
-                let message = format!("{} {:?} was deleted during the wait", latest.kind(), latest.name());
-                Some(Err(Error::new(ErrorKind::Unattainable, message)))
-            }
-        })
-        .await?
+        }
     }
 
     /// Shows `judge` each state of the object, `None` while it is absent, until it gives a verdict.

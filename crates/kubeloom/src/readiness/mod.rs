@@ -35,7 +35,8 @@ pub enum Readiness {
 
 impl Readiness {
     /// Judges an object that has its `apiVersion` and `kind`. A status written for an older generation counts for
-    /// nothing. A kind without rules of its own is ready unless it has a `Ready` condition that is not true.
+    /// nothing. A kind without rules of its own is ready unless it has a `Ready` condition that is not true. An
+    /// object that is being deleted has failed, unless it is a Job that had ended: that keeps its outcome.
     ///
     /// ```
     /// use kubeloom::readiness::Readiness;
@@ -47,7 +48,7 @@ impl Readiness {
     /// assert!(matches!(Readiness::of(&just_scaled), Readiness::InProgress(_)));
     /// ```
     pub fn of(object: &Value) -> Self {
-        if !object.at("metadata.deletionTimestamp").is_null() {
+        if !object.at("metadata.deletionTimestamp").is_null() && !is_ended_job(object) {
             return Self::Failed("it is being deleted".to_owned());
         }
         let group = object["apiVersion"].text().split_once('/').map_or("", |(group, _)| group);
@@ -78,6 +79,19 @@ impl fmt::Display for Readiness {
             Self::InProgress(why) | Self::Failed(why) => why,
         })
     }
+}
+
+fn is_job(object: &Value) -> bool {
+    object["apiVersion"] == "batch/v1" && object["kind"] == "Job"
+}
+
+fn is_ended_job(object: &Value) -> bool {
+    is_job(object) && ["Complete", "Failed"].iter().any(|end| condition(object, end, "True").is_some())
+}
+
+/// Whether it is a Job that goes by itself once it has ended.
+fn expires(object: &Value) -> bool {
+    is_job(object) && !object.at("spec.ttlSecondsAfterFinished").is_null()
 }
 
 fn once_observed(object: &Value, judge: fn(&Value) -> Readiness) -> Readiness {

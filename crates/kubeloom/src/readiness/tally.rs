@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use kubeloom_api::json::ValueExt;
 
-use super::{Goal, Readiness};
+use super::{Goal, Readiness, expires, is_ended_job};
 use crate::{Error, ErrorKind, Event, Object, Result};
 
 pub(super) type Listener<'a> = Box<dyn FnMut(&Object, &Readiness) + Send + 'a>;
@@ -75,7 +75,8 @@ impl<'a> Tally<'a> {
     fn admits(&self, object: &Object) -> bool {
         match self.goal.is_deletion {
             true => !self.has_begun,
-            false => !self.is_selection || object.at("metadata.deletionTimestamp").is_null(),
+            false if !self.is_selection || object.at("metadata.deletionTimestamp").is_null() => true,
+            false => expires(object) && is_ended_job(object),
         }
     }
 

@@ -21,7 +21,7 @@ pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 /// [`Timeout`](ErrorKind::Timeout) and the last state when time runs out. An account that may not watch polls.
 ///
 /// A wait on a selection ends when each object has reached the goal once. Objects that begin to match join it, and
-/// those that are already being deleted do not.
+/// those that are already being deleted do not, except for Jobs that have ended and whose time to live is up.
 ///
 /// ```no_run
 /// # use std::time::Duration;

@@ -4,10 +4,12 @@
 pub mod job_scheduler;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use job_scheduler::{ACCOUNT, Scheduler};
 use kubeloom::k8s_openapi::api::batch::v1::Job;
-use kubeloom::{Client, ErrorKind, JobState, Submission, kube};
+use kubeloom::readiness::Readiness;
+use kubeloom::{Client, ErrorKind, JobState, Manifest, Patch, Submission, kube};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
@@ -91,6 +93,38 @@ async fn a_failed_job_ends_every_wait() {
     assert!(matches!(outcome.unwrap(), JobState::Failed { reason, .. } if reason == "BackoffLimitExceeded"));
     assert_eq!(complete.unwrap_err().kind(), ErrorKind::Unattainable);
     doomed.wait_condition("Failed", "True").await.unwrap();
+}
+
+#[tokio::test]
+async fn a_job_that_its_time_to_live_has_removed_has_succeeded() {
+    let Fixture { client, .. } = &Fixture::new().await;
+    let mut brief = job("brief");
+    brief.spec.as_mut().unwrap().ttl_seconds_after_finished = Some(0);
+    brief.metadata.finalizers = Some(vec!["example.test/hold".into()]);
+    let report = client.apply(Manifest::of(&brief).unwrap()).await.unwrap();
+    set_phase(client, ("job-name", "brief"), 1, "Succeeded").await;
+
+    let brief = client.jobs().named("brief");
+    let is_held =
+        |job: &Job| job.metadata.deletion_timestamp.is_some() && job.metadata.finalizers.iter().flatten().count() == 1;
+    brief.wait_until(is_held).await.unwrap();
+    brief.wait_ready().await.unwrap();
+    assert_eq!(brief.wait().await.unwrap(), JobState::Succeeded);
+    assert_eq!(client.jobs().all().wait_ready().await.unwrap().len(), 1);
+
+    brief.patch(Patch::merge(json!({"metadata": {"finalizers": null}}))).await.unwrap();
+    brief.wait_deleted().await.unwrap();
+    assert_eq!(report.wait(Duration::from_secs(60)).await.unwrap().applied[0].readiness, Readiness::Finished);
+}
+
+#[tokio::test]
+async fn a_job_that_was_deleted_before_it_ended_has_not_succeeded() {
+    let Fixture { client, .. } = &Fixture::new().await;
+    let mut brief = job("brief");
+    brief.spec.as_mut().unwrap().ttl_seconds_after_finished = Some(0);
+    let report = client.apply(Manifest::of(&brief).unwrap()).await.unwrap();
+    client.jobs().named("brief").delete().wait().await.unwrap();
+    assert!(report.wait(Duration::from_secs(60)).await.unwrap_err().to_string().contains("deleted"));
 }
 
 #[tokio::test(start_paused = true)]
