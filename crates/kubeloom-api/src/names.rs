@@ -1,5 +1,11 @@
 //! The formats of names and labels. Each check returns upstream's messages, and none for a valid name.
 
+use serde_json::Value;
+
+use crate::json::ValueExt;
+
+/// For the keys and values of an object's annotations together.
+pub const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 const MAX_LABEL: usize = 63;
 const MAX_SUBDOMAIN: usize = 253;
 
@@ -20,6 +26,11 @@ const LABEL_VALUE: &str = "a valid label must be an empty string or consist of a
     used for validation is '(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?')";
 const CONFIG_KEY: &str = "a valid config key must consist of alphanumeric characters, '-', '_' or '.' (e.g. \
     'key.name',  or 'KEY_NAME',  or 'key-name', regex used for validation is '[-._a-zA-Z0-9]+')";
+
+/// Whether a map of annotations is within [`MAX_ANNOTATION_BYTES`].
+pub fn annotations_fit(annotations: &Value) -> bool {
+    annotations.entries().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() <= MAX_ANNOTATION_BYTES
+}
 
 /// An RFC 1123 label, such as the name of a namespace or a container.
 pub fn dns_label(name: &str) -> Vec<String> {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::target::Target;
 use super::warning::Warnings;
-use super::{Applied, CONCURRENCY, Refusal, client_side, order, server_side};
+use super::{Applied, CONCURRENCY, Refusal, order};
 use crate::manifests::{Manifest, Manifests};
 use crate::readiness::Readiness;
 use crate::request::backoff;
@@ -32,6 +32,8 @@ pub(super) struct Applier {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mode {
     ClientSide,
+    /// Client-side, for the objects that allow it.
+    AnyMeans,
     ServerSide,
     /// Server-side, overriding conflicts.
     Forced,
@@ -77,11 +79,6 @@ impl Applier {
         outcomes.into_iter().map(|(_, outcome)| outcome).inspect(|outcome| self.announce(outcome)).collect()
     }
 
-    pub fn manager(&self) -> &str {
-        let default = if self.mode == Mode::ClientSide { client_side::MANAGER } else { server_side::MANAGER };
-        self.manager.as_deref().unwrap_or(default)
-    }
-
     /// Looks up each kind once, so that concurrent writes find it cached. They report any failure themselves.
     async fn discover(&self, stage: &[(usize, Manifest)]) {
         let kinds: HashSet<_> = stage.iter().map(|(_, manifest)| (manifest.api_version(), manifest.kind())).collect();
@@ -104,14 +101,14 @@ impl Applier {
     }
 
     async fn apply(&self, manifest: &Manifest, warnings: &Warnings) -> Result<Applied> {
-        if manifest.name().is_empty() {
+        if manifest.name().is_empty() && self.mode != Mode::AnyMeans {
             let error = Error::new(ErrorKind::Invalid, "metadata.name must be set, as text");
             return Err(error.with_hint("an object that has only a generateName can be created, but not applied"));
         }
         let resources = self.client.dynamic_kind(manifest.api_version(), manifest.kind()).await?;
         let resources = resources.within(manifest.namespace().unwrap_or(&self.namespace));
         let written = Target::new(self, &resources, manifest, warnings).write().await?;
-        Ok(Applied::new(manifest.clone(), resources.named(manifest.name()), written))
+        Ok(Applied::new(manifest.clone(), resources.named(written.object.name()), written))
     }
 
     async fn prepare(&self, applied: &mut Applied, needs: &Needs) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Client-side apply of one object: an annotation remembers the last manifest, so that the next can remove from it.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::names::annotations_fit;
 use kubeloom_api::patch::ThreeWay;
 use serde_json::{Value, json};
 
@@ -61,6 +62,10 @@ impl Object {
     pub fn with_last_applied(self) -> Result<Self> {
         annotated(self.into()).map(Self::from)
     }
+}
+
+pub(super) fn has_room_for_annotation(object: Value) -> bool {
+    annotated(object).is_ok_and(|object| annotations_fit(object.at("metadata.annotations")))
 }
 
 /// In a patch a null removes a field, so a create leaves it out too.

@@ -1,11 +1,12 @@
 //! Makes a cluster hold what manifests say.
 //!
 //! `order` sorts the objects into stages, and `applier` takes them through those. `client_side` or `server_side` writes
-//! one object, and `report` tells what became of each.
+//! one object, or `load` chooses how, and `report` tells what became of each.
 
 mod applier;
 mod client_side;
 mod diff;
+mod load;
 mod loss;
 mod order;
 mod refusal;
@@ -96,6 +97,18 @@ impl Apply {
     /// Applies [server-side](Self::server_side), and takes over the fields that other managers own.
     pub fn force_conflicts(mut self) -> Self {
         self.applier.mode = Mode::Forced;
+        self
+    }
+
+    /// Also takes the objects that kubectl can store only by other means, as a release or a saved copy may hold them.
+    ///
+    /// | The object | Is |
+    /// |---|---|
+    /// | Too large for the annotation, as some CustomResourceDefinitions are | Applied server-side, by force |
+    /// | Without a name, as with `generateName` | Created, anew each time |
+    /// | Saved from a cluster | Taken without its uid, revision and field managers |
+    pub fn by_any_means(mut self) -> Self {
+        self.applier.mode = Mode::AnyMeans;
         self
     }
 

@@ -30,7 +30,8 @@ pub(super) async fn apply(target: &Target<'_>) -> Result<Written> {
 
 async fn send(target: &Target<'_>) -> Result<Object> {
     let write = target.handle.apply(&target.wanted());
-    let outcome = target.send(if target.applier.mode == Mode::Forced { write.force_conflicts() } else { write }).await;
+    let outcome =
+        target.send(if target.applier.mode == Mode::ServerSide { write } else { write.force_conflicts() }).await;
     outcome.map_err(|error| match error.status() {
         Some(status) if error.is_conflict() && !status.causes().is_empty() => {
             error.with_hint("leave these fields out, give them the values that they have, or force the conflicts")
@@ -41,7 +42,7 @@ async fn send(target: &Target<'_>) -> Result<Object> {
 
 async fn take_over(target: &Target<'_>, mut object: Object) -> Result<()> {
     let is_kept = owners(&object).iter().any(|owner| owner["operation"] == "Apply" && owns_annotation(owner));
-    if target.applier.manager() == MANAGER && !is_kept {
+    if target.manager() == MANAGER && !is_kept {
         let annotations = json!({LAST_APPLIED: object.at("metadata.annotations")[LAST_APPLIED]});
         let intent = json!({"metadata": {"annotations": annotations}});
         object = target.handle.apply(&intent).field_manager(ANNOTATION_KEEPER).await?;
@@ -57,7 +58,7 @@ async fn take_over(target: &Target<'_>, mut object: Object) -> Result<()> {
 }
 
 async fn rewrite_owners(target: &Target<'_>, object: &Object) -> Result<()> {
-    let owners = handed_over(owners(object), target.applier.manager());
+    let owners = handed_over(owners(object), target.manager());
     let operations = json!([
         {"op": "replace", "path": "/metadata/managedFields", "value": owners},
         // Unlike a failed `test`, a stale revision gives a conflict.

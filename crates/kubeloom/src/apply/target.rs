@@ -4,7 +4,7 @@ use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::warning::Warnings;
-use super::{Applier, Change, Mode, Purpose, Warning, client_side, server_side};
+use super::{Applier, Change, Mode, Purpose, Warning, client_side, load, server_side};
 use crate::manifests::Manifest;
 use crate::request::{CONFLICT_RETRIES, yield_to_writer};
 use crate::{Named, Object, Resources, Result, Write};
@@ -13,6 +13,7 @@ use crate::{Named, Object, Resources, Result, Write};
 pub(super) struct Target<'a> {
     pub applier: &'a Applier,
     pub manifest: &'a Manifest,
+    pub is_server_side: bool,
     pub resources: Resources<Object>,
     pub handle: Named<Object>,
     pub warnings: &'a Warnings,
@@ -34,7 +35,14 @@ impl<'a> Target<'a> {
     ) -> Self {
         let (mut resources, heard) = (resources.clone(), warnings.clone());
         resources.address.client = applier.client.warning_to(move |text| heard.add(Warning::Server(text.to_owned())));
-        Self { applier, manifest, handle: resources.named(manifest.name()), resources, warnings }
+        let handle = resources.named(manifest.name());
+        let mut target = Self { applier, manifest, is_server_side: false, handle, resources, warnings };
+        target.is_server_side = match applier.mode {
+            Mode::ClientSide => false,
+            Mode::AnyMeans => !client_side::has_room_for_annotation(target.wanted()),
+            Mode::ServerSide | Mode::Forced => true,
+        };
+        target
     }
 
     pub async fn write(&self) -> Result<Written> {
@@ -59,18 +67,27 @@ impl<'a> Target<'a> {
             Some(namespace) => object.field("metadata").set("namespace", namespace),
             None => drop(object.field("metadata").unset("namespace")),
         }
+        if self.applier.mode == Mode::AnyMeans {
+            load::forget_origin(&mut object);
+        }
         object
     }
 
+    pub fn manager(&self) -> &str {
+        let default = if self.is_server_side { server_side::MANAGER } else { client_side::MANAGER };
+        self.applier.manager.as_deref().unwrap_or(default)
+    }
+
     pub async fn send<M>(&self, write: Write<'_, Object, M>) -> Result<Object> {
-        let write = write.field_manager(self.applier.manager()).field_validation(self.applier.validation);
+        let write = write.field_manager(self.manager()).field_validation(self.applier.validation);
         if self.applier.purpose == Purpose::Store { write.await } else { write.dry_run().await }
     }
 
     async fn attempt(&self) -> Result<Written> {
-        match self.applier.mode {
-            Mode::ClientSide => client_side::apply(self).await,
-            Mode::ServerSide | Mode::Forced => server_side::apply(self).await,
+        match self.is_server_side {
+            _ if self.manifest.name().is_empty() => load::create(self).await,
+            true => server_side::apply(self).await,
+            false => client_side::apply(self).await,
         }
     }
 
@@ -82,7 +99,7 @@ impl<'a> Target<'a> {
             Ok(Written { before, object, .. }) => {
                 before.as_ref().is_some_and(|it| it.at(REVISION) != object.at(REVISION))
             }
-            Err(error) => self.applier.mode == Mode::ClientSide && (error.is_conflict() || error.is_already_exists()),
+            Err(error) => !self.is_server_side && (error.is_conflict() || error.is_already_exists()),
         }
     }
 }
