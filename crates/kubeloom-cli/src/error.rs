@@ -1,5 +1,6 @@
 //! Why a command fails.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
@@ -37,6 +38,11 @@ pub enum Error {
     NoObjects,
     #[error("{}", .0.join("; "))]
     Several(Vec<String>),
+    /// The workloads of a sandbox, and what would let them run.
+    #[error("{}", .problems.join("; "))]
+    Unready { problems: Vec<String>, advice: BTreeSet<String> },
+    #[error("the server warned, and --warnings-as-errors is set")]
+    Warned,
     #[error("cannot run {}: {cause}", .program.display())]
     Command { program: OsString, cause: io::Error },
     #[error("cannot make a folder for the kubeconfig: {0}")]
@@ -66,6 +72,10 @@ impl Error {
         match &self {
             Self::Output(cause) if cause.kind() == ErrorKind::BrokenPipe => return ExitCode::from(CLOSED_PIPE),
             Self::Several(problems) => problems.iter().for_each(print::error),
+            Self::Unready { problems, advice } => {
+                problems.iter().for_each(print::error);
+                advice.iter().for_each(print::hint);
+            }
             Self::Client(error) => report_refusal(error),
             error => print::error(error),
         }

@@ -127,7 +127,7 @@ impl Session {
 
     pub fn exit_code(&self) -> ExitCode {
         if self.globals.warnings_as_errors && self.warned.load(Ordering::Relaxed) {
-            self.fail(Error::usage("the server warned, and --warnings-as-errors is set"));
+            self.fail(Error::Warned);
         }
         self.code.get().into()
     }

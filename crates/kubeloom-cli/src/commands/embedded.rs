@@ -1,19 +1,31 @@
 //! What `sandbox` and `serve` share: an embedded cluster with manifests loaded.
 
+use std::path::Path;
+
 use clap::Args;
 use jiff::Timestamp;
-use kubeloom::apply::Report;
-use kubeloom::cluster::{Builder, Cluster, PodRule};
-use kubeloom::{Client, Manifests};
+use kubeloom::apply::{Report, Warning};
+use kubeloom::cluster::{Builder, Cluster, Endpoint, PodRule};
+use kubeloom::{Client, Manifest, Manifests, generate};
+use kubeloom_api::json::ValueExt;
+use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::flags::Files;
-use crate::print;
+use crate::{kubeconfig, print};
 
 #[derive(Args)]
 pub struct Embedded {
     #[command(flatten)]
     files: Files,
+
+    /// The namespace of the objects that name none, and of the kubeconfig. It is created if need be
+    #[arg(short, long, value_name = "NAME")]
+    namespace: Option<String>,
+
+    /// Exit with 1 if the cluster warns about a manifest, as it does of one that it stores but does not act on
+    #[arg(long)]
+    warnings_as_errors: bool,
 
     /// How many simulated nodes to start. With 0, pods stay Pending
     #[arg(long, value_name = "N", default_value_t = 3)]
@@ -64,12 +76,44 @@ impl Embedded {
         };
         let builder = if self.run_commands { builder.run_commands() } else { builder };
         let cluster = builder.nodes(self.nodes).max_pods(self.max_pods).start().await?;
-        if manifests.is_empty() {
-            return Ok((cluster, Report::default()));
-        }
-        let client = Client::builder().on_warning(|text| print::warning(text)).embedded(&cluster);
-        let report = client.apply(manifests).await?;
+        let report = self.load(&cluster, manifests).await?;
         cluster.settle().await;
         Ok((cluster, report))
     }
+
+    pub fn write_kubeconfig(&self, path: &Path, endpoint: &Endpoint) -> Result<()> {
+        let mut config: Value = serde_json::from_str(&endpoint.kubeconfig())?;
+        if let Some(namespace) = self.namespace() {
+            config
+                .field("contexts")
+                .items_mut()
+                .iter_mut()
+                .for_each(|it| it.field("context").set("namespace", namespace));
+        }
+        kubeconfig::write(path, &format!("{config:#}\n"))
+    }
+
+    fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref().filter(|name| !name.is_empty())
+    }
+
+    async fn load(&self, cluster: &Cluster, manifests: Manifests) -> Result<Report> {
+        let client = Client::builder().on_warning(|text| print::warning(text)).embedded(cluster);
+        let is_among_them = |name| manifests.iter().any(|it| is_namespace(it, name));
+        if let Some(name) = self.namespace().filter(|name| !is_among_them(name))
+            && !client.namespaces().named(name).exists().await?
+        {
+            client.namespaces().untyped().create(&generate::namespace(name)).await?;
+        }
+        let report = client.apply(manifests).within(self.namespace().unwrap_or("default")).by_any_means().await?;
+        let mut warnings = report.applied.iter().flat_map(|applied| &applied.warnings);
+        if self.warnings_as_errors && warnings.any(|warning| matches!(warning, Warning::Server(_))) {
+            return Err(Error::Warned);
+        }
+        Ok(report)
+    }
+}
+
+fn is_namespace(manifest: &Manifest, name: &str) -> bool {
+    (manifest.api_version(), manifest.kind(), manifest.name()) == ("v1", "Namespace", name)
 }

@@ -8,8 +8,8 @@ use kubeloom::cluster::{Builder, Cluster};
 
 use super::embedded::Embedded;
 use crate::error::Result;
+use crate::print;
 use crate::signals::Signals;
-use crate::{kubeconfig, print};
 
 /// How long requests under way get to hear why the cluster has failed.
 const LAST_ANSWERS: Duration = Duration::from_millis(250);
@@ -39,7 +39,7 @@ impl Serve {
         let (cluster, _) = self.cluster.start(builder, self.cluster.manifests()?).await?;
         let mut signals = Signals::catch()?;
         let endpoint = cluster.listen(self.port).await?;
-        kubeconfig::write(&self.write_kubeconfig, &endpoint.kubeconfig())?;
+        self.cluster.write_kubeconfig(&self.write_kubeconfig, &endpoint)?;
         print::note(format_args!(
             "Serving on {}; its kubeconfig is {}",
             endpoint.url(),

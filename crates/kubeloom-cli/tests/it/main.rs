@@ -6,6 +6,7 @@ mod config;
 mod create;
 mod data_dir;
 mod get;
+mod loading;
 mod logs;
 mod process;
 mod run_commands;

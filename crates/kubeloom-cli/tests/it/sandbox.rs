@@ -1,4 +1,5 @@
 use std::path::Path;
+use std::process::Command;
 
 use rustix::process::Signal;
 
@@ -102,13 +103,35 @@ fn the_command_owns_the_streams_and_the_exit_code() {
     assert_eq!(Kubeloom::run(&["sandbox", "--", "no-such-program"], "").code, 127);
 }
 
-#[test]
-fn signals_are_passed_on_to_the_command() {
-    for (signal, code) in [(Signal::INT, 130), (Signal::TERM, 143)] {
-        let mut sandbox = Kubeloom::start(&["sandbox", "--", "sh", "-c", "echo started >&2; exec sleep 600"], "");
-        sandbox.says("started");
+#[tokio::test]
+async fn signals_are_passed_on_to_the_command() {
+    // If the tests run under `nohup`, this keeps the sandbox from inheriting that.
+    let _caught = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup()).unwrap();
+    for (signal, code) in [(Signal::INT, 130), (Signal::TERM, 143), (Signal::HUP, 129)] {
+        let script = r#"echo "$KUBECONFIG" >&2; exec sleep 600"#;
+        let mut sandbox = Kubeloom::start(&["sandbox", "--", "sh", "-c", script], "");
+        let kubeconfig = sandbox.says("/");
         assert_eq!(sandbox.stop(signal).code, code);
+        assert!(!Path::new(&kubeconfig).exists());
     }
+}
+
+#[test]
+fn a_hangup_that_is_ignored_stays_ignored() {
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"trap '' HUP; exec "$0" "$@""#, env!("CARGO_BIN_EXE_kubeloom")]);
+    let ended =
+        Kubeloom::start_through(command, &["sandbox", "--", "sh", "-c", "kill -HUP $PPID $$; echo on"], "").end();
+    assert_eq!((ended.code, ended.stdout.as_str()), (0, "on\n"));
+}
+
+#[test]
+fn nothing_is_left_in_the_users_discovery_cache() {
+    let (home, kubeloom) = (tempfile::tempdir().unwrap(), env!("CARGO_BIN_EXE_kubeloom"));
+    let mut command = Command::new(kubeloom);
+    command.env("HOME", home.path()).env_remove("KUBECACHEDIR");
+    let ended = Kubeloom::start_through(command, &["sandbox", "--", kubeloom, "api-resources"], "").end();
+    assert_eq!((ended.code, home.path().read_dir().unwrap().count()), (0, 0), "{ended:?}");
 }
 
 #[test]

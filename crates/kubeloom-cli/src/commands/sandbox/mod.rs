@@ -1,5 +1,7 @@
 //! `kubeloom sandbox`
 
+mod advice;
+
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,6 +9,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use kubeloom::Client;
 use kubeloom::apply::{Applied, Report};
 use kubeloom::cluster::{Cluster, User};
 use kubeloom::readiness::Readiness;
@@ -14,8 +17,9 @@ use kubeloom_api::json::ValueExt;
 
 use super::embedded::Embedded;
 use crate::error::{Error, Result};
+use crate::output::name_of;
 use crate::signals::Signals;
-use crate::{child, duration, kubeconfig, print};
+use crate::{child, duration, print};
 
 /// How long every unready workload must be blocked before the wait is given up.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -35,6 +39,10 @@ pub struct Sandbox {
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = duration::parse)]
     timeout: Duration,
 
+    /// Go on as soon as the manifests are loaded, whether or not the workloads are ready
+    #[arg(long)]
+    no_wait: bool,
+
     /// Write the least Roles and ClusterRole that allow what COMMAND asked for, as YAML, even if it fails
     #[arg(long, value_name = "FILE", requires = "command")]
     rbac_report: Option<PathBuf>,
@@ -47,8 +55,7 @@ pub struct Sandbox {
 impl Sandbox {
     pub async fn run(self) -> Result<ExitCode> {
         let (cluster, report) = self.cluster.start(Cluster::builder(), self.cluster.manifests()?).await?;
-        let stopped = self.cluster.has_manual_clock().then_some(&cluster);
-        let report = wait(report, self.timeout, stopped, self.cluster.run_commands).await?;
+        let report = if self.no_wait { report } else { self.wait(&cluster, report).await? };
         match self.command.split_first() {
             Some((program, arguments)) => {
                 let write_report =
@@ -56,46 +63,55 @@ impl Sandbox {
                 cluster.clear_requests();
                 // A file that cannot be written should show before a long run, and not after it.
                 write_report("")?;
-                let outcome = run_against(&cluster, program, arguments).await;
+                let outcome = self.run_against(&cluster, program, arguments).await;
                 write_report(&cluster.rbac_report(&User::admin().name).to_string()).and(outcome)
+            }
+            None if self.no_wait => {
+                print::note(format_args!("Objects loaded: {}.", report.applied.len()));
+                Ok(ExitCode::SUCCESS)
             }
             None => summarise(&report).map(|()| ExitCode::SUCCESS),
         }
     }
-}
 
-/// Nobody else can reach this cluster yet, so once all that is unready is blocked, nothing will come to unblock it,
-/// unless its pods really run.
-///
-/// A clock that is `stopped` is moved on for as long as the workloads need, and `timeout` counts its time.
-async fn wait(mut report: Report, timeout: Duration, stopped: Option<&Cluster>, runs_commands: bool) -> Result<Report> {
-    let (began, mut advanced, mut look) = (Instant::now(), Duration::ZERO, PATIENCE);
-    loop {
-        let error = match report.wait(look.min(timeout.saturating_sub(began.elapsed()))).await {
-            Ok(report) => return Ok(report),
-            Err(error) => error,
-        };
-        let failed = error.report.unready().any(|applied| matches!(applied.readiness, Readiness::Failed(_)));
-        let blocked = !runs_commands && error.report.unready().all(|applied| applied.obstacle.is_some());
-        if failed || blocked || began.elapsed().max(advanced) >= timeout {
-            return Err(error.into());
-        }
-        report = error.report;
-        if let Some(cluster) = stopped {
-            cluster.advance(PATIENCE).await;
-            advanced += PATIENCE;
-            look = if runs_commands { PATIENCE } else { GLANCE };
+    /// Nobody else can reach this cluster yet, so once all that is unready is blocked, nothing will come to unblock
+    /// it, unless its pods really run.
+    ///
+    /// A manual clock is moved on for as long as the workloads need, and the timeout counts its time.
+    async fn wait(&self, cluster: &Cluster, mut report: Report) -> Result<Report> {
+        let runs_commands = self.cluster.run_commands;
+        let (began, mut advanced, mut look) = (Instant::now(), Duration::ZERO, PATIENCE);
+        loop {
+            let error = match report.wait(look.min(self.timeout.saturating_sub(began.elapsed()))).await {
+                Ok(report) => return Ok(report),
+                Err(error) => error,
+            };
+            let failed = error.report.unready().any(|applied| matches!(applied.readiness, Readiness::Failed(_)));
+            let blocked = !runs_commands && error.report.unready().all(|applied| applied.obstacle.is_some());
+            if failed || blocked || began.elapsed().max(advanced) >= self.timeout {
+                let advice = advice::gather(&Client::embedded(cluster), &error.report, runs_commands).await?;
+                return Err(Error::Unready { problems: error.problems(), advice });
+            }
+            report = error.report;
+            if self.cluster.has_manual_clock() {
+                cluster.advance(PATIENCE).await;
+                advanced += PATIENCE;
+                look = if runs_commands { PATIENCE } else { GLANCE };
+            }
         }
     }
-}
 
-async fn run_against(cluster: &Cluster, program: &OsString, arguments: &[OsString]) -> Result<ExitCode> {
-    let signals = Signals::catch()?;
-    let endpoint = cluster.listen(0).await?;
-    let folder = tempfile::TempDir::with_prefix("kubeloom-").map_err(Error::TemporaryFolder)?;
-    let path = folder.path().join("kubeconfig");
-    kubeconfig::write(&path, &endpoint.kubeconfig())?;
-    child::run(tokio::process::Command::new(program).args(arguments).env("KUBECONFIG", &path), signals).await
+    async fn run_against(&self, cluster: &Cluster, program: &OsString, arguments: &[OsString]) -> Result<ExitCode> {
+        let signals = Signals::catch()?.and_hangup()?;
+        let endpoint = cluster.listen(0).await?;
+        let folder = tempfile::TempDir::with_prefix("kubeloom-").map_err(Error::TemporaryFolder)?;
+        let path = folder.path().join("kubeconfig");
+        self.cluster.write_kubeconfig(&path, &endpoint)?;
+        let mut command = tokio::process::Command::new(program);
+        // kubectl and helm cache discovery by address, and each sandbox has a new one.
+        command.args(arguments).env("KUBECONFIG", &path).env("KUBECACHEDIR", folder.path().join("cache"));
+        child::run(&mut command, signals).await
+    }
 }
 
 fn write_rbac_report(path: &Path, text: &str) -> Result<()> {
@@ -123,5 +139,5 @@ fn row(Applied { manifest, object, readiness, .. }: &Applied) -> Option<[String;
         }
         _ => return None,
     };
-    Some([object.namespace()?.to_owned(), manifest.to_string(), format!("{has}/{wants}"), readiness.to_string()])
+    Some([object.namespace()?.to_owned(), name_of(object), format!("{has}/{wants}"), readiness.to_string()])
 }

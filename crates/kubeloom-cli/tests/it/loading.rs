@@ -1,0 +1,114 @@
+//! What real releases hold, loaded by `sandbox` and `serve`.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::process::{Ended, Kubeloom};
+
+const KUBELOOM: &str = env!("CARGO_BIN_EXE_kubeloom");
+
+fn stream(objects: &[Value]) -> String {
+    objects.iter().map(|object| format!("{object}\n")).collect()
+}
+
+fn sandbox(objects: &[Value], flags: &[&str]) -> Ended {
+    Kubeloom::run(&[&["sandbox", "-f", "-"], flags].concat(), &stream(objects))
+}
+
+fn config_map(metadata: Value, text: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"text": text}})
+}
+
+fn job(metadata: Value, outcome: &str) -> Value {
+    let pod = json!({"restartPolicy": "Never", "containers": [{"name": "main", "image": "work"}]});
+    let template = json!({"metadata": {"annotations": {"kubeloom.dev/outcome": outcome}}, "spec": pod});
+    let spec = json!({"ttlSecondsAfterFinished": 0, "backoffLimit": 0, "template": template});
+    json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec})
+}
+
+fn pod_with(mut volume: Value) -> Value {
+    volume["name"] = json!("data");
+    let container = json!({"name": "main", "image": "web", "volumeMounts": [{"name": "data", "mountPath": "/data"}]});
+    let spec = json!({"containers": [container], "volumes": [volume]});
+    json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"}, "spec": spec})
+}
+
+#[test]
+fn a_definition_too_large_for_the_annotation_loads_with_its_objects() {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "description": "x".repeat(300_000)}});
+    let spec = json!({
+        "group": "a.test", "scope": "Namespaced", "names": {"plural": "looms", "kind": "Loom"},
+        "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+    });
+    let definition = json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": "looms.a.test"}, "spec": spec,
+    });
+    let loom = json!({"apiVersion": "a.test/v1", "kind": "Loom", "metadata": {"name": "a"}});
+    let ended = sandbox(&[loom, definition], &["--", KUBELOOM, "get", "looms", "-o", "name"]);
+    assert_eq!(ended.stdout, "loom.a.test/a\n", "{ended:?}");
+}
+
+#[test]
+fn an_object_may_outgrow_the_annotation_and_shrink_again_between_restarts() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name).to_str().unwrap().to_owned();
+    let (data, kubeconfig, cache) = (path("data"), path("kubeconfig"), path("cache"));
+    for size in [10, 300_000, 300_001, 20] {
+        let manifest = stream(&[config_map(json!({"name": "a"}), &"x".repeat(size))]);
+        let serve = ["serve", "-f", "-", "-n", "shop", "--data-dir", &data, "--write-kubeconfig", &kubeconfig];
+        let mut server = Kubeloom::start(&serve, &manifest);
+        server.says("Serving");
+        let get = ["get", "cm", "a", "-ojsonpath={.data.text}", "--kubeconfig", &kubeconfig, "--cache-dir", &cache];
+        assert_eq!(Kubeloom::run(&get, "").stdout.len(), size);
+        server.stop(Signal::TERM);
+    }
+}
+
+#[test]
+fn generated_names_and_saved_copies_load() {
+    let saved = json!({
+        "name": "saved", "uid": "0a", "resourceVersion": "77", "creationTimestamp": "2020-01-01T00:00:00Z",
+        "managedFields": [{"manager": "helm", "operation": "Update", "apiVersion": "v1", "fieldsType": "FieldsV1"}],
+    });
+    for size in [1, 300_000] {
+        let unnamed = job(json!({"generateName": "migrate-"}), "exit=0");
+        let ended = sandbox(&[config_map(saved.clone(), &"x".repeat(size)), unnamed.clone(), unnamed], &[]);
+        assert_eq!((ended.code, ended.stdout.matches("job.batch/migrate-").count()), (0, 2), "{ended:?}");
+    }
+    sandbox(&[config_map(json!({}), "")], &[]).assert_refused(&["name or generateName is required"]);
+}
+
+#[test]
+fn the_namespace_is_made_and_is_the_commands_too() {
+    let objects = [config_map(json!({"name": "a"}), ""), config_map(json!({"name": "b", "namespace": "default"}), "")];
+    let ended = sandbox(&objects, &["-n", "shop", "--", KUBELOOM, "get", "cm", "-o", "name"]);
+    assert_eq!(ended.stdout, "configmap/a\nconfigmap/kube-root-ca.crt\n", "{ended:?}");
+    sandbox(&objects, &["-n", "Shop"]).assert_refused(&["Shop"]);
+}
+
+#[test]
+fn a_warning_can_be_an_error() {
+    let policy = json!({"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "metadata": {"name": "a"}});
+    let strictly = ["--warnings-as-errors", "--", "echo", "ran"];
+    assert_eq!(sandbox(&[config_map(json!({"name": "a"}), "")], &strictly).stdout, "ran\n");
+    let ended = sandbox(&[policy], &strictly);
+    ended.assert_refused(&["networkpolicy.networking.k8s.io/a", "--warnings-as-errors"]);
+    assert_eq!(ended.stdout, "");
+}
+
+#[test]
+fn a_job_that_deletes_itself_keeps_its_outcome() {
+    let ended = sandbox(&[job(json!({"name": "hook"}), "exit=0")], &[]);
+    assert!(ended.code == 0 && ended.stdout.contains("job.batch/hook   1/1    finished"), "{ended:?}");
+    sandbox(&[job(json!({"name": "hook"}), "exit=1")], &[]).assert_refused(&["job.batch/hook", "BackoffLimitExceeded"]);
+}
+
+#[test]
+fn a_secret_that_a_job_would_make_is_named_with_both_ways_out() {
+    let mut objects = vec![pod_with(json!({"secret": {"secretName": "tls"}})), job(json!({"name": "certs"}), "exit=0")];
+    sandbox(&objects, &[]).assert_refused(&["the Secret default/tls", "simulated", "stand-in", "--no-wait"]);
+    assert_eq!(sandbox(&objects, &["--no-wait", "--", "echo", "ran"]).stdout, "ran\n");
+    objects.push(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "tls"}}));
+    assert_eq!(sandbox(&objects, &[]).code, 0);
+}
