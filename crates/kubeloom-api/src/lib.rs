@@ -10,6 +10,8 @@ pub mod age;
 pub mod decode;
 mod extent;
 #[doc(hidden)]
+pub mod go;
+#[doc(hidden)]
 pub mod json;
 pub mod jsonpath;
 #[doc(hidden)]

@@ -9,6 +9,7 @@ use std::str::FromStr;
 
 use serde_json::Value;
 
+use crate::go;
 use budget::Budget;
 use select::{Selector, Step};
 
@@ -106,6 +107,7 @@ impl Template {
             // Writing to a String cannot fail.
             let _ = match result {
                 Value::String(bare) => write!(text, "{gap}{bare}"),
+                Value::Number(_) => write!(text, "{gap}{}", go::text(result)),
                 other => write!(text, "{gap}{other}"),
             };
             budget.spend(text.len() - before)?;
@@ -158,6 +160,12 @@ mod tests {
         for (template, expected) in cases {
             assert_eq!(render(template).as_deref(), Ok(expected), "{template}");
         }
+    }
+
+    #[test]
+    fn a_float_has_an_exponent_only_when_it_stands_alone() {
+        let template: Template = "{[0]} {[1]} {@}".parse().unwrap();
+        assert_eq!(template.render(&json!([12_500_000.5, 4.9])).unwrap(), "1.25000005e+07 4.9 [12500000.5,4.9]");
     }
 
     #[test]

@@ -7,6 +7,7 @@ use super::intent::check_intent;
 use super::set::FieldSet;
 use super::shape::Shape;
 use super::writer::Writer;
+use crate::go;
 use crate::json::ValueExt;
 
 const ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -43,7 +44,7 @@ pub fn refresh(writer: &Writer<'_>, object: &mut Value, intent: &Value) {
         annotations.unset(ANNOTATION);
     }
     // Byte for byte what kubectl writes, or it would see a change.
-    let text = format!("{intent}\n").replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026");
+    let text = go::json(&intent) + "\n";
     let annotations = object.field("metadata").field("annotations");
     annotations.set(ANNOTATION, text);
     if annotations.entries().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() > MAX_ANNOTATIONS_SIZE {

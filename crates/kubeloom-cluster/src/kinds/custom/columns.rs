@@ -1,6 +1,7 @@
 //! A custom resource's table.
 
 use jiff::Timestamp;
+use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::jsonpath::Template;
 use serde_json::Value;
@@ -29,7 +30,9 @@ fn column(declared: &Value) -> Column {
 fn cell(found: &Value, ty: &str, now: Timestamp) -> Value {
     match (ty, found) {
         ("string", Value::String(_)) | ("number", Value::Number(_)) | ("boolean", Value::Bool(_)) => found.clone(),
-        ("string", _) => found.to_string().into(),
+        ("string", Value::Null) => "<no value>".into(),
+        ("string", Value::Array(_) | Value::Object(_)) => go::json(found).into(),
+        ("string", _) => go::text(found).into(),
         ("integer", _) => found.as_i64().or_else(|| Some(found.as_f64()? as i64)).into(),
         ("date", Value::String(text)) if !text.is_empty() && time_in(found).is_none() => "<invalid>".into(),
         ("date", Value::String(_)) => since(found, now).into(),
