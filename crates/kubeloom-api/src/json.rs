@@ -133,3 +133,30 @@ impl ValueExt for Value {
         }
     }
 }
+
+/// How many levels of lists and objects the text `json` has, if that is more than `limit`.
+///
+/// ```
+/// use kubeloom_api::json::depth_beyond;
+///
+/// assert_eq!(depth_beyond(br#"[[], {"a": ["\"[["]}]"#, 2), Some(3));
+/// assert_eq!(depth_beyond(br#"[[], {"a": ["\"[["]}]"#, 3), None);
+/// ```
+pub fn depth_beyond(json: &[u8], limit: usize) -> Option<usize> {
+    // Most texts have too few brackets to need reading, and counts of one byte's width are made many at a time.
+    let brackets = |chunk: &[u8]| chunk.iter().map(|byte| u8::from(matches!(byte, b'[' | b'{'))).sum::<u8>();
+    if json.chunks(128).map(brackets).map(usize::from).sum::<usize>() <= limit {
+        return None;
+    }
+    let (mut bytes, mut in_string, mut depth, mut deepest) = (json.iter(), false, 0_usize, 0);
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => drop(bytes.next()),
+            (b'[' | b'{', false) => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    (deepest > limit).then_some(deepest)
+}

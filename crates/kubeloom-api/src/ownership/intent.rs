@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::step::Step;
+use crate::go;
 use crate::json::ValueExt;
 use crate::schema::{Identity, List, Type};
 
@@ -20,44 +21,63 @@ pub struct IntentError(Vec<String>);
 ///
 /// When it has an unknown field, a value of the wrong type, or a list item whose keys are missing or repeated.
 pub fn check_intent(intent: &Value, ty: &Type) -> Result<(), IntentError> {
-    let faults = faults_in(intent, ty);
+    check(intent, ty, Repeats::Refused)
+}
+
+/// Checks a stored object, which may have been written under another schema than `ty`.
+///
+/// # Errors
+///
+/// As [`check_intent`], except that list items may repeat.
+pub fn check_live(object: &Value, ty: &Type) -> Result<(), IntentError> {
+    check(object, ty, Repeats::Allowed)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Repeats {
+    Allowed,
+    Refused,
+}
+
+fn check(value: &Value, ty: &Type, repeats: Repeats) -> Result<(), IntentError> {
+    let faults = faults_in(value, ty, repeats);
     if faults.is_empty() { Ok(()) } else { Err(IntentError(faults)) }
 }
 
 /// Each fault, after its path from `value`.
-fn faults_in(value: &Value, ty: &Type) -> Vec<String> {
+fn faults_in(value: &Value, ty: &Type, repeats: Repeats) -> Vec<String> {
     let expected = |what: &str, found: String| vec![format!(": expected {what}, got {found}")];
     match (ty, value) {
         (Type::Any | Type::SchemaOr(_) | Type::IntOrString, _) | (_, Value::Null) => Vec::new(),
-        (Type::Struct(_) | Type::Map(_), Value::Object(_)) => faults_in_fields(value, ty),
-        (Type::Struct(_) | Type::Map(_), _) => expected("map", format!("&{{{}}}", go_text(value))),
-        (Type::List(list), Value::Array(items)) => faults_in_items(items, list),
-        (Type::List(_), _) => expected("list", format!("&{{{}}}", go_text(value))),
+        (Type::Struct(_) | Type::Map(_), Value::Object(_)) => faults_in_fields(value, ty, repeats),
+        (Type::Struct(_) | Type::Map(_), _) => expected("map", format!("&{{{}}}", go::text(value))),
+        (Type::List(list), Value::Array(items)) => faults_in_items(items, list, repeats),
+        (Type::List(_), _) => expected("list", format!("&{{{}}}", go::text(value))),
         (Type::Bool, Value::Bool(_)) | (Type::Int32 | Type::Int64 | Type::Float, Value::Number(_)) => Vec::new(),
-        (Type::Bool, _) => expected("boolean", format!("&{{{}}}", go_text(value))),
+        (Type::Bool, _) => expected("boolean", format!("&{{{}}}", go::text(value))),
         (Type::Int32 | Type::Int64 | Type::Float, _) => expected("numeric (int or float)", go_type(value).into()),
         (Type::String | Type::Bytes, Value::String(_)) => Vec::new(),
         (Type::String | Type::Bytes, _) => {
             expected("string", format!("&value.valueUnstructured{{Value:{}}}", go_literal(value)))
         }
-        (_, Value::Array(_) | Value::Object(_)) => expected("any scalar", format!("&{{{}}}", go_text(value))),
+        (_, Value::Array(_) | Value::Object(_)) => expected("any scalar", format!("&{{{}}}", go::text(value))),
         _ => Vec::new(),
     }
 }
 
-fn faults_in_fields(object: &Value, ty: &Type) -> Vec<String> {
+fn faults_in_fields(object: &Value, ty: &Type, repeats: Repeats) -> Vec<String> {
     let mut faults = Vec::new();
     for (key, value) in object.entries() {
         if matches!(ty, Type::Struct(known) if !known.open && known.field(key).is_none()) {
             faults.push(format!(".{key}: field not declared in schema"));
             break;
         }
-        faults.extend(faults_in(value, ty.child(key)).iter().map(|fault| format!(".{key}{fault}")));
+        faults.extend(faults_in(value, ty.child(key), repeats).iter().map(|fault| format!(".{key}{fault}")));
     }
     faults
 }
 
-fn faults_in_items(items: &[Value], list: &List) -> Vec<String> {
+fn faults_in_items(items: &[Value], list: &List, repeats: Repeats) -> Vec<String> {
     let (mut faults, mut seen) = (Vec::new(), HashSet::new());
     for (position, item) in items.iter().enumerate() {
         if let Some(why) = lacks_identity(item, list) {
@@ -65,10 +85,11 @@ fn faults_in_items(items: &[Value], list: &List) -> Vec<String> {
             break;
         }
         let step = (list.identity != Identity::Atomic).then(|| Step::item(item, list));
-        if let Some(step) = step.as_ref().filter(|step| !seen.insert(Step::clone(step))) {
+        if let Some(step) = step.as_ref().filter(|step| repeats == Repeats::Refused && !seen.insert(Step::clone(step)))
+        {
             faults.push(format!(": duplicate entries for key {step}"));
         }
-        faults.extend(faults_in(item, &list.item).iter().map(|fault| match &step {
+        faults.extend(faults_in(item, &list.item, repeats).iter().map(|fault| match &step {
             Some(step) => format!("{step}{fault}"),
             None => format!("[{position}]{fault}"),
         }));
@@ -105,20 +126,6 @@ fn go_type(value: &Value) -> &'static str {
         Value::String(_) => "string",
         Value::Array(_) => "[]interface {}",
         Value::Object(_) => "map[string]interface {}",
-    }
-}
-
-/// `value` as Go prints it plainly.
-fn go_text(value: &Value) -> String {
-    match value {
-        Value::Null => "<nil>".into(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => format!("[{}]", items.iter().map(go_text).collect::<Vec<_>>().join(" ")),
-        Value::Object(entries) => {
-            let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{key}:{}", go_text(value))).collect();
-            format!("map[{}]", entries.join(" "))
-        }
-        scalar => scalar.to_string(),
     }
 }
 

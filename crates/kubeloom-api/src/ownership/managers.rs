@@ -119,6 +119,14 @@ impl Managers {
         self.entries.iter().map(|entry| ENTRY_HEAD + entry.fields.size()).sum()
     }
 
+    /// How many levels they give their object, if that is more than `limit`.
+    pub fn depth_beyond(&self, limit: usize) -> Option<usize> {
+        // The object, its metadata, the list and an entry.
+        const AROUND: usize = 4;
+        let depths = self.entries.iter().filter_map(|entry| entry.fields.depth_beyond(limit.saturating_sub(AROUND)));
+        depths.max().map(|depth| depth + AROUND)
+    }
+
     /// Saves memory by keeping one copy of each set of fields that `other` has too.
     pub fn share_with(&mut self, other: &Self) {
         for (ours, theirs) in self.entries.iter_mut().zip(&other.entries) {

@@ -31,8 +31,9 @@ mod set;
 mod shape;
 mod step;
 mod update;
+mod versions;
 mod writer;
 
-pub use intent::{IntentError, check_intent};
+pub use intent::{IntentError, check_intent, check_live};
 pub use managers::Managers;
 pub use writer::Writer;

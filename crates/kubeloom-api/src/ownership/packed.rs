@@ -10,6 +10,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::set::FieldSet;
 use super::step::Step;
+use crate::json::depth_beyond;
 
 /// A set that is not empty, as canonical FieldsV1 text. The versions of an object share it.
 #[derive(Clone, Debug)]
@@ -30,6 +31,10 @@ impl Packed {
     pub fn overlaps(&self, other: &FieldSet) -> bool {
         let mut text = serde_json::Deserializer::from_str(self.0.get());
         !other.is_empty() && Overlap(other).deserialize(&mut text).unwrap_or_default()
+    }
+
+    pub fn depth_beyond(&self, limit: usize) -> Option<usize> {
+        depth_beyond(self.0.get().as_bytes(), limit)
     }
 
     pub fn size(&self) -> usize {

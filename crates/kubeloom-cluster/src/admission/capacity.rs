@@ -1,4 +1,4 @@
-//! The limits that keep a cluster within a machine's memory.
+//! The limits that keep a cluster within a machine's memory, and its objects readable.
 
 use kubeloom_api::status::{Reason, Status};
 use serde_json::Value;
@@ -16,6 +16,8 @@ const BYTES_PER_POD: usize = 10 << 10;
 const SPARE_BYTES: usize = 16 << 20;
 /// Twice what etcd takes, since JSON is longer than the protobuf that upstream stores.
 const MAX_OBJECT_BYTES: usize = 3 << 20;
+/// serde_json reads 127 levels, and a watch of Tables puts four around an object: the event, the Table, its rows, a row.
+const MAX_OBJECT_DEPTH: usize = 123;
 
 /// Refuses a new pod in a full cluster. It takes no lock, so creates that race may each get the last place.
 pub(super) fn check_room(pod: &Value, write: &Write<'_>) -> Result<(), Status> {
@@ -33,8 +35,16 @@ pub(super) fn check_room(pod: &Value, write: &Write<'_>) -> Result<(), Status> {
     Err(refusal(pod, write, format_args!("the cluster has reached its limit of {limit}")))
 }
 
-/// Refuses an object that is too large to store, unless the write leaves it no larger than it was.
+/// Refuses an object that is too deep to read back or too large to store, unless the write makes it no more so.
 pub fn check_size(new: &Object, old: Option<&Object>) -> Result<(), Status> {
+    if let Some(depth) = new.depth_beyond(MAX_OBJECT_DEPTH)
+        && old.is_none_or(|old| old.depth_beyond(depth - 1).is_none())
+    {
+        return Err(Status::bad_request(format!(
+            "the object is nested too deeply to be read back: with its managedFields it has {depth} levels, and \
+             kubeloom's limit is {MAX_OBJECT_DEPTH}; flatten it, or keep its deep part in a string"
+        )));
+    }
     let size = new.size();
     if size <= old.map_or(0, Object::size).max(MAX_OBJECT_BYTES) {
         return Ok(());

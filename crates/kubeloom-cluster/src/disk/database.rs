@@ -131,7 +131,8 @@ fn row_key(object: &Object) -> String {
 
 fn encode(object: &Object) -> Vec<u8> {
     let mut json = Vec::with_capacity(object.size());
-    object.write_json(&mut json, "", object.revision);
+    let version = object.stored_version.as_deref().map(|version| format!(r#""apiVersion":{},"#, Value::from(version)));
+    object.write_json(&mut json, &version.unwrap_or_default(), object.revision);
     json
 }
 
@@ -147,7 +148,7 @@ fn decode(builtin: &Catalog, key: &str, json: &[u8]) -> Option<Object> {
         // A custom resource has only the terms that every object has.
         None => Object::new(resource.into(), &value, Vec::new()),
     };
-    Some(object.ok()?.managed_by(managers))
+    Some(object.ok()?.managed_by(managers).stored_in(value["apiVersion"].as_str().map(Into::into)))
 }
 
 /// `managedFields` nest a little deeper than their object, and so may pass serde_json's limit. The outer levels are

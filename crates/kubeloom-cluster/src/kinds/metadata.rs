@@ -17,11 +17,30 @@ pub fn validate(metadata: Field<'_>, write: &Write<'_>) {
         None => identity(metadata, write),
         Some(old) => update(metadata, old),
     }
+    contents(metadata);
+    if write.resource.rules.traits().qualified_finalizers {
+        for finalizer in metadata.at("finalizers").each().filter(|name| !is_qualified_finalizer(name.text())) {
+            finalizer.invalid(UNQUALIFIED_FINALIZER);
+        }
+    }
+}
+
+/// The metadata of a resource that is embedded in a custom object, which needs no name.
+pub fn validate_embedded(metadata: Field<'_>) {
+    let prefix = metadata.at("generateName");
+    // Only a whole name can be `.` or `..`.
+    path_segment(&format!("{}a", prefix.text())).into_iter().for_each(|why| prefix.invalid(why));
+    metadata.at("name").format_if_set(path_segment);
+    metadata.at("namespace").format_if_set(dns_label);
+    contents(metadata);
+}
+
+fn contents(metadata: Field<'_>) {
     metadata.at("generation").non_negative();
     metadata.at("labels").labels();
     metadata.at("annotations").annotations();
     owners(metadata.at("ownerReferences"));
-    finalizers(metadata.at("finalizers"), write);
+    finalizers(metadata.at("finalizers"));
 }
 
 /// The metadata in a template for claims, which holds labels and annotations only.
@@ -105,16 +124,11 @@ fn owners(references: Field<'_>) {
     }
 }
 
-fn finalizers(finalizers: Field<'_>, write: &Write<'_>) {
+fn finalizers(finalizers: Field<'_>) {
     let has = |name: &str| finalizers.items().iter().any(|finalizer| finalizer == name);
     finalizers.items().iter().for_each(|name| finalizers.format_of(name.text(), qualified_name));
     if has(ORPHAN_FINALIZER) && has(FOREGROUND_FINALIZER) {
         finalizers.invalid("finalizer orphan and foregroundDeletion cannot be both set");
-    }
-    for finalizer in finalizers.each().filter(|finalizer| !is_qualified_finalizer(finalizer.text())) {
-        if write.resource.rules.traits().qualified_finalizers {
-            finalizer.invalid(UNQUALIFIED_FINALIZER);
-        }
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::create::Outline;
 use super::update::stale;
-use super::{Call, DeleteOptions, Deleted, Registry, Strictness};
+use super::{Call, DeleteOptions, Deleted, Registry, Resource, Strictness};
 use crate::auth::User;
 use crate::store::Object;
 
@@ -35,7 +35,7 @@ impl Agent {
     /// The first half of [`Self::create`], which need be done only once for many copies.
     pub fn outline(&self, resource: &str, mut object: Value) -> Result<Outline, Status> {
         let namespace = object["metadata"]["namespace"].text().to_owned();
-        self.call(resource, &namespace, "", |call| {
+        self.call(&*self.resource(resource)?, &namespace, "", |call| {
             call.decode(&mut object, &call.resource.ty, &[]).map_err(Status::bad_request)?;
             call.outline(object.into())
         })
@@ -43,7 +43,7 @@ impl Agent {
 
     pub fn create_from(&self, resource: &str, outline: Outline) -> Result<Arc<Object>, Status> {
         let namespace = outline.namespace().to_owned();
-        self.call(resource, &namespace, "", |call| call.create_from(outline))
+        self.call(&*self.resource(resource)?, &namespace, "", |call| call.create_from(outline))
     }
 
     /// Changes anything but the status.
@@ -63,7 +63,7 @@ impl Agent {
         object: &Object,
         change: impl Fn(&mut Value),
     ) -> Result<Arc<Object>, Status> {
-        self.call(&object.resource, object.namespace(), subresource, |call| {
+        self.call_on(object, subresource, |call| {
             call.update(object.name(), |old| {
                 if old["metadata"]["resourceVersion"].text().parse() != Ok(object.revision) {
                     return Err(stale(call.resource.qualified(), object.name()));
@@ -85,19 +85,33 @@ impl Agent {
     /// Deletes `object` in any version, but not a namesake that has taken its place.
     pub fn delete(&self, object: &Object, mut options: DeleteOptions) -> Result<Deleted, Status> {
         options.preconditions.uid = Some(object.uid.to_string());
-        self.call(&object.resource, object.namespace(), "", |call| call.delete(object.name(), &options))
+        self.call_on(object, "", |call| call.delete(object.name(), &options))
+    }
+
+    fn resource(&self, name: &str) -> Result<Arc<Resource>, Status> {
+        let unserved = || Status::not_found(Qualified { name: "resources", group: "" }, name);
+        self.registry.catalog().stored_as(name).cloned().ok_or_else(unserved)
+    }
+
+    fn call_on<T>(
+        &self,
+        object: &Object,
+        subresource: &str,
+        verb: impl FnOnce(&Call<'_>) -> Result<T, Status>,
+    ) -> Result<T, Status> {
+        let resource = self.resource(&object.resource)?;
+        let in_place = resource.custom.as_ref().map(|custom| custom.in_place(&resource.info, object));
+        self.call(in_place.as_ref().unwrap_or(&resource), object.namespace(), subresource, verb)
     }
 
     fn call<T>(
         &self,
-        resource: &str,
+        resource: &Resource,
         namespace: &str,
         subresource: &str,
         verb: impl FnOnce(&Call<'_>) -> Result<T, Status>,
     ) -> Result<T, Status> {
-        let catalog = self.registry.catalog();
-        let unserved = || Status::not_found(Qualified { name: "resources", group: "" }, resource);
-        let call = Call::new(&self.registry, catalog.stored_as(resource).ok_or_else(unserved)?, namespace, &self.user);
+        let call = Call::new(&self.registry, resource, namespace, &self.user);
         verb(&Call { subresource, manager: self.manager, strictness: Strictness::Strict, ..call })
     }
 }

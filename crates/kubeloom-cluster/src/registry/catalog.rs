@@ -72,14 +72,19 @@ impl Resource {
             && self.custom.as_ref().is_none_or(|custom| custom.is_stored_form(object))
     }
 
-    /// A stored object as this version shows it.
+    /// Refuses a custom object that this version cannot show, for want of a webhook or of the version that it is in.
+    pub fn check_convertible(&self, object: &Object) -> Result<(), Status> {
+        self.custom.as_ref().map_or(Ok(()), |custom| custom.check_convertible(object))
+    }
+
+    /// A stored object, which is convertible, as this version shows it.
     pub fn load(&self, object: &Object) -> Value {
         let mut value = object.to_value();
         if let Some(conversion) = self.rules.traits().conversion {
             (conversion.from_stored)(&mut value);
         }
         if let Some(custom) = self.custom.as_ref().filter(|custom| !custom.is_stored_form(object)) {
-            custom.read(&mut value);
+            custom.read(object, &mut value);
         }
         value.set("apiVersion", self.api_version.as_str());
         value.set("kind", self.info.kind.as_str());
@@ -88,13 +93,16 @@ impl Resource {
 
     /// The stored form of an object of this version.
     pub fn freeze(&self, value: &Value) -> Result<Object, Status> {
-        let converted = self.rules.traits().conversion.map(|conversion| {
-            let mut stored = value.clone();
-            (conversion.to_stored)(&mut stored);
-            stored
-        });
-        let converted = converted.or_else(|| self.custom.as_ref()?.to_stored(value));
-        Object::new(Arc::clone(&self.stored_as), converted.as_ref().unwrap_or(value), self.terms(value))
+        let converted = match &self.custom {
+            Some(custom) => custom.to_stored(value)?,
+            None => self.rules.traits().conversion.map(|conversion| {
+                let mut stored = value.clone();
+                (conversion.to_stored)(&mut stored);
+                stored
+            }),
+        };
+        let object = Object::new(Arc::clone(&self.stored_as), converted.as_ref().unwrap_or(value), self.terms(value))?;
+        Ok(object.stored_in(self.custom.as_ref().map(|custom| Arc::clone(&custom.versions.storage.api_version))))
     }
 
     /// What the store finds an object of this version by, beyond what it finds every object by.

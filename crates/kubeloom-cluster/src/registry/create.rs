@@ -36,7 +36,7 @@ impl Call<'_> {
     }
 
     /// The steps of a create that depend on the object alone.
-    pub(super) fn outline(&self, Draft { mut object, managers }: Draft) -> Result<Outline, Status> {
+    pub(super) fn outline(&self, Draft { mut object, managers, .. }: Draft) -> Result<Outline, Status> {
         self.place(&mut object)?;
         for field in ["deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"] {
             object.field("metadata").unset(field);
@@ -75,12 +75,26 @@ impl Call<'_> {
 
         let new = resource.freeze(&object)?.managed_by(managers);
         admission::check_size(&new, None)?;
-        let taken = || Status::already_exists(resource.qualified(), object["metadata"]["name"].text());
+        let taken = || self.name_taken(&object["metadata"]);
         admission::within_quota(self, None, new, |new| match self.dry_run {
             true if self.find(new.name()).is_some() => Err(taken()),
             true => Ok(Arc::new(new)),
             false => self.registry.store.put(None, new).map_err(|Raced| taken()),
         })?
+    }
+
+    /// Clients tell by these words whether trying again can help.
+    fn name_taken(&self, metadata: &Value) -> Status {
+        let name = metadata["name"].text();
+        let mut status = Status::already_exists(self.resource.qualified(), name);
+        if self.get(name).is_ok_and(|holder| holder.deleting.is_some()) {
+            status.message.insert_str(0, "object is being deleted: ");
+        }
+        if !metadata["generateName"].is_blank() {
+            status.message.push_str(", the server was not able to generate a unique name for the object");
+            status.details.get_or_insert_default().retry_after_seconds = Some(1);
+        }
+        status
     }
 
     fn free_name(&self, prefix: &str) -> String {

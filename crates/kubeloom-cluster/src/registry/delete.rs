@@ -52,6 +52,8 @@ impl Call<'_> {
     pub fn delete(&self, name: &str, options: &DeleteOptions) -> Result<Deleted, Status> {
         loop {
             let stored = self.get(name)?;
+            // Upstream's delete encodes the object too, to compare it with what is stored.
+            self.resource.custom.iter().try_for_each(|custom| custom.check_storable())?;
             let old = self.resource.load(&stored);
             let write = self.begin(Some(&old));
             self.check_preconditions(&stored, &options.preconditions)?;

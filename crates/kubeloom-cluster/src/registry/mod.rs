@@ -11,6 +11,7 @@ mod definitions;
 mod delete;
 mod ownership;
 mod update;
+mod versions;
 
 use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
@@ -18,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 use jiff::Timestamp;
 use kubeloom_api::decode::{decode, decode_as_sent};
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::ownership::Managers;
 use kubeloom_api::schema::Type;
 use kubeloom_api::status::Status;
 use parking_lot::{Mutex, MutexGuard, RwLock};
@@ -163,7 +165,8 @@ impl<'a> Call<'a> {
     }
 
     pub fn get(&self, name: &str) -> Result<Arc<Object>, Status> {
-        self.find(name).ok_or_else(|| Status::not_found(self.resource.qualified(), name))
+        let object = self.find(name).ok_or_else(|| Status::not_found(self.resource.qualified(), name))?;
+        self.resource.check_convertible(&object).map(|()| object)
     }
 
     /// Notes a right that the call needs beyond that of its request.
@@ -182,27 +185,35 @@ impl<'a> Call<'a> {
     /// Brings `object` into the form of `ty`, and deals with unknown and `duplicates` fields as the call asks.
     /// The error is the cause alone, since each verb words its own answer around it.
     pub fn decode(&self, object: &mut Value, ty: &Type, duplicates: &[String]) -> Result<(), String> {
-        self.decode_keeping_nulls(object, ty, duplicates)?;
+        let unknown = self.prune(object, ty)?;
         if let Some(custom) = self.custom_rules(ty) {
             custom.drop_nulls(object);
         }
-        Ok(())
+        let duplicates = duplicates.iter().map(|path| format!("duplicate field {path:?}"));
+        let faults: Vec<_> = duplicates.chain(unknown.iter().map(|path| format!("unknown field {path:?}"))).collect();
+        self.report(faults).map_err(|faults| format!("strict decoding error: {}", faults.join(", ")))
     }
 
-    /// As [`Self::decode`], for the result of an apply, whose nulls upstream leaves for validation to refuse.
-    pub fn decode_keeping_nulls(&self, object: &mut Value, ty: &Type, duplicates: &[String]) -> Result<(), String> {
+    /// As [`Self::decode`], for the result of an apply. Upstream leaves its nulls for validation to refuse, and says
+    /// nothing of the unknown fields that the check of the intent lets through.
+    pub fn decode_applied(&self, mut object: Value, ty: &Type, managers: Managers) -> Result<Draft, String> {
+        let pruned = self.prune(&mut object, ty)?;
+        let has_status = self.resource.subresource("status").is_some();
+        let counts = |path: &String| !(has_status && path.starts_with("status."));
+        let is_new_generation = self.custom_rules(ty).is_some() && pruned.iter().any(counts);
+        Ok(Draft { object, managers: Some(managers), is_new_generation })
+    }
+
+    /// Decodes `object`, and gives the paths of the unknown fields that it has lost.
+    fn prune(&self, object: &mut Value, ty: &Type) -> Result<Vec<String>, String> {
         // An empty list asks for the owners to be cleared, and decoding would make it look absent.
         if object["metadata"]["managedFields"].as_array().is_some_and(Vec::is_empty) {
             object.field("metadata").field("managedFields").push(serde_json::Map::new());
         }
-        let unknown = match self.custom_rules(ty) {
+        match self.custom_rules(ty) {
             Some(custom) => custom.decode(object),
-            None => decode_as_sent(object, ty),
-        };
-        let unknown = unknown.map_err(|error| error.to_string())?;
-        let duplicates = duplicates.iter().map(|path| format!("duplicate field {path:?}"));
-        let faults: Vec<_> = duplicates.chain(unknown.iter().map(|path| format!("unknown field {path:?}"))).collect();
-        self.report(faults).map_err(|faults| format!("strict decoding error: {}", faults.join(", ")))
+            None => decode_as_sent(object, ty).map_err(|error| error.to_string()),
+        }
     }
 
     /// Once defaults and owners have seen the empty lists that a built-in object was sent with, they count as absent.
@@ -272,7 +283,13 @@ impl Write<'_> {
     /// Raises the generation if `object` is a new one as it stands. A kind calls this itself if a field that it goes
     /// on to drop counts too.
     pub fn count_generation(&self, object: &mut Value) {
-        if let Some(old) = self.old.filter(|old| self.resource.rules.is_new_generation(old, object)) {
+        if self.old.is_some_and(|old| self.resource.rules.is_new_generation(old, object)) {
+            self.raise_generation(object);
+        }
+    }
+
+    fn raise_generation(&self, object: &mut Value) {
+        if let Some(old) = self.old {
             object.field("metadata").set("generation", old["metadata"]["generation"].int().saturating_add(1));
         }
     }

@@ -14,11 +14,13 @@ pub struct Draft {
     pub object: Value,
     /// Its owners, where the verb has settled them. Otherwise the caller comes to own what it changed.
     pub managers: Option<Managers>,
+    /// It has lost fields that upstream prunes only when it stores them, by when they have raised the generation.
+    pub is_new_generation: bool,
 }
 
 impl From<Value> for Draft {
     fn from(object: Value) -> Self {
-        Self { object, managers: None }
+        Self { object, managers: None, is_new_generation: false }
     }
 }
 
@@ -37,20 +39,26 @@ impl Call<'_> {
     /// The owners of a new object, whose `managedFields` this takes out.
     pub(super) fn track_creation(&self, object: &mut Value) -> Result<Managers, Status> {
         let sent = take_sent(object);
+        if !self.can_track(&Managers::default(), &sent, &[object]) {
+            return Ok(Managers::default());
+        }
         let defaulted = self.resource.rules.with_late_defaults(object);
         self.check_names(Managers::of_new(&self.writer(), defaulted.as_ref().unwrap_or(object), &sent), object)
     }
 
     /// The owners after the step from `old` to `new`, whose `managedFields` this takes out.
     pub(super) fn track_update(&self, stored: &Managers, old: &Value, new: &mut Value) -> Result<Managers, Status> {
-        let sent = take_sent(new);
+        let sent = Some(take_sent(new)).filter(|_| self.subresource.is_empty()).unwrap_or_default();
+        if !self.can_track(stored, &sent, &[old, new]) {
+            return Ok(Managers::default());
+        }
         let defaulted = self.resource.rules.with_late_defaults(new);
         let new = defaulted.as_ref().unwrap_or(new);
         match self.subresource {
             "" => self.check_names(stored.updated(&self.writer(), old, new, &sent), new),
             // The server's own change, made at a client's request.
             "binding" => Ok(stored.clone()),
-            _ => Ok(stored.updated(&self.writer(), old, new, &Value::Null)),
+            _ => Ok(stored.updated(&self.writer(), old, new, &sent)),
         }
     }
 

@@ -28,11 +28,17 @@ impl Call<'_> {
         loop {
             let stored = self.get(name)?;
             let old = self.resource.load(&stored);
-            let (new, managers) = self.successor(&stored, &old, change(&old, &stored.managers)?)?;
-            if managers == stored.managers && new == old {
+            let before = self.current_managers(&stored);
+            let (new, managers) = self.successor(&stored, &old, &before, change(&old, &before)?)?;
+            let is_unchanged = managers == stored.managers && new == old;
+            if is_unchanged && self.resource.custom.as_ref().is_none_or(|custom| custom.is_stored_form(&stored)) {
                 return Ok(stored);
             }
             let frozen = self.resource.freeze(&new)?.managed_by(managers);
+            // Writing a custom object back as it was read is how it is migrated to a new storage version or schema.
+            if is_unchanged && frozen.repeats(&stored) {
+                return Ok(stored);
+            }
             admission::check_size(&frozen, Some(&stored))?;
             let outcome = admission::within_quota(self, Some(&stored), frozen, |frozen| {
                 if self.dry_run {
@@ -51,24 +57,30 @@ impl Call<'_> {
     }
 
     /// Takes `draft` through the pipeline as the next version of `old`.
-    fn successor(&self, stored: &Object, old: &Value, draft: Draft) -> Result<(Value, Managers), Status> {
-        let Draft { object: mut new, managers } = draft;
+    fn successor(
+        &self,
+        stored: &Object,
+        old: &Value,
+        before: &Managers,
+        draft: Draft,
+    ) -> Result<(Value, Managers), Status> {
+        let Draft { object: mut new, managers, is_new_generation } = draft;
         let rules = &self.resource.rules;
         let write = self.begin(Some(old));
         self.place(&mut new)?;
         self.check_identity(stored, &new["metadata"])?;
         rules.set_defaults(&mut new);
-        let mut managers = managers.map_or_else(|| self.track_update(&stored.managers, old, &mut new), Ok)?;
+        let mut managers = managers.map_or_else(|| self.track_update(before, old, &mut new), Ok)?;
         self.drop_empty_lists(&mut new)?;
         admission::mutate(&mut new, &write)?;
 
-        let (metadata, before) = (new.field("metadata"), &old["metadata"]);
+        let (metadata, earlier) = (new.field("metadata"), &old["metadata"]);
         for field in ["uid", "resourceVersion", "creationTimestamp", "generation", "selfLink"] {
-            metadata.copy_field(field, before);
+            metadata.copy_field(field, earlier);
         }
         if stored.deleting.is_some() {
-            metadata.copy_field("deletionTimestamp", before);
-            if let Some(seconds) = before["deletionGracePeriodSeconds"].as_i64() {
+            metadata.copy_field("deletionTimestamp", earlier);
+            if let Some(seconds) = earlier["deletionGracePeriodSeconds"].as_i64() {
                 metadata.set_default("deletionGracePeriodSeconds", seconds);
             }
         }
@@ -79,7 +91,7 @@ impl Call<'_> {
         self.keep_status_apart(old, &mut new);
         write.prepare(&mut new)?;
         if self.subresource != "status" && rules.traits().generation {
-            write.count_generation(&mut new);
+            if is_new_generation { write.raise_generation(&mut new) } else { write.count_generation(&mut new) }
         }
         write.vet(&new)?;
         Ok((new, managers))

@@ -61,14 +61,14 @@ impl Exchange<'_> {
         check_intent(intent, &shape.ty).map_err(|faults| {
             Status::new(Reason::Unknown, format!("failed to create typed patch object {subject}: {faults}"))
         })?;
+        self.call.check_versions(managers, live, intent)?;
 
         let (mut managers, writer) = (managers.clone(), self.writer(shape));
-        let mut object = managers.apply(&writer, live, intent, self.request.query.flag("force"))?;
-        self.call.decode_keeping_nulls(&mut object, &shape.ty, &[]).map_err(|why| {
+        let object = managers.apply(&writer, live, intent, self.request.query.flag("force"))?;
+        self.call.decode_applied(object, &shape.ty, managers).map_err(|why| {
             let why = format!("unable to convert unstructured object to {kind}: {why}");
             Status::new(Reason::Unknown, format!("failed to convert new object {subject} to proper version: {why}"))
-        })?;
-        Ok(Draft { object, managers: Some(managers) })
+        })
     }
 
     /// Applies `intent` where there is no object yet.

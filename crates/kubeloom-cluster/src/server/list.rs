@@ -74,6 +74,7 @@ impl Exchange<'_> {
                 })?
             }
         };
+        page.objects.iter().try_for_each(|object| self.call.resource.check_convertible(object))?;
         let mut meta = ListMeta::at(page.revision);
         if let Some(last) = page.objects.last().filter(|_| page.remaining > 0) {
             meta.next = Some(Position { revision: page.revision, after: last.key.as_str().to_owned() }.encode());

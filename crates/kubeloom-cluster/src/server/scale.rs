@@ -47,14 +47,18 @@ impl Exchange<'_> {
     ) -> Result<Arc<Object>, Status> {
         let replicas = self.scale_path(WANTED);
         self.call.revise(self.name, |workload, managers| {
+            let mut managers = managers.clone();
+            if let Some(custom) = &self.call.resource.custom {
+                // A version that has been removed no longer says where its count is.
+                managers.retain_versions(|version| custom.versions.find(version).is_some());
+            }
             let (old, owners) = (self.scale_of(workload), managers.of_scale(replicas));
             let scale = change(&old, &owners)?;
             let owners = scale
                 .managers
                 .unwrap_or_else(|| owners.updated(&self.writer(shape), &old, &scale.object, &Value::Null));
-            let mut managers = managers.clone();
             managers.adopt_scale(&owners, replicas, &self.call.resource.api_version);
-            Ok(Draft { object: self.scaled(workload, &scale.object)?, managers: Some(managers) })
+            Ok(Draft { managers: Some(managers), ..self.scaled(workload, &scale.object)?.into() })
         })
     }
 

@@ -1,11 +1,14 @@
 //! Which objects a list, a watch or a delete of many is about.
 
+use std::sync::Arc;
+
 use kubeloom_api::schema::Type;
 use kubeloom_api::selector::{FieldSelector, FieldTerm, LabelSelector};
 use kubeloom_api::status::Status;
 use serde_json::Value;
 
 use super::exchange::Exchange;
+use crate::kinds::Custom;
 use crate::registry::Resource;
 use crate::store::Object;
 
@@ -13,6 +16,7 @@ pub struct Selection {
     namespace: String,
     labels: LabelSelector,
     fields: Vec<FieldTest>,
+    custom: Option<Arc<Custom>>,
 }
 
 struct FieldTest {
@@ -36,7 +40,12 @@ impl Exchange<'_> {
         let fields = fields.terms().iter().map(|term| FieldTest::new(term, self.call.resource));
         let by_name = FieldTest { source: Source::Name, value: self.name.to_owned(), equal: true };
         let fields = fields.chain((!self.name.is_empty()).then_some(Ok(by_name))).collect::<Result<_, _>>()?;
-        Ok(Selection { namespace: self.call.namespace.to_owned(), labels, fields })
+        Ok(Selection {
+            namespace: self.call.namespace.to_owned(),
+            labels,
+            fields,
+            custom: self.call.resource.custom.clone(),
+        })
     }
 }
 
@@ -54,12 +63,19 @@ impl Selection {
     /// The part of [`Self::matches`] that reads no content.
     pub fn may_match(&self, object: &Object) -> bool {
         (self.namespace.is_empty() || self.namespace == object.namespace())
-            && object.matches(&self.labels)
+            && (object.matches(&self.labels) || self.is_opaque(object))
             && self.fields.iter().all(|test| test.reads_content() || test.passes(object))
     }
 
     pub fn matches(&self, object: &Object) -> bool {
-        self.may_match(object) && self.fields.iter().all(|test| !test.reads_content() || test.passes(object))
+        let passes = |test: &FieldTest| !test.reads_content() || test.passes(object) || self.is_opaque(object);
+        self.may_match(object) && self.fields.iter().all(passes)
+    }
+
+    /// Upstream converts an object before it reads its labels and fields. So one that cannot be converted is selected
+    /// whatever they are, and fails the request.
+    fn is_opaque(&self, object: &Object) -> bool {
+        self.custom.as_ref().is_some_and(|custom| custom.check_convertible(object).is_err())
     }
 }
 

@@ -38,6 +38,7 @@ impl Exchange<'_> {
         let (initial, revision) = if streams_list.unwrap_or(asked.is_none()) {
             self.asked_revision()?;
             let page = self.page(&selection, &KeyRange::of(self.call.namespace), None, None).unwrap_or_default();
+            page.objects.iter().try_for_each(|object| self.call.resource.check_convertible(object))?;
             (page.objects, page.revision)
         } else {
             (Vec::new(), asked.unwrap_or_else(|| store.revision()))
@@ -126,7 +127,10 @@ impl Watcher {
                 return out.extend(error_event(&status));
             }
         };
-        changes.iter().for_each(|change| self.write_change(out, change));
+        if let Err(status) = changes.iter().try_for_each(|change| self.write_change(out, change)) {
+            self.stage = Stage::Ended;
+            return out.extend(error_event(&status));
+        }
         let now = Instant::now();
         if self.next_bookmark.is_some_and(|due| due.min(self.deadline) <= now) {
             self.write_bookmark(out, false);
@@ -147,15 +151,17 @@ impl Watcher {
     }
 
     /// An object that enters or leaves the selection is added or deleted, as far as this client can tell.
-    fn write_change(&self, out: &mut Vec<u8>, change: &Change) {
+    fn write_change(&self, out: &mut Vec<u8>, change: &Change) -> Result<(), Status> {
         let selected = |object: &&Arc<Object>| self.selection.matches(object);
         let (kind, object) = match (change.old().filter(selected), change.current().filter(selected)) {
             (None, Some(new)) => ("ADDED", new),
             (Some(_), Some(new)) => ("MODIFIED", new),
             (Some(old), None) => ("DELETED", old),
-            (None, None) => return,
+            (None, None) => return Ok(()),
         };
+        self.renderer.resource.check_convertible(object)?;
         write_event(out, kind, |out| self.renderer.write(out, object, change.revision));
+        Ok(())
     }
 
     fn write_bookmark(&self, out: &mut Vec<u8>, ends_list: bool) {

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use compact_str::CompactString;
 use jiff::Timestamp;
-use kubeloom_api::json::ValueExt;
+use kubeloom_api::json::{ValueExt, depth_beyond};
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
@@ -42,6 +42,8 @@ pub struct Object {
     pub owners: Box<[Owner]>,
     pub finalizers: Box<[CompactString]>,
     pub managers: Managers,
+    /// The `apiVersion` that a custom object was stored in. A data folder may hold some that do not say.
+    pub stored_version: Option<Arc<str>>,
     pub(super) terms: Box<[Term]>,
     json: Box<[u8]>,
     metadata_end: usize,
@@ -83,6 +85,7 @@ impl Object {
             owners,
             finalizers: metadata["finalizers"].items().iter().map(|name| name.text().into()).collect(),
             managers: Managers::default(),
+            stored_version: None,
             terms: terms.into(),
             json,
             metadata_end,
@@ -92,6 +95,10 @@ impl Object {
 
     pub fn managed_by(self, managers: Managers) -> Self {
         Self { managers, ..self }
+    }
+
+    pub fn stored_in(self, stored_version: Option<Arc<str>>) -> Self {
+        Self { stored_version, ..self }
     }
 
     /// With a further field, whose value is JSON already and of no use to an index.
@@ -159,6 +166,16 @@ impl Object {
     /// About how many bytes it is written as.
     pub fn size(&self) -> usize {
         self.json.len() + self.managers.size()
+    }
+
+    /// How many levels it is written with, if that is more than `limit`.
+    pub fn depth_beyond(&self, limit: usize) -> Option<usize> {
+        depth_beyond(&self.json, limit).max(self.managers.depth_beyond(limit))
+    }
+
+    /// Whether storing this in the place of `stored` would change nothing but the field managers.
+    pub fn repeats(&self, stored: &Self) -> bool {
+        self.json == stored.json && (stored.stored_version.is_none() || self.stored_version == stored.stored_version)
     }
 
     /// Appends the object as JSON. `type_fields` is `"kind":...,"apiVersion":...,` or nothing.

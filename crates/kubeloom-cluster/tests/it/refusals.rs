@@ -81,7 +81,7 @@ async fn all_routes(cluster: &Harness) -> Vec<Route> {
     let mut routes: Vec<_> = steering_routes().collect();
     let mut paths = vec![("/", OpenTo::Nobody), ("/readyz/ping", OpenTo::Nobody), ("/metrics", OpenTo::Nobody)];
     let index = cluster.get("/").await.ok();
-    for path in index["paths"].items().iter().map(Value::text) {
+    for path in index["paths"].items().iter().map(Value::text).filter(|path| *path != "/metrics") {
         let is_public = ["/healthz", "/livez", "/readyz", "/version"].contains(&path);
         paths.push((path, if is_public { OpenTo::All } else { OpenTo::Accounts }));
         let document = cluster.get(path).await.ok();
@@ -208,4 +208,26 @@ async fn only_an_administrator_steers() {
             assert!(code != 401 && !answer["message"].text().contains("no control"), "{route:?}: {answer}");
         }
     }
+}
+
+#[tokio::test]
+async fn a_taken_name_says_whether_its_holder_is_being_deleted() {
+    const MAPS: &str = "/api/v1/namespaces/default/configmaps";
+    let (cluster, held) = (Harness::start().await, json!({"metadata": {"name": "a", "finalizers": ["a.test/hold"]}}));
+    cluster.post(MAPS, held.clone()).await.ok();
+    assert_eq!(cluster.post(MAPS, held.clone()).await.refused(409), r#"configmaps "a" already exists"#);
+
+    cluster.delete(&format!("{MAPS}/a")).await.ok();
+    let message = r#"object is being deleted: configmaps "a" already exists"#;
+    assert_eq!(cluster.post(MAPS, held.clone()).await.refused(409), message);
+    assert_eq!(cluster.post(&format!("{MAPS}?dryRun=All"), held).await.refused(409), message);
+    let prefixed = cluster.post(MAPS, json!({"metadata": {"name": "a", "generateName": "a-"}})).await;
+    assert_eq!(
+        (prefixed.body["reason"].text(), prefixed.body["details"]["retryAfterSeconds"].int()),
+        ("AlreadyExists", 1)
+    );
+    assert_eq!(
+        prefixed.refused(409),
+        format!("{message}, the server was not able to generate a unique name for the object")
+    );
 }

@@ -9,10 +9,10 @@ mod resource;
 pub mod schema;
 mod shape;
 mod validate;
+mod versions;
 
 use std::sync::Arc;
 
-use kubeloom_api::decode::DecodeError;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{FieldError, Problem, Status};
 use serde_json::Value;
@@ -24,6 +24,7 @@ pub use resource::resources_of;
 pub use schema::Schema;
 use schema::is_resource_field;
 pub use validate::NO_FIELD;
+use versions::{Version, Versions};
 
 use super::{Column, Field, Rules, Traits};
 use crate::registry::Write;
@@ -39,43 +40,58 @@ pub struct Custom {
     pub warnings: Vec<String>,
     /// Its sender is dropped when the definition changes or goes, which ends the watches.
     pub current: Receiver<()>,
-    schema: Arc<Schema>,
-    /// The storage version's schema: the same allocation as `schema`, if the two say the same.
-    storage: Arc<Schema>,
+    pub versions: Arc<Versions>,
+    /// It is [a controller's view](Self::in_place) of one object, which what kubeloom cannot check must not hold up.
+    pub is_in_place: bool,
+    own: Version,
     /// The revision of the definition that this was made from.
     defined_at: u64,
 }
 
 impl Custom {
     /// Prunes a request's object, and gives the paths of the fields that were removed.
-    pub fn decode(&self, object: &mut Value) -> Result<Vec<String>, DecodeError> {
-        self.schema.prune(object)
+    pub fn decode(&self, object: &mut Value) -> Result<Vec<String>, String> {
+        self.own.schema.prune(object)
     }
 
     /// Removes the nulls that the schema does not allow.
     pub fn drop_nulls(&self, object: &mut Value) {
-        self.schema.drop_nulls(object);
+        self.own.schema.drop_nulls(object);
     }
 
     /// Whether `object` was written under the schema that this version reads it by.
     pub fn is_stored_form(&self, object: &Object) -> bool {
-        self.is_stored_unchanged() && object.revision > self.defined_at
+        self.is_stored_unchanged()
+            && object.revision > self.defined_at
+            && self.versions.holding(object) == &*self.versions.storage.api_version
     }
 
-    /// Brings a stored object up to date with the definition, and into this version.
-    pub fn read(&self, object: &mut Value) {
-        self.fit_storage(object);
-        // Its metadata was decoded when it was written, so nothing can fail.
-        drop(self.schema.prune(object));
+    /// Refuses a stored object that cannot be shown in this version.
+    pub fn check_convertible(&self, object: &Object) -> Result<(), Status> {
+        self.versions.conversion(self.versions.holding(object), &self.own.api_version).map(drop)
+    }
+
+    /// Refuses a version whose objects cannot be converted for the store.
+    pub fn check_storable(&self) -> Result<(), Status> {
+        self.versions.conversion(&self.own.api_version, &self.versions.storage.api_version).map(drop)
+    }
+
+    /// Brings the `value` of a `stored` object up to date with the version that it is stored in, and into this one.
+    pub fn read(&self, stored: &Object, value: &mut Value) {
+        if let Some(version) = self.versions.find(self.versions.holding(stored)) {
+            version.fit(value);
+        }
+        drop(self.own.schema.prune(value));
     }
 
     /// What is stored for an object of this version, if that is not the object itself.
-    pub fn to_stored(&self, object: &Value) -> Option<Value> {
-        (!self.is_stored_unchanged()).then(|| {
+    pub fn to_stored(&self, object: &Value) -> Result<Option<Value>, Status> {
+        self.check_storable()?;
+        Ok((!self.is_stored_unchanged()).then(|| {
             let mut stored = object.clone();
-            self.fit_storage(&mut stored);
+            self.versions.storage.fit(&mut stored);
             stored
-        })
+        }))
     }
 
     /// The dotted path that the `scale` subresource has under `name`, such as `specReplicasPath`; or `""`.
@@ -84,13 +100,7 @@ impl Custom {
     }
 
     fn is_stored_unchanged(&self) -> bool {
-        Arc::ptr_eq(&self.schema, &self.storage)
-    }
-
-    fn fit_storage(&self, object: &mut Value) {
-        drop(self.storage.prune(object));
-        self.storage.drop_nulls(object);
-        self.storage.set_defaults(object);
+        Arc::ptr_eq(&self.own.schema, &self.versions.storage.schema)
     }
 
     fn has_status(&self) -> bool {
@@ -105,7 +115,7 @@ impl Rules for Custom {
     }
 
     fn set_defaults(&self, object: &mut Value) {
-        self.schema.set_defaults(object);
+        self.own.schema.set_defaults(object);
     }
 
     fn prepare(&self, object: &mut Value, write: &Write<'_>) -> Result<(), Status> {
@@ -118,12 +128,13 @@ impl Rules for Custom {
         let definition = write.registry.store.get(DEFINITIONS, &Key::new("", &write.resource.stored_as));
         if definition.is_none_or(|definition| definition.deleting.is_some()) {
             let why = "create not allowed while custom resource definition is terminating";
-            return Err(Status::forbidden(write.resource.qualified(), "", why));
+            return Err(Status::forbidden(write.resource.qualified(), object["metadata"]["name"].text(), why));
         }
         if self.has_status() {
             object.unset("status");
-            if self.storage.properties.get("status").is_some_and(|status| status.default.is_some()) {
-                self.storage.set_defaults(object);
+            let storage = &self.versions.storage.schema;
+            if storage.properties.get("status").is_some_and(|status| status.default.is_some()) {
+                storage.set_defaults(object);
             }
         }
         Ok(())
@@ -139,9 +150,10 @@ impl Rules for Custom {
         if object["kind"] != *kind {
             return object.at("kind").invalid(format_args!("must be {kind}"));
         }
-        let verdict = self.schema.judge(&object, write.old);
+        let verdict = self.own.schema.judge(&object, write.old);
         verdict.tolerated.iter().for_each(|fault| write.warn(fault.to_string()));
-        for mut fault in verdict.faults {
+        let unchecked = verdict.unchecked.into_iter().filter(|_| !self.is_in_place);
+        for mut fault in verdict.faults.into_iter().chain(unchecked) {
             // Upstream checks a write through `status` against that field's schema alone, and words it from there.
             if let Some(detail) = fault.detail.strip_prefix("status.").filter(|_| write.subresource == "status") {
                 fault.detail = detail.to_owned();

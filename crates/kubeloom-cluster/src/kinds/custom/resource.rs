@@ -7,39 +7,55 @@ use kubeloom_api::schema::{ResourceInfo, SubresourceInfo};
 use serde_json::Value;
 use tokio::sync::watch::Receiver;
 
-use super::{Custom, Schema};
+use super::Custom;
+use super::versions::{Version, Versions};
 use crate::kinds::definition::{Names, version_priority};
 use crate::registry::Resource;
 use crate::store::Object;
 
 const VERBS: [&str; 8] = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"];
-const NO_WEBHOOK: &str = "kubeloom does not call conversion webhooks: \
-    between versions of this resource only apiVersion changes, and fields that a version lacks are pruned";
 
 /// One resource for each of the definition's versions, served or not, under the `names` that were accepted.
 pub fn resources_of(definition: &Object, names: &Names, current: &Receiver<()>) -> Vec<Arc<Resource>> {
     let spec = definition.at("spec");
-    let versions = spec["versions"].items();
-    let Some(stored) = versions.iter().find(|version| version["storage"].flag()) else { return Vec::new() };
-    let read = |version: &Value| Arc::new(Schema::of_root(&version["schema"]["openAPIV3Schema"]));
-    let storage = read(stored);
-    let resource = |version: &Value| {
-        let schema = if version["schema"] == stored["schema"] { Arc::clone(&storage) } else { read(version) };
-        let needs_webhook = spec["conversion"]["strategy"] == "Webhook" && version["name"] != stored["name"];
-        let warnings = [deprecation(&spec, version), needs_webhook.then(|| NO_WEBHOOK.to_owned())];
-        let ty = schema.to_type();
+    let Some(versions) = Versions::of(&spec).map(Arc::new) else { return Vec::new() };
+    let resource = |(version, own): (&Value, &Version)| {
         let custom = Custom {
             version: version.clone(),
             list_kind: names.list_kind.clone(),
-            warnings: warnings.into_iter().flatten().collect(),
+            warnings: deprecation(&spec, version).into_iter().collect(),
             current: current.clone(),
-            schema,
-            storage: Arc::clone(&storage),
+            versions: Arc::clone(&versions),
+            is_in_place: false,
+            own: own.clone(),
             defined_at: definition.revision,
         };
-        Arc::new(Resource::custom(info(&spec, version, names), ty, Arc::new(custom)))
+        Arc::new(Resource::custom(info(&spec, version, names), own.ty.clone(), Arc::new(custom)))
     };
-    versions.iter().map(resource).collect()
+    spec["versions"].items().iter().zip(&versions.all).map(resource).collect()
+}
+
+impl Custom {
+    /// The resource through which a controller deletes `object` or changes its metadata. It works in the version that
+    /// the object is stored in, so it needs no conversion and loses no field. `info` is that of any version.
+    pub fn in_place(&self, info: &ResourceInfo, object: &Object) -> Resource {
+        let versions = Arc::new(self.versions.narrowed_to(object));
+        let own = versions.storage.clone();
+        let mut info = info.clone();
+        info.version = own.api_version.rsplit('/').next().unwrap_or_default().to_owned();
+        info.subresources.clear();
+        let custom = Self {
+            version: Value::Null,
+            list_kind: self.list_kind.clone(),
+            warnings: Vec::new(),
+            current: self.current.clone(),
+            versions,
+            is_in_place: true,
+            own,
+            defined_at: self.defined_at,
+        };
+        Resource::custom(info, custom.own.ty.clone(), Arc::new(custom))
+    }
 }
 
 fn info(spec: &Value, version: &Value, names: &Names) -> ResourceInfo {

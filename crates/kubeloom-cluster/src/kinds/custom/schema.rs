@@ -31,6 +31,8 @@ pub struct Schema {
     pub properties: BTreeMap<String, Schema>,
     /// The schema of the values under keys that `properties` does not list.
     pub additional: Option<Box<Schema>>,
+    /// It says `additionalProperties: false`.
+    is_closed: bool,
     pub items: Option<Box<Schema>>,
     pub identity: Identity,
     pub atomic: bool,
@@ -68,6 +70,7 @@ impl Schema {
             default: source.get("default").cloned(),
             properties: source["properties"].entries().map(|(key, own)| (key.to_owned(), Self::of(own))).collect(),
             additional: nested(&source["additionalProperties"]),
+            is_closed: source["additionalProperties"] == false,
             items: nested(&source["items"]),
             identity: match source[LIST_TYPE].text() {
                 "set" => Identity::Set,
@@ -145,7 +148,9 @@ impl Schema {
         let common = common.into_iter().filter(|_| self.is_resource).map(|(name, ty)| Field::new(name, ty));
         let mut built = Struct::new(common.chain(own).collect());
         built.atomic = self.atomic;
-        built.open = self.preserves_unknown || self.additional.is_some();
+        // Where no field is declared, any may be applied, and is then pruned.
+        built.open =
+            self.preserves_unknown || self.additional.is_some() || (built.fields.is_empty() && !self.is_closed);
         built
     }
 }

@@ -7,17 +7,17 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::OnceLock;
 
-use kubeloom_api::names::path_segment;
+use kubeloom_api::go;
 use kubeloom_api::schema::{Identity, Type};
 use kubeloom_api::status::{FieldError, Problem};
 use regex::Regex;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::place::Place;
 use super::{Schema, formats};
-use crate::kinds::check;
 use crate::kinds::definition::kind_name;
+use crate::kinds::{check, metadata};
 
 /// Upstream's path for a fault that belongs to no one field.
 pub const NO_FIELD: &str = "<nil>";
@@ -37,12 +37,23 @@ pub struct Limits {
     exclusive_minimum: bool,
     exclusive_maximum: bool,
     multiple_of: Option<f64>,
+    #[serde(deserialize_with = "count")]
     min_length: usize,
+    #[serde(deserialize_with = "count")]
     pub(super) max_length: Option<usize>,
+    #[serde(deserialize_with = "count")]
     min_items: usize,
+    #[serde(deserialize_with = "count")]
     pub(super) max_items: Option<usize>,
+    #[serde(deserialize_with = "count")]
     min_properties: usize,
+    #[serde(deserialize_with = "count")]
     pub(super) max_properties: Option<usize>,
+}
+
+/// Upstream takes a negative bound too, which must not make the others unreadable.
+fn count<'de, D: Deserializer<'de>, T: From<usize>>(deserializer: D) -> Result<T, D::Error> {
+    i64::deserialize(deserializer).map(|count| usize::try_from(count).unwrap_or_default().into())
 }
 
 /// Every way in which the value at `place` breaks its schema.
@@ -105,8 +116,8 @@ impl Check<'_> {
 
     fn number(&mut self, number: f64) {
         let (limits, is_whole) = (&self.place.schema.limits, self.place.value.is_i64());
-        let show = |bound: f64| if is_whole { bound.to_string() } else { go_float(bound) };
-        let shown = || if is_whole { self.place.value.to_string() } else { go_float(number) };
+        let show = |bound: f64| if is_whole { bound.to_string() } else { go::float(bound) };
+        let shown = || if is_whole { self.place.value.to_string() } else { go::float(number) };
         let is_multiple = |factor: &f64| {
             let quotient = number / factor;
             if is_whole && factor.fract() == 0.0 {
@@ -169,7 +180,7 @@ impl Check<'_> {
         let missing = schema.limits.required.iter().filter(|name| value.get(name).is_none());
         self.faults.extend(missing.map(|name| FieldError::new(self.place.path_of(name), Problem::Required, "")));
         if schema.is_resource && !self.place.is_root() {
-            let within = |fault: FieldError| FieldError { path: self.place.path_of(&fault.path), ..fault };
+            let within = |fault: FieldError| FieldError { path: format!("{:#}.{}", self.place, fault.path), ..fault };
             self.faults.extend(embedded_resource(value).into_iter().map(within));
         }
     }
@@ -235,26 +246,19 @@ impl Check<'_> {
 
 fn embedded_resource(resource: &Value) -> Vec<FieldError> {
     check::faults(resource, &Type::Any, None, |resource| {
-        let (api_version, metadata) = (resource.at("apiVersion"), resource.at("metadata"));
-        if api_version.required() && api_version.text().matches('/').count() > 1 {
-            api_version.invalid(format_args!("unexpected GroupVersion string: {}", api_version.text()));
+        let group_version: check::Format = |text| {
+            Vec::from_iter((text.matches('/').count() > 1).then(|| format!("unexpected GroupVersion string: {text}")))
+        };
+        for (field, format) in [(resource.at("apiVersion"), group_version), (resource.at("kind"), kind_name)] {
+            match field.as_str() {
+                Some("") => field.invalid("must not be empty"),
+                _ => field.required_format(format),
+            }
         }
-        resource.at("kind").required_format(kind_name);
-        metadata.at("name").format_if_set(path_segment);
-        metadata.at("labels").labels();
-        metadata.at("annotations").annotations();
+        metadata::validate_embedded(resource.at("metadata"));
     })
 }
 
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// A float as Go prints it: with a signed, two-digit exponent when it is large or small.
-fn go_float(number: f64) -> String {
-    let scientific = format!("{number:e}");
-    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
-        Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
-        _ => number.to_string(),
-    }
 }

@@ -52,8 +52,14 @@ impl Rules for Definition {
         {
             definition.field("status").field("storedVersions").push(name);
         }
-        if definition["spec"]["conversion"]["strategy"] == "Webhook" && write.subresource.is_empty() {
-            write.warn("spec.conversion: kubeloom does not call conversion webhooks, and treats this as None");
+        let spec = &definition["spec"];
+        if spec["conversion"]["strategy"] == "Webhook"
+            && spec["versions"].items().len() > 1
+            && write.subresource.is_empty()
+        {
+            write.warn(
+                "spec.conversion: kubeloom does not call conversion webhooks, and refuses requests that need one",
+            );
         }
         Ok(())
     }

@@ -91,7 +91,9 @@ fn rule_programs(rule: Field<'_>, schema: &Schema, above: Ancestry<'_>, budget: 
                 source.invalid_as(rule.value.clone(), format_args!("{subject} failed: {why}"))
             }
             Err(Refusal::Unsupported(why)) => {
-                write.warn(format!("{}: kubeloom does not evaluate this: {why}", source.path()))
+                let outcome =
+                    if result == "bool" { "refuses the writes that it applies to" } else { "uses the plain message" };
+                write.warn(format!("{}: kubeloom cannot evaluate this, because {why}, and {outcome}", source.path()))
             }
         }
         None

@@ -30,7 +30,9 @@ pub fn validate(definition: Field<'_>, write: &Write<'_>) {
         versions(spec, write);
         conversion(spec);
     }
-    stored_versions(definition.at("status.storedVersions"), &spec["versions"]);
+    if write.subresource.is_empty() {
+        stored_versions(definition.at("status.storedVersions"), &spec["versions"]);
+    }
     if is_protected(spec["group"].text()) {
         approval(definition.at("metadata.annotations").key(APPROVAL_ANNOTATION));
     }

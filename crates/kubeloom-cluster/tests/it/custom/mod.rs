@@ -1,6 +1,9 @@
 //! CustomResourceDefinitions, and the life of their objects.
 
+mod depth;
 mod recorded;
+mod rules;
+mod versions;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::patch;
@@ -8,6 +11,8 @@ use serde_json::{Value, json};
 
 use crate::harness::{Harness, STRATEGIC};
 
+const APPLY: &str = "application/apply-patch+yaml";
+const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io";
 const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const OWN: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/probes.a.test";
 pub const PROBES: &str = "/apis/a.test/v1/namespaces/default/probes";
@@ -57,7 +62,7 @@ async fn a_definition_is_served_at_once_with_its_columns_scale_and_fields() {
 
     assert_eq!(api.list(&format!("{PROBES}?fieldSelector=spec.size=4")).await[0]["kind"], "Probe");
     assert!(api.list(&format!("{PROBES}?fieldSelector=spec.size=1")).await.is_empty());
-    let table = api.send("GET", PROBES, &[("accept", "application/json;as=Table;v=v1;g=meta.k8s.io")], "").await.ok();
+    let table = api.send("GET", PROBES, &[("accept", TABLE)], "").await.ok();
     assert_eq!(table["rows"][0]["cells"], json!(["a", 4]));
     api.patch_as(STRATEGIC, &format!("{PROBES}/a"), json!({})).await.refused(415);
     assert!(api.get("/openapi/v3/apis/a.test/v1").await.ok()["components"]["schemas"]["test.a.v1.Probe"].is_object());
@@ -145,6 +150,70 @@ async fn a_costly_rule_is_stopped() {
 async fn a_null_is_dropped_from_a_create_but_refused_in_an_apply() {
     let (api, object) = (cluster_with(sized()).await, probe(json!({"size": null})));
     let path = format!("{PROBES}/a?fieldManager=test");
-    api.patch_as("application/apply-patch+yaml", &path, object.clone()).await.refused(422);
+    api.patch_as(APPLY, &path, object.clone()).await.refused(422);
     assert_eq!(api.post(PROBES, object).await.ok()["spec"], json!({}));
+}
+
+#[tokio::test]
+async fn any_field_may_be_applied_to_an_object_that_declares_none() {
+    let (bare, closed) = (json!({"type": "object"}), json!({"type": "object", "additionalProperties": false}));
+    let api = cluster_with(version(json!({"type": "object", "properties": {"bare": bare, "closed": closed}}))).await;
+    let path = format!("{PROBES}/a?fieldManager=test&fieldValidation=Strict");
+    let applied = api.patch_as(APPLY, &path, probe(json!({"bare": {"a": 1}}))).await.ok();
+    assert_eq!(applied["spec"], json!({"bare": {}}));
+    assert_eq!(applied["metadata"]["managedFields"][0]["fieldsV1"], json!({"f:spec": {"f:bare": {"f:a": {}}}}));
+    let again = api.patch_as(APPLY, &path, probe(json!({"bare": {"a": 1}}))).await.ok();
+    assert_eq!(again["metadata"]["generation"], 2, "the field is pruned only after it has counted as a change");
+    let message = api.patch_as(APPLY, &path, probe(json!({"closed": {"a": 1}}))).await.refused(500);
+    assert!(message.ends_with(".spec.closed.a: field not declared in schema"), "{message}");
+}
+
+#[tokio::test]
+async fn an_embedded_resource_is_decoded_and_checked_as_an_object_is() {
+    let embedded = json!({
+        "type": "object", "x-kubernetes-embedded-resource": true, "x-kubernetes-preserve-unknown-fields": true,
+    });
+    let api = cluster_with(version(json!({"type": "object", "additionalProperties": embedded}))).await;
+    let cases = [
+        (
+            json!({"metadata": {"name": 1}}),
+            400,
+            r#"spec[k].metadata: Invalid value: {"name":1}: json: cannot unmarshal"#,
+        ),
+        (json!({"metadata": {"colour": "red"}}), 400, r#"unknown field "spec[k].metadata.colour""#),
+        (json!({"kind": 1}), 400, "spec[k].kind: Invalid value: 1: must be a string"),
+        (json!({"kind": ""}), 422, r#"spec[k].kind: Invalid value: "": must not be empty"#),
+        (json!({"kind": null}), 422, "spec[k].kind: Required value"),
+        (
+            json!({"metadata": {"generateName": "a/b"}}),
+            422,
+            r#"generateName: Invalid value: "a/b": may not contain '/'"#,
+        ),
+        (json!({"metadata": {"namespace": "A b"}}), 422, "spec[k].metadata.namespace: Invalid value"),
+        (json!({"metadata": {"finalizers": ["a b"]}}), 422, "spec[k].metadata.finalizers: Invalid value"),
+    ];
+    for (change, code, words) in cases {
+        let mut inner = json!({"apiVersion": "v1", "kind": "Pod"});
+        patch::merge(&mut inner, &change);
+        let message =
+            api.post(&format!("{PROBES}?fieldValidation=Strict"), probe(json!({"k": inner}))).await.refused(code);
+        assert!(message.contains(words), "{message}");
+    }
+}
+
+#[tokio::test]
+async fn a_string_column_shows_its_first_match_as_go_prints_it() {
+    let mut own = version(json!({"x-kubernetes-preserve-unknown-fields": true}));
+    let column = |path| json!({"name": "Any", "type": "string", "jsonPath": path});
+    own.set("additionalPrinterColumns", [".spec[*]", ".spec[1]", ".spec[2]", ".spec[3]"].map(column));
+    let api = cluster_with(own).await;
+    api.post(PROBES, probe(json!([["<a>"], 12_500_000.5, null]))).await.ok();
+    let table = api.send("GET", PROBES, &[("accept", TABLE)], "").await.ok();
+    assert_eq!(table["rows"][0]["cells"], json!(["a", r#"["\u003ca\u003e"]"#, "1.25000005e+07", "<no value>", null]));
+}
+
+#[tokio::test]
+async fn a_negative_bound_leaves_the_others_in_force() {
+    let api = cluster_with(version(json!({"type": "string", "minLength": -1, "enum": ["a"]}))).await;
+    assert!(api.post(PROBES, probe(json!("b"))).await.refused(422).contains("Unsupported value"));
 }

@@ -2,6 +2,7 @@
 //!
 //! Types are followed as far as fields, literals and operators give them. What a function returns is not known.
 
+use std::sync::LazyLock;
 use std::thread;
 
 use kube_cel::cel::IdedExpr;
@@ -9,18 +10,19 @@ use kube_cel::cel::common::ast::operators::*;
 use kube_cel::cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, SelectExpr};
 use kube_cel::cel::parser::Parser;
 use kubeloom_api::schema::Identity;
+use regex::Regex;
 
 use super::runtime::{METER, TYPE_NAMES, call, has_function, text, variable};
-use super::{cost, memory, pairs};
+use super::{cost, library, macros, memory};
 use crate::kinds::custom::schema::is_resource_field;
 use crate::kinds::custom::{Schema, formats};
 
 const MAX_LENGTH: usize = 16 << 10;
 const MAX_DEPTH: usize = 48;
+/// How deeply upstream lets brackets nest.
+const MAX_BRACKETS: u16 = 249;
 /// The parser recurses once for each operator, so it gets a stack that the longest rule cannot exhaust.
 const PARSER_STACK: usize = 512 << 20;
-/// What upstream has and the interpreter lacks.
-const UNSUPPORTED: &[&str] = &["optFlatMap", "optMap", "transformMap", "transformMapEntry", "unwrap", "unwrapOpt"];
 /// What the interpreter has and upstream lacks, or does not yet allow in a new rule.
 const WITHHELD: &[&str] =
     &["distinct", "flatten", "isCIDRv4", "isCIDRv6", "isIPv4", "isIPv6", "range", "reverse", "slice", "sort"];
@@ -60,7 +62,7 @@ impl Program {
             return Err(Refusal::Unsupported(format!("it is longer than {MAX_LENGTH} bytes")));
         }
         let compile = || {
-            let parsed = Parser::new().enable_optional_syntax(true).parse(source);
+            let parsed = Parser::new().max_recursion_depth(MAX_BRACKETS).enable_optional_syntax(true).parse(source);
             let mut expression = parsed.map_err(|errors| Refusal::Invalid(errors.to_string()))?;
             let cost = checker.schema.map_or(0, |schema| cost::estimate(&expression, schema));
             let result = checker.check(&mut expression)?.name();
@@ -94,6 +96,15 @@ impl Type<'_> {
                 ("string", _) => Some("string"),
                 _ => None,
             },
+        }
+    }
+
+    /// Whether all its values are of one type, and not optional.
+    fn is_known(self) -> bool {
+        match self {
+            Self::Unknown => false,
+            Self::Scalar(_) => true,
+            Self::Of(schema) => !schema.ty.is_empty(),
         }
     }
 
@@ -134,7 +145,7 @@ impl<'a> Checker<'a> {
             return Err(Refusal::Unsupported(format!("it nests more than {MAX_DEPTH} deep")));
         }
         (self.depth, self.nodes) = (self.depth + 1, self.nodes + 1);
-        pairs::expand(node);
+        macros::expand(node);
         let ty = match &mut node.expr {
             Expr::Literal(LiteralValue::Boolean(_)) => Type::Scalar("bool"),
             Expr::Literal(LiteralValue::Double(_)) => Type::Scalar("double"),
@@ -153,10 +164,12 @@ impl<'a> Checker<'a> {
                 None => return undeclared(name),
             },
             Expr::Select(select) => {
-                let ty = self.select(select)?;
-                if !select.test {
-                    // Indexing borrows where selecting copies, and it reaches through an optional.
-                    *node = call(INDEX, vec![std::mem::take(&mut *select.operand), text(&select.field)]);
+                let operand = self.check(&mut select.operand)?;
+                let ty = Self::select(operand, select)?;
+                if !select.test || !operand.is_known() {
+                    // Indexing borrows where selecting copies. Both of these reach through an optional.
+                    let function = if select.test { library::HAS } else { INDEX };
+                    *node = call(function, vec![std::mem::take(&mut *select.operand), text(&select.field)]);
                 }
                 ty
             }
@@ -183,8 +196,8 @@ impl<'a> Checker<'a> {
         Ok(ty)
     }
 
-    fn select(&mut self, select: &mut SelectExpr) -> Result<Type<'a>, Refusal> {
-        let (operand, name) = (self.check(&mut select.operand)?, unescape(&select.field));
+    fn select(operand: Type<'a>, select: &mut SelectExpr) -> Result<Type<'a>, Refusal> {
+        let name = unescape(&select.field);
         let ty = match operand {
             Type::Of(schema) if schema.is_resource && is_resource_field(&name) => Type::Unknown,
             Type::Of(schema) if !schema.ty.is_empty() => match schema.child(&name) {
@@ -200,14 +213,12 @@ impl<'a> Checker<'a> {
     fn call(&mut self, call: &mut CallExpr) -> Result<Type<'a>, Refusal> {
         let name = call.func_name.clone();
         let is_qualified = |target: &IdedExpr| matches!(&target.expr, Expr::Ident(prefix) if has_function(&format!("{prefix}.{name}")));
-        let unsupported = || Err(Refusal::Unsupported(format!("it uses {name}")));
-        if UNSUPPORTED.contains(&name.as_str()) {
-            return unsupported();
-        } else if WITHHELD.contains(&name.as_str()) {
+        if WITHHELD.contains(&name.as_str()) {
             return undeclared(&name);
         } else if !call.target.as_deref().is_some_and(is_qualified) {
             if name.starts_with(char::is_alphabetic) && !has_function(&name) {
-                return if self.has_other_functions { unsupported() } else { undeclared(&name) };
+                let unsupported = Refusal::Unsupported(format!("it uses {name}"));
+                return if self.has_other_functions { Err(unsupported) } else { undeclared(&name) };
             }
             call.target.iter_mut().try_for_each(|target| self.check(target).map(drop))?;
         }
@@ -233,8 +244,14 @@ impl<'a> Checker<'a> {
                 if let Some((left, right)) = left.name().zip(right.name()).filter(|(left, right)| left != right) {
                     return invalid(format!("found no matching overload for '{name}' applied to '({left}, {right})'"));
                 }
-                if left.is_unordered() && right.is_unordered() {
-                    let same = super::runtime::call("sets.equivalent", std::mem::take(&mut call.args));
+                let comparison =
+                    match (left.is_unordered() && right.is_unordered(), left.is_known() && right.is_known()) {
+                        (true, _) => Some("sets.equivalent"),
+                        (false, false) => Some(library::EQUAL),
+                        (false, true) => None,
+                    };
+                if let Some(comparison) = comparison {
+                    let same = super::runtime::call(comparison, std::mem::take(&mut call.args));
                     call.args = vec![same, IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::Boolean(true.into())) }];
                 }
                 Type::Scalar("bool")
@@ -273,4 +290,15 @@ pub fn unescape(identifier: &str) -> String {
     let name = ESCAPES.iter().fold(identifier.to_owned(), |name, (escape, text)| name.replace(escape, text));
     let keyword = identifier.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).filter(|_| name == identifier);
     keyword.map_or(name, str::to_owned)
+}
+
+/// Whether a rule that cannot be compiled is a transition rule.
+pub fn mentions_old(source: &str) -> bool {
+    /// Raw strings, other strings, comments, and names with the dot that makes them fields.
+    const TOKEN: &str = r#"(?sx)
+        [bB]?[rR] (""".*?""" | '''.*?''' | ".*?" | '.*?')
+        | """(\\.|.)*?""" | '''(\\.|.)*?''' | "(\\.|.)*?" | '(\\.|.)*?'
+        | //[^\n]* | (\.\??)?\w+"#;
+    static TOKENS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(TOKEN).ok());
+    TOKENS.iter().flat_map(|tokens| tokens.find_iter(source)).any(|token| token.as_str() == "oldSelf")
 }

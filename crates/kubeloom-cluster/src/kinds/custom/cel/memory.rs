@@ -11,7 +11,7 @@ use kube_cel::cel::extractors::Arguments;
 use kube_cel::cel::objects::{Key, OptionalValue};
 use kube_cel::cel::{Context, ExecutionError, FunctionContext, IdedExpr, ResolveResult, Value as Cel};
 
-use super::runtime::{call, text, variable};
+use super::runtime::{call, call_method, text, variable};
 
 /// How many bytes one rule may build in all.
 pub const BUDGET: u64 = 64 << 20;
@@ -88,14 +88,7 @@ fn pay_for_value(context: &FunctionContext<'_, '_>, value: Cel) -> ResolveResult
 fn pay_for_method(context: &FunctionContext<'_, '_>, Arguments(all): Arguments) -> ResolveResult {
     let [Cel::String(name), values @ ..] = all.as_slice() else { return Err(ExecutionError::NoSuchOverload) };
     pay(context, growth(name, values).saturating_add(values.iter().map(weight).sum()))?;
-    let mut scope = context.ptx.new_inner_scope();
-    let mut operands = values.iter().enumerate().map(|(index, value)| {
-        scope.add_variable_from_value(format!("@{index}"), value.clone());
-        variable(format!("@{index}"))
-    });
-    let method =
-        CallExpr { func_name: name.to_string(), target: operands.next().map(Box::new), args: operands.collect() };
-    scope.resolve(&IdedExpr { id: 0, expr: Expr::Call(method) })
+    call_method(context.ptx, name, values)
 }
 
 /// By how much a method's result can be larger than its operands.

@@ -2,8 +2,9 @@
 
 mod compile;
 mod cost;
+mod library;
+mod macros;
 mod memory;
-mod pairs;
 mod runtime;
 
 use std::sync::OnceLock;
@@ -12,6 +13,7 @@ use kube_cel::cel::Value as Cel;
 use kubeloom_api::status::{FieldError, Problem};
 use serde::Deserialize;
 
+use compile::mentions_old;
 pub use compile::{Program, Refusal};
 use runtime::{Failure, Scope};
 
@@ -21,6 +23,8 @@ use super::validate::NO_FIELD;
 
 /// What all the rules for one object may cost together.
 const OBJECT_BUDGET: u64 = 10_000_000;
+/// How much is quoted of a rule that may be too long to run.
+const MAX_QUOTED: usize = 200;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -33,7 +37,7 @@ pub struct Rule {
     optional_old_self: bool,
     /// The rule and its message expression, compiled when an object first meets them.
     #[serde(skip)]
-    programs: OnceLock<[Option<Program>; 2]>,
+    programs: OnceLock<(Result<Program, Refusal>, Option<Program>)>,
 }
 
 /// What the rules say of one object.
@@ -41,6 +45,8 @@ pub struct Verdict {
     pub faults: Vec<FieldError>,
     /// The rules that are broken by values that an update leaves unchanged.
     pub tolerated: Vec<FieldError>,
+    /// The rules that apply but cannot be run here, so that nobody knows whether the object is valid.
+    pub unchecked: Vec<FieldError>,
     budget: u64,
 }
 
@@ -51,7 +57,7 @@ impl Verdict {
         let blocks = |fault: &FieldError| {
             matches!(fault.problem, Required | TooLong | TooMany(_) | Unsupported(_) | WrongType(_))
         };
-        let mut verdict = Self { faults, tolerated: Vec::new(), budget: OBJECT_BUDGET };
+        let mut verdict = Self { faults, tolerated: Vec::new(), unchecked: Vec::new(), budget: OBJECT_BUDGET };
         if place.schema.has_rules && verdict.faults.iter().any(blocks) {
             let why = "some validation rules were not checked because the object was invalid; \
                        correct the existing errors to complete validation";
@@ -74,19 +80,40 @@ impl Verdict {
     }
 
     fn apply(&mut self, rule: &Rule, place: &Place<'_>, scope: &mut Scope) {
-        let [Some(program), message] = rule.programs(place.schema) else { return };
-        if self.budget == 0 || (program.uses_old && !scope.bind_old(place, rule.optional_old_self)) {
+        let (program, message) = rule.programs(place.schema);
+        let uses_old = program.as_ref().map_or_else(|_| mentions_old(&rule.rule), |program| program.uses_old);
+        // The budget runs out only together with a fault.
+        if self.budget == 0 || (uses_old && !scope.bind_old(place, rule.optional_old_self)) {
             return;
         }
-        let name = if rule.message.is_empty() { &rule.rule } else { &rule.message }.trim();
+        let is_ratcheted = || !uses_old && place.is_unchanged();
+        let failure = |why| FieldError::new(path(place, ""), Problem::Invalid(format!("{:?}", place.schema.ty)), why);
+        let program = match program {
+            Ok(program) => program,
+            Err(_) if is_ratcheted() => return,
+            Err(Refusal::Invalid(why) | Refusal::Unsupported(why)) => {
+                return self.unchecked.push(failure(format!(
+                    "kubeloom cannot evaluate a rule of this field, because {why}; split the rule into simpler ones, \
+                     or take it out of the CustomResourceDefinition for tests: {}",
+                    &rule.name()[..rule.name().floor_char_boundary(MAX_QUOTED)]
+                )));
+            }
+        };
+        let name = rule.name();
         let why = match scope.run(program, &mut self.budget) {
             Ok(Cel::Bool(true)) => return,
-            Ok(_) => {
-                let computed = message.as_ref().and_then(|message| scope.run(message, &mut self.budget).ok());
-                let list =
-                    if !program.uses_old && place.is_unchanged() { &mut self.tolerated } else { &mut self.faults };
-                return list.push(rule.fault(place, computed));
-            }
+            Ok(_) => match message.as_ref().map(|message| scope.run(message, &mut self.budget)) {
+                Some(Err(Failure::TooCostly)) => {
+                    self.budget = 0;
+                    "messageExpression evaluation failed due to running out of cost budget, \
+                     no further validation rules will be run"
+                        .into()
+                }
+                computed => {
+                    let list = if is_ratcheted() { &mut self.tolerated } else { &mut self.faults };
+                    return list.push(rule.fault(place, computed.and_then(Result::ok)));
+                }
+            },
             Err(Failure::Error(why)) => format!("{why} evaluating rule: {name}"),
             Err(Failure::TooCostly) if self.budget == 0 => {
                 "validation failed due to running out of cost budget, no further validation rules will be run".into()
@@ -99,17 +126,21 @@ impl Verdict {
                 )
             }
         };
-        self.faults.push(FieldError::new(path(place, ""), Problem::Invalid(format!("{:?}", place.schema.ty)), why));
+        self.faults.push(failure(why));
     }
 }
 
 impl Rule {
-    fn programs(&self, schema: &Schema) -> &[Option<Program>; 2] {
+    fn name(&self) -> &str {
+        if self.message.is_empty() { &self.rule } else { &self.message }.trim()
+    }
+
+    /// A message expression that cannot be run gives way to the plain message, as one that fails does.
+    fn programs(&self, schema: &Schema) -> &(Result<Program, Refusal>, Option<Program>) {
         self.programs.get_or_init(|| {
-            let compile = |source: &String| {
-                (!source.is_empty()).then(|| Program::compile(source, schema, self.optional_old_self).ok())?
-            };
-            [&self.rule, &self.message_expression].map(compile)
+            let compile = |source: &String| Program::compile(source, schema, self.optional_old_self);
+            let message = Some(&self.message_expression).filter(|source| !source.is_empty());
+            (compile(&self.rule), message.and_then(|source| compile(source).ok()))
         })
     }
 

@@ -9,12 +9,11 @@ use base64::engine::general_purpose::STANDARD;
 use kube_cel::KubeCelExt;
 use kube_cel::cel::common::ast::{CallExpr, Expr, LiteralValue};
 use kube_cel::cel::context::VariableResolver;
-use kube_cel::cel::extractors::This;
 use kube_cel::cel::objects::OptionalValue;
 use kube_cel::cel::{Context, ExecutionError, IdedExpr, ResolveResult, Value as Cel};
 use serde_json::Value;
 
-use super::{Program, memory, pairs};
+use super::{Program, library, macros, memory};
 use crate::kinds::custom::place::Place;
 use crate::kinds::custom::{Schema, formats};
 
@@ -27,12 +26,8 @@ pub const TYPE_NAMES: [&str; 9] = ["bool", "bytes", "double", "int", "list", "ma
 
 static FUNCTIONS: LazyLock<Context<'static>> = LazyLock::new(|| {
     let mut context = Context::default().with_all();
-    context.add_function("bool", to_bool);
-    context.add_function("dyn", |This(value): This<Cel>| -> ResolveResult { Ok(value) });
-    context.add_function("matches", matches);
-    context.add_function("size", size);
-    context.add_function("type", type_name);
-    context.add_function(pairs::PAIRS_OF, pairs::pairs_of);
+    library::add_functions(&mut context);
+    macros::add_functions(&mut context);
     memory::add_functions(&mut context);
     context
 });
@@ -119,7 +114,11 @@ fn convert(value: &Value, schema: Option<&Schema>) -> Cel {
         Value::Object(entries) => {
             let entry =
                 |(key, value): (&String, _)| (key.clone(), convert(value, schema.and_then(|own| own.child(key))));
-            entries.iter().map(entry).collect::<HashMap<_, _>>().into()
+            // A field that is null counts as absent, but a map's entry does not.
+            let is_present = |(key, value): &(&String, &Value)| {
+                !value.is_null() || schema.is_none_or(|own| !own.properties.contains_key(*key))
+            };
+            entries.iter().filter(is_present).map(entry).collect::<HashMap<_, _>>().into()
         }
     }
 }
@@ -153,35 +152,14 @@ pub fn text(literal: &str) -> IdedExpr {
     IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::String(literal.into())) }
 }
 
-fn matches(This(subject): This<Arc<String>>, source: Arc<String>) -> ResolveResult {
-    let pattern = formats::pattern(&source).map_err(|error| ExecutionError::function_error("matches", error))?;
-    Ok(Cel::Bool(pattern.is_match(&subject)))
-}
-
-/// Counts a string's characters, where the interpreter's own counts bytes.
-fn size(This(value): This<Cel>) -> ResolveResult {
-    Ok(Cel::Int(match value {
-        Cel::String(text) => text.chars().count(),
-        Cel::Bytes(bytes) => bytes.len(),
-        Cel::List(items) => items.len(),
-        Cel::Map(entries) => entries.map.len(),
-        _ => return Err(ExecutionError::NoSuchOverload),
-    } as i64))
-}
-
-fn to_bool(This(value): This<Cel>) -> ResolveResult {
-    match value {
-        Cel::Bool(_) => Ok(value),
-        Cel::String(text) if matches!(text.as_str(), "1" | "t" | "true" | "True" | "TRUE") => Ok(Cel::Bool(true)),
-        Cel::String(text) if matches!(text.as_str(), "0" | "f" | "false" | "False" | "FALSE") => Ok(Cel::Bool(false)),
-        _ => Err(ExecutionError::NoSuchOverload),
-    }
-}
-
-fn type_name(This(value): This<Cel>) -> ResolveResult {
-    Ok(match value {
-        Cel::Float(_) => "double".into(),
-        Cel::Null => "null_type".into(),
-        other => other.type_of().to_string().into(),
-    })
+/// Calls a function of `context` as a method of the first of `values`.
+pub fn call_method(context: &Context<'_>, name: &str, values: &[Cel]) -> ResolveResult {
+    let mut scope = context.new_inner_scope();
+    let mut operands = values.iter().enumerate().map(|(index, value)| {
+        scope.add_variable_from_value(format!("@{index}"), value.clone());
+        variable(format!("@{index}"))
+    });
+    let method =
+        CallExpr { func_name: name.to_owned(), target: operands.next().map(Box::new), args: operands.collect() };
+    scope.resolve(&IdedExpr { id: 0, expr: Expr::Call(method) })
 }
