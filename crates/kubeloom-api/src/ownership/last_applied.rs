@@ -9,11 +9,11 @@ use super::shape::Shape;
 use super::writer::Writer;
 use crate::go;
 use crate::json::ValueExt;
+use crate::names::annotations_fit;
 
 const ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// The one manager that the annotation is taken to speak for.
 const KUBECTL: &str = "kubectl";
-const MAX_ANNOTATIONS_SIZE: usize = 256 << 10;
 
 fn annotation<'a>(writer: &Writer<'_>, object: &'a Value) -> Option<&'a str> {
     object["metadata"]["annotations"][ANNOTATION].as_str().filter(|text| writer.manager == KUBECTL && !text.is_empty())
@@ -47,7 +47,7 @@ pub fn refresh(writer: &Writer<'_>, object: &mut Value, intent: &Value) {
     let text = go::json(&intent) + "\n";
     let annotations = object.field("metadata").field("annotations");
     annotations.set(ANNOTATION, text);
-    if annotations.entries().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() > MAX_ANNOTATIONS_SIZE {
+    if !annotations_fit(annotations) {
         annotations.unset(ANNOTATION);
     }
 }
