@@ -18,7 +18,7 @@ fn fields(properties: Value) -> Value {
 }
 
 fn too_deep(test: &str) -> String {
-    format!("{test}{}", " + 0".repeat(60))
+    format!("{test}{}", " + 0".repeat(300))
 }
 
 /// `verdicts.tsv` has what Kubernetes 1.34.3 said of each rule on this object.
@@ -70,7 +70,7 @@ async fn a_rule_that_cannot_be_evaluated_refuses_the_writes_that_it_applies_to()
     assert_eq!((defined.code, defined.warnings().len()), (201, 4));
     for (spec, why) in [
         (json!({"long": 1}), "because it is longer than 16384 bytes"),
-        (json!({"deep": 1}), "because it nests more than 48 deep"),
+        (json!({"deep": 1}), "because it nests more than 256 deep"),
         (json!({"nested": {}}), "spec.nested.defaulted"),
     ] {
         let message = api.post(PROBES, probe(spec)).await.refused(422);
@@ -98,4 +98,15 @@ async fn such_a_rule_holds_up_neither_a_ratcheted_update_nor_the_garbage_collect
     api.delete(&format!("{a}?propagationPolicy=Foreground")).await.ok();
     api.settle().await;
     api.get(&a).await.refused(404);
+}
+
+#[tokio::test]
+async fn a_rule_as_deep_as_upstream_allows_is_evaluated() {
+    let sum = format!("self{} > 240", " + 1".repeat(240));
+    let bracketed = format!("{}self > 0{}", "(".repeat(120), ")".repeat(120));
+    for rule in [sum, bracketed] {
+        let api = cluster_with(version(ruled(json!({"type": "integer"}), &rule))).await;
+        assert!(api.post(PROBES, probe(json!(0))).await.refused(422).contains("failed rule"));
+        api.post(PROBES, probe(json!(1))).await.ok();
+    }
 }

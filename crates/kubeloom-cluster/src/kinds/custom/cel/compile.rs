@@ -18,7 +18,8 @@ use crate::kinds::custom::schema::is_resource_field;
 use crate::kinds::custom::{Schema, formats};
 
 const MAX_LENGTH: usize = 16 << 10;
-const MAX_DEPTH: usize = 48;
+/// A little more than upstream's parser allows, though a macro takes several levels here.
+const MAX_DEPTH: usize = 256;
 /// How deeply upstream lets brackets nest.
 const MAX_BRACKETS: u16 = 249;
 /// The parser recurses once for each operator, so it gets a stack that the longest rule cannot exhaust.
@@ -29,6 +30,8 @@ const WITHHELD: &[&str] =
 
 pub struct Program {
     pub(super) expression: IdedExpr,
+    /// How many levels the expression has.
+    pub(super) depth: usize,
     /// It is a transition rule.
     pub uses_old: bool,
     /// The CEL type of its result, if that is known.
@@ -66,7 +69,7 @@ impl Program {
             let mut expression = parsed.map_err(|errors| Refusal::Invalid(errors.to_string()))?;
             let cost = checker.schema.map_or(0, |schema| cost::estimate(&expression, schema));
             let result = checker.check(&mut expression)?.name();
-            Ok(Self { expression, uses_old: checker.uses_old, result, cost })
+            Ok(Self { expression, depth: checker.deepest, uses_old: checker.uses_old, result, cost })
         };
         thread::scope(|scope| {
             let parser = thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, compile);
@@ -128,6 +131,7 @@ struct Checker<'a> {
     has_other_functions: bool,
     uses_old: bool,
     depth: usize,
+    deepest: usize,
     nodes: u64,
 }
 
@@ -145,6 +149,7 @@ impl<'a> Checker<'a> {
             return Err(Refusal::Unsupported(format!("it nests more than {MAX_DEPTH} deep")));
         }
         (self.depth, self.nodes) = (self.depth + 1, self.nodes + 1);
+        self.deepest = self.deepest.max(self.depth);
         macros::expand(node);
         let ty = match &mut node.expr {
             Expr::Literal(LiteralValue::Boolean(_)) => Type::Scalar("bool"),

@@ -19,6 +19,8 @@ use crate::kinds::custom::{Schema, formats};
 
 /// What one rule may cost.
 const RULE_BUDGET: u64 = 1_000_000;
+/// The interpreter recurses, and unoptimised it takes about 70 KiB for a level with the calls that meter it.
+const STACK_PER_LEVEL: usize = 128 << 10;
 /// Reading a variable of this name and a number pays that much, and says whether it could be paid.
 pub const METER: &str = "@cost";
 /// The interpreter has no type values, so these stand for their own names, as what `type` gives does.
@@ -62,7 +64,9 @@ impl Scope {
         let meter = Meter { spent: AtomicU64::new(1), built: AtomicU64::new(0), limit: RULE_BUDGET.min(*budget) };
         let mut context = self.0.new_inner_scope();
         context.set_variable_resolver(&meter);
-        let (outcome, spent) = (context.resolve(&program.expression), meter.spent.load(Relaxed));
+        let stack = (program.depth + 2) * STACK_PER_LEVEL;
+        let outcome = stacker::maybe_grow(stack, stack, || context.resolve(&program.expression));
+        let spent = meter.spent.load(Relaxed);
         *budget = budget.saturating_sub(spent);
         match outcome {
             _ if spent >= meter.limit => Err(Failure::TooCostly),
