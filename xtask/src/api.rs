@@ -68,6 +68,14 @@ impl Api {
         })
     }
 
+    /// Sends a request that must succeed. A `PATCH` is a merge patch.
+    pub fn must(&self, method: &str, path: &str, body: &Value) -> Result<Value> {
+        let content_type = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
+        let Answer { code, body, .. } = self.send(method, path, content_type, body)?;
+        ensure!(code < 300, "{} refused {method} {path}: {}", self.server, body["message"].text());
+        Ok(body)
+    }
+
     /// The object at `path`, which must be there.
     pub fn get(&self, path: &str) -> Result<Value> {
         Ok(serde_json::from_reader(self.stream(path)?)?)

@@ -35,6 +35,11 @@ impl Reference {
         Self::start_with(&[], &["--no-controllers"])
     }
 
+    /// The same with kube-scheduler too.
+    pub fn start_with_scheduler() -> Result<Self> {
+        Self::start_with(&[], &["--scheduler"])
+    }
+
     /// The same for another release than the one that kubeloom follows.
     pub fn start_release(version: &str) -> Result<Self> {
         Self::start_with(&["--version", version], &[])

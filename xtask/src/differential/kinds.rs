@@ -81,7 +81,7 @@ impl Trial {
         sample.field("metadata").set_default("name", "sample");
         // A kind gets the same cases whichever others run.
         let rng = Rng::with_seed(kind.bytes().fold(options.seed, |sum, byte| sum.rotate_left(5) ^ u64::from(byte)));
-        Ok(Self { ty, path, sample, rng, cases: options.cases, shows_words: options.words, score: Score::default() })
+        Ok(Self { ty, path, sample, rng, cases: options.cases(), shows_words: options.words, score: Score::default() })
     }
 
     /// Scores the answers to `sent`, and says whether both accept it alike.

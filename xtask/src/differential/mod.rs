@@ -6,6 +6,7 @@ mod likeness;
 mod mutation;
 mod ownership;
 mod patches;
+mod scheduling;
 mod shape;
 mod strategic_merge;
 mod updates;
@@ -33,9 +34,9 @@ pub struct Differential {
     /// The same seed gives the same cases
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// How many cases to run; for `kinds` and `updates`, of each kind
-    #[arg(long, default_value_t = 2000)]
-    cases: usize,
+    /// How many cases to run; for `kinds` and `updates`, of each kind [default: 2000; for `scheduling`, 200 sets]
+    #[arg(long)]
+    cases: Option<usize>,
     /// For `kinds` and `updates`, only these, such as `Pod,Service`
     #[arg(long, value_delimiter = ',')]
     kind: Vec<String>,
@@ -60,12 +61,19 @@ pub enum Subject {
     Kinds,
     /// Stored objects of every kind, changed one field at a time by dry run
     Updates,
+    /// Sets of nodes, volumes and pods with hard constraints, judged by kube-scheduler
+    Scheduling,
 }
 
 impl Differential {
     /// The part that the conformance suite runs.
     pub fn quick(subject: Subject) -> Self {
-        Self { subject, seed: 1, cases: 300, kind: Vec::new(), words: false, upstream: None, ours: None }
+        let cases = Some(if matches!(subject, Subject::Scheduling) { 10 } else { 300 });
+        Self { subject, seed: 1, cases, kind: Vec::new(), words: false, upstream: None, ours: None }
+    }
+
+    fn cases(&self) -> usize {
+        self.cases.unwrap_or(if matches!(self.subject, Subject::Scheduling) { 200 } else { 2000 })
     }
 
     /// Starts both clusters, unless they were given, and runs the cases.
@@ -76,6 +84,7 @@ impl Differential {
         let server = Server::start()?;
         let reference = match self.subject {
             Subject::Updates => Reference::start_without_controllers()?,
+            Subject::Scheduling => Reference::start_with_scheduler()?,
             _ => Reference::start()?,
         };
         self.run_on(&reference.kubeconfig(), &server.kubeconfig())
@@ -92,10 +101,13 @@ impl Differential {
         match self.subject {
             Subject::Kinds => kinds::run(&mut pair, self, creates::play)?,
             Subject::Updates => kinds::run(&mut pair, self, updates::play)?,
-            Subject::Ownership => ownership::run(&mut pair, rng, self.cases)?,
-            Subject::StrategicMerge => strategic_merge::run(&mut pair, rng, self.cases)?,
+            Subject::Ownership => ownership::run(&mut pair, rng, self.cases())?,
+            Subject::StrategicMerge => strategic_merge::run(&mut pair, rng, self.cases())?,
+            Subject::Scheduling => scheduling::run(&mut pair, rng, self.cases())?,
         }
-        println!("seed {}, upstream's answers by status code: {:?}", self.seed, pair.codes);
+        if !pair.codes.is_empty() {
+            println!("seed {}, upstream's answers by status code: {:?}", self.seed, pair.codes);
+        }
         Ok(pair.tally)
     }
 }
