@@ -64,8 +64,6 @@ const INERT: &[Inert] = &[
         .when(|pod| !pod["spec"]["ephemeralContainers"].is_blank()),
     Inert::all("", &["Secret"], "does not put tokens into Secrets; use `create token`")
         .when(|secret| secret["type"] == "kubernetes.io/service-account-token"),
-    Inert::all("", &["Service"], "does not give a LoadBalancer an external address")
-        .when(|service| service["spec"]["type"] == "LoadBalancer"),
 ];
 
 fn restricts_pods(namespace: &Value) -> bool {

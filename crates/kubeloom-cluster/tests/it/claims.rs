@@ -35,7 +35,7 @@ async fn fate(cluster: &Harness, name: &str) -> String {
     cluster.settle().await;
     let status = &cluster.get(&format!("{PODS}/{name}")).await.ok()["status"];
     let why = status["conditions"][0]["message"].text().strip_prefix("0/1 nodes are available: ");
-    why.and_then(|why| why.split(". preemption").next()).unwrap_or(status["phase"].text()).to_owned()
+    why.and_then(|why| why.split(". ").next()).unwrap_or(status["phase"].text()).to_owned()
 }
 
 async fn status(cluster: &Harness, name: &str) -> Value {
@@ -105,14 +105,25 @@ async fn a_pod_waits_until_its_claim_exists_and_is_bound() {
     assert_eq!(fate(&cluster, "data").await, r#"persistentvolumeclaim "data" not found"#);
     assert_eq!(
         cluster.list("/api/v1/events?fieldSelector=reason=FailedScheduling").await[0]["message"],
-        "0/1 nodes are available: persistentvolumeclaim \"data\" not found. \
-         preemption: 0/1 nodes are available: 1 Preemption is not helpful for scheduling."
+        "0/1 nodes are available: persistentvolumeclaim \"data\" not found. not found"
     );
     add_claim(&cluster, "data", Some("")).await;
     assert_eq!(fate(&cluster, "data").await, "pod has unbound immediate PersistentVolumeClaims");
     let spec = json!({"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}, "hostPath": {"path": "/v"}});
     cluster.post(VOLUMES, json!({"metadata": {"name": "disk"}, "spec": spec})).await.ok();
     assert_eq!(fate(&cluster, "data").await, "Running");
+}
+
+#[tokio::test]
+async fn a_pod_waits_until_its_claims_class_exists() {
+    for mode in ["Immediate", "WaitForFirstConsumer"] {
+        let cluster = Harness::with_nodes(1).await;
+        add_claim(&cluster, "data", Some("gp3")).await;
+        add_pod(&cluster, "data").await;
+        assert_eq!(fate(&cluster, "data").await, "pod has unbound immediate PersistentVolumeClaims");
+        add_class(&cluster, "gp3", json!({"volumeBindingMode": mode})).await;
+        assert_eq!(fate(&cluster, "data").await, "Running", "{mode}");
+    }
 }
 
 #[tokio::test]
@@ -132,12 +143,12 @@ async fn a_claim_that_is_going_or_lost_takes_no_new_pod() {
 }
 
 #[tokio::test]
-async fn a_stateful_set_becomes_ready_with_no_failed_scheduling_whatever_class_it_names() {
+async fn a_stateful_set_becomes_ready_with_no_failed_scheduling() {
     let cluster = Harness::with_nodes(1).await;
     add_class(&cluster, "fast", json!({})).await;
     add_class(&cluster, "late", json!({"volumeBindingMode": "WaitForFirstConsumer"})).await;
     let sets = "/apis/apps/v1/namespaces/default/statefulsets";
-    for class in [None, Some("fast"), Some("late"), Some("foreign")] {
+    for class in [None, Some("fast"), Some("late")] {
         let (name, size) = (class.unwrap_or("plain"), json!({"requests": {"storage": "1Gi"}}));
         let claim = json!({"storageClassName": class, "accessModes": ["ReadWriteOnce"], "resources": size});
         let spec = json!({

@@ -5,14 +5,12 @@ use std::sync::Arc;
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
-use super::{BIND_COMPLETED, fit, has_annotation};
+use super::{BIND_COMPLETED, NO_PROVISIONER, SELECTED_NODE, fit, has_annotation};
 use crate::admission::default_storage_class;
+use crate::controllers::views::VolumeView;
 use crate::kinds::{reservation_of, storage_class_of};
-use crate::resources::{PODS, STORAGE_CLASSES, VOLUMES};
-use crate::store::{Key, Object, Store, Term};
-
-/// The provisioner of a class whose volumes are made by hand.
-const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
+use crate::resources::{STORAGE_CLASSES, VOLUMES};
+use crate::store::{Key, Object, Store};
 
 pub enum Step {
     Wait,
@@ -75,14 +73,13 @@ impl Situation<'_> {
         let name = storage_class_of(self.claim);
         let class = name.and_then(|name| self.store.get(STORAGE_CLASSES, &Key::new("", name)));
         let class = class.map(|class| class.to_value()).unwrap_or_default();
-        let is_delayed = class["volumeBindingMode"] == "WaitForFirstConsumer";
-        // Upstream's scheduler finds the volume of a delayed claim. Ours leaves it to this controller.
-        let may_match = !is_delayed
-            || (self.simulates && !self.store.find(PODS, &Term::Mounts(self.stored.key.clone())).is_empty());
-        if let Some(volume) = self.reserved_volume().or_else(|| may_match.then(|| self.best_free_volume())?) {
+        // The scheduler reserves a volume for a delayed claim, or else selects the node to provision one for.
+        let is_delayed = fit::is_delayed(&class);
+        let reserved = fit::reserved_volume(self.store, self.stored, self.claim);
+        if let Some(volume) = reserved.or_else(|| (!is_delayed).then(|| self.best_free_volume())?) {
             return Step::Bind(volume);
         }
-        if !may_match && !has_annotation(self.claim, "volume.kubernetes.io/selected-node") {
+        if is_delayed && !has_annotation(self.claim, SELECTED_NODE) {
             let why = "waiting for first consumer to be created before binding";
             return Step::Explain("Normal", "WaitForFirstConsumer", why.into());
         }
@@ -105,17 +102,7 @@ impl Situation<'_> {
         }
     }
 
-    fn reserved_volume(&self) -> Option<Arc<Object>> {
-        self.store.find(VOLUMES, &Term::ReservedFor(self.stored.key.clone())).into_iter().find(|volume| {
-            let volume = volume.to_value();
-            fit::is_reserved(&volume, self.stored) && fit::mismatch_of_reserved(&volume, self.claim).is_none()
-        })
-    }
-
-    /// A free volume is compared with many claims, so it keeps its parsed form.
     fn best_free_volume(&self) -> Option<Arc<Object>> {
-        let free = self.store.find(VOLUMES, &Term::Unreserved).into_iter();
-        free.filter(|volume| fit::suits(&volume.view::<Value>(), self.claim))
-            .min_by_key(|volume| fit::waste(&volume.view::<Value>()))
+        fit::free_volumes(self.store, self.claim).min_by_key(|volume| fit::waste(&volume.view::<VolumeView>().object))
     }
 }

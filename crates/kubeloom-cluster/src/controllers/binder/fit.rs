@@ -1,12 +1,45 @@
 //! Whether a volume will do for a claim.
 
+use std::sync::Arc;
+
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::selector::LabelSelector;
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::controllers::views::VolumeView;
 use crate::kinds::{reservation_of, storage_class_of};
-use crate::store::Object;
+use crate::resources::VOLUMES;
+use crate::store::{Object, Store, Term};
+
+/// Whether the claims of a StorageClass wait for a pod.
+pub fn is_delayed(class: &Value) -> bool {
+    class["volumeBindingMode"] == "WaitForFirstConsumer"
+}
+
+/// A StorageClass's `allowedTopologies` as a selector of nodes; null if it allows all.
+pub fn allowed_nodes(class: &Value) -> Value {
+    let requirement = |label: &Value| json!({"key": label["key"], "operator": "In", "values": label["values"]});
+    let term = |topology: &Value| json!({"matchExpressions": Value::from_iter(topology["matchLabelExpressions"].items().iter().map(requirement))});
+    match class["allowedTopologies"].items() {
+        [] => Value::Null,
+        topologies => json!({"nodeSelectorTerms": Value::from_iter(topologies.iter().map(term))}),
+    }
+}
+
+/// The volume that names a claim and will do for it.
+pub fn reserved_volume(store: &Store, stored: &Object, claim: &Value) -> Option<Arc<Object>> {
+    store.find(VOLUMES, &Term::ReservedFor(stored.key.clone())).into_iter().find(|volume| {
+        let volume = volume.to_value();
+        is_reserved(&volume, stored) && mismatch_of_reserved(&volume, claim).is_none()
+    })
+}
+
+/// The free volumes that a claim which names none may be given.
+pub fn free_volumes(store: &Store, claim: &Value) -> impl Iterator<Item = Arc<Object>> {
+    let free = store.find(VOLUMES, &Term::Unreserved).into_iter();
+    free.filter(|volume| suits(&volume.view::<VolumeView>().object, claim))
+}
 
 pub fn capacity(volume: &Value) -> Quantity {
     Quantity::of(volume.at("spec.capacity.storage"))
@@ -31,7 +64,7 @@ pub fn mismatch(volume: &Value, claim: &Value) -> Option<String> {
 }
 
 /// As [`mismatch`], for a volume that names the claim, whose class is then no obstacle.
-pub fn mismatch_of_reserved(volume: &Value, claim: &Value) -> Option<String> {
+fn mismatch_of_reserved(volume: &Value, claim: &Value) -> Option<String> {
     let (offered, wanted) = (&volume["spec"], &claim["spec"]);
     let differs = |field: &str| offered[field].text() != wanted[field].text();
     let lacks_mode = wanted["accessModes"].items().iter().any(|mode| !offered["accessModes"].items().contains(mode));
@@ -50,8 +83,7 @@ fn mismatch_of_size(volume: &Value, claim: &Value) -> Option<String> {
     (capacity(volume) < request(claim)).then(|| "requested PV is too small".into())
 }
 
-/// Whether a claim that names no volume may be given this free one.
-pub fn suits(volume: &Value, claim: &Value) -> bool {
+fn suits(volume: &Value, claim: &Value) -> bool {
     let selects = |selector: &Value| {
         LabelSelector::from_object(selector).is_ok_and(|it| it.matches_labels(&volume["metadata"]["labels"]))
     };

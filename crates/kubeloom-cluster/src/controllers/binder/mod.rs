@@ -1,8 +1,9 @@
-//! Binds claims to volumes, and reclaims the volumes afterwards. Once the cluster has a simulated node, it also
-//! stands in for every provisioner.
+//! Makes the claims of ephemeral volumes, binds claims to volumes, and reclaims the volumes afterwards. Once the
+//! cluster has a simulated node, it also stands in for every provisioner.
 
 mod claim;
-mod fit;
+mod ephemeral;
+pub mod fit;
 mod volume;
 mod writes;
 
@@ -13,11 +14,15 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use serde_json::Value;
 
+pub use ephemeral::check_owner;
+pub use writes::{reserve, select_node};
+
+use super::blocked::Blocked;
 use super::events::Recorder;
 use super::nodes::NodeView;
 use super::views::PodView;
 use super::{Controller, Next, Wake};
-use crate::kinds::{claims_of, reservation_of};
+use crate::kinds::reservation_of;
 use crate::registry::Agent;
 use crate::resources::{CLAIMS, NODES, PODS, STORAGE_CLASSES, VOLUMES};
 use crate::store::{Change, Key, Term};
@@ -25,13 +30,19 @@ use crate::store::{Change, Key, Term};
 const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
 const BOUND_BY_CONTROLLER: &str = "pv.kubernetes.io/bound-by-controller";
 const PROVISIONED_BY: &str = "pv.kubernetes.io/provisioned-by";
+pub const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
+/// The provisioner of a class whose volumes are made by hand.
+pub const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
 
 pub struct Binder {
     agent: Agent,
     events: Recorder,
     simulates: bool,
-    /// The claims that have no volume. While there are none, a change to a pod is not even read.
+    /// The claims that have no volume.
     unbound: BTreeSet<Key>,
+    /// The pods with ephemeral volumes, whose claims are made again if they go.
+    blocked: Blocked,
+    ephemeral_events: Recorder,
 }
 
 impl Controller for Binder {
@@ -40,6 +51,9 @@ impl Controller for Binder {
         match &*object.resource {
             CLAIMS => {
                 wake.object(object);
+                if change.current().is_none() {
+                    self.blocked.wake(CLAIMS, &object.key, wake);
+                }
                 store.find(VOLUMES, &Term::ReservedFor(object.key.clone())).iter().for_each(|it| wake.object(it));
                 if change.current().is_some_and(|claim| claim.at("status.phase") != "Bound") {
                     self.unbound.insert(object.key.clone());
@@ -60,13 +74,8 @@ impl Controller for Binder {
                 self.simulates = true;
                 self.retry_unbound(wake);
             }
-            PODS if self.simulates && !self.unbound.is_empty() => {
-                let [was_placed, is_placed] = [change.old(), change.current()]
-                    .map(|pod| pod.is_some_and(|pod| !pod.view::<PodView>().node.is_empty()));
-                if is_placed && !was_placed {
-                    claims_of(&object.to_value()).for_each(|(claim, _)| wake.key(CLAIMS, claim));
-                }
-            }
+            PODS if change.current().is_none() => self.blocked.clear(&object.key),
+            PODS if change.old().is_none() && object.view::<PodView>().has_ephemeral_volume => wake.object(object),
             _ => {}
         }
     }
@@ -75,7 +84,9 @@ impl Controller for Binder {
         let store = &self.agent.registry.store;
         let Some(stored) = store.get(resource, key) else { return Ok(Next::OnChange) };
         let object = stored.to_value();
-        if resource == CLAIMS {
+        if resource == PODS {
+            self.make_ephemeral_claims(&stored, &object)?;
+        } else if resource == CLAIMS {
             let step = claim::Situation { store, simulates: self.simulates, stored: &stored, claim: &object }.plan();
             self.serve_claim(&stored, &object, step)?;
         } else {
@@ -90,7 +101,15 @@ impl Controller for Binder {
 impl Binder {
     pub fn new(agent: Agent) -> Self {
         let events = Recorder::new("persistentvolume-controller");
-        Self { agent, events, simulates: false, unbound: BTreeSet::new() }
+        let ephemeral_events = Recorder::new("ephemeral_volume");
+        Self {
+            agent,
+            events,
+            simulates: false,
+            unbound: BTreeSet::new(),
+            blocked: Blocked::default(),
+            ephemeral_events,
+        }
     }
 
     fn retry_unbound(&self, wake: &mut Wake<'_>) {

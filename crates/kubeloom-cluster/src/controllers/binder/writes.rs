@@ -6,9 +6,11 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use serde_json::{Value, json};
 
-use super::{BIND_COMPLETED, BOUND_BY_CONTROLLER, Binder, PROVISIONED_BY, claim, has_annotation, volume};
+use super::{
+    BIND_COMPLETED, BOUND_BY_CONTROLLER, Binder, PROVISIONED_BY, SELECTED_NODE, claim, fit, has_annotation, volume,
+};
 use crate::controllers::unless_gone;
-use crate::registry::DeleteOptions;
+use crate::registry::{Agent, DeleteOptions};
 use crate::resources::VOLUMES;
 use crate::store::Object;
 
@@ -85,14 +87,7 @@ impl Binder {
 
     /// The volume's side comes first: once that is written, no other claim can take it.
     fn bind(&self, claim: &Object, volume: &Object) -> Result<(), Status> {
-        let volume = self.agent.edit(volume, |volume| {
-            if volume["spec"]["claimRef"].is_null() {
-                annotate(volume, BOUND_BY_CONTROLLER, "yes");
-            }
-            if volume.at("spec.claimRef.uid").is_blank() {
-                volume.field("spec").set("claimRef", reference_to(claim));
-            }
-        })?;
+        let volume = reserve(&self.agent, volume, claim)?;
         let volume = self.enter(&volume, "Bound", "")?;
         let claim = self.agent.edit(claim, |claim| {
             if claim["spec"]["volumeName"].is_blank() {
@@ -125,6 +120,23 @@ impl Binder {
     }
 }
 
+/// Makes `volume` name `claim`, which the binder then completes.
+pub fn reserve(agent: &Agent, volume: &Object, claim: &Object) -> Result<Arc<Object>, Status> {
+    agent.edit(volume, |volume| {
+        if volume["spec"]["claimRef"].is_null() {
+            annotate(volume, BOUND_BY_CONTROLLER, "yes");
+        }
+        if volume.at("spec.claimRef.uid").is_blank() {
+            volume.field("spec").set("claimRef", reference_to(claim));
+        }
+    })
+}
+
+/// Asks for a delayed claim's volume to be provisioned where `node` can use it.
+pub fn select_node(agent: &Agent, claim: &Object, node: &str) -> Result<Arc<Object>, Status> {
+    agent.edit(claim, |claim| annotate(claim, SELECTED_NODE, node))
+}
+
 fn annotate(object: &mut Value, name: &str, value: &str) {
     object.field("metadata").field("annotations").set(name, value);
 }
@@ -148,6 +160,7 @@ fn reference_to(claim: &Object) -> Value {
 
 fn simulated_volume(claim: &Object, wanted: &Value, class: &Value) -> Value {
     let name = format!("pvc-{}", claim.uid);
+    let nodes = fit::allowed_nodes(class);
     json!({
         "metadata": {"name": name, "annotations": {PROVISIONED_BY: class["provisioner"].as_str().unwrap_or(DRIVER)}},
         "spec": {
@@ -159,6 +172,7 @@ fn simulated_volume(claim: &Object, wanted: &Value, class: &Value) -> Value {
             "storageClassName": class["metadata"]["name"],
             "mountOptions": class["mountOptions"],
             "persistentVolumeReclaimPolicy": class["reclaimPolicy"].as_str().unwrap_or("Delete"),
+            "nodeAffinity": (!nodes.is_null()).then(|| json!({"required": nodes})),
             "csi": {"driver": DRIVER, "volumeHandle": name},
         },
     })

@@ -2,13 +2,13 @@
 
 use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::DAEMON_SET;
 use super::view::DaemonSetView;
-use crate::controllers::nodes::NodeView;
-use crate::controllers::scheduler::Demand;
-use crate::controllers::views::PodView;
+use crate::controllers::nodes::{NodeView, Taint, Toleration};
+use crate::controllers::views::{NodeAffinity, PodView};
 use crate::controllers::workload::{REVISION_LABEL, pod_from};
 use crate::store::Object;
 
@@ -39,7 +39,8 @@ pub enum Fit {
 pub struct Blueprint {
     pub hash: CompactString,
     pod: Value,
-    demand: Demand,
+    affinity: NodeAffinity,
+    tolerations: Vec<Toleration>,
 }
 
 impl Blueprint {
@@ -63,14 +64,16 @@ impl Blueprint {
                 None => tolerations.push(toleration),
             }
         }
-        Self { hash: hash.into(), demand: Demand::of(&pod["spec"]), pod }
+        let tolerations = Vec::deserialize(&pod["spec"]["tolerations"]).unwrap_or_default();
+        Self { hash: hash.into(), affinity: NodeAffinity::of(&pod["spec"]), tolerations, pod }
     }
 
     pub fn fit(&self, node: &Object) -> Fit {
         let view = node.view::<NodeView>();
-        let repels = |effect| view.taints.iter().any(|taint| taint.effect == effect && !self.demand.tolerates(taint));
+        let tolerates = |taint: &Taint| self.tolerations.iter().any(|own| own.covers(taint));
+        let repels = |effect| view.taints.iter().any(|taint| taint.effect == effect && !tolerates(taint));
         let is_named = self.pod["spec"]["nodeName"].as_str().is_none_or(|name| name == node.name());
-        if !is_named || !self.demand.selects(node) || repels("NoExecute") {
+        if !is_named || !self.affinity.selects(node) || repels("NoExecute") {
             Fit::Barred
         } else if repels("NoSchedule") {
             Fit::Tolerated

@@ -1,34 +1,49 @@
-//! The scheduler: puts each pod on the node with the fewest pods that meets its demand.
+//! The scheduler: puts each pod on the node with the fewest pods that meets its hard constraints, and preempts pods of
+//! lower priority where none does. It ignores preferences.
 //!
-//! It honours node selectors, required node affinity, taints, cordons, requests and scheduling gates, and waits for
-//! claims. It ignores preferences, inter-pod affinity, topology spread, host ports and where a volume can be used, and
-//! never preempts.
+//! This file decides when a pod is tried, and `attempt` makes the try and its writes. The rest is free of writes: a
+//! pod's `Request` goes through a `Filter` over the `Ledger` of what the nodes hold, and gets a `Verdict`.
 
+mod attempt;
 mod backlog;
-mod claims;
+mod census;
+mod counts;
 mod demand;
+mod filter;
+mod holds;
+mod index;
 mod ledger;
+mod obstacle;
+mod preemption;
+mod query;
 mod resources;
+mod seat;
+mod verdict;
+mod volumes;
 
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::status::Status;
-use serde_json::json;
+use kubeloom_api::status::{Reason, Status};
 
+use attempt::{Failure, Turn};
 use backlog::Backlog;
-use claims::Hindrance;
-pub use demand::Demand;
-use ledger::{Ledger, Seat};
+use demand::Request;
+use filter::Filter;
+use ledger::Ledger;
 pub use resources::Resources;
+use seat::Seat;
 
 use super::blocked::Blocked;
-use super::condition::set_condition;
 use super::events::Recorder;
-use super::nodes::NodeView;
 use super::views::PodView;
 use super::{Controller, Next, Wake};
+use crate::kinds::{reservation_of, storage_class_of};
 use crate::registry::Agent;
-use crate::resources::{CLAIMS, NODES, PODS, STORAGE_CLASSES};
+use crate::resources::{BUDGETS, CLAIMS, NAMESPACES, NODES, PODS, STORAGE_CLASSES, VOLUMES};
 use crate::store::{Change, Key, Object};
 
 const NAME: &str = "default-scheduler";
@@ -38,31 +53,57 @@ pub struct Scheduler {
     events: Recorder,
     ledger: Ledger,
     backlog: Backlog,
-    /// The pods that wait for a claim. They are not in the backlog, since no room would help them.
+    /// The claims, volumes and classes that waiting pods depend on. A pod that no node would help is here alone.
     blocked: Blocked,
+    /// The nodes with new room that the backlog has yet to be offered, each with the highest priority that left it.
+    vacated: BTreeMap<CompactString, i64>,
+    /// The pods that have a seat while their claims are being bound, and when their patience ends.
+    assumed: HashMap<Key, Timestamp>,
+    latest_failure: Option<Failure>,
     /// The revision of its latest report on an unschedulable pod, which is no reason to try that pod again.
     reported: u64,
+    knows_namespaces: bool,
 }
 
 impl Controller for Scheduler {
     fn observe(&mut self, change: &Change, wake: &mut Wake<'_>) {
-        match &*change.latest().resource {
+        let object = change.latest();
+        // In a cluster that started with no nodes, it hears of nothing until there is one.
+        if !std::mem::replace(&mut self.knows_namespaces, true) {
+            for namespace in self.agent.registry.store.list(NAMESPACES, "") {
+                self.ledger.set_namespace(namespace.name(), Some(&namespace));
+            }
+        }
+        match &*object.resource {
             PODS => self.observe_pod(change, wake),
-            NODES => self.observe_node(change, wake),
-            CLAIMS => self.blocked.wake(CLAIMS, &change.latest().key, wake),
-            STORAGE_CLASSES => self.blocked.wake(STORAGE_CLASSES, &change.latest().key, wake),
+            NODES if self.ledger.set_node(object.name(), change.current()) => self.retry_all(wake),
+            NAMESPACES if self.ledger.set_namespace(object.name(), change.current()) => self.retry_all(wake),
+            CLAIMS => self.blocked.wake(CLAIMS, &object.key, wake),
+            VOLUMES => self.observe_volume(change, wake),
+            STORAGE_CLASSES => self.blocked.wake(STORAGE_CLASSES, &object.key, wake),
+            BUDGETS => self.latest_failure = None,
             _ => {}
         }
+        self.note_new_room(wake);
+        self.ledger.sweep(self.backlog.queries());
     }
 
+    /// A task for a node is a turn for the backlog. New room goes to the backlog in any turn, ahead of a new pod,
+    /// which may well be the replacement of a pod that was preempted to make that room.
     fn reconcile(&mut self, resource: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
-        if resource == PODS {
-            return self.schedule(key, now).map(|()| Next::OnChange);
-        }
-        // A node has new room, which goes to one waiting pod at a time.
-        match self.backlog.first(|demand| self.ledger.fits(demand, key.name())) {
-            Some(pod) => self.schedule(&pod, now).map(|()| Next::At(now)),
-            None => Ok(Next::OnChange),
+        let is_for_backlog = resource != PODS;
+        let waiting = self.taker_of_new_room().or_else(|| is_for_backlog.then(|| self.backlog.first_due())?);
+        let Some(pod) = waiting else {
+            return if is_for_backlog { Ok(Next::OnChange) } else { self.attempt(key, Turn::Own, now) };
+        };
+        match self.attempt(&pod, Turn::Backlog, now) {
+            Err(status) if status.reason != Reason::Conflict => {
+                // It must not hold up all other pods, so it is set aside until it changes.
+                tracing::debug!(%pod, %status, "scheduling failed");
+                self.backlog.remove(&pod);
+                Ok(Next::At(now))
+            }
+            outcome => outcome.map(|_| Next::At(now)),
         }
     }
 }
@@ -74,13 +115,25 @@ fn awaits_node(pod: &Object) -> bool {
 
 impl Scheduler {
     pub fn new(agent: Agent) -> Self {
-        let (ledger, backlog, blocked) = Default::default();
-        Self { agent, events: Recorder::new(NAME), ledger, backlog, blocked, reported: 0 }
+        let (ledger, backlog, blocked, vacated, assumed) = Default::default();
+        Self {
+            agent,
+            events: Recorder::new(NAME),
+            ledger,
+            backlog,
+            blocked,
+            vacated,
+            assumed,
+            latest_failure: None,
+            reported: 0,
+            knows_namespaces: false,
+        }
     }
 
     fn observe_pod(&mut self, change: &Change, wake: &mut Wake<'_>) {
         let (pod, view) = (change.latest(), change.latest().view::<PodView>());
         if change.current().is_some_and(|pod| awaits_node(pod)) {
+            self.observe_unbound(pod, &view);
             if change.revision != self.reported {
                 wake.object(pod);
             }
@@ -88,76 +141,79 @@ impl Scheduler {
         }
         self.backlog.remove(&pod.key);
         self.blocked.clear(&pod.key);
-        let seated = change.current().is_some() && !view.node.is_empty() && !view.has_ended();
-        let is_current = |seat: &Seat| seat.generation == pod.generation || pod.deleting.is_some();
-        if seated && self.ledger.seat_of(&pod.key).is_some_and(is_current) {
+        self.assumed.remove(&pod.key);
+        self.ledger.withdraw_nomination(&pod.key);
+        let is_current =
+            |seat: &Seat| seat.node == view.node && (seat.pod.generation == pod.generation || pod.deleting.is_some());
+        if change.current().is_none() || view.node.is_empty() || view.has_ended() {
+            self.ledger.release(&pod.key);
+            self.blocked.wake(PODS, &pod.key, wake);
+        } else if self.ledger.seat_of(&pod.key).is_some_and(is_current) {
+            self.ledger.refresh(pod);
+        } else {
+            self.ledger.seat(Seat::of(pod, &view.node));
+        }
+    }
+
+    fn observe_unbound(&mut self, pod: &Arc<Object>, view: &PodView) {
+        if self.ledger.seat_of(&pod.key).is_some() {
+            self.ledger.refresh(pod);
+        } else if view.is_nominated {
+            self.ledger.nominate(Seat::of(pod, pod.at("status.nominatedNodeName").text()));
+        } else {
+            self.ledger.withdraw_nomination(&pod.key);
+        }
+    }
+
+    /// A free volume is news to the pods that wait for its class.
+    fn observe_volume(&self, change: &Change, wake: &mut Wake<'_>) {
+        self.blocked.wake(VOLUMES, &change.latest().key, wake);
+        if !self.backlog.is_empty()
+            && let Some(volume) = change.current().map(|volume| volume.to_value())
+            && reservation_of(&volume).is_none()
+        {
+            self.blocked.wake(STORAGE_CLASSES, &Key::new("", storage_class_of(&volume).unwrap_or_default()), wake);
+        }
+    }
+
+    fn retry_all(&self, wake: &mut Wake<'_>) {
+        self.backlog.pods().for_each(|pod| wake.key(PODS, pod.clone()));
+    }
+
+    /// Asks for turns for the backlog, if the ledger has changed in its favour.
+    fn note_new_room(&mut self, wake: &mut Wake<'_>) {
+        let (vacated, changed) = (self.ledger.take_vacated(), self.ledger.census.take_changed());
+        if self.backlog.is_empty() {
             return;
         }
-        if let Some(node) = self.ledger.release(&pod.key)
-            && !self.backlog.is_empty()
-        {
+        for (node, priority) in vacated {
             wake.key(NODES, Key::new("", &node));
+            let highest = self.vacated.entry(node).or_insert(priority);
+            *highest = priority.max(*highest);
         }
-        if seated {
-            let requests = Resources::requested_by(&pod.at("spec")).into();
-            self.ledger.seat(&pod.key, Seat { node: view.node.clone(), requests, generation: pod.generation });
-        }
-    }
-
-    fn observe_node(&mut self, change: &Change, wake: &mut Wake<'_>) {
-        self.ledger.set_node(change.latest().name(), change.current());
-        let [before, after] =
-            [change.old(), change.current()].map(|node| node.map(|node| (&node.labels, node.view::<NodeView>())));
-        if before != after {
-            self.backlog.pods().for_each(|pod| wake.key(PODS, pod.clone()));
+        changed.iter().for_each(|query| self.backlog.retry_dependents(query));
+        if self.backlog.has_due() {
+            wake.key(NODES, Key::new("", ""));
         }
     }
 
-    fn schedule(&mut self, key: &Key, now: Timestamp) -> Result<(), Status> {
-        let Some(pod) = self.agent.registry.store.get(PODS, key).filter(|pod| awaits_node(pod)) else {
-            self.backlog.remove(key);
-            return Ok(());
-        };
-        let spec = pod.at("spec");
-        if spec["schedulerName"] != NAME || !spec["schedulingGates"].is_blank() {
-            self.backlog.remove(key);
-            return Ok(());
+    /// The most urgent waiting pod that fits on a node which others have left.
+    fn taker_of_new_room(&mut self) -> Option<Key> {
+        while let Some(entry) = self.vacated.first_entry() {
+            if let Some(node) = self.ledger.node(entry.key()) {
+                let taker = self.backlog.first(|request| Filter::new(&self.ledger, request).trial(node).fits());
+                if taker.is_some() {
+                    return taker;
+                }
+                // Preemption has a new chance only if a pod has left that it could not have removed.
+                let may_preempt = |request: &Request| {
+                    let priority = request.demand.priority();
+                    priority <= *entry.get() && self.ledger.seats_below(priority, node).next().is_some()
+                };
+                self.backlog.retry_if(|request| may_preempt(request) || request.nominated_node() == Some(entry.key()));
+            }
+            entry.remove();
         }
-        let nodes = self.ledger.nodes();
-        if nodes > 0
-            && let Some(Hindrance { message, awaited }) =
-                claims::hindrance(&self.agent.registry.store, key.namespace(), &spec)
-        {
-            self.backlog.remove(key);
-            self.blocked.set(key, awaited);
-            return self.report(&pod, &demand::explain_for_all(nodes, &message), now);
-        }
-        let demand = Demand::of(&spec);
-        let Some(node) = self.ledger.choose(&demand) else {
-            let message = self.ledger.explain(&demand);
-            self.backlog.insert(&pod, demand);
-            return self.report(&pod, &message, now);
-        };
-        let bound = self.agent.bind(&pod, &node)?;
-        self.events.normal(&self.agent, &pod, "Scheduled", format_args!("Successfully assigned {key} to {node}"));
-        self.ledger.release(key);
-        self.ledger.seat(key, Seat { node, requests: demand.requests.into(), generation: bound.generation });
-        Ok(())
-    }
-
-    fn report(&mut self, pod: &Object, message: &str, now: Timestamp) -> Result<(), Status> {
-        let condition = json!({
-            "type": "PodScheduled",
-            "status": "False",
-            "reason": "Unschedulable",
-            "message": message,
-            "observedGeneration": pod.generation,
-        });
-        let written = self.agent.edit_status(pod, |status| set_condition(status, condition.clone(), now))?;
-        if written.revision != pod.revision {
-            self.reported = written.revision;
-            self.events.warning(&self.agent, pod, "FailedScheduling", message);
-        }
-        Ok(())
+        None
     }
 }

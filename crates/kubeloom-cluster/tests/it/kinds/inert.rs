@@ -8,24 +8,16 @@ use crate::harness::Harness;
 #[tokio::test]
 async fn only_a_write_that_asks_for_what_is_missing_is_warned() {
     let api = Harness::start().await;
-    let service = |name, kind| json!({"metadata": {"name": name}, "spec": {"type": kind, "ports": [{"port": 80}]}});
     let namespace =
         |level| json!({"metadata": {"name": level, "labels": {"pod-security.kubernetes.io/enforce": level}}});
-    let (services, namespaces) = ("/api/v1/namespaces/default/services", "/api/v1/namespaces");
-    let no_address = "kubeloom stores this Service, but does not give a LoadBalancer an external address";
+    let namespaces = "/api/v1/namespaces";
     let no_security = "kubeloom stores this Namespace, but does not enforce Pod Security labels";
-    for (path, object, expected) in [
-        (services, service("outer", "LoadBalancer"), vec![no_address]),
-        (services, service("inner", "ClusterIP"), vec![]),
-        (services, service("Invalid", "LoadBalancer"), vec![]),
-        (namespaces, namespace("restricted"), vec![no_security]),
-        (namespaces, namespace("privileged"), vec![]),
-    ] {
-        assert_eq!(api.post(path, object).await.warnings(), expected);
-    }
+    assert_eq!(api.post(namespaces, namespace("restricted")).await.warnings(), [no_security]);
+    assert!(api.post(namespaces, namespace("privileged")).await.warnings().is_empty());
+    assert!(api.post(namespaces, namespace("Invalid")).await.warnings().is_empty(), "it is refused");
     let label = json!({"metadata": {"labels": {"a": "b"}}});
-    assert_eq!(api.patch(&format!("{services}/outer"), label.clone()).await.warnings(), [no_address]);
-    assert!(api.patch(&format!("{services}/outer/status"), label).await.warnings().is_empty());
+    assert_eq!(api.patch(&format!("{namespaces}/restricted"), label.clone()).await.warnings(), [no_security]);
+    assert!(api.patch(&format!("{namespaces}/restricted/status"), label).await.warnings().is_empty());
 }
 
 #[tokio::test]
@@ -33,23 +25,14 @@ async fn a_hard_constraint_that_the_scheduler_ignores_is_warned_in_pods_and_temp
     let api = Harness::start().await;
     let term = json!({"topologyKey": "zone", "labelSelector": {}});
     let required = json!({"requiredDuringSchedulingIgnoredDuringExecution": [term]});
-    let preferred =
-        json!({"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "podAffinityTerm": term}]});
-    let spread =
-        |otherwise| json!([{"maxSkew": 1, "topologyKey": "zone", "labelSelector": {}, "whenUnsatisfiable": otherwise}]);
-    let containers = |host| json!([{"name": "a", "image": "a", "ports": [{"containerPort": 80, "hostPort": host}]}]);
+    let claims = json!([{"name": "a", "resourceClaimName": "a"}]);
     for (extra, ignored) in [
-        (json!({"affinity": {"podAffinity": required}}), Some("required pod affinity")),
-        (json!({"affinity": {"podAntiAffinity": required}}), Some("required pod anti-affinity")),
-        (json!({"affinity": {"podAntiAffinity": preferred}}), None),
-        (json!({"topologySpreadConstraints": spread("DoNotSchedule")}), Some("topology spread with DoNotSchedule")),
-        (json!({"topologySpreadConstraints": spread("ScheduleAnyway")}), None),
-        (json!({"containers": containers(80)}), Some("host ports")),
-        (json!({"hostNetwork": true}), Some("host ports")),
-        (json!({"hostNetwork": true, "schedulerName": "mine"}), None),
-        (json!({"resourceClaims": [{"name": "a", "resourceClaimName": "a"}]}), Some("resource claims")),
+        (json!({"resourceClaims": claims}), Some("resource claims")),
+        (json!({"resourceClaims": claims, "schedulerName": "mine"}), None),
+        (json!({"affinity": {"podAffinity": required, "podAntiAffinity": required}, "hostNetwork": true}), None),
     ] {
-        let mut spec = json!({"restartPolicy": "Never", "containers": containers(0)});
+        let container = json!({"name": "a", "image": "a", "ports": [{"containerPort": 80}]});
+        let mut spec = json!({"restartPolicy": "Never", "containers": [container]});
         patch::merge(&mut spec, &extra);
         for (path, field, spec) in [
             ("/api/v1/namespaces/default/pods", "spec", spec.clone()),

@@ -6,6 +6,7 @@
 use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::clock::after;
 
@@ -27,6 +28,9 @@ pub enum Phase {
 pub struct PodView {
     /// Empty until the pod is bound.
     pub node: CompactString,
+    /// Whether it has a `nominatedNodeName`.
+    pub is_nominated: bool,
+    pub has_ephemeral_volume: bool,
     pub phase: Phase,
     /// Whether its `Ready` condition is true.
     pub ready: bool,
@@ -75,6 +79,8 @@ impl From<Pod> for PodView {
         let containers = status.container_statuses.iter().chain(&status.init_container_statuses);
         Self {
             node: spec.node_name,
+            is_nominated: !status.nominated_node_name.is_empty(),
+            has_ephemeral_volume: spec.volumes.iter().any(|volume| volume.ephemeral.is_some()),
             phase: status.phase,
             ready: readiness.is_some_and(|ready| ready.status == "True"),
             ready_since: since("True"),
@@ -115,11 +121,18 @@ struct Annotations {
 #[serde(default, rename_all = "camelCase")]
 struct Spec {
     node_name: CompactString,
+    volumes: Vec<Volume>,
+}
+
+#[derive(Deserialize)]
+struct Volume {
+    ephemeral: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Status {
+    nominated_node_name: CompactString,
     phase: Phase,
     conditions: Vec<Condition>,
     container_statuses: Vec<Container>,

@@ -1,0 +1,241 @@
+//! One try at placing a pod, and the writes that follow from it.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::Status;
+use serde_json::json;
+
+use super::demand::{Demand, Nomination, Request};
+use super::filter::Filter;
+use super::obstacle::{Obstacle, explain_for_all};
+use super::preemption::{self, Preemption};
+use super::seat::Seat;
+use super::verdict::Verdict;
+use super::volumes::{Binding, Volumes};
+use super::{NAME, Scheduler, awaits_node};
+use crate::clock::after;
+use crate::controllers::binder::{reserve, select_node};
+use crate::controllers::condition::{disruption, set_condition};
+use crate::controllers::views::PodView;
+use crate::controllers::{Next, unless_gone};
+use crate::registry::DeleteOptions;
+use crate::resources::{CLAIMS, PODS, VOLUMES};
+use crate::store::{Key, Object};
+
+/// How long a pod waits for its claims to be bound before it says so, in seconds.
+const BIND_TIMEOUT: i64 = 600;
+const UNSCHEDULABLE: &str = "Unschedulable";
+
+/// Whose turn a pod is tried in.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Turn {
+    Own,
+    /// Preemption is left to these turns, which come by priority and give the victims time to go in between.
+    Backlog,
+}
+
+/// The verdict on a request that did not fit. Replicas come in a row, and share it while the ledger stays as it was.
+pub struct Failure {
+    request: Arc<Request>,
+    version: u64,
+    verdict: Arc<Verdict>,
+}
+
+impl Scheduler {
+    pub(super) fn attempt(&mut self, key: &Key, turn: Turn, now: Timestamp) -> Result<Next, Status> {
+        let pod = self.agent.registry.store.get(PODS, key).filter(|pod| awaits_node(pod));
+        let spec = pod.as_ref().map(|pod| pod.at("spec")).unwrap_or_default();
+        let Some(pod) = pod.filter(|_| spec["schedulerName"] == NAME && spec["schedulingGates"].is_blank()) else {
+            self.backlog.remove(key);
+            return Ok(Next::OnChange);
+        };
+        let mut awaited = Vec::new();
+        let volumes = Volumes::of(&self.agent.registry.store, &pod, &spec, &mut awaited);
+        self.blocked.set(key, awaited);
+        if let Some(&deadline) = self.assumed.get(key) {
+            return self.await_claims(&pod, volumes, deadline, now);
+        }
+        let volumes = match (volumes, self.ledger.node_count()) {
+            (Ok(volumes), _) => volumes.into(),
+            (Err(_), 0) => Arc::default(),
+            (Err(why), nodes) => {
+                self.backlog.remove(key);
+                self.report(&pod, UNSCHEDULABLE, &explain_for_all(nodes, &why), None, now)?;
+                return Ok(Next::OnChange);
+            }
+        };
+        let demand = Arc::new(Demand::of(key.namespace(), &spec));
+        let selected_by = self.ledger.prepare_for(&pod, &demand);
+        let nominated = pod.view::<PodView>().is_nominated.then(|| pod.at("status.nominatedNodeName"));
+        let nomination = nominated.map(|node| Nomination { pod: key.clone(), node: node.text().into() });
+        self.carry_out(&pod, &Arc::new(Request { demand, volumes, selected_by, nomination }), turn, now)
+    }
+
+    fn carry_out(
+        &mut self,
+        pod: &Arc<Object>,
+        request: &Arc<Request>,
+        turn: Turn,
+        now: Timestamp,
+    ) -> Result<Next, Status> {
+        let verdict = self.judge(request);
+        let (why, nominated) = match &*verdict {
+            Verdict::Place(node) => return self.place(pod, request, node, now),
+            Verdict::Preempt(preemption, why) => {
+                // The report is a change, and so brings on the backlog's turn.
+                if turn == Turn::Own && self.report(pod, UNSCHEDULABLE, why, request.nominated_node(), now)? {
+                    self.backlog.insert(pod, Arc::clone(request));
+                    self.backlog.retry_group_of(&pod.key);
+                    return Ok(Next::OnChange);
+                }
+                self.preempt(pod, request, preemption, now)?;
+                (why, Some(preemption.node.as_str()))
+            }
+            Verdict::Wait(why) => (why, request.nominated_node()),
+            Verdict::Reject(why) => (why, None),
+        };
+        self.report(pod, UNSCHEDULABLE, why, nominated, now)?;
+        let nomination = nominated.map(|node| Nomination { pod: pod.key.clone(), node: node.into() });
+        self.backlog.insert(pod, Request { nomination, ..Request::clone(request) }.into());
+        self.backlog.tried(&pod.key);
+        Ok(Next::OnChange)
+    }
+
+    fn judge(&mut self, request: &Arc<Request>) -> Arc<Verdict> {
+        let version = self.ledger.version;
+        if let Some(failure) = self.latest_failure.as_ref().filter(|it| it.version == version && it.request == *request)
+        {
+            return Arc::clone(&failure.verdict);
+        }
+        let verdict = Arc::new(Verdict::of(&Filter::new(&self.ledger, request), &self.agent.registry.store));
+        if !matches!(*verdict, Verdict::Place(_)) {
+            self.latest_failure =
+                Some(Failure { request: Arc::clone(request), version, verdict: Arc::clone(&verdict) });
+        }
+        verdict
+    }
+
+    /// Binds the pod; or first its claims, while a seat is kept for it.
+    fn place(&mut self, pod: &Arc<Object>, request: &Request, node: &str, now: Timestamp) -> Result<Next, Status> {
+        let bindings =
+            self.ledger.node(node).and_then(|node| request.volumes.bindings(node.object)).unwrap_or_default();
+        if bindings.is_empty() {
+            return self.bind(pod, Arc::clone(&request.demand), node);
+        }
+        let store = &self.agent.registry.store;
+        for Binding { claim, volume, .. } in bindings {
+            // If either has just gone, the pod is about to hear of it.
+            match (store.get(CLAIMS, claim), volume.map(|volume| store.get(VOLUMES, volume))) {
+                (Some(claim), Some(Some(volume))) => drop(reserve(&self.agent, &volume, &claim)?),
+                (Some(claim), None) => drop(select_node(&self.agent, &claim, node)?),
+                _ => {}
+            }
+        }
+        self.backlog.remove(&pod.key);
+        self.ledger.seat(Seat::new(pod, node, Arc::clone(&request.demand)));
+        self.assumed.insert(pod.key.clone(), after(now, BIND_TIMEOUT));
+        // The next try learns which volumes to watch.
+        Ok(Next::At(now))
+    }
+
+    fn await_claims(
+        &mut self,
+        pod: &Object,
+        volumes: Result<Volumes, String>,
+        deadline: Timestamp,
+        now: Timestamp,
+    ) -> Result<Next, Status> {
+        let Some(Seat { node, demand, .. }) = self.ledger.seat_of(&pod.key) else { return Ok(Next::OnChange) };
+        let (node, demand) = (node.clone(), Arc::clone(demand));
+        let (why, next) = match volumes.and_then(|volumes| self.are_bound(&volumes, &node)) {
+            Ok(true) => return self.bind(pod, demand, &node),
+            Ok(false) if now < deadline => return Ok(Next::At(deadline)),
+            Ok(false) => ("context deadline exceeded".into(), Next::OnChange),
+            Err(why) => {
+                self.assumed.remove(&pod.key);
+                self.ledger.release(&pod.key);
+                (why, Next::At(now))
+            }
+        };
+        let message = format!("running PreBind plugin \"VolumeBinding\": binding volumes: {why}");
+        self.report(pod, "SchedulerError", &message, None, now).map(|_| next)
+    }
+
+    /// An error if they no longer can be, or not so that `node` may use them.
+    fn are_bound(&self, volumes: &Volumes, node: &str) -> Result<bool, String> {
+        let node = self.ledger.node(node).ok_or_else(|| format!("node {node:?} not found"))?.object;
+        let is_taken = volumes.rivals.iter().any(|rival| self.ledger.seat_of(rival).is_some());
+        if let Some(obstacle) = is_taken.then_some(Obstacle::ClaimInUse).or(volumes.obstacles(node).pop()) {
+            return Err(obstacle.to_string());
+        }
+        let bindings = volumes.bindings(node).unwrap_or_default();
+        match bindings.iter().find(|binding| !binding.is_underway) {
+            Some(binding) => Err(format!("provisioning failed for PVC {:?}", binding.claim.name())),
+            None => Ok(bindings.is_empty()),
+        }
+    }
+
+    fn bind(&mut self, pod: &Object, demand: Arc<Demand>, node: &str) -> Result<Next, Status> {
+        let bound = self.agent.bind(pod, node)?;
+        self.events.normal(&self.agent, pod, "Scheduled", format_args!("Successfully assigned {} to {node}", pod.key));
+        self.ledger.seat(Seat::new(&bound, node, demand));
+        Ok(Next::OnChange)
+    }
+
+    /// Deletes the victims, and takes the node from the nominees of lower priority, for whom it may now be too full.
+    fn preempt(
+        &mut self,
+        pod: &Object,
+        request: &Request,
+        preemption: &Preemption,
+        now: Timestamp,
+    ) -> Result<(), Status> {
+        let Preemption { node, victims } = preemption;
+        let why = format!("{NAME}: preempting to accommodate a higher priority pod");
+        for Seat { pod: victim, .. } in victims.iter().filter_map(|victim| self.ledger.seat_of(victim)) {
+            let mut condition = disruption(preemption::REASON, &why);
+            condition.set("observedGeneration", victim.generation);
+            unless_gone(self.agent.edit_status(victim, |status| set_condition(status, condition.clone(), now)))?;
+            if victim.deleting.is_none() {
+                unless_gone(self.agent.delete(victim, DeleteOptions::default()))?;
+                let message = format!("Preempted by pod {} on node {node}", pod.uid);
+                self.events.normal(&self.agent, victim, "Preempted", message);
+            }
+        }
+        let nominees = self.ledger.node(node).into_iter().flat_map(|node| self.ledger.nominees_for(node));
+        for nominee in nominees.filter(|nominee| nominee.demand.priority() < request.demand.priority()) {
+            unless_gone(self.agent.edit_status(&nominee.pod, |status| drop(status.unset("nominatedNodeName"))))?;
+        }
+        Ok(())
+    }
+
+    /// Tells a pod why it is not scheduled and which node it is `nominated` for, and says whether that was news.
+    fn report(
+        &mut self,
+        pod: &Object,
+        reason: &str,
+        message: &str,
+        nominated: Option<&str>,
+        now: Timestamp,
+    ) -> Result<bool, Status> {
+        let condition = json!({
+            "type": "PodScheduled",
+            "status": "False",
+            "reason": reason,
+            "message": message,
+            "observedGeneration": pod.generation,
+        });
+        let written = self.agent.edit_status(pod, |status| {
+            set_condition(status, condition.clone(), now);
+            status.set("nominatedNodeName", nominated);
+        })?;
+        let is_news = written.revision != pod.revision;
+        if is_news {
+            self.reported = written.revision;
+            self.events.warning(&self.agent, pod, "FailedScheduling", message);
+        }
+        Ok(is_news)
+    }
+}

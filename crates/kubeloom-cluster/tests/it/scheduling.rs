@@ -1,1 +1,0 @@
-//! Where the scheduler puts pods.
