@@ -136,9 +136,9 @@ async fn a_pull_fails_until_the_image_is_changed() {
 #[tokio::test]
 async fn readiness_follows_the_annotation_as_it_changes() {
     let cluster = running(web("never-ready", "Always")).await;
+    assert_eq!(events(&cluster).await.last().unwrap(), "Warning Unhealthy x1");
     cluster.advance(3600).await;
     assert_eq!(summary(&cluster).await, "Running running/0");
-    assert_eq!(events(&cluster).await.last().unwrap(), "Warning Unhealthy x1");
     cluster.patch(WEB, json!({"metadata": web("ready-after=2h", "")["metadata"]})).await.ok();
     cluster.advance(3599).await;
     assert_eq!(summary(&cluster).await, "Running running/0");
