@@ -2,6 +2,7 @@
 //!
 //! It keeps no graph. A reference names its owner's key, and the store indexes dependents by their owner's uid.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -9,14 +10,18 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
 use serde_json::Value;
 
+use super::events::Recorder;
 use super::metadata::{disown, lift_finalizer, retain};
 use super::{Controller, Next, Wake, unless_gone};
 use crate::registry::{Agent, DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Preconditions, Propagation};
-use crate::resources::EVENTS;
+use crate::resources::{EVENTS, NAMESPACES};
 use crate::store::{Change, Key, Object, Owner};
 
 pub struct GarbageCollector {
     agent: Agent,
+    events: Recorder,
+    /// The dependents that are woken because an owner has gone, which need not be sought in other namespaces.
+    bereft: HashSet<Key>,
 }
 
 /// What a reference to an owner leads to.
@@ -83,7 +88,10 @@ impl Controller for GarbageCollector {
         }
         let [was, is] = [old, new].map(|version| version.and_then(|version| pending_propagation(version)));
         if new.is_none() || (is != was && is == Some(Propagation::Foreground)) {
-            self.dependents(object).iter().for_each(|dependent| wake.object(dependent));
+            for dependent in self.dependents(object) {
+                wake.object(&dependent);
+                self.bereft.extend(new.is_none().then(|| dependent.key.clone()));
+            }
         }
         let [before, after] = [old, new].map(|version| version.map_or(&[][..], |version| &version.owners));
         if (is != was && is.is_some()) || (before != after && !after.is_empty()) {
@@ -100,11 +108,12 @@ impl Controller for GarbageCollector {
     }
 
     fn reconcile(&mut self, resource: &str, key: &Key, _: Timestamp) -> Result<Next, Status> {
+        let is_bereft = self.bereft.remove(key);
         if let Some(object) = self.agent.registry.store.get(resource, key) {
             match pending_propagation(&object) {
                 Some(Propagation::Orphan) => self.orphan_dependents(&object)?,
                 Some(_) => self.release_if_unblocked(&object)?,
-                None if object.deleting.is_none() => self.collect(&object)?,
+                None if object.deleting.is_none() => self.collect(&object, is_bereft)?,
                 None => {}
             }
         }
@@ -114,7 +123,7 @@ impl Controller for GarbageCollector {
 
 impl GarbageCollector {
     pub fn new(agent: Agent) -> Self {
-        Self { agent }
+        Self { agent, events: Recorder::new("garbage-collector-controller"), bereft: HashSet::new() }
     }
 
     fn dependents(&self, owner: &Object) -> Vec<Arc<Object>> {
@@ -135,13 +144,31 @@ impl GarbageCollector {
         found.filter(|owner| owner.uid == reference.uid).ok_or(Standing::Absent)
     }
 
-    fn collect(&self, object: &Object) -> Result<(), Status> {
+    /// Warns if the owner that `reference` names is in a namespace from which it cannot own `dependent`.
+    fn warn_if_elsewhere(&mut self, dependent: &Object, reference: &Owner) {
+        let (Owner { api_version, kind, name, uid, .. }, namespace) = (reference, dependent.namespace());
+        let (catalog, store) = (self.agent.registry.catalog(), &self.agent.registry.store);
+        let Some(resource) = catalog.of_kind(api_version, kind).filter(|it| it.info.namespaced) else { return };
+        let namesake = |other: &Arc<Object>| store.get(&resource.stored_as, &Key::new(other.name(), name));
+        if store.list(NAMESPACES, "").iter().filter_map(namesake).any(|owner| owner.uid == *uid) {
+            let owner = format!("[{api_version}/{kind}, namespace: {namespace}, name: {name}, uid: {uid}]");
+            let message = format_args!("ownerRef {owner} does not exist in namespace {namespace:?}");
+            self.events.warning(&self.agent, dependent, "OwnerRefInvalidNamespace", message);
+        }
+    }
+
+    fn collect(&mut self, object: &Object, is_bereft: bool) -> Result<(), Status> {
         let standing = |reference| match self.owner(object, reference) {
             Ok(owner) if awaits_dependents(&owner) => Standing::Waiting,
             Ok(_) => Standing::Present,
             Err(standing) => standing,
         };
         let standings: Vec<_> = object.owners.iter().map(standing).collect();
+        for (reference, standing) in object.owners.iter().zip(&standings) {
+            if !is_bereft && matches!(standing, Standing::Absent | Standing::Unaddressable) {
+                self.warn_if_elsewhere(object, reference);
+            }
+        }
         let by_default = requested_propagation(object).unwrap_or(Propagation::Background);
         match judge(&standings) {
             Verdict::Keep => Ok(()),

@@ -12,6 +12,8 @@ use crate::store::Object;
 
 const TOO_MANY_MISSED: &str =
     "too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew";
+/// How upstream words a schedule that names no date, such as one for 31 April.
+const NEVER_DUE: &str = "time difference between two schedules is less than 1 second";
 const FORBIDDEN: &str = "Not starting job because prior execution is running and concurrency policy is Forbid";
 
 #[derive(Default)]
@@ -46,6 +48,10 @@ pub fn plan(cron: &Object, jobs: &[Arc<Object>], now: Timestamp) -> Plan {
     let active = plan.review(jobs);
     if cron.deleting.is_none() && !view.spec.suspend {
         match Timetable::of(&view.spec, view.status.last_schedule_time.unwrap_or(cron.created), now) {
+            Ok(Timetable { is_empty: true, .. }) => {
+                let message = format!("invalid schedule: {} : {NEVER_DUE}", view.spec.schedule);
+                plan.notices.push(Notice::Warning("InvalidSchedule", message));
+            }
             Ok(timetable) => plan.follow(timetable, cron.name(), view.spec.concurrency_policy, active),
             Err(why) => plan.notices.push(Notice::Warning("UnparseableSchedule", why.to_string())),
         }

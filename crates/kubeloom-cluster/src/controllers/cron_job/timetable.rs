@@ -15,6 +15,8 @@ pub struct Timetable {
     pub due: Option<Zoned>,
     pub has_missed_many: bool,
     pub next: Option<Timestamp>,
+    /// Whether the schedule names no time at all.
+    pub is_empty: bool,
 }
 
 impl Timetable {
@@ -28,10 +30,12 @@ impl Timetable {
         let missed = std::iter::successors(next_after(&cutoff).filter(|time| *time <= now), |time| {
             next_after(time).filter(|time| *time <= now)
         });
+        let next = next_after(&latest.unwrap_or(since));
         Ok(Self {
             due: latest.filter(|time| *time > cutoff).map(|time| time.to_zoned(zone.clone())),
             has_missed_many: missed.take(MANY_MISSED + 1).count() > MANY_MISSED,
-            next: next_after(&latest.unwrap_or(since)),
+            next,
+            is_empty: latest.is_none() && next.is_none(),
         })
     }
 }

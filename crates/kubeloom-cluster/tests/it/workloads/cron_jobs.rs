@@ -101,3 +101,14 @@ async fn a_skipped_local_time_has_no_run_and_a_repeated_one_has_two() {
     stage.0.advance(250 * DAY).await;
     assert_eq!(stage.runs().await, ["03-30T02:30:00+01:00", "10-27T02:30:00+02:00", "10-27T02:30:00+01:00"]);
 }
+
+#[tokio::test]
+async fn a_date_that_never_comes_is_warned_of_until_it_is_mended() {
+    let stage = Stage::with_cron_job(json!({"schedule": "0 6 30 2 *"})).await;
+    let warning = "invalid schedule: 0 6 30 2 * : time difference between two schedules is less than 1 second";
+    assert_eq!(stage.events("InvalidSchedule").await, [warning]);
+    stage.patch(TICK, json!({"spec": {"schedule": "0 6 29 2 *"}})).await;
+    assert_eq!(stage.events("InvalidSchedule").await, [warning], "a leap day comes");
+    stage.0.advance(3 * 365 * DAY).await;
+    assert_eq!(stage.runs().await, ["02-29T06:00:00Z"]);
+}

@@ -34,3 +34,26 @@ async fn orphans_stay_for_the_next_owner() {
     assert_eq!(stage.0.list(SETS).await[0]["metadata"]["ownerReferences"][0]["name"], "web");
     assert_eq!(stage.pods().await, pods);
 }
+
+#[tokio::test]
+async fn an_owner_in_another_namespace_draws_a_warning() {
+    let stage = Stage::start().await;
+    let (maps, roles) = ("/api/v1/namespaces/default/configmaps", "/apis/rbac.authorization.k8s.io/v1/clusterroles");
+    let boss =
+        stage.0.post("/api/v1/namespaces/kube-public/configmaps", json!({"metadata": {"name": "boss"}})).await.ok();
+    let uid = boss["metadata"]["uid"].text();
+    let owned = |name, uid| {
+        let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "boss", "uid": uid});
+        json!({"metadata": {"name": name, "ownerReferences": [owner]}})
+    };
+    stage.create(maps, owned("far", uid)).await;
+    stage.create(maps, owned("orphan", "of-an-owner-that-is-nowhere")).await;
+    stage.create(roles, owned("wide", uid)).await;
+    let warning = |namespace| {
+        let owner = format!("[v1/ConfigMap, namespace: {namespace}, name: boss, uid: {uid}]");
+        format!("ownerRef {owner} does not exist in namespace \"{namespace}\"")
+    };
+    assert_eq!(stage.events("OwnerRefInvalidNamespace").await, [warning("default"), warning("")]);
+    stage.0.get(&format!("{maps}/far")).await.refused(404);
+    stage.get(&format!("{roles}/wide")).await;
+}
