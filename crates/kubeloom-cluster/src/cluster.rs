@@ -19,7 +19,7 @@ use crate::listener::{Endpoint, Socket};
 use crate::outcomes::PodRule;
 use crate::processes::Processes;
 use crate::registry::Registry;
-use crate::server::Server;
+use crate::server::{Metrics, Server};
 use crate::service::Service;
 use crate::traffic::Traffic;
 
@@ -205,8 +205,15 @@ impl Builder {
         processes.iter().for_each(|processes| processes.report_to(controllers.pace.clone()));
         controllers.pace.settle().await;
         let (_alive, alive) = watch::channel(());
-        let server =
-            Server { registry, keys, processes, pace: controllers.pace.clone(), traffic: Traffic::default(), alive };
+        let server = Server {
+            registry,
+            keys,
+            processes,
+            pace: controllers.pace.clone(),
+            traffic: Traffic::default(),
+            metrics: Metrics::default(),
+            alive,
+        };
         let server = Arc::new(server);
         socket.map(|socket| socket.serve(&server)).transpose()?;
         Ok(Cluster { server, controllers, disk, _alive })

@@ -1,13 +1,15 @@
-//! OpenAPI v3 documents, holding what kubectl and helm read: each kind's schema, without descriptions, and the
-//! operations on one of its objects. Lists, watches and subresources are not described.
+//! OpenAPI documents, with no descriptions but a CRD's own. Those of v3 hold what kubectl and helm read: each kind's
+//! schema and the operations on one of its objects. That of v2 has lists, watches and subresources too.
 
 mod schemas;
+mod v2;
 
 use serde_json::{Map, Value, json};
 
 use crate::json::ValueExt;
 use crate::schema::{ResourceInfo, Type};
 use schemas::{Schemas, reference};
+pub use v2::swagger;
 
 const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 const PATCH: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.Patch";
@@ -31,10 +33,14 @@ pub fn document(resources: &[(&ResourceInfo, Schema)]) -> Value {
         schemas.mark_kind(&name, group_version_kind(resource));
         paths.extend(resource_paths(resource, schema, &name));
     }
-    let mut document = json!({"openapi": "3.0.0", "info": {"title": "Kubernetes", "version": "1.34"}});
+    let mut document = json!({"openapi": "3.0.0", "info": info()});
     document.set("paths", paths);
     document.field("components").set("schemas", schemas.finish());
     document
+}
+
+fn info() -> Value {
+    json!({"title": "Kubernetes", "version": "1.34"})
 }
 
 /// Defines the schema of the resource's kind, and returns its name.
@@ -58,9 +64,8 @@ fn define_kind(schemas: &mut Schemas, resource: &ResourceInfo, schema: Schema) -
 
 /// The paths of the resource's collection and of one of its objects, where it has operations.
 fn resource_paths(resource: &ResourceInfo, schema: Schema, name: &str) -> impl Iterator<Item = (String, Value)> {
-    let root = if resource.group.is_empty() { "api" } else { "apis" };
     let scope = if resource.namespaced { "namespaces/{namespace}/" } else { "" };
-    let collection = format!("/{root}/{}/{scope}{}", resource.api_version(), resource.plural);
+    let collection = format!("{}/{scope}{}", root_path(resource), resource.plural);
     let object = format!("{collection}/{{name}}");
     let on_object = [("get", "get"), ("update", "put"), ("patch", "patch"), ("delete", "delete")];
 
@@ -71,16 +76,35 @@ fn resource_paths(resource: &ResourceInfo, schema: Schema, name: &str) -> impl I
         if item.is_empty() {
             return None;
         }
-        let variables = ["name", "namespace"].into_iter().filter(|name| path.contains(&format!("{{{name}}}")));
-        item.insert("parameters".to_owned(), variables.map(|name| parameter(name, "path", "string")).collect());
+        item.insert("parameters".to_owned(), variables(path).map(|name| parameter(name, "path", "string")).collect());
         Some((path.to_owned(), Value::Object(item)))
     };
     [item(&collection, &[("create", "post")]), item(&object, &on_object)].into_iter().flatten()
 }
 
+/// Such as `/apis/apps/v1`.
+fn root_path(resource: &ResourceInfo) -> String {
+    format!("/{}/{}", if resource.group.is_empty() { "api" } else { "apis" }, resource.api_version())
+}
+
+/// The names in braces in `path`.
+fn variables(path: &str) -> impl Iterator<Item = &'static str> {
+    ["name", "namespace"].into_iter().filter(move |name| path.contains(&format!("{{{name}}}")))
+}
+
+fn patch_types(is_custom: bool) -> &'static [&'static str] {
+    let all @ [all_but_strategic @ .., _] = &[
+        "application/apply-patch+yaml",
+        "application/json-patch+json",
+        "application/merge-patch+json",
+        "application/strategic-merge-patch+json",
+    ];
+    if is_custom { all_but_strategic } else { all }
+}
+
 fn operation(method: &str, resource: &ResourceInfo, schema: Schema, name: &str) -> Value {
     let content = |types: &[&str], name| -> Value {
-        types.iter().map(|subtype| (format!("application/{subtype}"), json!({"schema": reference(name)}))).collect()
+        types.iter().map(|media_type| (*media_type, json!({"schema": reference(name)}))).collect()
     };
     let (code, description) = if method == "post" { ("201", "Created") } else { ("200", "OK") };
     let mut operation = json!({
@@ -90,13 +114,11 @@ fn operation(method: &str, resource: &ResourceInfo, schema: Schema, name: &str) 
     });
     // A deletion answers with the object or with a Status, depending on the kind and on finalizers.
     if method != "delete" {
-        operation.field("responses").field(code).set("content", content(&["json"], name));
+        operation.field("responses").field(code).set("content", content(&["application/json"], name));
     }
-    let patches = ["apply-patch+yaml", "json-patch+json", "merge-patch+json", "strategic-merge-patch+json"];
-    let body = match (method, schema, &patches) {
-        ("post" | "put", ..) => content(&["json", "yaml"], name),
-        ("patch", Schema::Builtin, all) => content(all, PATCH),
-        ("patch", Schema::Custom(_), [all_but_strategic @ .., _]) => content(all_but_strategic, PATCH),
+    let body = match method {
+        "post" | "put" => content(&["application/json", "application/yaml"], name),
+        "patch" => content(patch_types(matches!(schema, Schema::Custom(_))), PATCH),
         _ => return operation,
     };
     operation.set("requestBody", json!({"content": body, "required": true}));

@@ -24,7 +24,9 @@ impl Schemas {
     }
 
     pub(super) fn mark_kind(&mut self, name: &str, group_version_kind: Value) {
-        if let Some(schema) = self.0.get_mut(name) {
+        if let Some(schema) = self.0.get_mut(name)
+            && !schema["x-kubernetes-group-version-kind"].items().contains(&group_version_kind)
+        {
             schema.field("x-kubernetes-group-version-kind").push(group_version_kind);
         }
     }

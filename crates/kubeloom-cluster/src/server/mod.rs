@@ -15,8 +15,10 @@ mod exec;
 mod input;
 mod list;
 mod logs;
+mod metrics;
 mod paths;
 mod pods;
+mod pretty;
 mod query;
 mod render;
 mod reply;
@@ -37,10 +39,12 @@ use bytes::Bytes;
 use compact_str::CompactString;
 use futures_util::FutureExt;
 use http::Request;
+use http::header::{HeaderName, USER_AGENT};
 use http::request::Parts;
 use kubeloom_api::status::Status;
 
 pub use body::Body;
+pub use metrics::Metrics;
 use reply::Reply;
 
 use crate::Error;
@@ -61,6 +65,7 @@ pub struct Server {
     pub processes: Option<Arc<Processes>>,
     pub pace: Pace,
     pub traffic: Traffic,
+    pub metrics: Metrics,
     /// Its sender is dropped with the cluster, which ends every open stream.
     pub alive: tokio::sync::watch::Receiver<()>,
 }
@@ -87,7 +92,9 @@ impl Server {
                 Incoming { head: &head, address, query: &query, user: &user, body, name_in_body: OnceLock::new() };
             match path.strip_prefix(steering::PREFIX) {
                 Some(control) => steering::answer(self, &request, control).await.map(Some),
-                None => Ok(visit.answer(&request).await),
+                None => Ok(visit.answer(&request).await.inspect(|reply| {
+                    self.metrics.count(&self.registry.catalog(), &request, reply.status());
+                })),
             }
         };
         let outcome = AssertUnwindSafe(outcome).catch_unwind().await;
@@ -95,7 +102,8 @@ impl Server {
         // A read or a refusal waits too, since it may tell of another's write.
         let outcome = self.registry.durable().await.and(outcome);
         let reply = outcome.unwrap_or_else(|status| Some(reply::failure(&status)));
-        visit.end(reply)
+        let is_pretty = pretty::is_wanted(&address, &query, header(&head, USER_AGENT));
+        visit.end(if is_pretty { reply.map(pretty::print) } else { reply })
     }
 
     fn route(&self, request: &Incoming<'_>) -> Reply {
@@ -120,7 +128,11 @@ struct Incoming<'a> {
 
 impl Incoming<'_> {
     /// The header's text, or `""`.
-    fn header(&self, name: http::HeaderName) -> &str {
-        self.head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    fn header(&self, name: HeaderName) -> &str {
+        header(self.head, name)
     }
+}
+
+fn header(head: &Parts, name: HeaderName) -> &str {
+    head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }

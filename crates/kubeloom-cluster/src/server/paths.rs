@@ -1,9 +1,9 @@
-//! The paths that name no resource: discovery, OpenAPI, version and health.
+//! The paths that name no resource: discovery, OpenAPI, version, health and metrics.
 
 use http::StatusCode;
 use http::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
 use kubeloom_api::openapi::{self, Schema};
-use kubeloom_api::status::Status;
+use kubeloom_api::status::{Reason, Status};
 use serde_json::{Map, Value, json};
 
 use super::accept::Offer;
@@ -12,8 +12,8 @@ use super::{Body, Incoming, Server, discovery};
 use crate::registry::{Catalog, Resource};
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
-const FIXED_PATHS: [&str; 8] =
-    ["/api", "/apis", "/healthz", "/livez", "/openapi/v2", "/openapi/v3", "/readyz", "/version"];
+const FIXED_PATHS: [&str; 9] =
+    ["/api", "/apis", "/healthz", "/livez", "/metrics", "/openapi/v2", "/openapi/v3", "/readyz", "/version"];
 
 pub fn answer(server: &Server, request: &Incoming<'_>) -> Result<Reply, Status> {
     match find(server, request) {
@@ -40,8 +40,8 @@ fn find(server: &Server, request: &Incoming<'_>) -> Option<Reply> {
         ["healthz" | "livez" | "readyz"] | ["healthz" | "livez" | "readyz", "ping"] => {
             return Some(reply::text(StatusCode::OK, "ok"));
         }
-        // kubectl reads this for `kind: List` files. An empty protobuf document sends it on to version 3.
-        ["openapi", "v2"] => return Some(reply::new(StatusCode::OK, "application/octet-stream", Body::whole(""))),
+        ["metrics"] => return Some(server.metrics.reply()),
+        ["openapi", "v2"] => return Some(openapi_v2(catalog, request.header(ACCEPT))),
         ["openapi", "v3"] => openapi_index(catalog),
         ["openapi", "v3", "api", version] => openapi_document(catalog, "", version)?,
         ["openapi", "v3", "apis", group, version] => openapi_document(catalog, group, version)?,
@@ -62,7 +62,7 @@ fn find(server: &Server, request: &Incoming<'_>) -> Option<Reply> {
     Some(reply::json(StatusCode::OK, &document))
 }
 
-fn wants_aggregated(accept: &str) -> bool {
+pub fn wants_aggregated(accept: &str) -> bool {
     let understood = |offer: &Offer<'_>| match offer.content_type().and(Some(offer.target()))? {
         ["apidiscovery.k8s.io", "v2", "APIGroupDiscoveryList"] => Some(true),
         ["", "", ""] => Some(false),
@@ -85,8 +85,23 @@ fn version() -> Value {
         "buildDate": "",
         "goVersion": "",
         "compiler": "rustc",
-        "platform": format!("{}/{}", std::env::consts::OS, std::env::consts::ARCH),
+        "platform": platform(std::env::consts::OS, std::env::consts::ARCH),
     })
+}
+
+/// From Rust's names for a system and an architecture to Go's, which clients expect.
+fn platform(os: &str, architecture: &str) -> String {
+    let is_little_endian = cfg!(target_endian = "little");
+    let architecture = match architecture {
+        "x86_64" => "amd64",
+        "x86" => "386",
+        "aarch64" => "arm64",
+        "loongarch64" => "loong64",
+        "powerpc64" if is_little_endian => "ppc64le",
+        "powerpc64" => "ppc64",
+        same => same,
+    };
+    format!("{}/{architecture}", if os == "macos" { "darwin" } else { os })
 }
 
 /// Each served version's path, such as `apis/apps/v1`.
@@ -97,6 +112,20 @@ fn version_paths(catalog: &Catalog) -> impl Iterator<Item = String> {
             name => format!("apis/{name}/{version}"),
         })
     })
+}
+
+fn openapi_v2(catalog: &Catalog, accept: &str) -> Reply {
+    let is_json = |offer: &Offer<'_>| offer.content_type() == Some(reply::JSON);
+    let offers = Offer::all(accept);
+    if accept.contains("proto-openapi") && !offers.first().is_some_and(is_json) {
+        // kubectl reads this for `kind: List` files. An empty protobuf document sends it on to version 3.
+        return reply::new(StatusCode::OK, "application/octet-stream", Body::whole(""));
+    }
+    if !offers.iter().any(is_json) {
+        return reply::failure(&Status::new(Reason::NotAcceptable, "this document is served as application/json"));
+    }
+    let resources = catalog.resources().iter().map(|it| (&it.info, schema_of(it), it.list_kind()));
+    reply::json(StatusCode::OK, &openapi::swagger(&resources.collect::<Vec<_>>()))
 }
 
 fn openapi_index(catalog: &Catalog) -> Value {
@@ -115,4 +144,16 @@ fn schema_of(resource: &Resource) -> Schema<'_> {
         .custom
         .as_ref()
         .map_or(Schema::Builtin, |custom| Schema::Custom(&custom.version["schema"]["openAPIV3Schema"]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::platform;
+
+    #[test]
+    fn a_platform_has_gos_names() {
+        assert_eq!(platform("linux", "x86_64"), "linux/amd64");
+        assert_eq!(platform("macos", "aarch64"), "darwin/arm64");
+        assert_eq!(platform("linux", "s390x"), "linux/s390x");
+    }
 }

@@ -58,13 +58,13 @@ pub fn add_warning(reply: &mut Reply, text: &str) {
     }
 }
 
-/// The answer to a path outside every served group and version, which is no Status.
 /// The 404 for what `group` does not serve, which upstream words as a Status only in a built-in group.
 pub fn not_served_in(group: &str) -> Reply {
     let is_builtin = Catalog::builtin().groups().iter().any(|builtin| builtin.name == group);
     if is_builtin { failure(&no_such_resource()) } else { no_such_page() }
 }
 
+/// The answer to a path outside every served group and version, which is no Status.
 pub fn no_such_page() -> Reply {
     text(StatusCode::NOT_FOUND, "404 page not found\n")
 }
