@@ -31,6 +31,7 @@ mod controllers;
 mod disk;
 mod error;
 mod fleet;
+mod image;
 mod kinds;
 mod listener;
 mod logs;

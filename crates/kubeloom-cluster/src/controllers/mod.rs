@@ -109,6 +109,7 @@ pub fn all(registry: &Arc<Registry>, settings: &Settings) -> Vec<Box<dyn Control
         Box::new(quota::Accountant::new(Arc::clone(registry))),
         Box::new(retention::EventExpiry::new(registry)),
         Box::new(retention::EventLimit::new(registry)),
+        Box::new(nodes::Registrar::new(agent(CONTROLLER_MANAGER))),
         Box::new(definitions::Establisher::new(agent(API_SERVER))),
         Box::new(api_service::AvailabilityController::new(agent(API_SERVER))),
         Box::new(aggregation::RoleAggregator::new(

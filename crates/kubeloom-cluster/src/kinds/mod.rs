@@ -46,7 +46,7 @@ pub use gated::drop_gated_fields;
 pub use inert::warn_if_inert;
 pub use networking::INGRESS_CLASS_ANNOTATION;
 pub use pod::resources::{is_extended, is_huge_pages, qos_class, totals};
-pub use pod::{MIRROR_ANNOTATION, claims_of};
+pub use pod::{MIRROR_ANNOTATION, claim_of, claims_of};
 pub use rules::{Column, Rules, Traits};
 pub use storage::{StorageClass, attributes_classes_of, reservation_of, storage_class_of};
 

@@ -9,11 +9,19 @@ const MAX_LENGTH: usize = 2 << 20;
 
 /// Replaces each reference to a known variable. Any other stays as it is, and `$$` stands for one `$`.
 pub fn expand(text: &str, variables: &BTreeMap<String, String>) -> Result<String, StartError> {
+    expand_with(text, |name| variables.get(name))
+}
+
+/// As [`expand`], asking `variable` for each name.
+pub fn expand_with<'t, 'v>(
+    text: &'t str,
+    mut variable: impl FnMut(&'t str) -> Option<&'v String>,
+) -> Result<String, StartError> {
     let (mut expanded, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('$') {
         expanded.push_str(before);
         if let Some((name, after)) = after.strip_prefix('(').and_then(|inside| inside.split_once(')')) {
-            match variables.get(name) {
+            match variable(name) {
                 Some(value) => expanded.push_str(value),
                 None => expanded.extend(["$(", name, ")"]),
             }

@@ -18,7 +18,9 @@ use kubeloom_api::json::ValueExt;
 use parking_lot::Mutex;
 use serde_json::Value;
 
+pub use environment::declared;
 pub use exec::{Event, Input, Session};
+pub use expand::expand_with;
 use groups::{Group, Groups};
 use launch::Context;
 pub use launch::{Launch, has_command};

@@ -11,10 +11,11 @@ use kubeloom_api::status::{Reason, Status};
 use serde_json::Value;
 
 use super::NodeView;
+use super::admission::{Admission, Rejection};
 use super::memory::Memory;
 use super::pod::Pod;
 use super::step::{Event, Step};
-use crate::clock::after;
+use crate::clock::{after, stamp};
 use crate::controllers::blocked::Blocked;
 use crate::controllers::condition::{disruption, set_condition};
 use crate::controllers::events::{Origin, Recorder};
@@ -22,7 +23,7 @@ use crate::controllers::views::PodView;
 use crate::controllers::{Controller, KUBELET, Next, Wake, unless_gone};
 use crate::processes::Processes;
 use crate::registry::{Agent, DeleteOptions};
-use crate::resources::{CONFIG_MAPS, NODES, PODS, SECRETS};
+use crate::resources::{CLAIMS, CONFIG_MAPS, NODES, PODS, SECRETS};
 use crate::store::{Change, Key, Object, Term};
 
 /// How long a new pod may name a node that does not exist, in seconds.
@@ -36,6 +37,7 @@ pub struct Kubelet {
     agent: Agent,
     events: Recorder,
     blocked: Blocked,
+    admission: Admission,
     /// None unless the cluster runs commands.
     processes: Option<Arc<Processes>>,
     /// By the uid of the pod, for those of which there is something to remember.
@@ -48,6 +50,7 @@ pub struct Kubelet {
 impl Controller for Kubelet {
     fn observe(&mut self, change: &Change, wake: &mut Wake<'_>) {
         let object = change.latest();
+        self.admission.observe(change);
         match &*object.resource {
             PODS if change.current().is_none() => {
                 self.blocked.clear(&object.key);
@@ -58,9 +61,11 @@ impl Controller for Kubelet {
             PODS if change.revision != self.reported && !object.view::<PodView>().node.is_empty() => {
                 wake.object(object)
             }
+            CLAIMS => self.blocked.wake(CLAIMS, &object.key, wake),
             CONFIG_MAPS => self.blocked.wake(CONFIG_MAPS, &object.key, wake),
             SECRETS => self.blocked.wake(SECRETS, &object.key, wake),
             NODES => {
+                self.blocked.wake(NODES, &object.key, wake);
                 let is_ready = |node: Option<&Arc<Object>>| node.map(|node| node.view::<NodeView>().ready);
                 if is_ready(change.old()) != is_ready(change.current()) {
                     let pods = self.agent.registry.store.find(PODS, &Term::Node(object.name().into()));
@@ -79,10 +84,10 @@ impl Controller for Kubelet {
         let store = &self.agent.registry.store;
         let Some(pod) = store.get(PODS, key) else { return Ok(Next::OnChange) };
         let view = pod.view::<PodView>();
-        match store.get(NODES, &Key::new("", &view.node)).map(|node| node.view::<NodeView>()) {
+        match store.get(NODES, &Key::new("", &view.node)) {
             _ if view.node.is_empty() => Ok(Next::OnChange),
             None => self.clear_away(&pod, now),
-            Some(node) if !node.ready => Ok(Next::OnChange),
+            Some(node) if !node.view::<NodeView>().ready => Ok(Next::OnChange),
             Some(_) if view.has_ended() => self.wind_up(&pod).map(|()| Next::OnChange),
             Some(node) => self.run(&pod, &node, now),
         }
@@ -99,6 +104,7 @@ impl Kubelet {
             processes,
             events: Recorder::new(KUBELET),
             blocked: Blocked::default(),
+            admission: Admission::default(),
             memories: HashMap::new(),
             addresses_given,
             reported: 0,
@@ -106,8 +112,12 @@ impl Kubelet {
     }
 
     /// Takes a pod one step on, with one write.
-    fn run(&mut self, stored: &Arc<Object>, node: &NodeView, now: Timestamp) -> Result<Next, Status> {
+    fn run(&mut self, stored: &Arc<Object>, node: &Object, now: Timestamp) -> Result<Next, Status> {
         let object = stored.to_value();
+        if let Err(rejection) = self.admission.admit(stored, &object, node) {
+            return self.reject(stored, &rejection, now);
+        }
+        let node = node.view::<NodeView>();
         let address = match object["status"]["podIP"].text() {
             "" if object["spec"]["hostNetwork"].flag() => node.address.to_string(),
             "" => self.free_address().to_string(),
@@ -120,7 +130,7 @@ impl Kubelet {
             processes: self.processes.as_ref(),
             host_ip: &node.address,
             pod_ip: &address,
-            lacks: Vec::new(),
+            awaited: Vec::new(),
             events: Vec::new(),
             again: None,
         };
@@ -135,7 +145,7 @@ impl Kubelet {
             self.addresses_given = (self.addresses_given + 1) % (POD_SUBNETS * HOSTS_PER_SUBNET);
         }
         let written = self.write_status(stored, |status| pod.report(status));
-        let Pod { step: Step { lacks, events, again, .. }, containers, .. } = pod;
+        let Pod { step: Step { awaited, events, again, .. }, containers, .. } = pod;
         if containers.iter().any(|container| container.memory != Memory::default()) {
             self.memories.insert(stored.uid.clone(), containers.into_iter().map(|it| it.memory).collect());
         }
@@ -147,11 +157,30 @@ impl Kubelet {
             let origin = Origin { host: object["spec"]["nodeName"].text(), field_path };
             self.events.record(&self.agent, stored, origin, r#type, reason, message);
         }
-        self.blocked.set(&stored.key, lacks.into_iter().map(|lack| (lack.resource, lack.key)).collect());
+        self.blocked.set(&stored.key, awaited);
         if written.view::<PodView>().has_ended() {
             return self.wind_up(&written).map(|()| Next::OnChange);
         }
         Ok(again.map_or(Next::OnChange, Next::At))
+    }
+
+    /// Fails a pod that its node will not take. None of its containers gets a status.
+    fn reject(&mut self, pod: &Object, rejection: &Rejection, now: Timestamp) -> Result<Next, Status> {
+        if let Some(turn) = self.admission.next_rejection(pod).filter(|turn| now < *turn) {
+            return Ok(Next::At(turn));
+        }
+        let Rejection { reason, message } = rejection;
+        self.agent.edit_status(pod, |status| {
+            status.set("phase", "Failed");
+            status.set("reason", reason.as_str());
+            status.set("message", format!("Pod was rejected: {message}"));
+            status.set("startTime", stamp(now));
+            status.set("observedGeneration", pod.generation);
+        })?;
+        self.admission.note_rejection(pod, now);
+        let origin = Origin { host: &pod.view::<PodView>().node, field_path: "" };
+        self.events.record(&self.agent, pod, origin, "Warning", reason, message);
+        Ok(Next::OnChange)
     }
 
     /// A step cannot be taken twice, since it may have started a process. So its report goes on top of whatever has

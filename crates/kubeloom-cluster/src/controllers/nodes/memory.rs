@@ -55,10 +55,15 @@ impl Memory {
     }
 }
 
+/// The length of a pause that has been doubled this many times.
+pub fn backoff_seconds(doublings: u32) -> i64 {
+    FIRST_BACKOFF.saturating_mul(2i64.saturating_pow(doublings)).min(LONGEST_BACKOFF)
+}
+
 impl Backoff {
     /// Counting from one.
     fn nth(n: u32, cause: Setback, image: &str, now: Timestamp) -> Option<Self> {
-        let seconds = FIRST_BACKOFF.saturating_mul(2i64.saturating_pow(n.checked_sub(1)?)).min(LONGEST_BACKOFF);
+        let seconds = backoff_seconds(n.checked_sub(1)?);
         Some(Self { cause, seconds, until: after(now, seconds), image: image.into() })
     }
 

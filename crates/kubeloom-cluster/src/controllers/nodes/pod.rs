@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 
+use super::config::check_hostname;
 use super::container::{Container, Role};
 use super::memory::Memory;
 use super::step::Step;
@@ -93,14 +94,39 @@ impl<'a> Pod<'a> {
         init.any(|container| self.step.is_done(container) && !container.has_succeeded())
     }
 
-    fn advance_containers(&mut self) {
-        if !self.has_sandbox
-            && let Some(lack) = self.step.needs().of_volumes(&self.step.pod["spec"])
-        {
-            self.step.tell_of_pod("Warning", "FailedMount", &lack.message);
-            return self.step.lacks.push(lack);
+    /// Mounts its volumes and gives it its address, or tells what stands in the way.
+    fn create_sandbox(&mut self) -> bool {
+        let (needs, step) = (self.step.needs(), &mut self.step);
+        let lacks = needs.of_volumes();
+        if !lacks.is_empty() {
+            for lack in lacks {
+                step.tell_of_pod("Warning", "FailedMount", &lack.message);
+                step.awaited.push(lack.awaited);
+            }
+            return false;
         }
-        self.has_sandbox = true;
+        if let missing @ [_, ..] = needs.missing_pull_secrets().as_slice() {
+            let message = format!(
+                "Unable to retrieve some image pull secrets ({}); attempting to pull the image may not succeed.",
+                missing.join(", ")
+            );
+            step.tell_of_pod("Warning", "FailedToRetrieveImagePullSecret", &message);
+        }
+        // A pod on its host's network has no name of its own until a container needs one.
+        match check_hostname(step.pod) {
+            Err(why) if !step.pod["spec"]["hostNetwork"].flag() => {
+                step.tell_of_pod("Warning", "FailedCreatePodSandBox", &format!("Failed to create pod sandbox: {why}"));
+                false
+            }
+            _ => true,
+        }
+    }
+
+    fn advance_containers(&mut self) {
+        self.has_sandbox = self.has_sandbox || self.create_sandbox();
+        if !self.has_sandbox {
+            return;
+        }
         let mut is_held_up = false;
         for container in &mut self.containers {
             if !is_held_up || container.has_run() {

@@ -1,11 +1,13 @@
-//! Starting a container, and what can stand in the way: a backoff, its image, its environment, its command.
+//! Starting a container, and what can stand in the way: a backoff, its image, its configuration, its command.
 
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 
+use super::config::{check_hostname, check_sub_paths, check_user, full_name};
 use super::container::{Container, Exit, Role, Wait};
 use super::memory::{Backoff, Setback};
 use super::step::Step;
+use crate::image::{Reference, ReferenceError};
 use crate::logs::LogWriter;
 use crate::outcomes::Outcome;
 use crate::processes::{Launch, StartError, has_command};
@@ -23,20 +25,22 @@ impl Step<'_> {
         {
             return self.back_off(container, &backoff);
         }
+        if let Err(cause) = Reference::parse(image.text()) {
+            return self.refuse_image(container, &cause);
+        }
         let outcome = self.outcome(container, container.next_run());
         if outcome.as_ref().is_some_and(|outcome| outcome.pull_error) {
             return self.fail_pull(container);
         }
-        if let Some(lack) = self.needs().of_environment(container.spec) {
+        let launch = Launch { pod: self.pod, container: container.spec, host_ip: self.host_ip, pod_ip: self.pod_ip };
+        if let Err(message) = self.configure(&launch) {
             self.tell_pulled(container);
-            self.warn(container, "Failed", format!("Error: {}", lack.message));
-            container.wait(Wait { reason: "CreateContainerConfigError", message: lack.message.clone() });
-            return self.lacks.push(lack);
+            self.warn(container, "Failed", format!("Error: {message}"));
+            return container.wait(Wait { reason: "CreateContainerConfigError", message });
         }
         let launched = match (&outcome, self.processes) {
             (None, Some(processes)) if has_command(container.spec) => {
-                let (pod, host_ip, pod_ip) = (self.pod, self.host_ip, self.pod_ip);
-                Some(processes.start(&Launch { pod, container: container.spec, host_ip, pod_ip }, self.log(container)))
+                Some(processes.start(&launch, self.log(container)))
             }
             _ => None,
         };
@@ -59,6 +63,18 @@ impl Step<'_> {
         if launched.is_none() {
             self.begin_simulation(container, outcome);
         }
+    }
+
+    /// Fails as a kubelet does when it puts a container's configuration together, and notes what could mend that.
+    fn configure(&mut self, launch: &Launch<'_>) -> Result<(), String> {
+        check_hostname(self.pod)?;
+        if let Some(lack) = self.needs().of_environment(launch.container) {
+            self.awaited.push(lack.awaited);
+            return Err(lack.message);
+        }
+        check_sub_paths(&self.registry.store, launch)
+            .inspect_err(|_| self.awaited.extend(self.needs().sources_of(launch.container)))?;
+        check_user(self.pod, launch.container)
     }
 
     /// A run is seen to begin before it ends, except that of a plain init container, which saves a write.
@@ -87,6 +103,15 @@ impl Step<'_> {
         self.finish(container, Exit { reason: "StartError".into(), message, ..exit });
     }
 
+    fn refuse_image(&mut self, container: &mut Container<'_>, cause: &ReferenceError) {
+        let (image, reason) = (container.spec["image"].text(), "InvalidImageName");
+        let message =
+            format!("Failed to apply default image tag {image:?}: couldn't parse image name {image:?}: {cause}");
+        self.warn(container, "InspectFailed", message.clone());
+        self.warn(container, "Failed", format!("Error: {reason}"));
+        container.wait(Wait { reason, message });
+    }
+
     fn fail_pull(&mut self, container: &mut Container<'_>) {
         let (image, message) = (&container.spec["image"], pull_failure(container));
         self.tell(container, "Pulling", format!("Pulling image {image}"));
@@ -98,12 +123,12 @@ impl Step<'_> {
     }
 
     fn back_off(&mut self, container: &mut Container<'_>, backoff: &Backoff) {
-        let (name, metadata) = (container.name(), &self.pod["metadata"]);
+        let name = container.name();
         let is_news = |reason| container.reported["state"]["waiting"]["reason"] != reason;
         let wait = match backoff.cause {
             Setback::Crash => {
                 let reason = "CrashLoopBackOff";
-                let pod = format!("{}_{}({})", metadata["name"].text(), metadata["namespace"].text(), self.uid());
+                let pod = full_name(self.pod);
                 if is_news(reason) {
                     self.warn(
                         container,

@@ -7,7 +7,8 @@ use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::container::{Container, Role};
-use super::needs::{Lack, Needs};
+use super::needs::Needs;
+use crate::controllers::blocked::Awaited;
 use crate::processes::Processes;
 use crate::registry::Registry;
 
@@ -20,7 +21,7 @@ pub struct Step<'a> {
     /// The address that the pod has, or gets with its sandbox.
     pub pod_ip: &'a str,
     /// What its containers wait for.
-    pub lacks: Vec<Lack>,
+    pub awaited: Vec<Awaited>,
     pub events: Vec<Event>,
     /// The time of the next step, if one is due without any change.
     pub again: Option<Timestamp>,
@@ -40,7 +41,7 @@ impl<'a> Step<'a> {
     }
 
     pub fn needs(&self) -> Needs<'a> {
-        Needs { store: &self.registry.store, namespace: self.pod["metadata"]["namespace"].text() }
+        Needs { store: &self.registry.store, pod: self.pod }
     }
 
     /// The end of the calendar stands for never.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::NodeView;
-use crate::clock::stamp;
+use crate::clock::{after, stamp};
 use crate::controllers::condition::set_condition;
 use crate::controllers::views::PodView;
 use crate::controllers::{Controller, Next, Wake};
@@ -19,8 +19,10 @@ use crate::store::{Change, Key, Object, Term};
 pub const UNSCHEDULABLE_TAINT: &str = "node.kubernetes.io/unschedulable";
 const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
 const UNREACHABLE_TAINT: &str = "node.kubernetes.io/unreachable";
-const NO_SCHEDULE: &str = "NoSchedule";
+pub const NO_SCHEDULE: &str = "NoSchedule";
 pub const NO_EXECUTE: &str = "NoExecute";
+/// How long a new node has to report whether it is ready, in seconds.
+const STARTUP_GRACE: i64 = 60;
 
 /// An entry of a node's `spec.taints`.
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -56,27 +58,39 @@ impl Toleration {
     }
 }
 
-pub struct Tainter(pub Agent);
-
-/// The taints, by key and effect, that a node has to gain (true) or lose (false).
-fn corrections(node: &NodeView) -> impl Iterator<Item = (&'static str, &'static str, bool)> {
-    let has = |key, effect| node.taints.iter().any(|taint| taint.key == key && taint.effect == effect);
-    let is_unreachable = node.readiness == "Unknown";
-    let wanted = [
-        (NOT_READY_TAINT, NO_SCHEDULE, !node.ready && !is_unreachable),
-        (NOT_READY_TAINT, NO_EXECUTE, node.readiness == "False"),
-        (UNREACHABLE_TAINT, NO_SCHEDULE, is_unreachable),
-        (UNREACHABLE_TAINT, NO_EXECUTE, is_unreachable),
-        (UNSCHEDULABLE_TAINT, NO_SCHEDULE, node.unschedulable),
-    ];
-    wanted.into_iter().filter(move |(key, effect, wanted)| has(*key, *effect) != *wanted)
+/// The keys of the taints with this effect that a node has to gain (true) or lose (false).
+pub fn corrections(node: &NodeView, effect: &'static str) -> impl Iterator<Item = (&'static str, bool)> {
+    let has = move |key| node.taints.iter().any(|taint| taint.key == key && taint.effect == effect);
+    let readiness = [(NOT_READY_TAINT, node.readiness == "False"), (UNREACHABLE_TAINT, node.readiness == "Unknown")];
+    let cordon = (effect == NO_SCHEDULE).then_some((UNSCHEDULABLE_TAINT, node.unschedulable));
+    readiness.into_iter().chain(cordon).filter(move |(key, wanted)| has(*key) != *wanted)
 }
+
+/// Makes the [`corrections`], if there are any.
+pub fn correct(agent: &Agent, node: &Object, effect: &'static str, now: Timestamp) -> Result<(), Status> {
+    let view = node.view();
+    if corrections(&view, effect).next().is_none() {
+        return Ok(());
+    }
+    let corrected = agent.edit(node, |object| {
+        let mut taints = object["spec"]["taints"].items().to_vec();
+        for (key, wanted) in corrections(&view, effect) {
+            taints.retain(|taint| taint["key"] != key || taint["effect"] != effect);
+            taints.extend(wanted.then(|| json!({"key": key, "effect": effect, "timeAdded": stamp(now)})));
+        }
+        object.field("spec").set("taints", taints);
+    });
+    corrected.map(drop)
+}
+
+/// Acts on a node that has failed, or has never reported.
+pub struct Tainter(pub Agent);
 
 impl Controller for Tainter {
     fn observe(&mut self, change: &Change, wake: &mut Wake<'_>) {
         let Some(node) = change.current().filter(|object| &*object.resource == NODES) else { return };
         let view = node.view::<NodeView>();
-        if corrections(&view).next().is_some() {
+        if view.readiness.is_empty() || corrections(&view, NO_EXECUTE).next().is_some() {
             wake.object(node);
         }
         if !view.ready && change.old().is_some_and(|old| old.view::<NodeView>().ready) {
@@ -86,8 +100,9 @@ impl Controller for Tainter {
 
     fn reconcile(&mut self, resource: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
         match self.0.registry.store.get(resource, key) {
-            Some(node) if resource == NODES => self.correct(&node, now)?,
-            Some(pod) => self.make_unready(&pod, now)?,
+            Some(pod) if resource == PODS => self.make_unready(&pod, now)?,
+            Some(node) if node.view::<NodeView>().readiness.is_empty() => return self.await_report(&node, now),
+            Some(node) => correct(&self.0, &node, NO_EXECUTE, now)?,
             None => {}
         }
         Ok(Next::OnChange)
@@ -95,16 +110,20 @@ impl Controller for Tainter {
 }
 
 impl Tainter {
-    fn correct(&self, node: &Object, now: Timestamp) -> Result<(), Status> {
-        let corrected = self.0.edit(node, |object| {
-            let mut taints = object["spec"]["taints"].items().to_vec();
-            for (key, effect, wanted) in corrections(&node.view()) {
-                taints.retain(|taint| taint["key"] != key || taint["effect"] != effect);
-                taints.extend(wanted.then(|| json!({"key": key, "effect": effect, "timeAdded": stamp(now)})));
-            }
-            object.field("spec").set("taints", taints);
+    /// Gives up on a node whose kubelet is not heard from, or pods would go there and never start.
+    fn await_report(&self, node: &Object, now: Timestamp) -> Result<Next, Status> {
+        let patience = after(node.created, STARTUP_GRACE);
+        if now < patience {
+            return Ok(Next::At(patience));
+        }
+        let unknown = json!({
+            "type": "Ready",
+            "status": "Unknown",
+            "reason": "NodeStatusNeverUpdated",
+            "message": "Kubelet never posted node status.",
+            "lastHeartbeatTime": stamp(node.created),
         });
-        corrected.map(drop)
+        self.0.edit_status(node, |status| set_condition(status, unknown.clone(), now)).map(|_| Next::OnChange)
     }
 
     /// Its containers stay as they were last reported, since nobody knows better.

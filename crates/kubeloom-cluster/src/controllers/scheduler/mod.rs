@@ -33,6 +33,7 @@ use attempt::{Failure, Turn};
 use backlog::Backlog;
 use demand::Request;
 use filter::Filter;
+pub use holds::{Hold, Holds};
 use ledger::Ledger;
 pub use resources::Resources;
 use seat::Seat;

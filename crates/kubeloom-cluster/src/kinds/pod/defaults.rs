@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::resources::{COMPUTE, is_huge_pages, total};
 use super::{CONTAINER_LISTS, containers, each_mut};
+use crate::image::Reference;
 
 const FILE_MODE: i64 = 0o644;
 
@@ -70,32 +71,7 @@ fn container(container: &mut Value) {
 
 /// An image that floats is pulled every time. One whose name cannot be read counts as pinned.
 fn pull_policy(image: &str) -> &'static str {
-    let (name, digest) = image.split_once('@').map_or((image, None), |(name, digest)| (name, Some(digest)));
-    let (repository, tag) = match name.rsplit_once(':') {
-        Some((repository, tag)) if !tag.contains('/') => (repository, Some(tag)),
-        _ => (name, None),
-    };
-    let floats = tag == Some("latest") || (tag, digest) == (None, None);
-    if floats && is_repository(repository) { "Always" } else { "IfNotPresent" }
-}
-
-fn is_repository(name: &str) -> bool {
-    let is_registry = |host: &str| host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-:[]".contains(&byte));
-    let path = match name.split_once('/') {
-        Some((host, path))
-            if host.starts_with(|first: char| first.is_alphanumeric() || first == '[') && is_registry(host) =>
-        {
-            path
-        }
-        _ => name,
-    };
-    let is_letter = |sign: char| sign.is_ascii_lowercase() || sign.is_ascii_digit();
-    let is_joiner = |run: &str| matches!(run, "." | "_" | "__") || run.bytes().all(|byte| byte == b'-');
-    let is_id = name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-    !is_id
-        && path.split('/').all(|part| {
-            part.starts_with(is_letter) && part.ends_with(is_letter) && part.split(is_letter).all(is_joiner)
-        })
+    if Reference::parse(image).is_ok_and(|reference| reference.floats()) { "Always" } else { "IfNotPresent" }
 }
 
 fn probe(probe: &mut Value) {

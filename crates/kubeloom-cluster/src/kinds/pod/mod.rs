@@ -148,14 +148,19 @@ pub fn is_sidecar(container: &Value) -> bool {
 
 /// The claims that a pod's volumes name, each with whether it is the pod's own, ephemeral one.
 pub fn claims_of(pod: &Value) -> impl Iterator<Item = (Key, bool)> {
+    pod["spec"]["volumes"].items().iter().filter_map(|volume| claim_of(pod, volume))
+}
+
+/// That of one of its volumes.
+pub fn claim_of(pod: &Value, volume: &Value) -> Option<(Key, bool)> {
     let key = |name: &str| Key::new(pod["metadata"]["namespace"].text(), name);
-    pod["spec"]["volumes"].items().iter().filter_map(move |volume| match volume.get("persistentVolumeClaim") {
+    match volume.get("persistentVolumeClaim") {
         Some(source) => Some((key(source["claimName"].text()), false)),
         None => {
             volume.get("ephemeral")?;
             Some((key(&format!("{}-{}", pod["metadata"]["name"].text(), volume["name"].text())), true))
         }
-    })
+    }
 }
 
 /// Whether a pod is deleted and only finalizers keep it.

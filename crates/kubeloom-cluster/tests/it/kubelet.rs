@@ -1,1 +1,0 @@
-//! What the kubelet checks before it starts a container.
