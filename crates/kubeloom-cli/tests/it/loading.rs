@@ -112,3 +112,22 @@ fn a_secret_that_a_job_would_make_is_named_with_both_ways_out() {
     objects.push(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "tls"}}));
     assert_eq!(sandbox(&objects, &[]).code, 0);
 }
+
+#[test]
+fn an_unbound_claim_says_what_to_add() {
+    let with_class = |class| {
+        let resources = json!({"requests": {"storage": "1Gi"}});
+        let spec = json!({"storageClassName": class, "accessModes": ["ReadWriteOnce"], "resources": resources});
+        let claim =
+            json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "db"}, "spec": spec});
+        vec![claim, pod_with(json!({"persistentVolumeClaim": {"claimName": "db"}}))]
+    };
+    sandbox(&with_class(""), &[]).assert_refused(&["default/db: load a PersistentVolume"]);
+
+    let mut objects = with_class("gp3");
+    let ended = sandbox(&objects, &[]);
+    ended.assert_refused(&["the StorageClass gp3 does not exist"]);
+    let advised = &ended.stderr[ended.stderr.find('{').unwrap()..=ended.stderr.rfind('}').unwrap()];
+    objects.push(kubeloom_api::yaml::parse(advised).unwrap());
+    assert_eq!(sandbox(&objects, &[]).code, 0);
+}

@@ -79,6 +79,9 @@ fn a_stuck_workload_says_why() {
         (deployment("nodeSelector: {disk: tape}", ""), "Unschedulable"),
         (deployment("serviceAccountName: nobody", ""), "serviceaccount \"nobody\" not found"),
         (deployment("", "envFrom: [configMapRef: {name: lost}]"), "configmap \"lost\" not found"),
+        (deployment("", "").replace("web:1", "web:${TAG}"), "InvalidImageName"),
+        (deployment("securityContext: {runAsNonRoot: true, runAsUser: 0}", ""), "breaks non-root policy"),
+        (deployment("nodeName: node-1", "resources: {requests: {cpu: 100000}}"), "OutOfcpu"),
     ] {
         load(&manifest).assert_refused(&["deployment.apps/web", cause]);
     }

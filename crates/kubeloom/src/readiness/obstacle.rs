@@ -7,7 +7,7 @@ use super::{Readiness, condition, explanation, pod};
 use crate::{Client, LabelSelector, Named, Object, Resources, Scope};
 
 /// The warnings that tell what a status does not.
-const BLOCKING_EVENTS: [&str; 2] = ["FailedCreate", "FailedMount"];
+const BLOCKING_EVENTS: [&str; 3] = ["FailedCreate", "FailedMount", "FailedCreatePodSandBox"];
 const LAST_LINES: u32 = 10;
 const MAX_LOG_BYTES: u64 = 4096;
 
@@ -26,10 +26,13 @@ impl Named<Object> {
         let pods = pods_beside(client, object).matching(&selector).list().await.ok()?;
         let waiting: Vec<_> =
             pods.iter().filter(|pod| matches!(Readiness::of(pod), Readiness::InProgress(_))).collect();
-        match waiting.iter().find(|pod| pod::trouble(pod).is_some()).or(waiting.first()) {
-            Some(pod) => Some(format!("pod {}: {}", pod.name(), pod_obstacle(client, pod).await?)),
+        let of_waiting = match waiting.iter().find(|pod| pod::trouble(pod).is_some()).or(waiting.first()) {
+            Some(pod) => pod_obstacle(client, pod).await.map(|cause| format!("pod {}: {cause}", pod.name())),
             None => blocking_event(client, object).await,
-        }
+        };
+        // The replacement of a pod that its node rejected shows nothing until it is rejected in turn.
+        let rejected = pods.iter().find(|pod| pod::was_rejected(pod));
+        of_waiting.or(rejected.map(|pod| format!("pod {}: {}", pod.name(), pod::failure(pod))))
     }
 
     /// What is left of the last pod to fail, if `object` is a pod or a Job: how it ended, and the end of its log.

@@ -37,6 +37,11 @@ pub(super) fn trouble(pod: &Value) -> Option<String> {
     })
 }
 
+/// Whether its kubelet refused to run it at all.
+pub(super) fn was_rejected(pod: &Value) -> bool {
+    pod.at("status.phase") == "Failed" && pod.at("status.message").text().starts_with("Pod was rejected")
+}
+
 /// The status of the first container that has ended badly.
 pub(super) fn crashed(pod: &Value) -> Option<&Value> {
     containers(pod).find(|container| container.at(EXIT_CODE).int() != 0)
