@@ -26,7 +26,18 @@ pub fn text(value: &Value) -> String {
     }
 }
 
-/// A value as JSON, with the escapes that make it safe in HTML.
+/// A value as JSON, [`escaped`].
 pub fn json(value: &Value) -> String {
-    value.to_string().replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026")
+    escaped(&value.to_string())
+}
+
+/// JSON with the escapes that make it safe in HTML. These characters occur only within its strings.
+pub fn escaped(json: &str) -> String {
+    json.chars().fold(String::with_capacity(json.len()), |mut text, letter| {
+        match letter {
+            '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => text += &format!("\\u{:04x}", u32::from(letter)),
+            _ => text.push(letter),
+        }
+        text
+    })
 }

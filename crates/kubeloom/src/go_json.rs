@@ -10,8 +10,7 @@ use crate::{Error, Result};
 pub(crate) fn to_string(value: &impl Serialize) -> Result<String> {
     let mut text = Vec::new();
     value.serialize(&mut Serializer::with_formatter(&mut text, GoNumbers)).map_err(Error::unencodable)?;
-    let escape = |text: String, letter| text.replace(letter, &format!("\\u{:04x}", u32::from(letter)));
-    Ok(['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(String::from_utf8_lossy(&text).into_owned(), escape))
+    Ok(kubeloom_api::go::escaped(&String::from_utf8_lossy(&text)))
 }
 
 /// Writes fractions as Go does: with an exponent only when they are very large or very small.

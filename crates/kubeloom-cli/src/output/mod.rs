@@ -6,6 +6,7 @@ pub mod json;
 use std::cell::Cell;
 
 use clap::Args;
+use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{Type, in_field_order};
 use kubeloom_api::status::Qualified;
@@ -208,7 +209,10 @@ pub fn field_path(text: &str) -> Result<jsonpath::Template> {
 
 /// What one action of a JSONPath template prints: strings bare, and the rest as kubectl's JSON.
 fn spaced(values: &[&Value]) -> String {
-    let text = |value: &&Value| value.as_str().map_or_else(|| json::escaped(&value.to_string()), str::to_owned);
+    let text = |value: &&Value| match value {
+        Value::String(_) | Value::Number(_) => go::text(value),
+        _ => go::json(value),
+    };
     values.iter().map(text).collect::<Vec<_>>().join(" ")
 }
 

@@ -4,14 +4,12 @@ use std::net::IpAddr;
 
 use kubeloom_api::json::ValueExt;
 pub use kubeloom_api::names::config_key;
-use kubeloom_api::names::{dns_subdomain, label_value, qualified_name};
+use kubeloom_api::names::{MAX_ANNOTATION_BYTES, annotations_fit, dns_subdomain, label_value, qualified_name};
 use kubeloom_api::quantity::Quantity;
 
 use super::check::Field;
 
 pub const PROTOCOLS: &[&str] = &["SCTP", "TCP", "UDP"];
-
-const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 impl Field<'_> {
     /// A map of labels.
@@ -27,7 +25,7 @@ impl Field<'_> {
         for (key, _) in self.entries() {
             self.format_of(key, |key| qualified_name(&key.to_lowercase()));
         }
-        if self.entries().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() > MAX_ANNOTATION_BYTES {
+        if !annotations_fit(&self) {
             self.too_long(MAX_ANNOTATION_BYTES);
         }
     }

@@ -141,7 +141,7 @@ impl Edit {
             let wanted = if self.save_config { wanted.with_last_applied()? } else { wanted };
             let patch = Patch::between(&subject.base, &wanted)?;
             if self.output_patch {
-                print::line(format_args!("Patch: {}", output::json::escaped(&patch.body().to_string())))?;
+                print::line(format_args!("Patch: {}", kubeloom_api::go::json(patch.body())))?;
             }
             let object = self.writing.configure(self.part.patch(&subject.handle, patch), "kubectl-edit").await?;
             printer.report(&object, "edited", self.writing.dry_run())?;

@@ -47,7 +47,7 @@ impl CustomColumns {
 
     fn row(&self, object: &Object) -> Result<Vec<String>> {
         let text = |path: &Template| {
-            let values: Vec<_> = path.find(object)?.into_iter().flatten().map(cell::go_syntax).collect();
+            let values: Vec<_> = path.find(object)?.into_iter().flatten().map(kubeloom_api::go::text).collect();
             Ok(cell::joined(&values))
         };
         self.paths.iter().map(text).collect()

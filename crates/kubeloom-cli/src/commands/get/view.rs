@@ -65,7 +65,7 @@ impl Objects {
             Self::Printed(printer) => objects.into_iter().try_for_each(|object| match (printer.format(), event) {
                 (Format::Name, _) => printer.print(object.into()),
                 (Format::Json, Some(event)) => {
-                    print::out(output::json::escaped(&format!("{{\"type\":\"{event}\",\"object\":{}}}\n", *object)))
+                    print::out(kubeloom_api::go::escaped(&format!("{{\"type\":\"{event}\",\"object\":{}}}\n", *object)))
                 }
                 _ => printer.print(wrapped(object).into()),
             }),
