@@ -125,8 +125,11 @@ impl Scheduler {
             return self.bind(pod, Arc::clone(&request.demand), node);
         }
         let store = &self.agent.registry.store;
+        let mut awaited = Vec::new();
         for Binding { claim, volume, .. } in bindings {
-            // If either has just gone, the pod is about to hear of it.
+            awaited.push((CLAIMS, claim.clone()));
+            awaited.extend(volume.map(|volume| (VOLUMES, volume.clone())));
+            // If either has just gone or been taken, the pod is about to hear of it.
             match (store.get(CLAIMS, claim), volume.map(|volume| store.get(VOLUMES, volume))) {
                 (Some(claim), Some(Some(volume))) => drop(reserve(&self.agent, &volume, &claim)?),
                 (Some(claim), None) => drop(select_node(&self.agent, &claim, node)?),
@@ -135,9 +138,10 @@ impl Scheduler {
         }
         self.backlog.remove(&pod.key);
         self.ledger.seat(Seat::new(pod, node, Arc::clone(&request.demand)));
-        self.assumed.insert(pod.key.clone(), after(now, BIND_TIMEOUT));
-        // The next try learns which volumes to watch.
-        Ok(Next::At(now))
+        self.blocked.set(&pod.key, awaited);
+        let deadline = after(now, BIND_TIMEOUT);
+        self.assumed.insert(pod.key.clone(), deadline);
+        Ok(Next::At(deadline))
     }
 
     fn await_claims(
