@@ -41,7 +41,12 @@ impl Entry {
 }
 
 pub(super) fn kind(api_version: &str, kind: &str) -> Option<Type> {
-    KINDS.get(&(api_version, kind)).cloned()
+    let key = match (api_version, kind) {
+        // Upstream no longer publishes this version, but takes it still. It has the same fields.
+        ("policy/v1beta1", "Eviction") => ("policy/v1", kind),
+        key => key,
+    };
+    KINDS.get(&key).cloned()
 }
 
 pub(super) fn named(name: &str) -> Option<Type> {

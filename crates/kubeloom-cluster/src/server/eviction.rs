@@ -21,10 +21,11 @@ use crate::store::Object;
 /// The most grants that a budget's status lists at a time.
 const MOST_PENDING: usize = 2000;
 const SECONDS_TO_CATCH_UP: u32 = 10;
+const OLD_VERSION: &str = "policy/v1beta1";
 
 impl Exchange<'_> {
     pub fn evict(&mut self) -> Result<Reply, Status> {
-        let eviction = self.object_in_body(&Shape::builtin("policy/v1", "Eviction")?)?;
+        let eviction = self.eviction_in_body()?;
         if eviction["metadata"]["name"] != self.name {
             return Err(Status::bad_request("name in URL does not match name in Eviction object"));
         }
@@ -44,6 +45,12 @@ impl Exchange<'_> {
         let preconditions = Preconditions { uid: Some(pod.uid.to_string()), resource_version: None };
         self.call.delete(self.name, &DeleteOptions { preconditions, ..options })?;
         Ok(created())
+    }
+
+    /// Fabric8 and client-go's `Evict` send the version that has left discovery.
+    fn eviction_in_body(&self) -> Result<Value, Status> {
+        let is_old = self.request.parse_body("Eviction")?.0["apiVersion"] == OLD_VERSION;
+        self.object_in_body(&Shape::builtin(if is_old { OLD_VERSION } else { "policy/v1" }, "Eviction")?)
     }
 
     /// Charges the pod's budget, unless an earlier try has `paid_for` this pod, and tells the pod why it is going.

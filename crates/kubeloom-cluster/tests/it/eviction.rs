@@ -84,3 +84,14 @@ async fn a_grant_that_is_not_used_lapses() {
     cluster.advance(1).await;
     assert_eq!(status(&cluster).await["disruptionsAllowed"], 1);
 }
+
+#[tokio::test]
+async fn the_old_version_of_an_eviction_is_still_taken() {
+    let (cluster, pods) = guarded(3, json!({"maxUnavailable": 1})).await;
+    for (name, (version, code)) in names(&pods).into_iter().zip([("v2", 400), ("v1beta1", 201), ("v1beta1", 429)]) {
+        let eviction =
+            json!({"apiVersion": format!("policy/{version}"), "kind": "Eviction", "metadata": {"name": name}});
+        assert_eq!(cluster.post(&format!("{PODS}/{name}/eviction"), eviction).await.code, code);
+        cluster.settle().await;
+    }
+}
