@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
     KeyUsagePurpose,
@@ -103,7 +103,7 @@ impl Keys {
             params.distinguished_name.push(DnType::CustomDnType(attribute), group.as_str());
         }
         let (certificate, key) = self.sign(params, ExtendedKeyUsagePurpose::ClientAuth)?;
-        Ok(Certificate { certificate: certificate.pem(), key: key.serialize_pem() })
+        Ok(Certificate { certificate: certificate.pem(), key: sec1_pem(&key)? })
     }
 
     /// What the certificates that a client sent in its handshake prove.
@@ -175,6 +175,20 @@ fn new_key() -> Result<KeyPair, KeyError> {
     KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).map_err(failed)
 }
 
+/// A P-256 key as an `EC PRIVATE KEY`. rcgen writes only PKCS#8, which Fabric8 takes for an RSA key.
+fn sec1_pem(key: &KeyPair) -> Result<String, KeyError> {
+    // For one curve every length is fixed, and so is the DER around the two numbers.
+    const SEQUENCE: &[u8] = b"\x30\x77";
+    const BEFORE_SECRET: &[u8] = b"\x02\x01\x01\x04\x20";
+    const CURVE: &[u8] = b"\xa0\x0a\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07";
+    const BEFORE_POINT: &[u8] = b"\xa1\x44\x03\x42\x00";
+    let secret = key.serialized_der().windows(BEFORE_SECRET.len() + 32).find(|part| part.starts_with(BEFORE_SECRET));
+    let secret = secret.ok_or_else(|| failed("a new key is not on the curve P-256"))?;
+    let text = BASE64_STANDARD.encode([SEQUENCE, secret, CURVE, BEFORE_POINT, key.public_key_raw()].concat());
+    let lines: Vec<_> = text.as_bytes().chunks(64).map(String::from_utf8_lossy).collect();
+    Ok(format!("-----BEGIN EC PRIVATE KEY-----\n{}\n-----END EC PRIVATE KEY-----\n", lines.join("\n")))
+}
+
 /// Named outright, since rustls panics when left to choose in a program that enables two.
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
 fn provider() -> Arc<CryptoProvider> {
@@ -199,5 +213,13 @@ mod tests {
         assert!(matches!(Keys::generate().unwrap().peer(Some(&chain)), Peer::Untrusted));
         assert!(matches!(keys.peer(Some(&[CertificateDer::from(vec![1, 2])])), Peer::Untrusted));
         assert!(matches!(keys.peer(None), Peer::Unknown));
+    }
+
+    #[test]
+    fn an_issued_key_says_that_it_is_elliptic_and_fits_its_certificate() {
+        let issued = Keys::generate().unwrap().issue(&User::named("ann")).unwrap();
+        let key = rustls::pki_types::PrivateSec1KeyDer::from_pem_slice(issued.key.as_bytes()).unwrap();
+        let chain = vec![CertificateDer::from_pem_slice(issued.certificate.as_bytes()).unwrap()];
+        rustls::sign::CertifiedKey::from_der(chain, key.into(), &provider()).unwrap().keys_match().unwrap();
     }
 }
