@@ -17,13 +17,15 @@ pub fn admit(pod: &mut Value, write: &Write<'_>) -> Result<(), Status> {
             None => Err(format!("pod rejected: RuntimeClass {name:?} not found")),
         },
     };
-    class.and_then(|class| apply(pod.field("spec"), &class)).map_err(|why| refusal(pod, write, why))
+    let outcome = class.and_then(|class| apply(pod.field("spec"), &class, write.sent_empty_overhead.get()));
+    outcome.map_err(|why| refusal(pod, write, why))
 }
 
-fn apply(spec: &mut Value, class: &Value) -> Result<(), String> {
+/// The official Java client sends an empty overhead unless it is told not to.
+fn apply(spec: &mut Value, class: &Value, sent_empty_overhead: bool) -> Result<(), String> {
     match (spec.get("overhead"), class["overhead"].get("podFixed")) {
         (None, Some(fixed)) => spec.set("overhead", fixed.clone()),
-        (Some(_), None) => {
+        (own, None) if own.is_some() || sent_empty_overhead => {
             return Err("pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead".into());
         }
         (own, fixed) if own != fixed => {

@@ -13,7 +13,7 @@ mod ownership;
 mod update;
 mod versions;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
@@ -129,6 +129,8 @@ pub struct Call<'a> {
     pub strictness: Strictness,
     /// What the caller should hear, whether or not the call succeeds.
     pub warnings: RefCell<Vec<String>>,
+    /// Whether a pod came with `overhead: {}`. Decoding drops that, but admission tells it from none.
+    pub sent_empty_overhead: Cell<bool>,
 }
 
 /// A write in progress, as kinds and admission see it.
@@ -161,6 +163,7 @@ impl<'a> Call<'a> {
             dry_run: false,
             strictness: Strictness::default(),
             warnings: RefCell::default(),
+            sent_empty_overhead: Cell::default(),
         }
     }
 
@@ -210,6 +213,7 @@ impl<'a> Call<'a> {
         if object["metadata"]["managedFields"].as_array().is_some_and(Vec::is_empty) {
             object.field("metadata").field("managedFields").push(serde_json::Map::new());
         }
+        self.sent_empty_overhead.set(object["spec"]["overhead"].as_object().is_some_and(serde_json::Map::is_empty));
         match self.custom_rules(ty) {
             Some(custom) => custom.decode(object),
             None => decode_as_sent(object, ty).map_err(|error| error.to_string()),

@@ -49,3 +49,17 @@ async fn replay(recording: &str) {
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
+
+#[tokio::test]
+async fn an_empty_overhead_needs_a_runtime_class_that_fills_it() {
+    const PODS: &str = "/api/v1/namespaces/default/pods";
+    let api = Harness::start().await;
+    let mut pod =
+        json!({"metadata": {"name": "web"}, "spec": {"overhead": {}, "containers": [{"name": "a", "image": "a"}]}});
+    let why = "pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead";
+    assert_eq!(api.post(PODS, pod.clone()).await.refused(403), format!("pods \"web\" is forbidden: {why}"));
+    let class = json!({"metadata": {"name": "vm"}, "handler": "vm", "overhead": {"podFixed": {"cpu": "1"}}});
+    api.post("/apis/node.k8s.io/v1/runtimeclasses", class).await.ok();
+    pod["spec"]["runtimeClassName"] = "vm".into();
+    assert_eq!(api.post(PODS, pod).await.ok()["spec"]["overhead"], json!({"cpu": "1"}));
+}
