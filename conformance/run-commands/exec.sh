@@ -4,6 +4,8 @@ await '.status.phase == "Running"' pod web
 k exec web -- printenv COLOUR HOSTNAME
 printf 'b\na\n' | k exec -i web -- sort
 head -c 3000000 /dev/zero | k exec -i web -- cat | wc -c | tr -d ' '
+# This makes kubectl speak SPDY.
+head -c 3000000 /dev/zero | KUBECTL_REMOTE_COMMAND_WEBSOCKETS=false k exec -i web -- cat | wc -c | tr -d ' '
 cli exec web -- sh -c 'echo oh >&2; exit 7' 2>&1
 echo "exit $?"
 cli exec web -- no-such-program 2>&1 | grep -o 'executable file not found'

@@ -12,7 +12,7 @@ use http_body_util::{BodyExt, Empty};
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 
-use crate::auth::{Peer, User};
+use crate::auth::{Peer, User, has_token};
 use crate::error::Error;
 use crate::server::{Body, Server};
 
@@ -47,8 +47,8 @@ where
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let server = self.server.upgrade().filter(|server| server.alive.has_changed().is_ok());
         // A request that brings a token is judged by it, as it would be on a socket.
-        let has_token = request.headers().contains_key(http::header::AUTHORIZATION);
-        let peer = if has_token { Peer::Unknown } else { Peer::Known(Arc::clone(&self.user)) };
+        let brings_token = request.headers().contains_key(http::header::AUTHORIZATION) || has_token(request.headers());
+        let peer = if brings_token { Peer::Unknown } else { Peer::Known(Arc::clone(&self.user)) };
         if request.headers().contains_key(http::header::UPGRADE) {
             let request = request.map(drop);
             return Box::pin(async move {

@@ -7,7 +7,7 @@ use http::header::AUTHORIZATION;
 use kubeloom_api::status::{Reason, Status};
 
 use super::impersonate::impersonate;
-use super::{Keys, User, token};
+use super::{Keys, User, WebSocketOffer, token};
 use crate::registry::Registry;
 use crate::traffic::Rights;
 
@@ -31,14 +31,21 @@ pub fn authenticate(
     peer: &Peer,
     headers: &HeaderMap,
 ) -> Result<Arc<User>, Status> {
-    let unauthorized = || Status::new(Reason::Unauthorized, "Unauthorized");
-    let user = match (peer, bearer_token(headers)) {
-        (Peer::Known(user), _) => Arc::clone(user),
-        (_, Some(bearer)) => token::verify(registry, keys, bearer, &[]).map_err(|_| unauthorized())?.user,
-        (Peer::Untrusted, None) => return Err(unauthorized()),
-        (Peer::Unknown, None) => Arc::new(User::anonymous()),
+    let holder = |token: &[u8]| token::verify(registry, keys, token, &[]).ok().map(|verified| verified.user);
+    let user = match peer {
+        Peer::Known(user) => Arc::clone(user),
+        Peer::Unknown if !has_token(headers) => Arc::new(User::anonymous()),
+        Peer::Unknown | Peer::Untrusted => bearer_token(headers)
+            .and_then(holder)
+            .or_else(|| holder(&WebSocketOffer::read(headers)?.token()?))
+            .ok_or_else(|| Status::new(Reason::Unauthorized, "Unauthorized"))?,
     };
     Ok(impersonate(&registry.store, rights, &user, headers)?.map_or(user, Arc::new))
+}
+
+/// Whether a request shows a token, good or bad.
+pub fn has_token(headers: &HeaderMap) -> bool {
+    bearer_token(headers).is_some() || WebSocketOffer::read(headers).is_some_and(|offer| offer.has_token())
 }
 
 fn bearer_token(headers: &HeaderMap) -> Option<&[u8]> {

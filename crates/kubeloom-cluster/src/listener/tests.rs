@@ -75,3 +75,14 @@ async fn an_unread_stream_is_reset_and_a_quiet_one_keeps_its_connection() {
     assert!(quiet.collect().await.is_ok());
     assert!(timeout(LONG, serving).await.is_ok(), "with no stream left it is idle");
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_unread_websocket_is_disconnected() {
+    let cluster = Cluster::start().await.unwrap();
+    let (mut client, mut answer) = (connect(&cluster, false).0, Vec::new());
+    let upgrade = "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: a";
+    client.write_all(format!("GET {ROLES} HTTP/1.1\r\n{upgrade}\r\nOrigin: a\r\n\r\n").as_bytes()).await.unwrap();
+    sleep(LONG).await;
+    timeout(Duration::from_secs(1), client.read_to_end(&mut answer)).await.unwrap().unwrap();
+    assert!(answer.starts_with(b"HTTP/1.1 101"), "{}", answer.escape_ascii());
+}

@@ -13,6 +13,7 @@ use tokio::sync::watch::{self, Receiver};
 use super::Body;
 use super::exchange::Exchange;
 use super::reply::{self, Reply};
+use super::websocket::Relay;
 use crate::clock::after;
 use crate::logs::Log;
 use crate::registry::Registry;
@@ -52,7 +53,9 @@ impl Exchange<'_> {
         } else {
             Body::whole(reader.read())
         };
-        Ok(reply::new(StatusCode::OK, "text/plain", body))
+        let mut reply = reply::new(StatusCode::OK, "text/plain", body);
+        reply.extensions_mut().insert(Relay::of_log(self.request.head)?);
+        Ok(reply)
     }
 
     fn log_since(&self) -> Result<Timestamp, Status> {

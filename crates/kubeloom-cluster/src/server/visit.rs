@@ -5,6 +5,7 @@ use http::{StatusCode, Uri};
 use kubeloom_api::status::{Qualified, Reason, Status};
 
 use super::reply::{self, Reply};
+use super::websocket::Relay;
 use super::{Incoming, Server, steering, watch};
 use crate::Error;
 use crate::auth::{Access, User};
@@ -51,16 +52,21 @@ impl<'a> Visit<'a> {
     }
 
     pub fn end(mut self, reply: Option<Reply>) -> Result<Reply, Error> {
-        let reply = reply.ok_or(Error::Disconnected)?;
+        let reply = Relay::begin(self.server, self.expose_watch(reply.ok_or(Error::Disconnected)?));
         self.entry.code = Some(reply.status().as_u16());
+        Ok(reply)
+    }
+
+    /// Lets faults end `reply`, if it is an open watch.
+    fn expose_watch(&self, reply: Reply) -> Reply {
         if self.entry.verb() != "watch" || !reply.status().is_success() {
-            return Ok(reply);
+            return reply;
         }
         let ending = self.server.traffic.faults.follow(&self.entry).map(|effect| match effect {
             Effect::ExpiredRevision => Ok(watch::error_event(&expiry())),
             _ => Err(Error::Disconnected),
         });
-        Ok(reply.map(|body| body.cut_short_by(ending)))
+        reply.map(|body| body.cut_short_by(ending))
     }
 
     fn carry_out(&mut self, request: &Incoming<'_>) -> Reply {

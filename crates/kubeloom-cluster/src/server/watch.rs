@@ -21,6 +21,7 @@ use super::query::{OptionFaults, Query};
 use super::render::Renderer;
 use super::reply::{self, Reply, append};
 use super::selection::Selection;
+use super::websocket::Relay;
 use crate::registry::{Registry, Resource};
 use crate::store::{Change, Cursor, Expired, KeyRange, Object};
 
@@ -59,7 +60,9 @@ impl Exchange<'_> {
             next_bookmark: bookmarks.then(|| Instant::now() + BOOKMARK_INTERVAL),
         };
         let chunks = stream::unfold(watcher, |mut watcher| async { Some((watcher.next_chunk().await?, watcher)) });
-        Ok(reply::new(StatusCode::OK, reply::JSON, Body::stream(chunks)))
+        let mut reply = reply::new(StatusCode::OK, reply::JSON, Body::stream(chunks));
+        reply.extensions_mut().insert(Relay::of_watch(self.request.head)?);
+        Ok(reply)
     }
 }
 

@@ -139,9 +139,9 @@ async fn a_watch_ends_at_its_timeout_with_a_bookmark() {
     assert_eq!(watch.next().await, None);
 }
 
-const OVER_THE_HISTORY: usize = 20;
+pub const OVER_THE_HISTORY: usize = 20;
 
-async fn write_megabytes(api: &Harness, count: usize) {
+pub async fn write_megabytes(api: &Harness, count: usize) {
     for round in 0..count {
         let change =
             json!({"metadata": {"labels": {"round": round.to_string()}}, "data": {"a": "AAAA".repeat(250_000)}});
