@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::differential::{Differential, Subject};
 use crate::tally::Tally;
-use crate::{client, command_table, python, scenarios};
+use crate::{client, command_table, programs, python, scenarios};
 
 type Suite = fn() -> Result<Tally>;
 
@@ -20,7 +20,11 @@ const SUITES: &[(&str, Suite)] = &[
     ("kinds", || Differential::quick(Subject::Kinds).run()),
     ("command-table", command_table::check),
     ("strategic-merge", || Differential::quick(Subject::StrategicMerge).run()),
+    ("scheduling", || Differential::quick(Subject::Scheduling).run()),
     ("python", python::on_server),
+    ("fabric8", programs::fabric8),
+    ("java", programs::java),
+    ("go", programs::go),
     ("operator", client::operator_on_server),
     ("client", client::on_upstream),
     ("client-1.17", client::on_old_upstream),

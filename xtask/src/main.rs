@@ -7,6 +7,7 @@ mod command_table;
 mod conformance;
 mod differential;
 mod generate;
+mod programs;
 mod python;
 mod reference;
 mod scenarios;
@@ -20,6 +21,7 @@ use anyhow::Result;
 use clap::Parser;
 
 /// The project's own chores. They need Python 3.11, micromamba and openssl, and install upstream's programs.
+/// The suites `go`, `fabric8` and `java` need Go, or a JDK and Maven.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
