@@ -2,7 +2,6 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
 use super::{KeyError, Keys, User};
@@ -24,10 +23,9 @@ impl Keys {
 
     pub fn kubeconfig(&self, url: &str, user: &User, credentials: Value) -> String {
         let authority = STANDARD.encode(self.root_certificate());
-        let mut context = json!({"cluster": "kubeloom", "user": user.name});
-        if let Some(namespace) = user.namespace() {
-            context.set("namespace", namespace);
-        }
+        // Fabric8 assumes no namespace where the context names none.
+        let namespace = user.namespace().unwrap_or("default");
+        let context = json!({"cluster": "kubeloom", "user": user.name, "namespace": namespace});
         let config = json!({
             "apiVersion": "v1",
             "kind": "Config",
