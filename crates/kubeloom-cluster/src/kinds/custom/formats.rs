@@ -118,6 +118,11 @@ fn translate_escape(letters: &mut std::str::Chars<'_>, translated: &mut String) 
         's' | 'S' => translated.extend(["[", negation, r"\t\n\f\r ]"]),
         'w' | 'W' => translated.extend(["[", negation, "0-9A-Za-z_]"]),
         '<' | '>' => translated.push(letter),
+        'Q' => {
+            let (quoted, rest) = letters.as_str().split_once(r"\E").unwrap_or((letters.as_str(), ""));
+            translated.push_str(&regex::escape(quoted));
+            *letters = rest.chars();
+        }
         'p' | 'P' | 'x' if letters.as_str().starts_with('{') => {
             translated
                 .extend(['\\', letter].into_iter().chain(letters.take_while(|letter| *letter != '}')).chain(['}']));
@@ -136,6 +141,7 @@ mod tests {
             (r"^\d{2}$", "12", "١٢"),
             (r"^[\w-.]+$", "a-b.c", "é"),
             (r"^{a}{,2}$", "{a}{,2}", "a"),
+            (r"^\Qa.{\E+\Q$", "a.{{$", "ab{$"),
             (r"^[][&&]+$", "[&]", "a"),
             (r"^[[:alpha:]]\p{Lu}\<$", "aÉ<", "aé<"),
         ];
