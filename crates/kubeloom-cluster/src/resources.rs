@@ -32,6 +32,7 @@ pub const RUNTIME_CLASSES: &str = "runtimeclasses.node.k8s.io";
 pub const SECRETS: &str = "secrets";
 pub const SERVICES: &str = "services";
 pub const SERVICE_ACCOUNTS: &str = "serviceaccounts";
+pub const SNAPSHOTS: &str = "volumesnapshots.snapshot.storage.k8s.io";
 pub const STATEFUL_SETS: &str = "statefulsets.apps";
 pub const STORAGE_CLASSES: &str = "storageclasses.storage.k8s.io";
 pub const VOLUMES: &str = "persistentvolumes";

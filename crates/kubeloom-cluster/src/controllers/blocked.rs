@@ -1,4 +1,4 @@
-//! Which pods wait for which other objects, such as a ConfigMap or a claim.
+//! Which pods, or claims, wait for which other objects, such as a ConfigMap.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -37,6 +37,10 @@ impl Blocked {
 
     /// Wakes the pods that wait for an object that has changed.
     pub fn wake(&self, resource: &'static str, key: &Key, wake: &mut Wake<'_>) {
-        self.pods.get(&(resource, key.clone())).into_iter().flatten().for_each(|pod| wake.key(PODS, pod.clone()));
+        self.waiting_for(resource, key).for_each(|pod| wake.key(PODS, pod.clone()));
+    }
+
+    pub fn waiting_for(&self, resource: &'static str, key: &Key) -> impl Iterator<Item = &Key> {
+        self.pods.get(&(resource, key.clone())).into_iter().flatten()
     }
 }

@@ -62,6 +62,41 @@ async fn only_a_claim_that_a_provisioner_would_take_is_provisioned() {
 }
 
 #[tokio::test]
+async fn a_copy_waits_for_its_source() {
+    let cluster = Harness::with_nodes(1).await;
+    for (name, group, kind) in
+        [("clone", None, "PersistentVolumeClaim"), ("restored", Some("snapshot.storage.k8s.io"), "VolumeSnapshot")]
+    {
+        let (size, source) = (json!({"storage": "1Gi"}), json!({"apiGroup": group, "kind": kind, "name": "origin"}));
+        let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": size}, "dataSource": source});
+        cluster.post(CLAIMS, json!({"metadata": {"name": name}, "spec": spec})).await.ok();
+        assert_eq!(status(&cluster, name).await["phase"], "Pending");
+    }
+    add_claim(&cluster, "origin", None).await;
+    assert_eq!(status(&cluster, "clone").await["phase"], "Bound");
+    assert_eq!(status(&cluster, "restored").await["phase"], "Pending");
+
+    let version =
+        json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}});
+    let definition = json!({
+        "metadata": {
+            "name": "volumesnapshots.snapshot.storage.k8s.io",
+            "annotations": {"api-approved.kubernetes.io": "unapproved"},
+        },
+        "spec": {
+            "group": "snapshot.storage.k8s.io", "scope": "Namespaced", "versions": [version],
+            "names": {"plural": "volumesnapshots", "kind": "VolumeSnapshot"},
+        },
+    });
+    cluster.post("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition).await.ok();
+    cluster.settle().await;
+    let snapshot =
+        json!({"apiVersion": "snapshot.storage.k8s.io/v1", "kind": "VolumeSnapshot", "metadata": {"name": "origin"}});
+    cluster.post("/apis/snapshot.storage.k8s.io/v1/namespaces/default/volumesnapshots", snapshot).await.ok();
+    assert_eq!(status(&cluster, "restored").await["phase"], "Bound");
+}
+
+#[tokio::test]
 async fn a_volume_grows_and_is_reclaimed_as_its_class_says() {
     let cluster = Harness::with_nodes(1).await;
     add_class(&cluster, "kept", json!({"reclaimPolicy": "Retain", "allowVolumeExpansion": true})).await;

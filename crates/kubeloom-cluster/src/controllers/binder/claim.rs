@@ -7,9 +7,10 @@ use serde_json::Value;
 
 use super::{BIND_COMPLETED, NO_PROVISIONER, SELECTED_NODE, fit, has_annotation};
 use crate::admission::default_storage_class;
+use crate::controllers::blocked::Awaited;
 use crate::controllers::views::VolumeView;
 use crate::kinds::{reservation_of, storage_class_of};
-use crate::resources::{STORAGE_CLASSES, VOLUMES};
+use crate::resources::{CLAIMS, SNAPSHOTS, STORAGE_CLASSES, VOLUMES};
 use crate::store::{Key, Object, Store};
 
 pub enum Step {
@@ -90,16 +91,40 @@ impl Situation<'_> {
         let simulates = self.simulates && self.claim["spec"]["selector"].is_null();
         let failure = |why| Step::Explain("Warning", "ProvisioningFailed", why);
         match (name, class["provisioner"].text()) {
-            (None, _) if simulates => Step::Provision(Value::Null),
+            (None, _) if simulates => self.provision(Value::Null),
             (None | Some(""), _) => {
                 let why = "no persistent volumes available for this claim and no storage class is set";
                 Step::Explain("Normal", "FailedBinding", why.into())
             }
             (Some(name), "") => failure(format!("storageclass.storage.k8s.io {name:?} not found")),
             (_, NO_PROVISIONER) => failure(format!("no volume plugin matched name: {NO_PROVISIONER}")),
-            _ if simulates => Step::Provision(class),
+            _ if simulates => self.provision(class),
             (_, provisioner) => Step::Delegate(provisioner.into()),
         }
+    }
+
+    fn provision(&self, class: Value) -> Step {
+        match self.source().filter(|(resource, key)| self.store.get(resource, key).is_none()) {
+            Some((resource, key)) => {
+                let (kind, name) = (self.claim["spec"]["dataSource"]["kind"].text(), key.name());
+                let why = format!(
+                    "error getting handle for DataSource Type {kind} by Name {name}: {resource} {name:?} not found"
+                );
+                Step::Explain("Warning", "ProvisioningFailed", why)
+            }
+            None => Step::Provision(class),
+        }
+    }
+
+    /// The claim or the snapshot that a new volume is to be a copy of.
+    pub fn source(&self) -> Option<Awaited> {
+        let source = &self.claim["spec"]["dataSource"];
+        let resource = match (source["apiGroup"].text(), source["kind"].text()) {
+            ("", "PersistentVolumeClaim") => CLAIMS,
+            ("snapshot.storage.k8s.io", "VolumeSnapshot") => SNAPSHOTS,
+            _ => return None,
+        };
+        Some((resource, Key::new(self.stored.namespace(), source["name"].text())))
     }
 
     fn best_free_volume(&self) -> Option<Arc<Object>> {

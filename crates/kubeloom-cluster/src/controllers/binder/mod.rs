@@ -24,7 +24,7 @@ use super::views::PodView;
 use super::{Controller, Next, Wake};
 use crate::kinds::reservation_of;
 use crate::registry::Agent;
-use crate::resources::{CLAIMS, NODES, PODS, STORAGE_CLASSES, VOLUMES};
+use crate::resources::{CLAIMS, NODES, PODS, SNAPSHOTS, STORAGE_CLASSES, VOLUMES};
 use crate::store::{Change, Key, Term};
 
 const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
@@ -42,6 +42,8 @@ pub struct Binder {
     unbound: BTreeSet<Key>,
     /// The pods with ephemeral volumes, whose claims are made again if they go.
     blocked: Blocked,
+    /// The claims that are copies of another, or of a snapshot.
+    copies: Blocked,
     ephemeral_events: Recorder,
 }
 
@@ -53,7 +55,9 @@ impl Controller for Binder {
                 wake.object(object);
                 if change.current().is_none() {
                     self.blocked.wake(CLAIMS, &object.key, wake);
+                    self.copies.clear(&object.key);
                 }
+                self.retry_copies(CLAIMS, change, wake);
                 store.find(VOLUMES, &Term::ReservedFor(object.key.clone())).iter().for_each(|it| wake.object(it));
                 if change.current().is_some_and(|claim| claim.at("status.phase") != "Bound") {
                     self.unbound.insert(object.key.clone());
@@ -69,6 +73,7 @@ impl Controller for Binder {
                 }
                 [before, after].into_iter().flatten().flatten().for_each(|claim| wake.key(CLAIMS, claim));
             }
+            SNAPSHOTS => self.retry_copies(SNAPSHOTS, change, wake),
             STORAGE_CLASSES => self.retry_unbound(wake),
             NODES if !self.simulates && object.view::<NodeView>().simulated => {
                 self.simulates = true;
@@ -87,7 +92,9 @@ impl Controller for Binder {
         if resource == PODS {
             self.make_ephemeral_claims(&stored, &object)?;
         } else if resource == CLAIMS {
-            let step = claim::Situation { store, simulates: self.simulates, stored: &stored, claim: &object }.plan();
+            let situation = claim::Situation { store, simulates: self.simulates, stored: &stored, claim: &object };
+            self.copies.set(key, Vec::from_iter(situation.source()));
+            let step = situation.plan();
             self.serve_claim(&stored, &object, step)?;
         } else {
             let claim = reservation_of(&object).and_then(|claim| store.get(CLAIMS, &claim));
@@ -108,7 +115,14 @@ impl Binder {
             simulates: false,
             unbound: BTreeSet::new(),
             blocked: Blocked::default(),
+            copies: Blocked::default(),
             ephemeral_events,
+        }
+    }
+
+    fn retry_copies(&self, resource: &'static str, change: &Change, wake: &mut Wake<'_>) {
+        if change.old().is_none() {
+            self.copies.waiting_for(resource, &change.latest().key).for_each(|claim| wake.key(CLAIMS, claim.clone()));
         }
     }
 
