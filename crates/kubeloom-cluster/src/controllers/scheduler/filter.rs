@@ -83,14 +83,26 @@ impl<'a> Filter<'a> {
 
     pub fn trial(&self, node: Node<'a>) -> Trial<'_, 'a> {
         let without_nominees = Supposition { used: Cow::Borrowed(&node.account.used), shifts: Vec::new() };
-        let mut with_nominees = None;
-        for nominee in self.ledger.nominees_for(node) {
-            let is_self = self.request.nomination.as_ref().is_some_and(|own| own.pod == nominee.pod.key);
-            if !is_self && nominee.demand.priority() >= self.request.demand.priority() {
-                with_nominees.get_or_insert_with(|| without_nominees.clone()).shift(self, nominee, 1);
-            }
+        Trial { filter: self, node, with_nominees: self.with_nominees(node), without_nominees }
+    }
+
+    /// `node` with the nominees that the pod must leave room for: the others of no lower priority.
+    fn with_nominees(&self, node: Node<'a>) -> Option<Supposition<'a>> {
+        let priority = self.request.demand.priority();
+        let mut promised = node.account.promised.range(priority..).peekable();
+        promised.peek()?;
+        let mut supposed = Supposition { used: Cow::Borrowed(&node.account.used), shifts: Vec::new() };
+        promised.for_each(|(_, requests)| supposed.used.to_mut().add(requests));
+        // Most pods have no rule that counts others, and then the number of nominees costs nothing.
+        if self.rules.iter().any(|rule| !matches!(rule, Rule::Resources | Rule::Volumes)) {
+            let nominees = self.ledger.nominees_for(node).filter(|nominee| nominee.demand.priority() >= priority);
+            nominees.for_each(|nominee| supposed.count(self, nominee, 1));
         }
-        Trial { filter: self, node, with_nominees, without_nominees }
+        let own = self.request.nomination.as_ref().and_then(|own| self.ledger.nomination_of(&own.pod));
+        if let Some(own) = own.filter(|own| own.node == node.object.name()) {
+            supposed.shift(self, own, -1);
+        }
+        Some(supposed)
     }
 
     /// The first rule that `node` breaks; or, of resources and of volumes, all that are lacking.
@@ -183,6 +195,10 @@ impl Supposition<'_> {
             1 => self.used.to_mut().add(&seat.demand.requests),
             _ => self.used.to_mut().subtract(&seat.demand.requests),
         }
+        self.count(filter, seat, by);
+    }
+
+    fn count(&mut self, filter: &Filter<'_>, seat: &Seat, by: i64) {
         self.shifts.resize(filter.rules.len(), 0);
         for (shift, rule) in self.shifts.iter_mut().zip(&filter.rules) {
             *shift += by * rule.count(seat, &filter.ledger.census);

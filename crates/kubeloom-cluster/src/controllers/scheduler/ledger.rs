@@ -41,6 +41,8 @@ pub struct Account {
     pods: BTreeSet<(Importance, Key)>,
     terminating: BTreeSet<Key>,
     nominees: BTreeSet<Key>,
+    /// What the nominees of each priority request together.
+    pub promised: BTreeMap<i64, Resources>,
 }
 
 /// A node that exists, with its account.
@@ -81,6 +83,10 @@ impl Ledger {
 
     pub fn nominees_for<'a>(&'a self, node: Node<'a>) -> impl Iterator<Item = &'a Seat> {
         node.account.nominees.iter().filter_map(|pod| self.nominees.get(pod))
+    }
+
+    pub fn nomination_of(&self, pod: &Key) -> Option<&Seat> {
+        self.nominees.get(pod)
     }
 
     pub fn take_vacated(&mut self) -> BTreeMap<CompactString, i64> {
@@ -193,14 +199,21 @@ impl Ledger {
         if !self.nominees.get(&seat.pod.key).is_some_and(is_same) {
             self.withdraw_nomination(&seat.pod.key);
             self.follow_anti_affinity(&seat);
-            self.update(&seat.node, |account| _ = account.nominees.insert(seat.pod.key.clone()));
+            self.update(&seat.node, |account| {
+                account.nominees.insert(seat.pod.key.clone());
+                account.promised.entry(seat.demand.priority()).or_default().add(&seat.demand.requests);
+            });
         }
         self.nominees.insert(seat.pod.key.clone(), seat);
     }
 
     pub fn withdraw_nomination(&mut self, pod: &Key) {
         if let Some(seat) = self.nominees.remove(pod) {
-            self.update(&seat.node, |account| _ = account.nominees.remove(pod));
+            self.update(&seat.node, |account| {
+                account.nominees.remove(pod);
+                account.promised.entry(seat.demand.priority()).or_default().subtract(&seat.demand.requests);
+                account.promised.retain(|_, requests| requests.get("pods") > 0);
+            });
             self.vacate(&seat);
         }
     }
