@@ -7,6 +7,7 @@ mod aggregation;
 mod api_service;
 mod binder;
 mod blocked;
+mod brake;
 pub mod budget;
 mod condition;
 mod cron_job;

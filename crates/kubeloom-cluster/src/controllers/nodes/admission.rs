@@ -5,13 +5,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
-use super::memory::backoff_seconds;
+use super::evictor::may_stay;
 use super::{NodeView, sysctls};
-use crate::clock::after;
 use crate::controllers::scheduler::{Hold, Holds, Resources};
 use crate::controllers::views::{NodeAffinity, PodView};
 use crate::kinds::is_extended;
@@ -23,9 +21,6 @@ const OS_LABEL: &str = "kubernetes.io/os";
 const CRITICAL_PRIORITY: i64 = 2_000_000_000;
 /// The order in which a kubelet looks for shortages. Any other resource comes after these.
 const RESOURCE_ORDER: [&str; 4] = ["pods", "cpu", "memory", "ephemeral-storage"];
-/// A workload replaces a rejected pod with another, without end. After this many its pods are rejected with backoff,
-/// or the cluster would never settle.
-const PROMPT_REJECTIONS: u32 = 10;
 
 /// Why a node fails a pod, as a kubelet words it.
 pub struct Rejection {
@@ -40,8 +35,6 @@ pub struct Admission {
     pods: HashMap<Key, Admitted>,
     /// Pods that are admitted in a row mostly ask for the same, and then share this copy.
     latest: Arc<Footprint>,
-    /// By the uid of an owner: how many of its pods were rejected, and when the last was.
-    rejections: HashMap<CompactString, (u32, Timestamp)>,
 }
 
 struct Admitted {
@@ -63,21 +56,21 @@ struct Usage {
 }
 
 impl Admission {
-    pub fn observe(&mut self, change: &Change) {
+    /// Says whether a pod has given up its room.
+    pub fn observe(&mut self, change: &Change) -> bool {
         let object = change.latest();
-        if change.current().is_none() {
-            self.rejections.remove(&object.uid);
-        }
         if &*object.resource != PODS {
-            return;
+            return false;
         }
         let view = object.view::<PodView>();
         if change.current().is_none() || view.has_ended() {
-            self.release(object);
-        } else if change.old().is_none() && !view.node.is_empty() && !object.at("status.startTime").is_null() {
+            return self.release(object);
+        }
+        if change.old().is_none() && !view.node.is_empty() && !object.at("status.startTime").is_null() {
             // It was admitted before a restart, and so comes before any that still waits.
             self.hold(object, Footprint::of(&object.at("spec")));
         }
+        false
     }
 
     /// Takes `pod` unless it does not fit `node`. One that has started stays, whatever changes. `value` is the pod too.
@@ -95,19 +88,6 @@ impl Admission {
         Ok(())
     }
 
-    /// When `pod` may be rejected, if not at once.
-    pub fn next_rejection(&self, pod: &Object) -> Option<Timestamp> {
-        let (count, last) = self.rejections.get(&pod.controller()?.uid)?;
-        Some(after(*last, backoff_seconds(count.checked_sub(PROMPT_REJECTIONS)?)))
-    }
-
-    pub fn note_rejection(&mut self, pod: &Object, now: Timestamp) {
-        if let Some(owner) = pod.controller() {
-            let (count, last) = self.rejections.entry(owner.uid.clone()).or_default();
-            (*count, *last) = (count.saturating_add(1), now);
-        }
-    }
-
     fn check_fit(&self, spec: &Value, footprint: &Footprint, node: &Object) -> Result<(), Rejection> {
         let empty = Usage::default();
         let used = self.nodes.get(node.name()).unwrap_or(&empty);
@@ -118,6 +98,8 @@ impl Admission {
             ("NodeAffinity", "node(s) didn't match Pod's node affinity/selector")
         } else if footprint.ports.iter().any(|port| used.ports.clashes(port) > 0) {
             ("NodePorts", "node(s) didn't have free ports for the requested pod ports")
+        } else if !may_stay(&node.view(), &spec["tolerations"]) {
+            ("TaintToleration", "node(s) had taints that the pod didn't tolerate")
         } else {
             return Ok(());
         };
@@ -135,15 +117,17 @@ impl Admission {
         self.pods.insert(pod.key.clone(), Admitted { footprint: Arc::clone(&self.latest), generation: pod.generation });
     }
 
-    fn release(&mut self, pod: &Object) {
-        let Some(Admitted { footprint, .. }) = self.pods.remove(&pod.key) else { return };
+    /// Says whether it held anything.
+    fn release(&mut self, pod: &Object) -> bool {
+        let Some(Admitted { footprint, .. }) = self.pods.remove(&pod.key) else { return false };
         let node = &pod.view::<PodView>().node;
-        let Some(used) = self.nodes.get_mut(node) else { return };
+        let Some(used) = self.nodes.get_mut(node) else { return false };
         used.requests.subtract(&footprint.requests);
         footprint.ports.iter().for_each(|port| used.ports.shift(port, -1));
         if used.requests.get("pods") == 0 {
             self.nodes.remove(node);
         }
+        true
     }
 }
 

@@ -47,6 +47,16 @@ pub fn check_user(pod: &Value, container: &Value) -> Result<(), String> {
     Ok(())
 }
 
+/// Fails if a variable is to hold the resources of a container that the pod does not have.
+pub fn check_resource_fields(pod: &Value, container: &Value) -> Result<(), String> {
+    let containers = || ["containers", "initContainers"].into_iter().flat_map(|kind| pod["spec"][kind].items());
+    let mut names = container["env"].items().iter().map(|it| it.at("valueFrom.resourceFieldRef.containerName").text());
+    match names.find(|name| !name.is_empty() && containers().all(|other| other["name"] != *name)) {
+        Some(name) => Err(format!("container {name} not found")),
+        None => Ok(()),
+    }
+}
+
 /// Fails if a `subPathExpr` lacks a variable, or leads out of its volume.
 pub fn check_sub_paths(store: &Store, launch: &Launch<'_>) -> Result<(), String> {
     let mounts = launch.container["volumeMounts"].items().iter();

@@ -6,10 +6,12 @@ use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::NodeView;
 use super::taints::{NO_EXECUTE, Taint, Toleration};
 use crate::clock::after;
+use crate::controllers::brake::Brake;
 use crate::controllers::condition::mark_disrupted;
 use crate::controllers::events::Recorder;
 use crate::controllers::views::PodView;
@@ -25,6 +27,9 @@ pub struct Evictor {
     tainted: HashSet<CompactString>,
     /// Since when each pod has been on borrowed time.
     since: HashMap<Key, Timestamp>,
+    /// The pods that came to a node which would not have them. Their replacements will do the same.
+    latecomers: HashSet<Key>,
+    brake: Brake,
 }
 
 fn evicting(node: &NodeView) -> impl Iterator<Item = &Taint> {
@@ -32,17 +37,28 @@ fn evicting(node: &NodeView) -> impl Iterator<Item = &Taint> {
 }
 
 /// How many seconds a pod may stay; none if for ever. For each taint, the first toleration that covers it counts.
-fn stay(node: &NodeView, tolerations: &[Toleration]) -> Option<i64> {
+fn stay(node: &NodeView, tolerations: &Value) -> Option<i64> {
+    evicting(node).next()?;
+    let tolerations = Vec::<Toleration>::deserialize(tolerations).unwrap_or_default();
     let under = |taint| tolerations.iter().find(|it| it.covers(taint)).map_or(Some(0), |it| it.toleration_seconds);
     evicting(node).filter_map(under).min()
+}
+
+/// Whether a pod with these `tolerations` has any time at all on `node`.
+pub fn may_stay(node: &NodeView, tolerations: &Value) -> bool {
+    stay(node, tolerations).is_none_or(|seconds| seconds > 0)
 }
 
 impl Controller for Evictor {
     fn observe(&mut self, change: &Change, wake: &mut Wake<'_>) {
         let object = change.latest();
+        self.brake.observe(change);
         match &*object.resource {
-            PODS if change.current().is_none() => drop(self.since.remove(&object.key)),
+            PODS if change.current().is_none() => self.forget(&object.key),
             PODS if !self.tainted.is_empty() && self.tainted.contains(&object.view::<PodView>().node) => {
+                if change.old().is_none_or(|old| old.view::<PodView>().node.is_empty()) {
+                    self.latecomers.insert(object.key.clone());
+                }
                 wake.object(object);
             }
             NODES => {
@@ -66,24 +82,33 @@ impl Controller for Evictor {
         let store = &self.agent.registry.store;
         let limited = store.get(PODS, key).filter(|pod| pod.deleting.is_none()).and_then(|pod| {
             let node = store.get(NODES, &Key::new("", &pod.view::<PodView>().node))?;
-            let tolerations = Vec::deserialize(pod.at("spec.tolerations")).unwrap_or_default();
-            Some((stay(&node.view(), &tolerations)?, pod))
+            Some((stay(&node.view(), &pod.at("spec.tolerations"))?, pod))
         });
         let Some((seconds, pod)) = limited else {
-            self.since.remove(key);
+            self.forget(key);
             return Ok(Next::OnChange);
         };
-        match after(*self.since.entry(key.clone()).or_insert(now), seconds) {
-            deadline if now < deadline => Ok(Next::At(deadline)),
-            _ => self.evict(&pod).map(|()| Next::OnChange),
+        let deadline = after(*self.since.entry(key.clone()).or_insert(now), seconds);
+        if now < deadline {
+            self.latecomers.remove(key);
+            return Ok(Next::At(deadline));
+        }
+        match self.latecomers.contains(key).then(|| self.brake.delays_loss_of(&pod, now)).flatten() {
+            Some(turn) => Ok(Next::At(turn)),
+            None => self.evict(&pod).map(|()| Next::OnChange),
         }
     }
 }
 
 impl Evictor {
     pub fn new(agent: Agent) -> Self {
-        let events = Recorder::new("taint-eviction-controller");
-        Self { agent, events, tainted: HashSet::new(), since: HashMap::new() }
+        let (tainted, since, latecomers, brake) = Default::default();
+        Self { agent, events: Recorder::new("taint-eviction-controller"), tainted, since, latecomers, brake }
+    }
+
+    fn forget(&mut self, pod: &Key) {
+        self.since.remove(pod);
+        self.latecomers.remove(pod);
     }
 
     fn evict(&mut self, pod: &Object) -> Result<(), Status> {

@@ -17,6 +17,7 @@ use super::pod::Pod;
 use super::step::{Event, Step};
 use crate::clock::{after, stamp};
 use crate::controllers::blocked::Blocked;
+use crate::controllers::brake::Brake;
 use crate::controllers::condition::{disruption, set_condition};
 use crate::controllers::events::{Origin, Recorder};
 use crate::controllers::views::PodView;
@@ -38,6 +39,7 @@ pub struct Kubelet {
     events: Recorder,
     blocked: Blocked,
     admission: Admission,
+    brake: Brake,
     /// None unless the cluster runs commands.
     processes: Option<Arc<Processes>>,
     /// By the uid of the pod, for those of which there is something to remember.
@@ -50,7 +52,10 @@ pub struct Kubelet {
 impl Controller for Kubelet {
     fn observe(&mut self, change: &Change, wake: &mut Wake<'_>) {
         let object = change.latest();
-        self.admission.observe(change);
+        self.brake.observe(change);
+        if self.admission.observe(change) {
+            self.blocked.wake(NODES, &Key::new("", &object.view::<PodView>().node), wake);
+        }
         match &*object.resource {
             PODS if change.current().is_none() => {
                 self.blocked.clear(&object.key);
@@ -105,6 +110,7 @@ impl Kubelet {
             events: Recorder::new(KUBELET),
             blocked: Blocked::default(),
             admission: Admission::default(),
+            brake: Brake::default(),
             memories: HashMap::new(),
             addresses_given,
             reported: 0,
@@ -164,21 +170,25 @@ impl Kubelet {
         Ok(again.map_or(Next::OnChange, Next::At))
     }
 
-    /// Fails a pod that its node will not take. None of its containers gets a status.
+    /// Fails a pod that its node will not take. None of its containers gets a status. While the brake holds, the pod
+    /// only shows the reason, and starts after all if that is mended.
     fn reject(&mut self, pod: &Object, rejection: &Rejection, now: Timestamp) -> Result<Next, Status> {
-        if let Some(turn) = self.admission.next_rejection(pod).filter(|turn| now < *turn) {
-            return Ok(Next::At(turn));
-        }
-        let Rejection { reason, message } = rejection;
+        let (Rejection { reason, message }, node) = (rejection, &pod.view::<PodView>().node);
+        let turn = self.brake.delays_loss_of(pod, now);
         self.agent.edit_status(pod, |status| {
-            status.set("phase", "Failed");
             status.set("reason", reason.as_str());
             status.set("message", format!("Pod was rejected: {message}"));
-            status.set("startTime", stamp(now));
             status.set("observedGeneration", pod.generation);
+            if turn.is_none() {
+                status.set("phase", "Failed");
+                status.set("startTime", stamp(now));
+            }
         })?;
-        self.admission.note_rejection(pod, now);
-        let origin = Origin { host: &pod.view::<PodView>().node, field_path: "" };
+        self.blocked.set(&pod.key, Vec::from_iter(turn.map(|_| (NODES, Key::new("", node)))));
+        if let Some(turn) = turn {
+            return Ok(Next::At(turn));
+        }
+        let origin = Origin { host: node, field_path: "" };
         self.events.record(&self.agent, pod, origin, "Warning", reason, message);
         Ok(Next::OnChange)
     }

@@ -21,6 +21,7 @@ mod taints;
 pub use confined::Confined;
 pub use evictor::Evictor;
 pub use kubelet::Kubelet;
+pub use memory::backoff_seconds;
 pub use node::{NodeView, named_node, node, node_address};
 pub use registrar::Registrar;
 pub use taints::{Taint, Tainter, Toleration, UNSCHEDULABLE_TAINT};

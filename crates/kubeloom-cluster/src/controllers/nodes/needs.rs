@@ -123,14 +123,25 @@ impl Needs<'_> {
         })
     }
 
-    /// What a volume of files from ConfigMaps and Secrets lacks.
+    /// Which ConfigMap or Secret a volume lacks, for its files or for its driver.
     fn of_files(&self, volume: &Value) -> Option<Lack> {
         let mut sources = volume["projected"]["sources"].items().iter().chain([volume]);
         let lack = sources.find_map(|source| {
             self.of_source(CONFIG_MAP, &source["configMap"]).or_else(|| self.of_source(SECRET, &source["secret"]))
-        })?;
+        });
+        let lack = lack.or_else(|| self.of_driver(&volume["csi"]))?;
         let message = format!("MountVolume.SetUp failed for volume {} : {}", volume["name"], lack.message);
         Some(Lack { message, ..lack })
+    }
+
+    fn of_driver(&self, csi: &Value) -> Option<Lack> {
+        let key = self.key(csi["nodePublishSecretRef"]["name"].as_str()?);
+        let (namespace, name) = (key.namespace(), key.name());
+        let message = format!(
+            "fetching NodePublishSecretRef {key} failed: kubernetes.io/csi: failed to find the secret {name} in the \
+             namespace {namespace} with error: secrets {name:?} not found"
+        );
+        self.store.get(SECRETS, &key).is_none().then_some(Lack { awaited: (SECRETS, key), message })
     }
 
     fn of_source(&self, kind: Kind, source: &Value) -> Option<Lack> {

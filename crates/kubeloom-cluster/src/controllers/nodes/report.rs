@@ -23,6 +23,11 @@ impl Pod<'_> {
         let (phase, generation) = (self.phase(), self.step.pod["metadata"]["generation"].int());
         status.set("phase", format!("{phase:?}"));
         status.set("observedGeneration", generation);
+        if status["startTime"].is_null() {
+            // A rejection that was put off has come to nothing.
+            status.unset("reason");
+            status.unset("message");
+        }
         status.set("startTime", stamp(self.started));
         if let Some((reason, message)) = self.failure {
             status.set("reason", reason);

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 
-use super::config::{check_hostname, check_sub_paths, check_user, full_name};
+use super::config::{check_hostname, check_resource_fields, check_sub_paths, check_user, full_name};
 use super::container::{Container, Exit, Role, Wait};
 use super::memory::{Backoff, Setback};
 use super::step::Step;
@@ -72,6 +72,7 @@ impl Step<'_> {
             self.awaited.push(lack.awaited);
             return Err(lack.message);
         }
+        check_resource_fields(self.pod, launch.container)?;
         check_sub_paths(&self.registry.store, launch)
             .inspect_err(|_| self.awaited.extend(self.needs().sources_of(launch.container)))?;
         check_user(self.pod, launch.container)

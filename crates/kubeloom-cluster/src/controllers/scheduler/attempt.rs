@@ -80,9 +80,10 @@ impl Scheduler {
         turn: Turn,
         now: Timestamp,
     ) -> Result<Next, Status> {
-        let verdict = self.judge(request);
+        let (verdict, held) = (self.judge(request), self.brake.holds_until(&pod.uid, now));
         let (why, nominated) = match &*verdict {
             Verdict::Place(node) => return self.place(pod, request, node, now),
+            Verdict::Preempt(_, why) if held.is_some() => (why, request.nominated_node()),
             Verdict::Preempt(preemption, why) => {
                 // The report is a change, and so brings on the backlog's turn.
                 if turn == Turn::Own && self.report(pod, UNSCHEDULABLE, why, request.nominated_node(), now)? {
@@ -100,7 +101,7 @@ impl Scheduler {
         let nomination = nominated.map(|node| Nomination { pod: pod.key.clone(), node: node.into() });
         self.backlog.insert(pod, Request { nomination, ..Request::clone(request) }.into());
         self.backlog.tried(&pod.key);
-        Ok(Next::OnChange)
+        Ok(held.map_or(Next::OnChange, Next::At))
     }
 
     fn judge(&mut self, request: &Arc<Request>) -> Arc<Verdict> {

@@ -39,6 +39,7 @@ pub use resources::Resources;
 use seat::Seat;
 
 use super::blocked::Blocked;
+use super::brake::Brake;
 use super::events::Recorder;
 use super::views::PodView;
 use super::{Controller, Next, Wake};
@@ -60,6 +61,8 @@ pub struct Scheduler {
     vacated: BTreeMap<CompactString, i64>,
     /// The pods that have a seat while their claims are being bound, and when their patience ends.
     assumed: HashMap<Key, Timestamp>,
+    /// For the nominees whose room is taken again and again.
+    brake: Brake,
     latest_failure: Option<Failure>,
     /// The revision of its latest report on an unschedulable pod, which is no reason to try that pod again.
     reported: u64,
@@ -75,6 +78,7 @@ impl Controller for Scheduler {
                 self.ledger.set_namespace(namespace.name(), Some(&namespace));
             }
         }
+        self.brake.observe(change);
         match &*object.resource {
             PODS => self.observe_pod(change, wake),
             NODES if self.ledger.set_node(object.name(), change.current()) => self.retry_all(wake),
@@ -116,7 +120,7 @@ fn awaits_node(pod: &Object) -> bool {
 
 impl Scheduler {
     pub fn new(agent: Agent) -> Self {
-        let (ledger, backlog, blocked, vacated, assumed) = Default::default();
+        let (ledger, backlog, blocked, vacated, assumed, brake) = Default::default();
         Self {
             agent,
             events: Recorder::new(NAME),
@@ -125,6 +129,7 @@ impl Scheduler {
             blocked,
             vacated,
             assumed,
+            brake,
             latest_failure: None,
             reported: 0,
             knows_namespaces: false,
@@ -153,6 +158,22 @@ impl Scheduler {
             self.ledger.refresh(pod);
         } else {
             self.ledger.seat(Seat::of(pod, &view.node));
+            if change.old().is_none() {
+                self.observe_intruder(pod, &view.node, wake);
+            }
+        }
+    }
+
+    /// A pod that names its own node takes the room that is kept for a nominee. So will its replacement, if the
+    /// nominee preempts it.
+    fn observe_intruder(&mut self, pod: &Object, node: &str, wake: &mut Wake<'_>) {
+        let mut nominees =
+            self.ledger.node(node).into_iter().flat_map(|node| self.ledger.nominees_for(node)).peekable();
+        if nominees.peek().is_some() && pod.controller().is_some() && pod.at("status.startTime").is_null() {
+            for nominee in nominees {
+                self.brake.note_round(&nominee.pod.uid, self.agent.registry.clock.now());
+                wake.object(&nominee.pod);
+            }
         }
     }
 

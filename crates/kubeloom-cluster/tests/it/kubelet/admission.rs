@@ -4,17 +4,17 @@ use kubeloom_cluster::SimulatedNode;
 
 use super::*;
 
-const NODE: &str = "/api/v1/nodes/node-1";
+pub const NODE: &str = "/api/v1/nodes/node-1";
 
 fn requesting(resource: &str, amount: &str) -> Value {
     json!({"resources": {"limits": {resource: amount}}})
 }
 
-fn on_port(address: &str, protocol: &str) -> Value {
+pub fn on_port(address: &str, protocol: &str) -> Value {
     json!({"ports": [{"containerPort": 80, "hostPort": 80, "hostIP": address, "protocol": protocol}]})
 }
 
-fn setting(sysctl: &str) -> Value {
+pub fn setting(sysctl: &str) -> Value {
     json!({"securityContext": {"sysctls": [{"name": sysctl, "value": "1"}]}})
 }
 
@@ -96,17 +96,4 @@ async fn a_pod_holds_its_port_across_a_restart_and_until_it_is_gone() {
     cluster.delete(&format!("{PODS}/first")).await.ok();
     cluster.settle().await;
     assert_eq!(cluster.run_pod("third", spec).await, "Running");
-}
-
-#[tokio::test]
-async fn a_workload_whose_pods_are_all_rejected_lets_the_cluster_settle() {
-    let cluster = Harness::with_nodes(1).await;
-    let template = json!({"metadata": {"labels": {"a": "b"}}, "spec": spec(setting("kernel.sem"), json!({}))});
-    let set =
-        json!({"metadata": {"name": "web"}, "spec": {"selector": {"matchLabels": {"a": "b"}}, "template": template}});
-    cluster.post("/apis/apps/v1/namespaces/default/replicasets", set).await.ok();
-    for (seconds, failed) in [(0, 10), (10, 11), (19, 11), (1, 12)] {
-        cluster.advance(seconds).await;
-        assert_eq!(cluster.list(&format!("{PODS}?fieldSelector=status.phase=Failed")).await.len(), failed);
-    }
 }

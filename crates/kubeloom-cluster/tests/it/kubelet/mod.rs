@@ -1,6 +1,7 @@
 //! What the kubelet checks before it starts a container.
 
 mod admission;
+mod contests;
 mod registration;
 
 use kubeloom_api::json::ValueExt;
@@ -131,6 +132,26 @@ async fn a_variable_cannot_come_from_binary_data() {
         cluster.run_pod("web", spec(json!({}), env)).await,
         "Pending: CreateContainerConfigError: couldn't find key k in ConfigMap default/blob"
     );
+}
+
+#[tokio::test]
+async fn a_variable_takes_the_resources_of_a_container_that_exists() {
+    let cluster = Harness::with_nodes(1).await;
+    for (name, verdict) in [("app", "Running"), ("ap", "Pending: CreateContainerConfigError: container ap not found")] {
+        let from = json!({"resourceFieldRef": {"containerName": name, "resource": "limits.cpu"}});
+        let env = json!({"env": [{"name": "CORES", "valueFrom": from}]});
+        assert_eq!(cluster.run_pod(name, spec(json!({}), env)).await, verdict);
+    }
+}
+
+#[tokio::test]
+async fn an_inline_csi_volume_waits_for_its_drivers_secret() {
+    let cluster = Harness::with_nodes(1).await;
+    let csi = json!({"csi": {"driver": "vault.test", "nodePublishSecretRef": {"name": "login"}}});
+    assert_eq!(cluster.run_pod("web", mounting(csi)).await, "Pending: ContainerCreating");
+    assert!(cluster.warnings_about("web").await[0].ends_with(r#"secrets "login" not found"#));
+    cluster.post("/api/v1/namespaces/default/secrets", json!({"metadata": {"name": "login"}})).await.ok();
+    assert_eq!(cluster.verdict("web").await, "Running");
 }
 
 #[tokio::test]
