@@ -6,7 +6,7 @@ use kubeloom_api::patch::ThreeWay;
 use serde_json::{Value, json};
 
 use super::target::{Target, Written};
-use super::{Change, LAST_APPLIED, Purpose, Warning, loss};
+use super::{Change, LAST_APPLIED, Mode, Purpose, Warning, loss, server_side};
 use crate::{Error, ErrorKind, Object, Patch, Result, go_json};
 
 /// kubectl's own name, whose fields a later server-side apply knows to take over.
@@ -20,6 +20,13 @@ pub(super) async fn apply(target: &Target<'_>) -> Result<Written> {
         return Ok(Written { change: Change::Created, before: None, object });
     };
     let last = last_applied(&live)?;
+    if last.is_null() && target.applier.mode == Mode::AnyMeans {
+        // It was once too large for the annotation, so only the server knows which fields to remove.
+        let target = Target { is_server_side: true, ..target.clone() };
+        if server_side::has_applied(&target, &live) {
+            return server_side::apply(&target).await;
+        }
+    }
     if last.is_null() && !is_diff {
         target.warnings.add(Warning::NotAppliedBefore);
     }

@@ -42,9 +42,10 @@ async fn send(target: &Target<'_>) -> Result<Object> {
 
 async fn take_over(target: &Target<'_>, mut object: Object) -> Result<()> {
     let is_kept = owners(&object).iter().any(|owner| owner["operation"] == "Apply" && owns_annotation(owner));
-    if target.manager() == MANAGER && !is_kept {
-        let annotations = json!({LAST_APPLIED: object.at("metadata.annotations")[LAST_APPLIED]});
-        let intent = json!({"metadata": {"annotations": annotations}});
+    // The server drops the annotation of an object that has outgrown it.
+    let annotation = object.at("metadata.annotations").get(LAST_APPLIED);
+    if let Some(annotation) = annotation.filter(|_| target.manager() == MANAGER && !is_kept) {
+        let intent = json!({"metadata": {"annotations": {LAST_APPLIED: annotation}}});
         object = target.handle.apply(&intent).field_manager(ANNOTATION_KEEPER).await?;
     }
     for conflicts in 0..CONFLICT_RETRIES {
@@ -70,9 +71,8 @@ async fn rewrite_owners(target: &Target<'_>, object: &Object) -> Result<()> {
 /// The entries of `managedFields`, with client-side apply's merged into the one of `manager`.
 fn handed_over(owners: &[Value], manager: &str) -> Vec<Value> {
     let (former, mut owners): (Vec<_>, Vec<_>) = owners.iter().cloned().partition(is_client_side);
-    let is_heir = |it: &Value| it["manager"] == manager && it["operation"] == "Apply" && it["subresource"].is_blank();
     for mut entry in former {
-        match owners.iter_mut().find(|owner| is_heir(owner)) {
+        match owners.iter_mut().find(|owner| is_applier(owner, manager)) {
             Some(heir) if heir["apiVersion"] == entry["apiVersion"] => {
                 unite(heir.field("fieldsV1"), &entry["fieldsV1"])
             }
@@ -105,6 +105,15 @@ fn unite(fields: &mut Value, more: &Value) {
 
 fn owners(object: &Value) -> &[Value] {
     object.at("metadata.managedFields").items()
+}
+
+/// Whether `target` has written `live` by server-side apply before.
+pub(super) fn has_applied(target: &Target<'_>, live: &Value) -> bool {
+    owners(live).iter().any(|owner| is_applier(owner, target.manager()))
+}
+
+fn is_applier(owner: &Value, manager: &str) -> bool {
+    owner["manager"] == manager && owner["operation"] == "Apply" && owner["subresource"].is_blank()
 }
 
 /// Client-side apply may have used any manager's name, so it is known by the annotation.

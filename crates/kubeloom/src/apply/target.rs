@@ -10,6 +10,7 @@ use crate::request::{CONFLICT_RETRIES, yield_to_writer};
 use crate::{Named, Object, Resources, Result, Write};
 
 /// One manifest, and the handles that reach its object. The server's warnings through them go to `warnings`.
+#[derive(Clone)]
 pub(super) struct Target<'a> {
     pub applier: &'a Applier,
     pub manifest: &'a Manifest,
