@@ -1,5 +1,6 @@
 //! What `sandbox` and `serve` share: an embedded cluster with manifests loaded.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use clap::Args;
@@ -57,7 +58,7 @@ impl Embedded {
     pub fn manifests(&self) -> Result<Manifests> {
         let manifests = self.files.read()?;
         match manifests.check() {
-            flaws if flaws.is_empty() => Ok(manifests),
+            flaws if flaws.is_empty() => Ok(without_offspring(&manifests)),
             flaws => Err(Error::Several(flaws.iter().map(ToString::to_string).collect())),
         }
     }
@@ -112,6 +113,31 @@ impl Embedded {
         }
         Ok(report)
     }
+}
+
+/// Whether its controller makes pods, or it is one.
+pub fn is_workload(manifest: &Manifest) -> bool {
+    matches!(
+        (manifest.group(), manifest.kind()),
+        ("", "Pod" | "ReplicationController")
+            | ("apps", "DaemonSet" | "Deployment" | "ReplicaSet" | "StatefulSet")
+            | ("batch", "CronJob" | "Job")
+    )
+}
+
+/// A copy of a whole namespace holds what its workloads had made. They will make that anew.
+fn without_offspring(manifests: &Manifests) -> Manifests {
+    let workloads: HashSet<_> =
+        manifests.iter().filter(|it| is_workload(it)).map(|it| (it.namespace(), it.kind(), it.name())).collect();
+    let is_offspring = |manifest: &Manifest| {
+        let mut owners = manifest.value().at("metadata.ownerReferences").items().iter();
+        is_workload(manifest)
+            && owners.any(|owner| {
+                owner["controller"].flag()
+                    && workloads.contains(&(manifest.namespace(), owner["kind"].text(), owner["name"].text()))
+            })
+    };
+    manifests.iter().filter(|it| !is_offspring(it)).cloned().collect()
 }
 
 fn is_namespace(manifest: &Manifest, name: &str) -> bool {

@@ -33,17 +33,21 @@ fn pod_with(mut volume: Value) -> Value {
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"}, "spec": spec})
 }
 
-#[test]
-fn a_definition_too_large_for_the_annotation_loads_with_its_objects() {
-    let schema = json!({"openAPIV3Schema": {"type": "object", "description": "x".repeat(300_000)}});
+fn definition(schema: Value) -> Value {
+    let schema = json!({"openAPIV3Schema": schema});
     let spec = json!({
         "group": "a.test", "scope": "Namespaced", "names": {"plural": "looms", "kind": "Loom"},
         "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
     });
-    let definition = json!({
+    json!({
         "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
         "metadata": {"name": "looms.a.test"}, "spec": spec,
-    });
+    })
+}
+
+#[test]
+fn a_definition_too_large_for_the_annotation_loads_with_its_objects() {
+    let definition = definition(json!({"type": "object", "description": "x".repeat(300_000)}));
     let loom = json!({"apiVersion": "a.test/v1", "kind": "Loom", "metadata": {"name": "a"}});
     let ended = sandbox(&[loom, definition], &["--", KUBELOOM, "get", "looms", "-o", "name"]);
     assert_eq!(ended.stdout, "loom.a.test/a\n", "{ended:?}");
@@ -55,11 +59,12 @@ fn an_object_may_outgrow_the_annotation_and_shrink_again_between_restarts() {
     let path = |name| folder.path().join(name).to_str().unwrap().to_owned();
     let (data, kubeconfig, cache) = (path("data"), path("kubeconfig"), path("cache"));
     for size in [10, 300_000, 300_001, 20] {
-        let manifest = stream(&[config_map(json!({"name": "a"}), &"x".repeat(size))]);
+        let mut manifest = config_map(json!({"name": "a"}), "");
+        manifest["data"] = json!({size.to_string(): "x".repeat(size)});
         let serve = ["serve", "-f", "-", "-n", "shop", "--data-dir", &data, "--write-kubeconfig", &kubeconfig];
-        let mut server = Kubeloom::start(&serve, &manifest);
+        let mut server = Kubeloom::start(&serve, &manifest.to_string());
         server.says("Serving");
-        let get = ["get", "cm", "a", "-ojsonpath={.data.text}", "--kubeconfig", &kubeconfig, "--cache-dir", &cache];
+        let get = ["get", "cm", "a", "-ojsonpath={.data.*}", "--kubeconfig", &kubeconfig, "--cache-dir", &cache];
         assert_eq!(Kubeloom::run(&get, "").stdout.len(), size);
         server.stop(Signal::TERM);
     }
@@ -77,6 +82,53 @@ fn generated_names_and_saved_copies_load() {
         assert_eq!((ended.code, ended.stdout.matches("job.batch/migrate-").count()), (0, 2), "{ended:?}");
     }
     sandbox(&[config_map(json!({}), "")], &[]).assert_refused(&["name or generateName is required"]);
+}
+
+fn stateful_set(mut pod: Value) -> Value {
+    pod["containers"] = json!([{"name": "main", "image": "db"}]);
+    let template = json!({"metadata": {"labels": {"app": "db"}}, "spec": pod});
+    let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    let spec = json!({
+        "selector": {"matchLabels": {"app": "db"}}, "template": template,
+        "volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": claim}],
+    });
+    json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": "db"}, "spec": spec})
+}
+
+#[test]
+fn a_saved_namespace_loads_with_its_volumes() {
+    let template = &stateful_set(json!({}))["spec"]["template"];
+    let spec = json!({"selector": {"matchLabels": {"app": "db"}}, "template": template});
+    let deployment = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec});
+    let save = ["--", KUBELOOM, "get", "pods,rs,deploy,sts,pvc,pv", "-o", "json"];
+    let saved = serde_json::from_str(&sandbox(&[stateful_set(json!({})), deployment], &save).stdout).unwrap();
+    let ended = sandbox(&[saved], &[]);
+    assert!(ended.code == 0 && ended.stderr.contains("loaded: 4. Workloads ready or finished: 2."), "{ended:?}");
+}
+
+#[test]
+fn what_waits_for_an_operator_is_not_waited_for() {
+    let properties = json!({"status": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let mut loom = json!({"apiVersion": "a.test/v1", "kind": "Loom", "metadata": {"name": "a"}});
+    loom["status"] = json!({"observedGeneration": -1});
+    let ended = sandbox(&[definition(json!({"type": "object", "properties": properties})), loom], &["--timeout=2s"]);
+    assert!(ended.code == 0 && ended.stderr.contains("Objects loaded: 2."), "{ended:?}");
+}
+
+#[test]
+fn a_workload_that_is_held_back_is_named_at_once() {
+    for (field, value) in [("suspend", json!(true)), ("parallelism", json!(0))] {
+        let mut held = job(json!({"name": "later"}), "exit=0");
+        held["spec"][field] = value.clone();
+        let advice = format!("job.batch/later has `{field}: {value}`");
+        sandbox(&[held], &["--timeout=1h"]).assert_refused(&[&advice, "--no-wait"]);
+    }
+}
+
+#[test]
+fn a_stateful_set_that_its_node_rejects_says_why() {
+    let sysctls = json!({"securityContext": {"sysctls": [{"name": "net.core.somaxconn", "value": "1024"}]}});
+    sandbox(&[stateful_set(sysctls)], &[]).assert_refused(&["pod db-0: SysctlForbidden"]);
 }
 
 #[test]
@@ -99,8 +151,10 @@ fn a_warning_can_be_an_error() {
 
 #[test]
 fn a_job_that_deletes_itself_keeps_its_outcome() {
-    let ended = sandbox(&[job(json!({"name": "hook"}), "exit=0")], &[]);
-    assert!(ended.code == 0 && ended.stdout.contains("job.batch/hook   1/1    finished"), "{ended:?}");
+    for timeout in ["1m", "0s"] {
+        let ended = sandbox(&[job(json!({"name": "hook"}), "exit=0")], &["--timeout", timeout]);
+        assert!(ended.code == 0 && ended.stdout.contains("job.batch/hook   1/1    finished"), "{ended:?}");
+    }
     sandbox(&[job(json!({"name": "hook"}), "exit=1")], &[]).assert_refused(&["job.batch/hook", "BackoffLimitExceeded"]);
 }
 
@@ -123,6 +177,13 @@ fn an_unbound_claim_says_what_to_add() {
         vec![claim, pod_with(json!({"persistentVolumeClaim": {"claimName": "db"}}))]
     };
     sandbox(&with_class(""), &[]).assert_refused(&["default/db: load a PersistentVolume"]);
+
+    let mut objects = with_class("");
+    objects[0]["spec"]["storageClassName"] = Value::Null;
+    objects[0]["spec"]["dataSource"] = json!({"kind": "PersistentVolumeClaim", "name": "old"});
+    sandbox(&objects, &[]).assert_refused(&["default/db is a copy of the PersistentVolumeClaim old"]);
+    objects[0]["metadata"]["annotations"] = json!({"volume.beta.kubernetes.io/storage-class": "gp2"});
+    sandbox(&objects, &[]).assert_refused(&["the StorageClass gp2 does not exist"]);
 
     let mut objects = with_class("gp3");
     let ended = sandbox(&objects, &[]);

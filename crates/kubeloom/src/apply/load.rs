@@ -18,4 +18,11 @@ pub(super) fn forget_origin(object: &mut Value) {
     for field in ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"] {
         object.field("metadata").unset(field);
     }
+    // Its claim gets a new uid too.
+    if object["kind"] == "PersistentVolume"
+        && let Some(claim) = object.pointer_mut("/spec/claimRef")
+    {
+        claim.unset("uid");
+        claim.unset("resourceVersion");
+    }
 }

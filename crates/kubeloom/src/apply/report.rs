@@ -132,7 +132,7 @@ impl Applied {
 
     async fn examine(&mut self) {
         if self.is_in_progress()
-            && let Ok(object) = self.handle.require().await
+            && let Some(object) = self.latest().await
         {
             self.readiness = Readiness::of(&object);
             self.object = object;
@@ -142,6 +142,13 @@ impl Applied {
             Readiness::Failed(_) => self.handle.post_mortem(&self.object).await,
             Readiness::Ready | Readiness::Finished => None,
         };
+    }
+
+    async fn latest(&self) -> Option<Object> {
+        match self.handle.get().await.ok()? {
+            None => self.handle.final_state(&self.object).await,
+            live => live,
+        }
     }
 
     fn problem(&self) -> String {

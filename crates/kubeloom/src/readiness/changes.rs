@@ -81,7 +81,7 @@ impl Named<Object> {
 
     /// How a Job that is gone ended after `known`, if the server's history still tells. One with a short time to live
     /// can come and go before the first look.
-    async fn final_state(&self, known: &Object) -> Option<Object> {
+    pub(crate) async fn final_state(&self, known: &Object) -> Option<Object> {
         if !expires(known) {
             return None;
         }

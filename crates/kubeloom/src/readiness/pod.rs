@@ -30,6 +30,9 @@ pub(super) fn trouble(pod: &Value) -> Option<String> {
             condition(pod, "PodScheduled", "False").map_or("it has not been given a node".into(), explanation),
         );
     }
+    if pod.at("status.phase") == "Pending" && !pod.at("status.reason").is_blank() {
+        return Some(explanation(&pod["status"]));
+    }
     containers(pod).find_map(|container| {
         let waiting = container.at("state.waiting");
         let is_stuck = !STARTING.contains(&waiting["reason"].text());

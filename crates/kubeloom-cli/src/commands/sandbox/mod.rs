@@ -9,13 +9,13 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use kubeloom::Client;
 use kubeloom::apply::{Applied, Report};
 use kubeloom::cluster::{Cluster, User};
 use kubeloom::readiness::Readiness;
+use kubeloom::{Client, Manifest};
 use kubeloom_api::json::ValueExt;
 
-use super::embedded::Embedded;
+use super::embedded::{Embedded, is_workload};
 use crate::error::{Error, Result};
 use crate::output::name_of;
 use crate::signals::Signals;
@@ -54,7 +54,10 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub async fn run(self) -> Result<ExitCode> {
-        let (cluster, report) = self.cluster.start(Cluster::builder(), self.cluster.manifests()?).await?;
+        let (cluster, mut report) = self.cluster.start(Cluster::builder(), self.cluster.manifests()?).await?;
+        let loaded = report.applied.len();
+        // An operator that really runs may yet act on anything.
+        report.applied.retain(|applied| self.cluster.run_commands || is_driven(&applied.manifest));
         let report = if self.no_wait { report } else { self.wait(&cluster, report).await? };
         match self.command.split_first() {
             Some((program, arguments)) => {
@@ -67,10 +70,10 @@ impl Sandbox {
                 write_report(&cluster.rbac_report(&User::admin().name).to_string()).and(outcome)
             }
             None if self.no_wait => {
-                print::note(format_args!("Objects loaded: {}.", report.applied.len()));
+                print::note(format_args!("Objects loaded: {loaded}."));
                 Ok(ExitCode::SUCCESS)
             }
-            None => summarise(&report).map(|()| ExitCode::SUCCESS),
+            None => summarise(&report, loaded).map(|()| ExitCode::SUCCESS),
         }
     }
 
@@ -87,7 +90,7 @@ impl Sandbox {
                 Err(error) => error,
             };
             let failed = error.report.unready().any(|applied| matches!(applied.readiness, Readiness::Failed(_)));
-            let blocked = !runs_commands && error.report.unready().all(|applied| applied.obstacle.is_some());
+            let blocked = !runs_commands && error.report.unready().all(is_stuck);
             if failed || blocked || began.elapsed().max(advanced) >= self.timeout {
                 let advice = advice::gather(&Client::embedded(cluster), &error.report, runs_commands).await?;
                 return Err(Error::Unready { problems: error.problems(), advice });
@@ -114,16 +117,25 @@ impl Sandbox {
     }
 }
 
+/// Whether the cluster itself makes it ready. A custom resource needs its operator.
+fn is_driven(manifest: &Manifest) -> bool {
+    is_workload(manifest) || manifest.group() == "apiextensions.k8s.io"
+}
+
+fn is_stuck(applied: &Applied) -> bool {
+    applied.obstacle.is_some() || advice::hold_on(&applied.object).is_some()
+}
+
 fn write_rbac_report(path: &Path, text: &str) -> Result<()> {
     fs::write(path, text).map_err(|cause| Error::RbacReport { path: path.to_owned(), cause })
 }
 
-fn summarise(report: &Report) -> Result<()> {
+fn summarise(report: &Report, loaded: usize) -> Result<()> {
     let rows: Vec<_> = report.applied.iter().filter_map(row).collect();
     if !rows.is_empty() {
         print::table(["NAMESPACE", "NAME", "PODS", "STATE"], &rows)?;
     }
-    print::note(format_args!("Objects loaded: {}. Workloads ready or finished: {}.", report.applied.len(), rows.len()));
+    print::note(format_args!("Objects loaded: {loaded}. Workloads ready or finished: {}.", rows.len()));
     Ok(())
 }
 
