@@ -1,6 +1,5 @@
 //! Where a pod's PersistentVolumeClaims let it go.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use compact_str::CompactString;
@@ -32,7 +31,8 @@ pub struct Volumes {
     affinities: Vec<NodeSelector>,
     /// An entry of [`ZONE_LABELS`] that such a volume has, and its value.
     zones: Vec<((&'static str, &'static str), CompactString)>,
-    /// The smallest first, which is the order in which they choose their volumes.
+    /// The smallest first, which is the order in which they choose their volumes. As upstream, a claim that the pod names
+    /// twice has to find two.
     delayed: Vec<DelayedClaim>,
 }
 
@@ -68,7 +68,7 @@ impl Volumes {
             return Ok(volumes);
         }
         let mut claims = usable_claims(store, pod, awaited)?;
-        claims.sort_by_cached_key(|(_, claim)| fit::request(claim));
+        claims.sort_by_cached_key(|(stored, claim)| (fit::request(claim), stored.key.clone()));
         for (stored, claim) in &claims {
             if claim["spec"]["accessModes"].items().iter().any(|mode| mode == "ReadWriteOncePod") {
                 let users = store.find(PODS, &Term::Mounts(stored.key.clone()));
@@ -89,6 +89,7 @@ impl Volumes {
             }
             volumes.delayed.push(DelayedClaim::of(store, stored, claim, &class));
         }
+        volumes.delayed.dedup_by(|later, earlier| later.key == earlier.key && later.is_reserved);
         awaited.extend(volumes.rivals.iter().map(|rival| (PODS, rival.clone())));
         Ok(volumes)
     }
@@ -124,6 +125,7 @@ impl Volumes {
             };
             bindings.push(Binding { claim: &claim.key, volume: found.map(|(volume, _)| volume), is_underway });
         }
+        bindings.dedup_by_key(|binding| binding.claim);
         Some(bindings)
     }
 
@@ -164,7 +166,7 @@ impl DelayedClaim {
     }
 }
 
-/// The pod's claims, each once, unless one is missing, lost, going or another's.
+/// The pod's claims, unless one is missing, lost, going or another's.
 fn usable_claims(store: &Store, pod: &Object, awaited: &mut Vec<Awaited>) -> Result<Vec<(Arc<Object>, Value)>, String> {
     let named: Vec<_> =
         claims_of(&pod.to_value()).map(|(key, is_own)| (store.get(CLAIMS, &key), key, is_own)).collect();
@@ -173,7 +175,7 @@ fn usable_claims(store: &Store, pod: &Object, awaited: &mut Vec<Awaited>) -> Res
     if let Some((_, key, _)) = named.iter().find(|(stored, _, is_own)| stored.is_none() && !is_own) {
         return Err(format!("{} not found", subject(key)));
     }
-    let mut claims = BTreeMap::new();
+    let mut claims = Vec::new();
     for (stored, key, is_own) in named {
         let subject = subject(&key);
         let stored =
@@ -186,7 +188,7 @@ fn usable_claims(store: &Store, pod: &Object, awaited: &mut Vec<Awaited>) -> Res
         } else if is_own {
             check_owner(&stored, pod)?;
         }
-        claims.insert(key, (stored, claim));
+        claims.push((stored, claim));
     }
-    Ok(claims.into_values().collect())
+    Ok(claims)
 }

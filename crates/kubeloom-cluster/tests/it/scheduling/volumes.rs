@@ -64,6 +64,20 @@ async fn pods_that_come_together_take_a_local_volume_each_and_the_rest_wait_for_
 }
 
 #[tokio::test]
+async fn a_delayed_claim_that_is_named_twice_has_to_find_two_volumes() {
+    let cluster = Harness::with_nodes(1).await;
+    add_delayed_class(&cluster, "local", "kubernetes.io/no-provisioner", json!({})).await;
+    add_volume(&cluster, "local", "node-1").await;
+    let once = &add_claim(&cluster, "data", claim_spec(Some("local"))).await["volumes"][0];
+    let twice = json!({"volumes": [once, with(once.clone(), json!({"name": "again"}))]});
+    assert_eq!(run(&cluster, "db", &[twice]).await, "1 node(s) didn't find available persistent volumes to bind");
+    let spec = &cluster.list(VOLUMES).await[0]["spec"];
+    cluster.post(VOLUMES, json!({"metadata": {"name": "spare"}, "spec": spec})).await.ok();
+    assert_eq!(fate(&cluster, "db").await, "node-1");
+    assert_eq!(cluster.list(VOLUMES).await[1]["status"]["phase"], "Available");
+}
+
+#[tokio::test]
 async fn a_volume_is_provisioned_where_its_class_allows_and_before_its_pod_is_bound() {
     let cluster = in_zones(&["north", "south", "south"]).await;
     let south = json!({"allowedTopologies": [{"matchLabelExpressions": [{"key": ZONE, "values": ["south"]}]}]});
