@@ -37,6 +37,9 @@ pub struct Differential {
     /// How many cases to run; for `kinds` and `updates`, of each kind [default: 2000; for `scheduling`, 200 sets]
     #[arg(long)]
     cases: Option<usize>,
+    /// For `scheduling`, the number of the first set to play. `--from 7 --cases 8` replays set 7
+    #[arg(long, default_value_t = 0)]
+    from: usize,
     /// For `kinds` and `updates`, only these, such as `Pod,Service`
     #[arg(long, value_delimiter = ',')]
     kind: Vec<String>,
@@ -69,7 +72,7 @@ impl Differential {
     /// The part that the conformance suite runs.
     pub fn quick(subject: Subject) -> Self {
         let cases = Some(if matches!(subject, Subject::Scheduling) { 10 } else { 300 });
-        Self { subject, seed: 1, cases, kind: Vec::new(), words: false, upstream: None, ours: None }
+        Self { subject, seed: 1, cases, from: 0, kind: Vec::new(), words: false, upstream: None, ours: None }
     }
 
     fn cases(&self) -> usize {
@@ -103,7 +106,7 @@ impl Differential {
             Subject::Updates => kinds::run(&mut pair, self, updates::play)?,
             Subject::Ownership => ownership::run(&mut pair, rng, self.cases())?,
             Subject::StrategicMerge => strategic_merge::run(&mut pair, rng, self.cases())?,
-            Subject::Scheduling => scheduling::run(&mut pair, rng, self.cases())?,
+            Subject::Scheduling => scheduling::run(&mut pair, rng, self.from..self.cases())?,
         }
         if !pair.codes.is_empty() {
             println!("seed {}, upstream's answers by status code: {:?}", self.seed, pair.codes);

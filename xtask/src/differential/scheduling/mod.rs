@@ -8,6 +8,7 @@ mod sets;
 mod stage;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use anyhow::Result;
 use fastrand::Rng;
@@ -33,12 +34,15 @@ struct Fate {
 /// How often each kind of fate came up, to show that agreement means something.
 type Fates = BTreeMap<String, usize>;
 
-pub(super) fn run(pair: &mut Pair, rng: &mut Rng, sets: usize) -> Result<()> {
+pub(super) fn run(pair: &mut Pair, rng: &mut Rng, played: Range<usize>) -> Result<()> {
     stage::prepare(pair)?;
     let mut fates = Fates::new();
-    for index in 0..sets {
+    for index in 0..played.end {
         let name = format!("set-{index}");
         let set = sets::generate(rng, &name);
+        if index < played.start {
+            continue;
+        }
         stage::build(pair, &set)?;
         // After a disagreement the clusters differ, and the rest of the set would show nothing.
         let agrees = play(pair, &set, &format!("{name}-together"), true, &mut fates)?;
@@ -81,20 +85,39 @@ fn schedule(pair: &Pair, pod: &Value, placed: &BTreeSet<String>) -> Result<[Fate
     pair.ours.create(&collection_of(pod), pod)?;
     stage::settle(&pair.ours)?;
     let ours = Fate::on(&pair.ours, pod, placed)?;
-    let mut held = pod.clone();
-    if !ours.node.is_empty() && ours.victims.is_empty() {
-        held["spec"]["containers"][0]["resources"].set("limits", json!({sets::pin(&ours.node): "1"}));
-    }
-    pair.upstream.create(&collection_of(pod), &held)?;
-    let (mut upstream, mut provisioned) = (Fate::on(&pair.upstream, pod, placed)?, BTreeSet::new());
-    stage::poll(|| {
-        if upstream != ours && upstream.node.is_empty() {
-            provision(pair, pod, &mut provisioned)?;
-            upstream = Fate::on(&pair.upstream, pod, placed)?;
+    let is_held = !ours.node.is_empty() && ours.victims.is_empty();
+    let mut upstream = submit(pair, &if is_held { held_to(&ours.node, pod) } else { pod.clone() }, placed, &ours)?;
+    if upstream.is_stranded_like(&ours) {
+        // kube-scheduler 1.34 overlooks that a victim with anti-affinity has gone, until its sweep five minutes later.
+        let path = format!("{}/{}", collection_of(pod), pod["metadata"]["name"].text());
+        if pair.upstream.must("DELETE", &path, &json!({}))?["status"]["nominatedNodeName"] == *ours.node {
+            upstream = submit(pair, &held_to(&ours.node, pod), placed, &ours)?;
         }
-        Ok(upstream == ours || !upstream.node.is_empty())
-    })?;
+    }
+    if !upstream.volumes.is_empty() {
+        stage::await_spare_volumes(&pair.upstream)?;
+    }
     Ok([ours, upstream])
+}
+
+fn held_to(node: &str, pod: &Value) -> Value {
+    let mut held = pod.clone();
+    held["spec"]["containers"][0]["resources"].set("limits", json!({sets::pin(node): "1"}));
+    held
+}
+
+/// Creates `pod` upstream, and gives kube-scheduler time to come to the `expected` fate.
+fn submit(pair: &Pair, pod: &Value, placed: &BTreeSet<String>, expected: &Fate) -> Result<Fate> {
+    pair.upstream.create(&collection_of(pod), pod)?;
+    let (mut fate, mut provisioned) = (Fate::on(&pair.upstream, pod, placed)?, BTreeSet::new());
+    stage::poll(|| {
+        if fate != *expected && fate.node.is_empty() {
+            provision(pair, pod, &mut provisioned)?;
+            fate = Fate::on(&pair.upstream, pod, placed)?;
+        }
+        Ok(fate == *expected || !fate.node.is_empty())
+    })?;
+    Ok(fate)
 }
 
 /// Plays upstream's provisioner, which waits for kube-scheduler to select a node and then makes what ours made.
@@ -146,6 +169,11 @@ impl Fate {
             victims: placed.iter().filter(|name| !pods.contains_key(name.as_str())).cloned().collect(),
             volumes: claims_on(cluster, pod)?.into_iter().filter_map(hand_made).collect(),
         })
+    }
+
+    /// Whether it has preempted the same pods as `other`, and yet waits.
+    fn is_stranded_like(&self, other: &Self) -> bool {
+        self.node.is_empty() && !self.victims.is_empty() && self.victims == other.victims
     }
 
     fn count_in(&self, fates: &mut Fates, round: &str) {

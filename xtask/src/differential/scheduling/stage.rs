@@ -1,5 +1,6 @@
 //! Gives both clusters the same nodes and storage, and takes them away again.
 
+use std::collections::BTreeSet;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -90,6 +91,20 @@ fn await_scheduler(upstream: &Api, node: &str) -> Result<()> {
     let probe = format!("{pods}/{node}");
     ensure!(poll(|| Ok(upstream.get(&probe)?["spec"]["nodeName"] == node))?, "upstream has no scheduler at work");
     upstream.must("DELETE", &probe, &json!({})).map(drop)
+}
+
+/// kube-scheduler reserves two volumes for a claim that a pod names twice. The spare one may not be free again until the
+/// volume controller's next sweep, 15 seconds on.
+pub fn await_spare_volumes(upstream: &Api) -> Result<()> {
+    let none_is_spare = || {
+        let volumes = upstream.get(VOLUMES)?;
+        let mut claims =
+            volumes["items"].items().iter().filter_map(|volume| volume["spec"]["claimRef"]["uid"].as_str());
+        let mut seen = BTreeSet::new();
+        Ok(claims.all(|claim| seen.insert(claim)))
+    };
+    ensure!(poll(none_is_spare)?, "upstream keeps two volumes for one claim");
+    Ok(())
 }
 
 pub fn settle(ours: &Api) -> Result<()> {
