@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::differential::{Differential, Subject};
 use crate::tally::Tally;
-use crate::{client, command_table, programs, python, scenarios};
+use crate::{client, command_table, connections, programs, python, scenarios};
 
 type Suite = fn() -> Result<Tally>;
 
@@ -16,6 +16,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("cli-on-upstream", scenarios::cli_on_upstream),
     ("cli-on-server", scenarios::cli_on_server),
     ("run-commands", scenarios::run_commands),
+    ("connections", connections::beside_kubectl),
     ("ownership", || Differential::quick(Subject::Ownership).run()),
     ("kinds", || Differential::quick(Subject::Kinds).run()),
     ("command-table", command_table::check),

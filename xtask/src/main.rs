@@ -5,6 +5,7 @@ mod bench;
 mod client;
 mod command_table;
 mod conformance;
+mod connections;
 mod differential;
 mod generate;
 mod programs;

@@ -2,9 +2,9 @@
 //! kubeloom is run against upstream's other half, and then both together.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::reference::Reference;
 use crate::server::{Server, binary};
@@ -12,6 +12,8 @@ use crate::shell::root;
 use crate::tally::Tally;
 
 const RECORDED: &str = "conformance/scenarios";
+/// The embedded cluster calls no webhook, so these run on upstream only.
+const WITH_WEBHOOKS: &str = "conformance/with-webhooks";
 /// The reference has no kubelet, so what these must print is written down, not recorded.
 const RUN_COMMANDS: &str = "conformance/run-commands";
 
@@ -20,7 +22,10 @@ pub fn kubectl_on_server() -> Result<Tally> {
 }
 
 pub fn cli_on_upstream() -> Result<Tally> {
-    run(RECORDED, &Reference::start()?.kubeconfig(), Some(&binary("dev")?))
+    let (reference, cli) = (Reference::start()?, binary("dev")?);
+    let mut tally = run(RECORDED, &reference.kubeconfig(), Some(&cli))?;
+    tally += run(WITH_WEBHOOKS, &reference.kubeconfig(), Some(&cli))?;
+    Ok(tally)
 }
 
 pub fn cli_on_server() -> Result<Tally> {
@@ -35,15 +40,9 @@ pub fn run_commands() -> Result<Tally> {
 }
 
 fn run(folder: &str, kubeconfig: &Path, cli: Option<&Path>) -> Result<Tally> {
-    let done = Command::new(root().join("tools/scenarios"))
-        .args(cli.into_iter().flat_map(|cli| [Path::new("--cli"), cli]))
-        .args([Path::new("--kubeconfig"), kubeconfig, &root().join(folder)])
-        .stderr(Stdio::inherit())
-        .output()
-        .context("cannot run tools/scenarios, which needs Python 3.11")?;
-    let report = String::from_utf8(done.stdout)?;
-    let mut lines = report.lines();
-    let tally = lines.next_back().and_then(Tally::parse);
-    lines.for_each(|line| println!("{line}"));
-    tally.filter(|tally| tally.passed + tally.failed > 0).context("tools/scenarios gave no results")
+    Tally::reported_by(
+        Command::new(root().join("tools/scenarios"))
+            .args(cli.into_iter().flat_map(|cli| [Path::new("--cli"), cli]))
+            .args([Path::new("--kubeconfig"), kubeconfig, &root().join(folder)]),
+    )
 }

@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Display};
 use std::ops::AddAssign;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result};
 
 /// How many checks passed and failed.
 #[derive(Clone, Copy, Default)]
@@ -16,6 +18,18 @@ impl Tally {
     pub fn parse(line: &str) -> Option<Self> {
         let (passed, failed) = line.strip_suffix(" failed")?.split_once(" passed, ")?;
         Some(Self { passed: passed.parse().ok()?, failed: failed.parse().ok()? })
+    }
+
+    /// Runs one of the scripts under `tools`, and passes on what it prints before its count.
+    pub fn reported_by(script: &mut Command) -> Result<Self> {
+        let name = script.get_program().display().to_string();
+        let done = script.stderr(Stdio::inherit()).output();
+        let report =
+            String::from_utf8(done.with_context(|| format!("cannot run {name}, which needs Python 3.11"))?.stdout)?;
+        let mut lines = report.lines();
+        let tally = lines.next_back().and_then(Self::parse);
+        lines.for_each(|line| println!("{line}"));
+        tally.filter(|tally| tally.passed + tally.failed > 0).with_context(|| format!("{name} gave no results"))
     }
 
     /// Prints the count. A run that checked nothing is a failure too.
