@@ -1,40 +1,33 @@
 //! Finds a field's line by parsing the document again, so that reading pays nothing for error reports.
 
-use granit_parser::{Event, Parser};
-
-/// A list or map that is open, with what is left of the wanted path inside it, if the path leads through it.
-struct Level<'p> {
-    path: Option<&'p str>,
-    is_map: bool,
-    nodes_seen: usize,
-}
+use super::line_at;
+use super::syntax::{self, Content, Node};
 
 /// The line of the longest prefix of `path` that `source` spells out. Of duplicate keys, the last counts.
 pub(super) fn line_of(source: &str, path: &str) -> Option<usize> {
-    let mut levels: Vec<Level<'_>> = Vec::new();
-    let mut inside = Some(path);
     let mut best = (path.len(), None);
-    for (event, span) in Parser::new_from_str(source).map_while(Result::ok) {
-        if matches!(event, Event::MappingEnd | Event::SequenceEnd) {
-            levels.pop();
+    syntax::roots(source).ok()?.iter().for_each(|root| search(root, path, &mut best));
+    best.1.map(|at| line_at(source, at))
+}
+
+/// `best` holds the least that has been left of the path, and the offset at which that was.
+fn search(node: &Node<'_>, path: &str, best: &mut (usize, Option<usize>)) {
+    let mut enter = |step: &str, at, inner| {
+        let Some(rest) = after_step(path, step) else { return };
+        if rest.len() <= best.0 {
+            *best = (rest.len(), Some(at));
         }
-        if let Some(level) = levels.last_mut().filter(|_| event.is_node()) {
-            let is_value = level.is_map && level.nodes_seen % 2 == 1;
-            if !is_value {
-                let index = level.nodes_seen.to_string();
-                let step = event.scalar().filter(|_| level.is_map).map_or(index.as_str(), |(key, _)| key);
-                inside = level.path.and_then(|path| after_step(path, step));
-                if let Some(rest) = inside.filter(|rest| rest.len() <= best.0) {
-                    best = (rest.len(), Some(span.start.line()));
-                }
-            }
-            level.nodes_seen += 1;
+        search(inner, rest, best);
+    };
+    match &node.content {
+        Content::Sequence(items) => {
+            items.iter().enumerate().for_each(|(index, item)| enter(&index.to_string(), item.at, item));
         }
-        if matches!(event, Event::MappingStart(..) | Event::SequenceStart(..)) {
-            levels.push(Level { path: inside, is_map: matches!(event, Event::MappingStart(..)), nodes_seen: 0 });
+        Content::Mapping(entries) => {
+            entries.iter().for_each(|(key, value)| enter(key.text().unwrap_or_default(), key.at, value));
         }
+        _ => {}
     }
-    best.1
 }
 
 /// What follows a leading `step`, `.step` or `[step]`.

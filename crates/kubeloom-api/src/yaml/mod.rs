@@ -1,19 +1,21 @@
 //! Manifests, read and written as kubectl does: YAML 1.1 documents between `---` lines, or a stream of JSON values.
 //!
-//! The syntax is `granit-parser`'s job; what scalars, keys and merges mean is decided here. YAML may nest 120
-//! levels deep, and the anchors and aliases of one text may copy 8 MiB.
+//! Where kubectl would stop reading and drop the rest, a text is refused. YAML may nest 120 levels deep,
+//! and the anchors and aliases of one text may copy 8 MiB.
 
 mod locate;
 mod reader;
 mod repeated;
 mod scalar;
 mod style;
+mod syntax;
+mod timestamp;
 mod writer;
 
-use granit_parser::{Marker, ScanError};
+use std::borrow::Cow;
+
 use serde_json::Value;
 
-use reader::Reader;
 pub use repeated::repeated_keys;
 pub use writer::write;
 
@@ -52,7 +54,12 @@ pub struct YamlError {
 /// # Ok::<(), kubeloom_api::yaml::YamlError>(())
 /// ```
 pub fn documents(text: &str) -> Result<Vec<Document>, YamlError> {
-    let mut stream = Stream { rest: text.trim_start_matches(BOM), lines_before: 0, documents: Vec::new() };
+    // kubectl takes one CR off each line before it parses, so CR CR LF is a single break. It ends the last line too.
+    let mut text = with_line_feeds(&text.trim_start_matches(BOM).replace("\r\n", "\n")).into_owned();
+    if !text.ends_with('\n') {
+        text.push('\n');
+    }
+    let mut stream = Stream { rest: &text, lines_before: 0, documents: Vec::new() };
     if stream.rest.trim_start().starts_with('{') {
         stream.read_json()?;
     }
@@ -68,8 +75,23 @@ pub fn parse(text: &str) -> Result<Value, YamlError> {
     {
         return Ok(scalar::with_whole_numbers(value));
     }
-    let options = granit_parser::options! { block_scalar_eof_without_line_feed: true };
-    Ok(Reader::new(text, options, &mut 0).only_document()?.0)
+    Ok(reader::only_document(&with_line_feeds(text), &mut 0)?.0)
+}
+
+/// Like [`parse`], but drops what follows the first document's root without a word, as kubectl does. It is for a
+/// caller that must know just what kubectl makes of a faulty text.
+pub fn parse_first(text: &str) -> Result<Value, YamlError> {
+    reader::first_document(&with_line_feeds(text.trim_start_matches(BOM)))
+}
+
+/// CR LF and a lone CR mean LF wherever they stand, even in quotes.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
+}
+
+/// The line of an offset, as an editor counts: NEL and Unicode's separators start none.
+fn line_at(text: &str, at: usize) -> usize {
+    text.bytes().take(at).filter(|&byte| byte == b'\n').count() + 1
 }
 
 impl Document {
@@ -102,7 +124,10 @@ impl Stream<'_> {
                     let message = message.trim_end_matches(&format!(" at line {line} column {column}")).to_owned();
                     return Err(YamlError { line, column, message }.after(self.lines_before));
                 }
-                Some(Err(_)) => return Ok(()),
+                Some(Err(_)) => {
+                    self.rest = self.rest.trim_start_matches([' ', '\t']);
+                    return Ok(());
+                }
                 None => {
                     self.rest = "";
                     return Ok(());
@@ -115,12 +140,13 @@ impl Stream<'_> {
     fn read_yaml(&mut self) -> Result<(), YamlError> {
         let mut copied = 0;
         while !self.rest.is_empty() {
+            // Files that were joined keep their marks.
+            self.rest = self.rest.trim_start_matches(BOM);
             let mut lines = self.rest.split_inclusive('\n');
             let length = lines.clone().take_while(|line| !line.starts_with("---")).map(str::len).sum();
-            let (value, line) = Reader::new(self.rest.split_at(length).0, Default::default(), &mut copied)
-                .only_document()
+            let (value, at) = reader::only_document(self.rest.split_at(length).0, &mut copied)
                 .map_err(|error| error.after(self.lines_before))?;
-            self.accept(value, line, length);
+            self.accept(value, line_at(self.rest, at), length);
 
             let separator = lines.find(|line| line.starts_with("---")).unwrap_or_default();
             let trailer = separator.get(3..).unwrap_or_default().trim();
@@ -149,12 +175,9 @@ impl Stream<'_> {
 }
 
 impl YamlError {
-    fn at(place: Marker, message: impl Into<String>) -> Self {
-        Self { line: place.line(), column: place.col() + 1, message: message.into() }
-    }
-
-    fn of_syntax(error: ScanError) -> Self {
-        Self::at(*error.marker(), error.info())
+    fn at(text: &str, at: usize, message: impl Into<String>) -> Self {
+        let before = text.get(..at).unwrap_or(text).chars().rev().take_while(|&character| character != '\n');
+        Self { line: line_at(text, at), column: before.count() + 1, message: message.into() }
     }
 
     fn after(self, lines: usize) -> Self {
@@ -178,6 +201,10 @@ mod tests {
         let expected = [(4, json!({"a": "x\nz\n"})), (10, json!({"b": 2}))];
         assert_eq!(read(clean), expected);
         assert_eq!(read(&format!("{BOM}{}", clean.replace('\n', "\r\n"))), expected);
+        assert_eq!(read(&clean.replace('\n', "\r")), expected);
+        assert_eq!(read(&clean.replace('\n', "\r\r\n")), expected);
+        assert_eq!(read(&clean.replace("b: 1", &format!("{BOM}b: 1"))), expected);
+        assert_eq!(read("a: |\n  x"), [(1, json!({"a": "x\n"}))]);
         assert_eq!(read(""), []);
     }
 
@@ -188,7 +215,7 @@ mod tests {
             [(1, json!({"a": 1})), (1, json!({"b": 2})), (3, json!({}))]
         );
         assert_eq!(read("{a: on}\n---\n{\"b\": 2}"), [(1, json!({"a": true})), (3, json!({"b": 2}))]);
-        assert_eq!(read("{\"a\": 1}\n---\nb: 2"), [(1, json!({"a": 1})), (3, json!({"b": 2}))]);
+        assert_eq!(read("{\"a\": 1}\t\n---\nb: 2"), [(1, json!({"a": 1})), (3, json!({"b": 2}))]);
     }
 
     #[test]

@@ -1,137 +1,118 @@
-//! Builds a value from the parser's events, expanding aliases and merge keys within limits.
+//! Builds a value from a tree of nodes, expanding aliases and merge keys within limits.
 
 use std::collections::HashMap;
 
-use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StrInput};
 use serde_json::{Map, Value};
 
 use super::YamlError;
 use super::scalar::Scalar;
+use super::syntax::{self, Content, Node, too_deep};
 use crate::extent::{Extent, MAX_DEPTH};
 
 const MAX_COPIED_MIB: usize = 8;
 
-pub(super) struct Reader<'a> {
-    events: Parser<'a, StrInput<'a>>,
+/// The one document of `text` and the offset at which it starts; null if there is none.
+///
+/// `copied` counts the bytes that anchors and aliases have copied, in this text and those before it.
+pub(super) fn only_document(text: &str, copied: &mut usize) -> Result<(Value, usize), YamlError> {
+    let mut reader = Reader { text, anchors: HashMap::new(), copied };
+    let mut document = (Value::Null, 0);
+    for root in syntax::roots(text)? {
+        let at = root.at;
+        match reader.value(root, 0)? {
+            Value::Null => {}
+            value if document.0.is_null() => document = (value, at),
+            _ => return Err(YamlError::at(text, at, "expected one document, but a second starts here")),
+        }
+    }
+    Ok(document)
+}
+
+/// The first document of `text`, whatever follows it.
+pub(super) fn first_document(text: &str) -> Result<Value, YamlError> {
+    let mut reader = Reader { text, anchors: HashMap::new(), copied: &mut 0 };
+    syntax::first_root(text)?.map_or(Ok(Value::Null), |root| reader.value(root, 0))
+}
+
+struct Reader<'a> {
+    text: &'a str,
     anchors: HashMap<usize, Value>,
-    /// The bytes that anchors and aliases have copied, in this document and those before it.
     copied: &'a mut usize,
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn new(text: &'a str, mut options: Options, copied: &'a mut usize) -> Self {
-        options.emit_unresolved_aliases = true;
-        options.set_emit_comments(false);
-        Self { events: Parser::new_from_str_with_options(text, options), anchors: HashMap::new(), copied }
-    }
-
-    /// The text's one document and its first line; null if there is none.
-    pub(super) fn only_document(mut self) -> Result<(Value, usize), YamlError> {
-        let mut document = (Value::Null, 1);
-        loop {
-            match self.next()? {
-                (Event::StreamEnd, _) => return Ok(document),
-                (event, place) if event.is_node() => match self.node(event, place, 0)? {
-                    Value::Null => {}
-                    value if document.0.is_null() => document = (value, place.line()),
-                    _ => return Err(YamlError::at(place, "expected one document, but a second starts here")),
-                },
-                _ => {}
+impl Reader<'_> {
+    fn value(&mut self, Node { at, properties, content }: Node<'_>, depth: usize) -> Result<Value, YamlError> {
+        let refuse = |message| YamlError::at(self.text, at, message);
+        let scalar = |text, is_plain| Scalar::resolve(text, is_plain, properties.tag).and_then(Scalar::into_value);
+        let value = match content {
+            Content::Plain(text) => scalar(text, true).map_err(refuse)?,
+            Content::Text(text) => scalar(text.into(), false).map_err(refuse)?,
+            // The parser counts a level less for each `[key: value]`.
+            Content::Sequence(_) | Content::Mapping(_) if depth >= MAX_DEPTH => return Err(too_deep(self.text, at)),
+            Content::Sequence(items) => {
+                items.into_iter().map(|item| self.value(item, depth + 1)).collect::<Result<_, _>>()?
             }
-        }
-    }
-
-    fn next(&mut self) -> Result<(Event<'a>, Marker), YamlError> {
-        let next = self.events.next().transpose().map_err(YamlError::of_syntax)?;
-        Ok(next.map_or((Event::StreamEnd, Marker::default()), |(event, span)| (event, span.start)))
-    }
-
-    fn node(&mut self, event: Event<'a>, place: Marker, depth: usize) -> Result<Value, YamlError> {
-        let refuse = |message| YamlError::at(place, message);
-        let anchor = event.anchor_id();
-        let value = match event {
-            Event::Scalar(text, style, _, tag) => {
-                Scalar::resolve(text, style, tag.as_deref()).and_then(Scalar::into_value).map_err(refuse)?
+            Content::Mapping(entries) => self.mapping(entries, depth + 1)?,
+            Content::Alias(anchor) => {
+                let value = self.anchors.get(&anchor);
+                let extent = Extent::of(value.ok_or_else(|| refuse("an anchor's value contains itself".into()))?);
+                self.count_copy(extent, at, depth)?;
+                self.anchors.get(&anchor).cloned().unwrap_or_default()
             }
-            Event::SequenceStart(..) | Event::MappingStart(..) if depth >= MAX_DEPTH => return Err(too_deep(place)),
-            Event::SequenceStart(..) => self.sequence(depth + 1)?,
-            Event::MappingStart(..) => self.mapping(depth + 1)?,
-            Event::Alias(id) => {
-                let value = self.anchors.get(&id).ok_or_else(|| refuse("an anchor's value contains itself".into()))?;
-                copy(value, self.copied, place, depth)?
-            }
-            Event::UnresolvedAlias(name) => {
-                return Err(refuse(format!("unknown anchor '{}' referenced", name.escape_debug())));
-            }
-            _ => return Err(refuse("expected a value".into())),
         };
-        if let Some(id) = anchor {
-            self.anchors.insert(id, copy(&value, self.copied, place, depth)?);
+        if let Some(anchor) = properties.anchor {
+            self.count_copy(Extent::of(&value), at, depth)?;
+            self.anchors.insert(anchor, value.clone());
         }
         Ok(value)
     }
 
-    fn sequence(&mut self, depth: usize) -> Result<Value, YamlError> {
-        let mut items = Vec::new();
-        loop {
-            match self.next()? {
-                (Event::SequenceEnd, _) => return Ok(Value::Array(items)),
-                (event, place) => items.push(self.node(event, place, depth)?),
-            }
-        }
-    }
-
-    fn mapping(&mut self, depth: usize) -> Result<Value, YamlError> {
+    fn mapping(&mut self, written: Vec<(Node<'_>, Node<'_>)>, depth: usize) -> Result<Value, YamlError> {
         let mut entries = Map::new();
-        loop {
-            let (event, place) = self.next()?;
-            if matches!(event, Event::MappingEnd) {
-                return Ok(Value::Object(entries));
-            }
-            let is_merge = matches!(&event, Event::Scalar(text, style, _, tag) if text == "<<"
-                && tag.as_ref().map_or(*style == ScalarStyle::Plain, |tag| tag.is_yaml_core_schema_tag("merge")));
-            let key = match event {
-                Event::Scalar(text, style, 0, tag) => Scalar::resolve(text, style, tag.as_deref()),
-                other => Scalar::try_from(self.node(other, place, depth)?),
-            };
-            let key = key.and_then(Scalar::into_key).map_err(|message| YamlError::at(place, message))?;
-            let (event, place) = self.next()?;
-            let value = self.node(event, place, depth)?;
+        for (key, value) in written {
+            let (is_merge, key) = (key.is_merge_key(), self.key(key, depth)?);
             if is_merge {
-                merge(&mut entries, value, place)?;
+                self.merge(&mut entries, value, depth)?;
             } else {
-                entries.insert(key, value);
+                entries.insert(key, self.value(value, depth)?);
             }
         }
+        Ok(Value::Object(entries))
     }
-}
 
-/// As in kubectl, and against the YAML specification, a merge overwrites the keys written before it.
-fn merge(entries: &mut Map<String, Value>, sources: Value, place: Marker) -> Result<(), YamlError> {
-    let sources = match sources {
-        Value::Array(several) => several,
-        one => vec![one],
-    };
-    for source in sources.into_iter().rev() {
-        let Value::Object(source) = source else {
-            return Err(YamlError::at(place, "map merge requires map or sequence of maps as the value"));
+    fn key(&mut self, node: Node<'_>, depth: usize) -> Result<String, YamlError> {
+        let (at, properties) = (node.at, node.properties);
+        let key = match node.content {
+            Content::Plain(text) if properties.anchor.is_none() => Scalar::resolve(text, true, properties.tag),
+            _ => Scalar::try_from(self.value(node, depth)?),
         };
-        entries.extend(source);
+        key.and_then(Scalar::into_key).map_err(|message| YamlError::at(self.text, at, message))
     }
-    Ok(())
-}
 
-fn copy(value: &Value, copied: &mut usize, place: Marker, depth: usize) -> Result<Value, YamlError> {
-    let extent = Extent::of(value);
-    *copied += extent.bytes;
-    if *copied > MAX_COPIED_MIB << 20 {
-        return Err(YamlError::at(place, format!("anchors and aliases expand past the limit of {MAX_COPIED_MIB} MiB")));
+    /// As in kubectl, and against the YAML specification, a merge overwrites the keys written before it.
+    fn merge(&mut self, entries: &mut Map<String, Value>, node: Node<'_>, depth: usize) -> Result<(), YamlError> {
+        let (at, is_alias) = (node.at, matches!(node.content, Content::Alias(_)));
+        let sources = match self.value(node, depth)? {
+            Value::Array(several) if !is_alias => several,
+            one => vec![one],
+        };
+        for source in sources.into_iter().rev() {
+            let Value::Object(source) = source else {
+                return Err(YamlError::at(self.text, at, "map merge requires map or sequence of maps as the value"));
+            };
+            entries.extend(source);
+        }
+        Ok(())
     }
-    if depth + extent.depth > MAX_DEPTH { Err(too_deep(place)) } else { Ok(value.clone()) }
-}
 
-fn too_deep(place: Marker) -> YamlError {
-    YamlError::at(place, format!("nested deeper than the limit of {MAX_DEPTH} levels"))
+    fn count_copy(&mut self, extent: Extent, at: usize, depth: usize) -> Result<(), YamlError> {
+        *self.copied += extent.bytes;
+        if *self.copied > MAX_COPIED_MIB << 20 {
+            let message = format!("anchors and aliases expand past the limit of {MAX_COPIED_MIB} MiB");
+            return Err(YamlError::at(self.text, at, message));
+        }
+        if depth + extent.depth > MAX_DEPTH { Err(too_deep(self.text, at)) } else { Ok(()) }
+    }
 }
 
 #[cfg(test)]
@@ -155,6 +136,8 @@ mod tests {
             (format!("- &a0 ha\n{laughs}"), "limit of 8 MiB"),
             (format!("- &a0 ha\n{chain}"), "limit of 120 levels"),
             ("- ".repeat(100_000), "limit of 120 levels"),
+            ("[".repeat(100_000), "limit of 120 levels"),
+            (format!("{}{}", "[a: ".repeat(61), "]".repeat(61)), "limit of 120 levels"),
             ("&a [*a]".into(), "contains itself"),
             ("<<: 1".into(), "map merge requires"),
             ("[a]: 1".into(), "a key must be"),

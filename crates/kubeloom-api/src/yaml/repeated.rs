@@ -2,33 +2,45 @@
 
 use std::collections::HashSet;
 
-use granit_parser::{Event, Parser};
-
-/// A map that is open.
-#[derive(Default)]
-struct Keys {
-    seen: HashSet<String>,
-    expects_value: bool,
-}
+use super::syntax::{self, Content, Node};
+use super::{BOM, with_line_feeds};
 
 /// Each key that `text` repeats within one map, with the line of the repeat.
 pub fn repeated_keys(text: &str) -> Vec<(usize, String)> {
-    let (mut levels, mut repeated) = (Vec::<Option<Keys>>::new(), Vec::new());
-    for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
-        if let Some(Some(keys)) = levels.last_mut().filter(|_| event.is_node()) {
-            if let Some((key, _)) = event.scalar().filter(|(key, _)| !keys.expects_value && *key != "<<")
-                && !keys.seen.insert(key.to_owned())
-            {
-                repeated.push((span.start.line(), key.to_owned()));
+    let (text, mut repeated) = (with_line_feeds(text.trim_start_matches(BOM)), Vec::new());
+    syntax::roots(&text).unwrap_or_default().iter().for_each(|root| collect(root, &mut repeated));
+    let mut line_feeds = text.match_indices('\n').map(|(at, _)| at).peekable();
+    let mut line = 1;
+    let with_line = |(at, key)| {
+        line += std::iter::from_fn(|| line_feeds.next_if(|line_feed| *line_feed < at)).count();
+        (line, key)
+    };
+    repeated.into_iter().map(with_line).collect()
+}
+
+/// Adds the repeats within `node` and their offsets, in the order of the text.
+fn collect(node: &Node<'_>, repeated: &mut Vec<(usize, String)>) {
+    match &node.content {
+        Content::Sequence(items) => items.iter().for_each(|item| collect(item, repeated)),
+        Content::Mapping(entries) => {
+            let mut seen = HashSet::new();
+            for (key, value) in entries {
+                let repeat = key.text().filter(|text| !key.is_merge_key() && !seen.insert(*text));
+                repeated.extend(repeat.map(|text| (key.at, text.to_owned())));
+                collect(value, repeated);
             }
-            keys.expects_value = !keys.expects_value;
         }
-        match event {
-            Event::MappingStart(..) => levels.push(Some(Keys::default())),
-            Event::SequenceStart(..) => levels.push(None),
-            Event::MappingEnd | Event::SequenceEnd => drop(levels.pop()),
-            _ => {}
-        }
+        _ => {}
     }
-    repeated
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeats_are_found_within_each_map() {
+        let text = "a: 1\r\nb:\r\n- {a: 1, c: 2, 'c': 3}\r\n<<: {}\r\n<<: {}\r\na: 2\r\n";
+        assert_eq!(repeated_keys(text), [(3, "c".into()), (6, "a".into())]);
+    }
 }

@@ -3,10 +3,15 @@
 use std::borrow::Cow;
 use std::fmt::{Display, LowerExp};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use granit_parser::{ScalarStyle, Tag};
+use base64::Engine;
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use serde_json::{Number, Value};
 
+use super::syntax::Tag;
+use super::timestamp::is_timestamp;
+
+const BASE64: GeneralPurpose =
+    GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
 const BAD_KEY: &str = "a key must be text, a number or a boolean";
 
 pub(super) enum Scalar {
@@ -18,23 +23,22 @@ pub(super) enum Scalar {
 }
 
 impl Scalar {
-    pub(super) fn resolve(text: Cow<'_, str>, style: ScalarStyle, tag: Option<&Tag>) -> Result<Self, String> {
-        let Some(tag) = tag else {
-            let typed = if style == ScalarStyle::Plain { Self::typed(&text) } else { None };
-            return Ok(typed.unwrap_or_else(|| Self::Text(text.into_owned())));
-        };
-        let name = tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default();
-        match (&*name, Self::typed(&text)) {
-            ("null", Some(typed @ Self::Null))
-            | ("bool", Some(typed @ Self::Bool(_)))
-            | ("int" | "float", Some(typed @ Self::Int(_)))
-            | ("float", Some(typed @ Self::Float(_))) => Ok(typed),
-            ("null" | "bool" | "int" | "float", _) => Err(format!("cannot decode {text:?} as a !!{name}")),
-            ("binary", _) => match BASE64_STANDARD.decode(text.replace('\n', "")) {
+    pub(super) fn resolve(text: Cow<'_, str>, is_plain: bool, tag: Option<Tag>) -> Result<Self, String> {
+        let typed = if is_plain || tag.is_some() { Self::typed(&text) } else { None };
+        match (tag, typed) {
+            (None, Some(typed))
+            | (Some(Tag::Null), Some(typed @ Self::Null))
+            | (Some(Tag::Bool), Some(typed @ Self::Bool(_)))
+            | (Some(Tag::Int), Some(typed @ Self::Int(_)))
+            | (Some(Tag::Float), Some(typed @ Self::Float(_))) => Ok(typed),
+            (Some(Tag::Float), Some(Self::Int(whole))) => Ok(Self::Float(whole.as_f64().unwrap_or_default())),
+            (Some(Tag::Timestamp), _) if is_timestamp(&text) => Ok(Self::Text(text.into_owned())),
+            (Some(Tag::Binary), _) => match BASE64.decode(text.replace(['\r', '\n'], "")) {
                 Ok(bytes) => Ok(Self::Text(String::from_utf8_lossy(&bytes).into_owned())),
                 Err(_) => Err("!!binary value contains invalid base64 data".into()),
             },
-            _ => Ok(Self::Text(text.into_owned())),
+            (None | Some(Tag::Merge | Tag::Other), _) => Ok(Self::Text(text.into_owned())),
+            _ => Err(format!("{text:?} is not of the type that its tag names")),
         }
     }
 
@@ -49,7 +53,8 @@ impl Scalar {
             ".nan" | ".NaN" | ".NAN" => Some(Self::Float(f64::NAN)),
             ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Some(Self::Float(f64::INFINITY)),
             "-.inf" | "-.Inf" | "-.INF" => Some(Self::Float(f64::NEG_INFINITY)),
-            _ if text.starts_with(|sign| matches!(sign, '0'..='9' | '+' | '-' | '.')) && !text.starts_with("._") => {
+            _ if text.starts_with('.') && !underscores_part_digits(text) => None,
+            _ if text.starts_with(|sign| matches!(sign, '0'..='9' | '+' | '-' | '.')) => {
                 let text = text.replace('_', "");
                 let float = || text.parse().ok().filter(|float: &f64| float.is_finite());
                 integer(&text).map(Self::Int).or_else(|| float().map(Self::Float))
@@ -113,7 +118,17 @@ pub(super) fn with_whole_numbers(mut value: Value) -> Value {
     value
 }
 
+/// Only after a leading dot does it matter where they stand.
+fn underscores_part_digits(text: &str) -> bool {
+    let is_digit = |character: char| character.is_ascii_digit();
+    text.match_indices('_').all(|(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit))
+}
+
 fn integer(text: &str) -> Option<Number> {
+    // kubectl lets a binary number have its sign after the prefix.
+    if let Some(Ok(number)) = text.strip_prefix("0b").map(|digits| i64::from_str_radix(digits, 2)) {
+        return Some(number.into());
+    }
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (radix, digits) = match unsigned.split_at_checked(2) {
         Some(("0x" | "0X", digits)) => (16, digits),
@@ -145,9 +160,10 @@ mod tests {
     fn scalars_follow_yaml_1_1() {
         let numbers = parse("[0750, 0o440, 0x1ed, -0b11, 0089, 1_000, 1.0, 64e6, .5, +1, 18446744073709551615]");
         assert_eq!(numbers.unwrap(), json!([488, 288, 493, -3, 89, 1000, 1, 64_000_000, 0.5, 1, u64::MAX]));
+        assert_eq!(parse("[0b-11, .2_5]").unwrap(), json!([-3, 0.25]));
         let words = parse("[yes, NO, y, Off, ~, !!int '7', !!str no, !!binary aGk=, !custom 1]");
         assert_eq!(words.unwrap(), json!([true, false, true, false, null, 7, "no", "hi", "1"]));
-        for text in ["yEs", "tRuE", "1:30", "2001-01-01", "1e999", "1.2.3", "0x", "+inf", "_1", "500m", "1é"] {
+        for text in ["yEs", "tRuE", "1:30", "2001-01-01", "1e999", "1.2.3", "0x", "+inf", "_1", "500m", "1é", ".5_"] {
             assert_eq!(parse(text).unwrap(), text);
         }
     }
@@ -160,7 +176,7 @@ mod tests {
 
     #[test]
     fn what_json_cannot_hold_is_refused() {
-        for text in [".nan", "-.inf", "~: a", "!!int x", "!!binary '?'"] {
+        for text in [".nan", "-.inf", "~: a", "!!int x", "!!timestamp x", "!!binary '?'"] {
             assert!(parse(text).is_err(), "{text}");
         }
     }

@@ -4,7 +4,7 @@ use serde_json::{Map, Number, Value};
 
 use super::BOM;
 use super::scalar::shortest;
-use super::style::{Style, compare_keys, is_break, is_printable};
+use super::style::{ESCAPES, Style, compare_keys, is_break, is_printable};
 
 /// Past this column, a string goes on in the next line at its next space.
 const WIDTH: usize = 80;
@@ -13,26 +13,34 @@ const MAX_KEY_BYTES: usize = 128;
 
 /// Writes one document, byte for byte as `kubectl get -o yaml` does.
 ///
-/// The exceptions are DEL and the C1 controls, which are escaped: kubectl fails on them, or turns NEL into a space.
+/// The exceptions are where kubectl fails, or could not read its own output back. DEL and the C1 controls, NEL among
+/// them, are escaped, and so is U+2028 or U+2029 at the very end. The key `<<`, which would be a merge, is quoted.
 ///
 /// ```
 /// let value = serde_json::json!({"ports": [{"port": 80}], "debug": "no", "script": "a\nb\n"});
 /// assert_eq!(kubeloom_api::yaml::write(&value), "debug: \"no\"\nports:\n- port: 80\nscript: |\n  a\n  b\n");
 /// ```
 pub fn write(value: &Value) -> String {
-    let mut writer = Writer::default();
-    writer.node(value, if value.is_string() { 2 } else { 0 });
-    writer.start_line(0);
-    writer.text
+    let text = Writer::default().document(value);
+    // Otherwise it ends in a separator. kubectl would add a line feed to the string, and miss a `---` that follows.
+    if text.ends_with('\n') { text } else { Writer { escapes_separators: true, ..Writer::default() }.document(value) }
 }
 
 #[derive(Default)]
 struct Writer {
     text: String,
     column: usize,
+    /// Whether a string that ends in U+2028 or U+2029 goes in double quotes.
+    escapes_separators: bool,
 }
 
 impl Writer {
+    fn document(mut self, value: &Value) -> String {
+        self.node(value, if value.is_string() { 2 } else { 0 });
+        self.start_line(0);
+        self.text
+    }
+
     /// Writes a value from where the cursor is; its further lines start at `indent`.
     fn node(&mut self, value: &Value, indent: usize) {
         match value {
@@ -69,7 +77,11 @@ impl Writer {
                 self.node(value, indent + 2);
                 continue;
             }
-            self.string(key, indent, usize::MAX);
+            if key == "<<" {
+                self.put("\"<<\"");
+            } else {
+                self.string(key, indent, usize::MAX);
+            }
             self.put(":");
             let inner = if value.is_array() { indent } else { indent + 2 };
             match value {
@@ -82,7 +94,8 @@ impl Writer {
     }
 
     fn string(&mut self, text: &str, indent: usize, width: usize) {
-        let style = Style::of(text);
+        let is_forced = self.escapes_separators && text.ends_with(['\u{2028}', '\u{2029}']);
+        let style = if is_forced { Style::DoubleQuoted } else { Style::of(text) };
         let quote = match style {
             Style::Literal => return self.literal(text, indent),
             Style::Plain => "",
@@ -150,9 +163,7 @@ fn needs_escape(character: char) -> bool {
 }
 
 fn escape(character: char) -> String {
-    let mut named =
-        "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{a0}\u{2028}\u{2029}".chars().zip("0abtnvfre\"\\N_LP".chars());
-    match (named.find(|(known, _)| *known == character), u32::from(character)) {
+    match (ESCAPES.iter().find(|(known, _)| *known == character), u32::from(character)) {
         (Some((_, name)), _) => format!("\\{name}"),
         (None, code @ ..=0xff) => format!("\\x{code:02X}"),
         (None, code @ ..=0xffff) => format!("\\u{code:04X}"),
@@ -173,11 +184,9 @@ fn spell(number: &Number) -> String {
 
 #[cfg(test)]
 mod tests {
-    use fastrand::Rng;
     use serde_json::json;
 
     use super::*;
-    use crate::yaml::parse;
 
     #[test]
     fn scalars_are_spelt_as_kubectl_spells_them() {
@@ -205,31 +214,11 @@ mod tests {
         assert_eq!(write(&value), "_: 1\n\"1\": 1\nA: 1\na01: 1\na9: 1\na10: 1\n");
     }
 
-    fn text(random: &mut Rng) -> String {
-        const PIECES: &str = " | |\n|word|é|😀|:|#|-|'|\"|\\|\t|\r|\x7f|\u{85}|\u{feff}|0|1|.|e|_|yes|~|?|[|2001-01-01";
-        let pieces: Vec<_> = PIECES.split('|').collect();
-        let few: Vec<_> = (0..random.usize(1..6)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-        let length = [1, 3, 8, 150][random.usize(..4)];
-        (0..length).map(|_| few[random.usize(..few.len())]).collect()
-    }
-
-    fn value(random: &mut Rng, depth: usize) -> Value {
-        match random.u8(..if depth == 0 { 4 } else { 8 }) {
-            0 => [json!(null), json!(true), json!(random.i64(..)), json!(f64::from(random.i32(..)) + 0.5)]
-                [random.usize(..4)]
-            .clone(),
-            1..4 => text(random).into(),
-            4..6 => (0..random.usize(..4)).map(|_| value(random, depth - 1)).collect(),
-            _ => (0..random.usize(..4)).map(|_| (text(random), value(random, depth - 1))).collect(),
-        }
-    }
-
     #[test]
-    fn what_is_written_reads_back_the_same() {
-        for seed in 0..2000 {
-            let value = json!({"root": value(&mut Rng::with_seed(seed), 3)});
-            let text = write(&value);
-            assert_eq!(parse(&text), Ok(value), "seed {seed}:\n{text}");
-        }
+    fn what_kubectl_could_not_read_back_is_quoted() {
+        assert_eq!(write(&json!({"<<": "<<"})), "\"<<\": <<\n");
+        assert_eq!(write(&json!(["a\u{85}b"])), "- \"a\\Nb\"\n");
+        assert_eq!(write(&json!(["a\nb\u{2028}"])), "- \"a\\nb\\L\"\n");
+        assert_eq!(write(&json!(["a\nb\u{2028}", 1])), "- |\n  a\n  b\u{2028}- 1\n");
     }
 }

@@ -1,4 +1,4 @@
-//! Laws that the parsers and merges obey, tried on seeded random cases. Protobuf's and YAML's are beside their code.
+//! Laws that the parsers and merges obey, tried on seeded random cases. Protobuf's are beside its code.
 
 #![cfg(test)]
 
@@ -8,6 +8,7 @@ mod pods;
 mod quantities;
 mod selectors;
 mod strategic_merge;
+mod yaml;
 
 use fastrand::Rng;
 
