@@ -54,7 +54,9 @@ impl Draft {
         let text = String::from_utf8(self.read()?).unwrap_or_default();
         let Some(end) = text.find(['\r', '\n']).filter(|_| text.starts_with(MARK)) else { return Ok(()) };
         let problems = problems.join("; ").replace(&format!("{}:", self.0.display()), "line ");
-        fs::write(&self.0, format!("{MARK}REFUSED: {}{}", printable(&problems), &text[end..])).map_err(Error::Scratch)
+        // A refusal may quote a value. These would end the comment, or may not stand in YAML at all.
+        let problems = printable(&problems).replace(['\u{2028}', '\u{2029}', '\u{fffe}', '\u{ffff}'], " ");
+        fs::write(&self.0, format!("{MARK}REFUSED: {problems}{}", &text[end..])).map_err(Error::Scratch)
     }
 
     pub fn keep(self) -> Result<PathBuf> {
@@ -79,4 +81,18 @@ fn editor() -> Command {
     let mut command = Command::new(words[0]);
     command.args(&words[1..]);
     command
+}
+
+#[cfg(test)]
+mod tests {
+    use kubeloom_api::yaml;
+
+    use super::*;
+
+    #[test]
+    fn a_refusal_stays_a_comment_whatever_it_quotes() {
+        let draft = Draft::yaml("a: 1\n", false).unwrap();
+        draft.note_refusal(&["x\u{2028}b: 2\u{85}c: 3\nd: \u{ffff}".into()]).unwrap();
+        assert_eq!(yaml::parse(&fs::read_to_string(draft.path()).unwrap()), Ok(serde_json::json!({"a": 1})));
+    }
 }
