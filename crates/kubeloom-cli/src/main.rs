@@ -8,6 +8,7 @@ mod error;
 mod flags;
 mod kubeconfig;
 mod output;
+mod pattern;
 mod pods;
 mod print;
 mod progress;

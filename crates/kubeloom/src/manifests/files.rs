@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::{ManifestError, Manifests};
 
-const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
+const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
 const MAX_FILE_MIB: usize = 64;
 
 /// Reads `path`. A file that is named outright may have any extension.
@@ -19,7 +19,7 @@ pub(super) fn read(path: &Path, max_depth: usize) -> Result<Manifests, ManifestE
     let mut sets = Vec::new();
     for entry in WalkDir::new(path).max_depth(max_depth).sort_by_file_name() {
         let entry = entry.map_err(|error| unreadable(path, error.into()))?;
-        let is_manifest = entry.path().extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known));
+        let is_manifest = EXTENSIONS.iter().any(|known| entry.file_name().to_string_lossy().ends_with(known));
         if is_manifest && !entry.path().is_dir() {
             sets.push(read_file(entry.path())?);
         }
