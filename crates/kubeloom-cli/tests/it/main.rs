@@ -6,6 +6,7 @@ mod config;
 mod create;
 mod data_dir;
 mod get;
+mod kuberc;
 mod loading;
 mod logs;
 mod process;

@@ -25,8 +25,9 @@ impl Kubeloom {
         Self::start_through(Command::new(env!("CARGO_BIN_EXE_kubeloom")), arguments, stdin)
     }
 
-    /// `command` becomes the program once it has `arguments`.
+    /// `command` becomes the program once it has `arguments`. Neither it nor its children read the user's kuberc.
     pub fn start_through(mut command: Command, arguments: &[&str], stdin: &str) -> Self {
+        command.env("KUBERC", "off").env_remove("KUBECTL_KUBERC");
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
         child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();

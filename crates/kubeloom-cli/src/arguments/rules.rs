@@ -1,0 +1,63 @@
+//! kubectl's rules for flags, which are looser than clap's own.
+//!
+//! Commands declare their flags plainly. Here they gain the global ones, every switch learns `=true` and `=false`, and
+//! every value may start with a dash.
+
+use std::any::TypeId;
+
+use clap::builder::Str;
+use clap::{Arg, ArgAction, Args};
+
+use super::kuberc::Kuberc;
+use crate::commands::Command;
+use crate::flags::Globals;
+
+/// Gives kubectl's rules to the commands whose names are `wanted`; the rest would only cost time.
+pub fn with_rules(command: clap::Command, wanted: &dyn Fn(&str) -> bool) -> clap::Command {
+    command.mut_subcommands(|inner| match inner.get_name() {
+        name if !wanted(name) => inner,
+        name if Command::EMBEDDING.contains(&name) => inner.mut_args(loosened),
+        _ => with_rules(with_globals(inner).mut_args(loosened), wanted),
+    })
+}
+
+pub fn global_flags() -> Vec<Arg> {
+    Globals::augment_args(clap::Command::new("")).get_arguments().cloned().chain([Kuberc::flag()]).collect()
+}
+
+/// A command's own flag, such as a binding's `--user`, hides the global one of that name.
+fn with_globals(command: clap::Command) -> clap::Command {
+    global_flags().into_iter().fold(command, |command, flag| {
+        let is_hidden = command.get_arguments().any(|own| own.get_long() == flag.get_long());
+        let id = Str::from(flag.get_id().clone());
+        command.arg(if is_hidden { flag.long(id).hide(true) } else { flag.help_heading("Global options") })
+    })
+}
+
+fn loosened(flag: Arg) -> Arg {
+    let is_switch = flag.get_value_parser().type_id() == TypeId::of::<bool>();
+    let flag = if is_switch { flag.value_parser(boolean) } else { flag };
+    match flag.get_action() {
+        _ if flag.is_positional() || flag.is_require_equals_set() => flag,
+        ArgAction::SetTrue => flag
+            .action(ArgAction::Set)
+            .num_args(0..=1)
+            .require_equals(true)
+            .value_name("BOOL")
+            .default_value("false")
+            .default_missing_value("true")
+            .hide_default_value(true)
+            .hide_possible_values(true),
+        ArgAction::Set | ArgAction::Append => flag.allow_hyphen_values(true),
+        _ => flag,
+    }
+}
+
+/// Go's spellings and no others: kubectl refuses `--force=yes` and `--interactive=no`.
+fn boolean(text: &str) -> Result<bool, &'static str> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Ok(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Ok(false),
+        _ => Err("expected true or false"),
+    }
+}
