@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use kubeloom::apply::Refusal;
-use kubeloom::{Client, ErrorKind, Manifest, Object, ResourceInfo, Resources};
+use kubeloom::{Client, Discovery, ErrorKind, Manifest, Object, ResourceInfo, Resources};
 use kubeloom_api::status::Qualified;
 use tokio::sync::OnceCell;
 
@@ -31,7 +31,7 @@ impl Session {
     pub async fn client(&self) -> Result<&Client> {
         let connect = || async {
             let (warned, seen) = (self.warned.clone(), Mutex::new(HashSet::new()));
-            let builder = self.globals.builder()?.on_warning(move |text| {
+            let builder = self.globals.builder().on_warning(move |text| {
                 warned.store(true, Ordering::Relaxed);
                 if seen.lock().is_ok_and(|mut seen| seen.insert(text.to_owned())) {
                     print::warning(text);
@@ -47,7 +47,7 @@ impl Session {
         self.globals.namespace.as_deref().filter(|name| !name.is_empty())
     }
 
-    /// The resource that a name means. Of several it takes the first, as kubectl does, and names the others.
+    /// The resource that a name means. Of several it takes the server's first, as kubectl does, and names the others.
     pub async fn resource(&self, name: &str) -> Result<Resources<Object>> {
         let client = self.client().await?;
         let discovery = client.discovery_of(name).await?;
@@ -56,6 +56,7 @@ impl Session {
         if let (true, Some((word, start))) = (candidates.is_empty(), name.split_once('.')) {
             candidates = discovery.candidates(word).into_iter().filter(|it| it.group.starts_with(start)).collect();
         }
+        candidates.sort_by_key(|candidate| priority(&discovery, candidate));
         let chosen = candidates.first().copied().map_or_else(|| discovery.resolve(name), Ok)?;
         // Kubernetes serves the same events in two groups.
         let others = candidates.iter().skip(1).filter(|other| other.group != "events.k8s.io");
@@ -73,7 +74,10 @@ impl Session {
     /// The resources in a category such as `all`, or else the one that the name means.
     pub async fn resources(&self, name: &str) -> Result<Vec<Resources<Object>>> {
         let client = self.client().await?;
-        match client.discovery_of(name).await?.category(name).as_slice() {
+        let discovery = client.discovery_of(name).await?;
+        let mut members = discovery.category(name);
+        members.sort_by_key(|member| priority(&discovery, member));
+        match members.as_slice() {
             [] => Ok(vec![self.resource(name).await?]),
             members => Ok(members.iter().map(|&member| client.dynamic_for(member.clone())).collect()),
         }
@@ -131,6 +135,11 @@ impl Session {
         }
         self.code.get().into()
     }
+}
+
+/// The place of a resource's group in the server's list.
+fn priority(discovery: &Discovery, resource: &ResourceInfo) -> Option<usize> {
+    discovery.resources().position(|listed| listed.group == resource.group)
 }
 
 fn qualified(resource: &ResourceInfo) -> String {

@@ -1,5 +1,7 @@
 //! Running a command in a pod's container.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use futures_util::future::{self, BoxFuture};
 use futures_util::stream::{self, BoxStream, SplitSink, SplitStream};
@@ -11,7 +13,7 @@ use tokio_tungstenite::tungstenite::Message;
 
 use crate::debug::debug_by;
 use crate::handles::{Address, Verb};
-use crate::request::Socket;
+use crate::request::{Pulse, Socket};
 use crate::{Error, ErrorKind, Named, Result};
 
 /// The only protocol in which the input can end. Kubernetes has it from 1.30 on.
@@ -107,15 +109,16 @@ impl Exec {
             None => request.for_websocket(ANY_PROTOCOL),
         };
         let (sink, source) = request.websocket().await?.split();
-        let feeding = Box::pin(feed(sink, self.input));
-        let events = stream::try_unfold(Some((source, feeding)), async |state| {
-            let Some((mut source, mut feeding)) = state else { return Ok(None) };
-            let event = match future::select(std::pin::pin!(next_event(&mut source)), &mut feeding).await {
+        let pulse = Arc::new(Pulse::new(self.address.client.settings().keep_alive));
+        let feeding = Box::pin(feed(sink, self.input, pulse.clone()));
+        let events = stream::try_unfold(Some((source, feeding, pulse)), async |state| {
+            let Some((mut source, mut feeding, pulse)) = state else { return Ok(None) };
+            let event = match future::select(std::pin::pin!(next_event(&mut source, &pulse)), &mut feeding).await {
                 future::Either::Left((event, _)) => event?,
                 future::Either::Right((never, _)) => match never {},
             };
             let goes_on = !matches!(event, ExecEvent::Exit(_));
-            Ok(Some((event, goes_on.then_some((source, feeding)))))
+            Ok(Some((event, goes_on.then_some((source, feeding, pulse)))))
         });
         Ok(events.map_err(move |error| request.blame(error)).boxed())
     }
@@ -156,21 +159,23 @@ impl IntoFuture for Exec {
 async fn feed(
     mut sink: SplitSink<Socket, Message>,
     input: Option<BoxStream<'static, Bytes>>,
+    pulse: Arc<Pulse>,
 ) -> std::convert::Infallible {
-    if let Some(input) = input {
-        let messages = input.flat_map(|bytes| {
+    let input = stream::iter(input).flat_map(|input| {
+        let pieces = input.flat_map(|bytes| {
             stream::iter(bytes.chunks(PIECE).map(|piece| [&[STDIN], piece].concat()).collect::<Vec<_>>())
         });
-        let mut messages = messages.chain(stream::iter([vec![CLOSE, STDIN]])).map(Message::binary).map(Ok).boxed();
-        sink.send_all(&mut messages).await.ok();
-    }
+        pieces.chain(stream::iter([vec![CLOSE, STDIN]])).map(Message::binary)
+    });
+    sink.send_all(&mut pulse.among(input.boxed()).map(Ok)).await.ok();
     future::pending().await
 }
 
-async fn next_event(source: &mut SplitStream<Socket>) -> Result<ExecEvent> {
+async fn next_event(source: &mut SplitStream<Socket>, pulse: &Pulse) -> Result<ExecEvent> {
     let broken = || Error::new(ErrorKind::Connection, "the connection ended before the command did");
     loop {
-        let message = source.next().await.ok_or_else(broken)?.map_err(|cause| broken().with_source(cause))?;
+        let message =
+            pulse.listen(source.next()).await?.ok_or_else(broken)?.map_err(|cause| broken().with_source(cause))?;
         let Message::Binary(bytes) = message else { continue };
         match &*bytes {
             [STDOUT, _, ..] => return Ok(ExecEvent::Stdout(bytes.slice(1..))),

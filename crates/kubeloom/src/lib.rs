@@ -33,6 +33,7 @@
 pub mod access;
 pub mod apply;
 mod client;
+mod config;
 mod containers;
 mod debug;
 mod discovery;
@@ -52,8 +53,10 @@ pub mod readiness;
 mod request;
 pub mod rollout;
 mod scale;
+mod transport;
 
-pub use client::{Client, ClientBuilder, Overrides};
+pub use client::{Client, ClientBuilder};
+pub use config::Overrides;
 pub use discovery::{Discovery, Scope};
 pub use error::{Denial, Error, ErrorKind, Result};
 pub use exec::{Exec, ExecEvent, ExecOutput};

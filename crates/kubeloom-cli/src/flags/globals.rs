@@ -9,7 +9,6 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use crate::duration;
-use crate::error::{Error, Result};
 
 /// The level at which kubectl begins to log requests.
 const REQUEST_VERBOSITY: u32 = 6;
@@ -43,6 +42,14 @@ pub struct Globals {
     /// A bearer token to authenticate with
     #[arg(long)]
     token: Option<String>,
+
+    /// A name for basic authentication
+    #[arg(long, value_name = "NAME")]
+    username: Option<String>,
+
+    /// That name's password
+    #[arg(long)]
+    password: Option<String>,
 
     /// The certificates to trust
     #[arg(long, value_name = "FILE")]
@@ -98,10 +105,7 @@ pub struct Globals {
 }
 
 impl Globals {
-    pub fn builder(&self) -> Result<ClientBuilder> {
-        if given(&self.as_user).is_none() && (given(&self.as_uid).is_some() || !self.as_group.is_empty()) {
-            return Err(Error::usage("--as-group and --as-uid need a user; add --as"));
-        }
+    pub fn builder(&self) -> ClientBuilder {
         let mut builder = Client::builder().overrides(self.overrides());
         builder = given(&self.kubeconfig).into_iter().fold(builder, ClientBuilder::kubeconfig);
         builder = given(&self.context).into_iter().fold(builder, ClientBuilder::context);
@@ -110,7 +114,7 @@ impl Globals {
         builder = given(&self.as_uid).into_iter().fold(builder, ClientBuilder::impersonate_uid);
         builder = self.as_group.iter().fold(builder, ClientBuilder::impersonate_group);
         builder = self.request_timeout.into_iter().fold(builder, ClientBuilder::timeout);
-        Ok(self.cache().into_iter().fold(builder, ClientBuilder::cache_dir))
+        self.cache().into_iter().fold(builder, ClientBuilder::cache_dir)
     }
 
     /// Only the client's own events are logged: those of the crates beneath it can hold credentials.
@@ -129,6 +133,8 @@ impl Globals {
         overrides.user = given(&self.kubeconfig_user);
         overrides.server = given(&self.server);
         overrides.token = given(&self.token);
+        overrides.username = given(&self.username);
+        overrides.password = given(&self.password);
         overrides.certificate_authority = given(&self.certificate_authority);
         overrides.client_certificate = given(&self.client_certificate);
         overrides.client_key = given(&self.client_key);
@@ -150,7 +156,7 @@ fn given(flag: &Option<String>) -> Option<String> {
 }
 
 /// A bare number is seconds.
-fn request_timeout(text: &str) -> std::result::Result<Duration, &'static str> {
+fn request_timeout(text: &str) -> Result<Duration, &'static str> {
     let timeout = text.parse().map(Duration::from_secs).or_else(|_| duration::parse(text))?;
     Ok(if timeout.is_zero() { Duration::MAX } else { timeout })
 }

@@ -42,3 +42,40 @@ fn completion_knows_nested_commands_and_global_flags() {
         assert!(script.contains("docker-registry") && script.contains("request-timeout"), "{shell}");
     }
 }
+
+#[test]
+fn a_change_waits_for_kubectls_lock_and_reads_what_was_written_under_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, lock) = (folder.path().join("config"), folder.path().join("config.lock"));
+    let add = || Kubeloom::run(&["config", "set-context", "c", "--kubeconfig", file.to_str().unwrap()], "");
+    // kubectl empties the file before it writes.
+    fs::write(&lock, "").unwrap();
+    fs::write(&file, "").unwrap();
+    add().assert_refused(&["is locked by", "config.lock"]);
+    assert_eq!(fs::read_to_string(&file).unwrap(), "");
+
+    std::thread::scope(|threads| {
+        let adding = threads.spawn(add);
+        fs::write(&file, KUBECONFIG).unwrap();
+        fs::remove_file(&lock).unwrap();
+        assert_eq!(adding.join().unwrap().stdout, "Context \"c\" created.\n");
+    });
+    let names = Kubeloom::run(&["config", "get-contexts", "-o", "name", "--kubeconfig", file.to_str().unwrap()], "");
+    assert_eq!(names.stdout, "b\nc\nlong-name\n");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1, "a lock or a draft is left");
+}
+
+#[test]
+fn changes_at_the_same_time_all_take_effect() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("new/config");
+    let config =
+        |args: &[&str]| Kubeloom::run(&[&["config", "--kubeconfig", file.to_str().unwrap()], args].concat(), "");
+    std::thread::scope(|threads| {
+        for name in ["a", "b", "c", "d", "e", "f"] {
+            threads.spawn(move || config(&["set-context", name]));
+        }
+    });
+    assert_eq!(config(&["get-contexts", "-o", "name"]).stdout, "a\nb\nc\nd\ne\nf\n");
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
+}

@@ -4,14 +4,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::{HeaderValue, Uri};
-use kube::client::Body;
-use kube::config::{Config, KubeConfigOptions, Kubeconfig, KubeconfigError};
+use tokio::runtime::Handle;
+use tower::Layer;
 
-use super::{Client, Overrides, Settings, Shared};
+use super::{Client, Shared};
+use crate::config::{Choices, Config, Environment};
 use crate::debug::debug_by;
 use crate::discovery::Cache;
-use crate::{Error, ErrorKind, Result};
+use crate::transport::{self, KeepAlive, Settings, Transport, network};
+use crate::{Overrides, Result};
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// The settings of a [`Client`].
 ///
@@ -25,77 +28,56 @@ use crate::{Error, ErrorKind, Result};
 ///     .await?;
 /// # Ok(()) }
 /// ```
+#[derive(Default)]
 #[must_use]
 pub struct ClientBuilder {
-    kubeconfig: Option<PathBuf>,
-    context: Option<String>,
-    overrides: Overrides,
-    namespace: Option<String>,
-    impersonation: Vec<(&'static str, String)>,
+    choices: Choices,
     cache_dir: Option<PathBuf>,
     settings: Settings,
 }
 
-debug_by!(ClientBuilder { kubeconfig, context, overrides, namespace });
-
-impl Default for ClientBuilder {
-    fn default() -> Self {
-        let on_warning = Box::new(|warning: &str| tracing::warn!(warning, "the API server warns"));
-        let settings = Settings { timeout: Duration::from_secs(60), retries: 3, on_warning };
-        Self {
-            kubeconfig: None,
-            context: None,
-            overrides: Overrides::default(),
-            namespace: None,
-            impersonation: vec![],
-            cache_dir: None,
-            settings,
-        }
-    }
-}
+debug_by!(ClientBuilder { choices });
 
 impl ClientBuilder {
     /// Reads this kubeconfig and no other.
     pub fn kubeconfig(mut self, path: impl Into<PathBuf>) -> Self {
-        self.kubeconfig = Some(path.into());
+        self.choices.kubeconfig = Some(path.into());
         self
     }
 
     /// Uses this context of the kubeconfig instead of the current one.
     pub fn context(mut self, name: impl Into<String>) -> Self {
-        self.context = Some(name.into());
+        self.choices.context = Some(name.into());
         self
     }
 
     /// Uses these settings instead of the kubeconfig's.
     pub fn overrides(mut self, overrides: Overrides) -> Self {
-        self.overrides = overrides;
+        self.choices.overrides = overrides;
         self
     }
 
     /// Uses this namespace by default instead of the context's.
     pub fn namespace(mut self, name: impl Into<String>) -> Self {
-        self.namespace = Some(name.into());
+        self.choices.namespace = Some(name.into());
         self
     }
 
     /// Acts as another user.
     pub fn impersonate(mut self, user: impl Into<String>) -> Self {
-        self.impersonation.retain(|(header, _)| *header != "impersonate-user");
-        self.impersonation.push(("impersonate-user", user.into()));
+        self.choices.impersonation.user = user.into();
         self
     }
 
     /// Adds a group to the [impersonated](Self::impersonate) user.
     pub fn impersonate_group(mut self, group: impl Into<String>) -> Self {
-        self.impersonation.push(("impersonate-group", group.into()));
+        self.choices.impersonation.groups.push(group.into());
         self
     }
 
     /// Gives the [impersonated](Self::impersonate) user a uid.
     pub fn impersonate_uid(mut self, uid: impl Into<String>) -> Self {
-        self.impersonation.retain(|(header, _)| *header != "impersonate-uid");
-        self.impersonation.push(("impersonate-uid", uid.into()));
+        self.choices.impersonation.uid = uid.into();
         self
     }
 
@@ -105,16 +87,24 @@ impl ClientBuilder {
         self
     }
 
-    /// Bounds how often a request is repeated; three times by default. A read is repeated after a broken connection,
-    /// a 429 or a 5xx. A write is repeated only if it cannot have happened: after a 429, or a failure to connect.
+    /// Bounds how often a request is repeated; by default three times, or ten while the server asks for it with
+    /// `Retry-After`. A read is repeated after a broken connection, a 429 or a 5xx. A write is repeated only if it
+    /// cannot have happened: after a failure to connect, a 429, or a 500 or 503 with `Retry-After`.
     pub fn retries(mut self, retries: u32) -> Self {
-        self.settings.retries = retries;
+        self.settings.set_retries(retries);
+        self
+    }
+
+    /// Probes a quiet connection this often; every five seconds by default. The probes keep a watch, a followed log or
+    /// a command open behind a load balancer, and six that go unanswered end it with an error.
+    pub fn keep_alive(mut self, interval: Duration) -> Self {
+        self.settings.keep_alive = Some(KeepAlive { interval: interval.clamp(Duration::from_millis(1), DAY) });
         self
     }
 
     /// Receives the text of each warning from the server. By default they are logged with `tracing`.
     pub fn on_warning(mut self, handler: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        self.settings.on_warning = Box::new(handler);
+        self.settings.on_warning = Arc::new(handler);
         self
     }
 
@@ -124,25 +114,18 @@ impl ClientBuilder {
         self
     }
 
-    /// Loads the configuration and its credentials. It makes no request.
+    /// Loads the configuration. It makes no request, and runs no credential plugin before the first.
     pub async fn connect(self) -> Result<Client> {
-        let mut config = self.load().await?;
-        // kube's own retries repeat writes that may have happened.
-        config.default_retry = false;
-        if !self.impersonation.is_empty() {
-            let user = &mut config.auth_info;
-            (user.impersonate, user.impersonate_uid) = (None, None);
-            (user.impersonate_groups, user.impersonate_user_extra) = (None, None);
-        }
-        let server = without_credentials(&config.cluster_url);
-        let transport = kube::Client::try_from(config).map_err(Error::from_transport)?;
-        Ok(self.build(transport, Some(server)))
+        self.connect_in(&Environment::of_process())
     }
 
     /// Uses an existing transport instead of a kubeconfig. Build it with `Config::default_retry` off, or it will
     /// itself repeat writes that may have happened.
     pub fn over(self, transport: kube::Client) -> Client {
-        self.build(transport, None)
+        let Choices { namespace, impersonation, .. } = self.choices;
+        let namespace = namespace.unwrap_or_else(|| transport.default_namespace().into());
+        let transport = transport::stack(transport::from_kube(transport), impersonation);
+        client(transport, namespace, None, self.settings, Cache::new(None))
     }
 
     /// Uses an embedded cluster instead of a kubeconfig, as its administrator.
@@ -153,64 +136,29 @@ impl ClientBuilder {
 
     /// Uses an embedded cluster instead of a kubeconfig, as `user`.
     #[cfg(feature = "cluster")]
-    pub fn embedded_as(self, cluster: &kubeloom_cluster::Cluster, user: kubeloom_cluster::User) -> Client {
+    pub fn embedded_as(mut self, cluster: &kubeloom_cluster::Cluster, user: kubeloom_cluster::User) -> Client {
         let namespace = user.namespace().unwrap_or("default").to_owned();
+        self.settings.keep_alive = None;
         self.over(kube::Client::new(cluster.service_as(user), namespace))
     }
 
-    /// A pod's service account stands in only for a kubeconfig that is absent, never for one that is broken.
-    async fn load(&self) -> Result<Config> {
-        let kubeconfig = match &self.kubeconfig {
-            Some(path) => Some(Kubeconfig::read_from(path).map_err(Error::from_kubeconfig)?),
-            None => default_kubeconfig().map_err(Error::from_kubeconfig)?,
-        };
-        if kubeconfig.is_none() && self.context.is_none() && self.overrides == Overrides::default() {
-            return Config::incluster().map_err(|error| {
-                Error::new(ErrorKind::Config, "there is no kubeconfig, and no pod's service account")
-                    .with_hint("set KUBECONFIG or create ~/.kube/config")
-                    .with_source(error)
-            });
-        }
-        let kubeconfig = self.overrides.applied_to(kubeconfig.unwrap_or_default(), self.context.as_deref())?;
-        Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.map_err(Error::from_kubeconfig)
-    }
-
-    fn build(self, mut transport: kube::Client, server: Option<String>) -> Client {
-        if self.namespace.is_some() || !self.impersonation.is_empty() {
-            transport = overridden(transport, self.namespace, self.impersonation);
-        }
-        let discovery = Cache::new(self.cache_dir.as_deref().zip(server.as_deref()));
-        Client(Arc::new(Shared { transport, server, settings: self.settings, discovery }))
+    pub(crate) fn connect_in(self, environment: &Environment) -> Result<Client> {
+        let Config { route, credentials, impersonation, namespace } = self.choices.resolve(environment)?;
+        let server = route.server.to_string();
+        let carrier = network::carrier(route, self.settings.keep_alive.unwrap_or_default());
+        let transport = credentials.layer()?.layer(transport::stack(carrier, impersonation));
+        let discovery = Cache::new(self.cache_dir.as_deref().map(|folder| (folder, server.as_str())));
+        Ok(client(transport, namespace, Some(server), self.settings, discovery))
     }
 }
 
-/// Merges the files that `KUBECONFIG` lists, the first to set a value winning. Missing files are passed over.
-fn default_kubeconfig() -> Result<Option<Kubeconfig>, KubeconfigError> {
-    crate::Kubeconfig::default_paths()
-        .iter()
-        .filter(|path| path.exists())
-        .try_fold(None, |merged: Option<Kubeconfig>, path| {
-            merged.unwrap_or_default().merge(Kubeconfig::read_from(path)?).map(Some)
-        })
-}
-
-/// Puts the overrides into the transport, so that they survive a conversion to `kube::Client`.
-fn overridden(inner: kube::Client, namespace: Option<String>, headers: Vec<(&'static str, String)>) -> kube::Client {
-    let namespace = namespace.unwrap_or_else(|| inner.default_namespace().into());
-    let service = tower::service_fn(move |mut request: http::Request<Body>| {
-        let (inner, headers) = (inner.clone(), headers.clone());
-        async move {
-            for (name, value) in headers {
-                let value = HeaderValue::try_from(value).map_err(|error| kube::Error::HttpError(error.into()))?;
-                request.headers_mut().append(name, value);
-            }
-            inner.send(request).await
-        }
-    });
-    kube::Client::new(service, namespace)
-}
-
-fn without_credentials(url: &Uri) -> String {
-    let host = url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default();
-    format!("{}://{host}{}", url.scheme_str().unwrap_or("https"), url.path().trim_end_matches('/'))
+fn client(
+    transport: Transport,
+    namespace: String,
+    server: Option<String>,
+    settings: Settings,
+    discovery: Cache,
+) -> Client {
+    let runtime = Handle::try_current().ok();
+    Client(Arc::new(Shared { transport, namespace, server, settings, discovery, runtime }))
 }

@@ -2,16 +2,14 @@
 
 mod builder;
 mod builtin;
-mod overrides;
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
 
 pub use builder::ClientBuilder;
-pub use overrides::Overrides;
 
 use crate::discovery::Cache;
+use crate::transport::{self, Settings, Transport};
 use crate::{Kind, Request, ResourceInfo, Resources, Result};
 
 /// A connection to one cluster. Clones are cheap, and share connections and what discovery has found.
@@ -19,17 +17,13 @@ use crate::{Kind, Request, ResourceInfo, Resources, Result};
 pub struct Client(Arc<Shared>);
 
 struct Shared {
-    transport: kube::Client,
+    transport: Transport,
+    namespace: String,
     server: Option<String>,
     settings: Settings,
     discovery: Cache,
-}
-
-/// How requests are made.
-pub(crate) struct Settings {
-    pub timeout: Duration,
-    pub retries: u32,
-    pub on_warning: Box<dyn Fn(&str) + Send + Sync>,
+    /// Where a `kube::Client` made from this one starts its task.
+    runtime: Option<tokio::runtime::Handle>,
 }
 
 impl Client {
@@ -68,7 +62,7 @@ impl Client {
 
     /// The namespace of handles that are given no other.
     pub fn namespace(&self) -> &str {
-        self.0.transport.default_namespace()
+        &self.0.namespace
     }
 
     /// The server's URL, unless the client was made from another transport.
@@ -101,17 +95,19 @@ impl Client {
 
     /// The same connection and settings, with another handler for warnings and no memory of discovery.
     pub(crate) fn warning_to(&self, handler: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        let Shared { transport, server, settings, .. } = &*self.0;
-        let settings = Settings { on_warning: Box::new(handler), ..*settings };
+        let Shared { transport, namespace, server, settings, runtime, .. } = &*self.0;
+        let settings = Settings { on_warning: Arc::new(handler), ..*settings };
         Self(Arc::new(Shared {
             transport: transport.clone(),
+            namespace: namespace.clone(),
             server: server.clone(),
+            runtime: runtime.clone(),
             settings,
             discovery: Cache::new(None),
         }))
     }
 
-    pub(crate) fn transport(&self) -> &kube::Client {
+    pub(crate) fn transport(&self) -> &Transport {
         &self.0.transport
     }
 
@@ -124,11 +120,13 @@ impl Client {
     }
 }
 
-/// The same connection, for `kube::Api` and `kube::runtime`. Their requests get none of this client's retries,
-/// timeouts, warnings or user agent.
+/// The same connection, for `kube::Api` and `kube::runtime`. Their requests get this client's credentials, timeout,
+/// retries and handler of warnings.
 impl From<Client> for kube::Client {
     fn from(client: Client) -> Self {
-        client.transport().clone()
+        let Shared { transport, namespace, settings, runtime, .. } = &*client.0;
+        let _entered = runtime.as_ref().map(tokio::runtime::Handle::enter);
+        transport::to_kube(transport.clone(), settings.clone(), namespace)
     }
 }
 

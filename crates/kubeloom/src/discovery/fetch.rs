@@ -3,11 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::TryFutureExt;
 use futures_util::future::{join_all, try_join};
 use http::Method;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResource, APIResourceList};
 use kube::client::{APIGroupDiscovery, APIResourceDiscovery};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::resolver::{Discovery, State, Version, is_standard};
 use super::version_path;
@@ -27,15 +30,26 @@ enum Index {
     #[serde(rename = "APIGroupDiscoveryList")]
     Aggregated { items: Option<Vec<APIGroupDiscovery>> },
     #[serde(rename = "APIVersions")]
-    Core { versions: Vec<String> },
+    Core {
+        #[serde(default)]
+        versions: Vec<String>,
+    },
     #[serde(rename = "APIGroupList")]
-    Groups { groups: Vec<APIGroup> },
+    Groups {
+        #[serde(default)]
+        groups: Vec<APIGroup>,
+    },
 }
 
 /// Every group and version, with their resources if the server sends those along.
 pub(super) async fn index(client: &Client) -> Result<Discovery> {
-    let get = |path| client.request(Method::GET, path).accept(AGGREGATED).json::<Index>();
-    let (core, groups) = try_join(get("/api"), get("/apis")).await?;
+    let get = |path| client.request(Method::GET, path).accept(AGGREGATED).decode(document::<Index>);
+    // A server of add-on groups alone has no core group.
+    let core = get("/api").or_else(async |error| match error.kind() {
+        ErrorKind::Unserved => Ok(Index::Core { versions: vec![] }),
+        _ => Err(error),
+    });
+    let (core, groups) = try_join(core, get("/apis")).await?;
     Ok(Discovery { versions: [core, groups].into_iter().flat_map(Index::into_versions).collect() })
 }
 
@@ -59,7 +73,7 @@ async fn read_into(client: &Client, entry: &mut Version) {
         if !is_standard(&entry.group) {
             request = request.retries(0).timeout(PATIENCE.min(client.settings().timeout));
         }
-        Ok::<_, Error>(from_legacy(&entry.group, &entry.version, request.json().await?))
+        Ok::<_, Error>(from_legacy(&entry.group, &entry.version, request.decode(document).await?))
     };
     match read.await {
         Ok(resources) => (entry.state, entry.resources) = (State::Current, resources),
@@ -73,11 +87,28 @@ async fn read_into(client: &Client, entry: &mut Version) {
 
 /// The resources of one version of one group.
 pub(super) async fn version(client: &Client, group: &str, version: &str) -> Result<Vec<ResourceInfo>> {
-    Ok(from_legacy(group, version, request(client, group, version)?.json().await?))
+    Ok(from_legacy(group, version, request(client, group, version)?.decode(document).await?))
 }
 
 fn request(client: &Client, group: &str, version: &str) -> Result<Request> {
     Ok(client.request(Method::GET, version_path(group, version)?).accept(JSON))
+}
+
+/// Go writes an empty list as null, and reads any null as absent.
+fn document<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    fn drop_nulls(value: &mut Value) {
+        match value {
+            Value::Object(fields) => fields.retain(|_, field| {
+                drop_nulls(field);
+                !field.is_null()
+            }),
+            Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+            _ => {}
+        }
+    }
+    let mut value = serde_json::from_slice(body).map_err(Error::undecodable)?;
+    drop_nulls(&mut value);
+    serde_json::from_value(value).map_err(Error::undecodable)
 }
 
 impl Index {

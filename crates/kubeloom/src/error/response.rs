@@ -1,10 +1,11 @@
 //! Turns what came back, or failed to, into an [`Error`].
 
 use std::error::Error as StdError;
+use std::io;
+use std::path::Path;
 
 use http::StatusCode;
 use kube::client::AuthError;
-use kube::config::KubeconfigError;
 use serde::Deserialize;
 
 use super::{Error, ErrorKind};
@@ -60,7 +61,14 @@ impl Error {
     }
 
     /// A failure in `kube`'s transport. Causes that may quote a credential are described and then dropped.
-    pub(crate) fn from_transport(error: kube::Error) -> Self {
+    pub(crate) fn from_kube(error: kube::Error) -> Self {
+        let error = match error {
+            kube::Error::Service(cause) => match cause.downcast::<Self>() {
+                Ok(ours) => return *ours,
+                Err(cause) => kube::Error::Service(cause),
+            },
+            other => other,
+        };
         let causes = || std::iter::successors(Some(&error as &dyn StdError), |&cause| cause.source());
         let config = |message: String| Self::new(ErrorKind::Config, message);
         let auth = match &error {
@@ -76,29 +84,19 @@ impl Error {
                 config("the credential plugin did not give a usable credential".into())
             }
             (Some(auth), _) => config(auth.to_string()),
-            (_, kube::Error::ProxyProtocolUnsupported { .. } | kube::Error::ProxyProtocolDisabled { .. }) => {
-                config("the proxy's protocol is not supported; use http, https or socks5".into())
-            }
-            (_, kube::Error::Service(_) | kube::Error::HyperError(_)) => {
-                let root = causes().last().map(ToString::to_string).unwrap_or_default();
-                Self::new(ErrorKind::Connection, format!("the connection failed: {root}")).with_source(error)
-            }
+            (_, kube::Error::Service(_) | kube::Error::HyperError(_)) => Self::disconnected(error),
             _ => config(error.to_string()),
         }
     }
 
-    pub(crate) fn from_kubeconfig(error: KubeconfigError) -> Self {
-        let message = match error {
-            // The parser's own message shows the lines around the fault, which may hold a key or a token.
-            KubeconfigError::Parse(error) => match error.location() {
-                Some(location) => format!("the kubeconfig is malformed at line {}", location.line()),
-                None => "the kubeconfig is malformed".into(),
-            },
-            KubeconfigError::LoadContext(name) => format!("the kubeconfig has no context {name:?}"),
-            KubeconfigError::CurrentContextNotSet => "the kubeconfig has no current context; choose one".into(),
-            other => other.to_string(),
-        };
-        Self::new(ErrorKind::Config, message)
+    pub(crate) fn disconnected(cause: impl StdError + Send + Sync + 'static) -> Self {
+        let root = std::iter::successors(Some(&cause as &dyn StdError), |&cause| cause.source()).last();
+        let root = root.map(ToString::to_string).unwrap_or_default();
+        Self::new(ErrorKind::Connection, format!("the connection failed: {root}")).with_source(cause)
+    }
+
+    pub(crate) fn unreadable(path: &Path, cause: io::Error) -> Self {
+        Self::new(ErrorKind::Config, format!("cannot read {}: {cause}", path.display()))
     }
 
     /// Whether the request is known not to have left this machine.

@@ -1,12 +1,13 @@
 //! Changes a kubeconfig file, and as little else in it as its layout allows.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::io;
 use std::path::Path;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::yaml;
 use serde_json::{Value, json};
+
+use super::file;
 
 const KEY: &str = "current-context";
 
@@ -37,25 +38,19 @@ pub(super) fn set_context(path: &Path, name: &str, fields: &[(&str, &str)]) -> i
     })
 }
 
-/// An empty file that only its owner may read.
-pub(super) fn create(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.append(true).create(true).open(path).map(drop)
+pub(super) fn set_auth_provider(path: &Path, user: &str, fields: &[(&str, &str)]) -> io::Result<()> {
+    rewrite(path, |text| {
+        let mut file = yaml::parse(text)?;
+        for entry in file.field("users").items_mut().iter_mut().filter(|entry| entry["name"] == user) {
+            let settings = entry.field("user").field("auth-provider").field("config");
+            fields.iter().filter(|(_, value)| !value.is_empty()).for_each(|&(field, value)| settings.set(field, value));
+        }
+        Ok(in_format_of(text, &file))
+    })
 }
 
-/// Writes in place, which keeps the file's owner, mode and links, and never empties it first.
 fn rewrite(path: &Path, change: impl FnOnce(&str) -> Result<String, yaml::YamlError>) -> io::Result<()> {
-    let mut file = File::options().read(true).write(true).open(path)?;
-    file.lock()?;
-    let mut text = String::new();
-    file.read_to_string(&mut text)?;
-    let text = change(&text).map_err(io::Error::other)?;
-    file.rewind()?;
-    file.write_all(text.as_bytes())?;
-    file.set_len(text.len() as u64)
+    file::write(path, &change(&file::text(path)?).map_err(io::Error::other)?)
 }
 
 fn switched(text: &str, context: &str) -> Result<String, yaml::YamlError> {

@@ -1,19 +1,19 @@
-//! Kubeconfig files as documents: to show them, and to change their contexts.
+//! Kubeconfig files as documents: to merge them, to show them, and to change them.
 
 mod edit;
+mod file;
+mod lock;
 mod schema;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use kubeloom_api::decode::decode;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Type;
-use kubeloom_api::yaml;
 use serde_json::{Value, json};
 
 use crate::debug::debug_by;
@@ -65,14 +65,23 @@ impl Kubeconfig {
 
     /// Reads those of the files that exist.
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
-        let mut merged = Self { paths: paths.into(), ..Self::default() };
-        for path in paths.iter().filter(|path| path.exists()) {
-            let text = fs::read_to_string(path).map_err(|cause| faulty(path, cause))?;
-            let mut file = yaml::parse(&text).map_err(|cause| faulty(path, cause))?;
-            decode(&mut file, &schema::CONFIG).map_err(|cause| faulty(path, cause))?;
-            merged.add(path, &file);
+        let paths = paths.iter().filter(|path| !path.as_os_str().is_empty());
+        let mut merged = Self { paths: paths.clone().cloned().collect(), ..Self::default() };
+        for path in paths {
+            match file::read(path) {
+                Ok(file) => merged.add(path, &file),
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+                Err(cause) => return Err(faulty(path, cause)),
+            }
         }
         Ok(merged)
+    }
+
+    /// Reads a file that must exist.
+    pub(crate) fn require(path: &Path) -> Result<Self> {
+        let mut only = Self { paths: vec![path.into()], ..Self::default() };
+        only.add(path, &file::read(path).map_err(|cause| faulty(path, cause))?);
+        Ok(only)
     }
 
     /// The name of the current context, if one is chosen.
@@ -100,22 +109,56 @@ impl Kubeconfig {
         Ok(&find(&self.contexts, "context", name)?.value)
     }
 
+    /// A cluster, with whole paths.
+    pub(crate) fn cluster(&self, name: &str) -> Result<Value> {
+        find(&self.clusters, "cluster", name).map(Entry::anchored)
+    }
+
+    /// A user, with whole paths.
+    pub(crate) fn user(&self, name: &str) -> Result<Value> {
+        find(&self.users, "user", name).map(Entry::anchored)
+    }
+
+    pub(crate) fn file_of_user(&self, name: &str) -> Result<&Path> {
+        Ok(&find(&self.users, "user", name)?.file)
+    }
+
     /// Makes a context the current one, in the first file. Its comments, order and unknown fields stay as they are.
+    ///
+    /// Like every change it holds kubectl's lock, `FILE.lock`, for which it waits up to five seconds.
     pub fn use_context(&mut self, name: &str) -> Result<()> {
-        self.context(name)?;
-        if let Some(path) = self.files.first().filter(|_| self.current_context != name) {
-            edit::choose_context(path, name).map_err(|cause| faulty(path, cause))?;
-        }
-        self.current_context = name.into();
-        Ok(())
+        self.change(|fresh| {
+            fresh.context(name)?;
+            let path = fresh.files.first().filter(|_| fresh.current_context != name);
+            path.map_or(Ok(()), |path| edit::choose_context(path, name).map_err(|cause| faulty(path, cause)))
+        })
     }
 
     /// Sets fields of a context, such as `("namespace", "shop")`; an empty value removes one. A new context goes into the
     /// first file or, if none exists, a new one. The file keeps its unknown fields, but not its comments.
     pub fn set_context(&mut self, name: &str, fields: &[(&str, &str)]) -> Result<()> {
-        let home = self.contexts.get(name).map(|entry| &entry.file).or(self.files.first()).or(self.paths.last());
-        let path = home.ok_or_else(|| Error::new(ErrorKind::Config, "there is no kubeconfig file to write"))?;
-        edit::create(path).and_then(|()| edit::set_context(path, name, fields)).map_err(|cause| faulty(path, cause))?;
+        if let Some(path) = self.paths.last().filter(|_| self.files.is_empty()) {
+            file::create(path).map_err(|cause| faulty(path, cause))?;
+        }
+        self.change(|fresh| {
+            let home = fresh.contexts.get(name).map(|entry| &entry.file).or(fresh.files.first());
+            let path = home.ok_or_else(|| Error::new(ErrorKind::Config, "there is no kubeconfig file to write"))?;
+            edit::set_context(path, name, fields).map_err(|cause| faulty(path, cause))
+        })
+    }
+
+    /// Stores settings of a user's auth provider, other than empty ones.
+    pub(crate) fn set_auth_provider(&mut self, user: &str, fields: &[(&str, &str)]) -> Result<()> {
+        self.change(|fresh| {
+            let path = fresh.file_of_user(user)?;
+            edit::set_auth_provider(path, user, fields).map_err(|cause| faulty(path, cause))
+        })
+    }
+
+    /// What was read before the lock was taken may be stale, or half written.
+    fn change(&mut self, edit: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        let _locks = lock::all(&self.paths)?;
+        edit(&Self::read(&self.paths)?)?;
         *self = Self::read(&self.paths)?;
         Ok(())
     }
@@ -222,6 +265,24 @@ impl Kubeconfig {
                 exec.set_default("interactiveMode", "IfAvailable");
             }
         }
+    }
+}
+
+impl Entry {
+    /// A plugin's bare name is no path: it is looked for on `PATH`.
+    fn anchored(&self) -> Value {
+        let file = std::path::absolute(&self.file).unwrap_or_else(|_| self.file.clone());
+        let anchor = |path: &mut Value| {
+            if !path.is_blank() {
+                *path = file.with_file_name(path.text()).to_string_lossy().into();
+            }
+        };
+        let mut value = self.value.clone();
+        for field in FILE_FIELDS.into_iter().chain(["tokenFile"]) {
+            value.get_mut(field).map(anchor);
+        }
+        value.pointer_mut("/exec/command").filter(|it| it.text().contains(std::path::is_separator)).map(anchor);
+        value
     }
 }
 

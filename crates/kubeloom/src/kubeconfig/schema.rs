@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use kubeloom_api::schema::Type::{self, Any, Bool, Bytes, String as Text};
-use kubeloom_api::schema::{Field, Identity, List, Omit, Struct};
+use kubeloom_api::schema::{Field, Identity, List, Map, Omit, Struct};
 
 pub(super) static CONFIG: LazyLock<Type> = LazyLock::new(|| {
     let context = [always("cluster", Text), always("user", Text), optional("namespace", Text), extensions()];
@@ -52,10 +52,10 @@ fn user() -> Type {
         optional("as", Text),
         optional("as-uid", Text),
         optional("as-groups", list(Text)),
-        optional("as-user-extra", Any),
+        optional("as-user-extra", map(list(Text))),
         optional("username", Text),
         optional("password", Text),
-        optional("auth-provider", record([always("name", Text), always("config", Any)])),
+        optional("auth-provider", record([always("name", Text), always("config", map(Text))])),
         optional("exec", exec),
         extensions(),
     ])
@@ -71,6 +71,10 @@ fn named(field: &str, ty: Type) -> Type {
 
 fn list(item: Type) -> Type {
     Type::List(List { item, identity: Identity::Atomic }.into())
+}
+
+fn map(value: Type) -> Type {
+    Type::Map(Map { value, atomic: false }.into())
 }
 
 fn record(fields: impl Into<Vec<Field>>) -> Type {

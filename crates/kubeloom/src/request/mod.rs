@@ -1,7 +1,6 @@
-//! The one path that every request takes: timeout, retries, warnings, tracing and errors.
+//! One request to a path: what goes to the transport, and what its answer means.
 
-mod retry;
-mod warning;
+mod pulse;
 mod websocket;
 
 use std::time::Duration;
@@ -11,22 +10,22 @@ use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
 use http::{Method, Response, StatusCode, header};
-use http_body_util::{BodyExt, Limited};
-use kube::client::Body;
+use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
-use tokio::time::Instant;
+use tower::ServiceExt;
 use tracing::Instrument;
 
-pub(crate) use retry::{CONFLICT_RETRIES, backoff, yield_to_writer};
+pub(crate) use pulse::Pulse;
 pub(crate) use websocket::Socket;
 
 use crate::debug::debug_by;
 use crate::error::Call;
+pub(crate) use crate::transport::retry::{CONFLICT_RETRIES, backoff, yield_to_writer};
+use crate::transport::{self, Settings, Streaming, USER_AGENT};
 use crate::{Client, Error, ErrorKind, Result, patch};
 
 pub(crate) const JSON: &str = "application/json";
-const USER_AGENT: &str = concat!("kubeloom/", env!("CARGO_PKG_VERSION"));
-const MAX_ERROR_BYTES: usize = 4 << 20;
+const NEEDS_TLS: &str = "begin the server's URL with https://; without TLS, no credentials are sent";
 
 /// A request to a path, from [`Client::request`]. Awaiting it gives the body of a successful answer.
 #[must_use = "a request is sent when it is awaited"]
@@ -36,8 +35,7 @@ pub struct Request {
     path: String,
     accept: String,
     body: Option<(String, Bytes)>,
-    timeout: Duration,
-    retries: u32,
+    settings: Settings,
     subject: Option<Subject>,
     offer: Option<websocket::Offer>,
 }
@@ -51,17 +49,11 @@ pub(crate) struct Subject {
     pub name: Option<String>,
 }
 
-/// A failed attempt, and how long the server asked to be left alone.
-struct Failure {
-    error: Error,
-    retry_after: Option<Duration>,
-}
-
 impl Request {
     pub(crate) fn new(client: Client, method: Method, path: String) -> Self {
-        let (timeout, retries) = (client.settings().timeout, client.settings().retries);
+        let settings = client.settings().clone();
         let accept = "application/json, */*".into();
-        Self { client, method, path, accept, body: None, timeout, retries, subject: None, offer: None }
+        Self { client, method, path, accept, body: None, settings, subject: None, offer: None }
     }
 
     /// Adds a query parameter, escaped.
@@ -85,13 +77,13 @@ impl Request {
 
     /// Overrides the [client's timeout](crate::ClientBuilder::timeout).
     pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.timeout = timeout;
+        self.settings.timeout = timeout;
         self
     }
 
     /// Overrides the [client's retries](crate::ClientBuilder::retries).
     pub fn retries(mut self, retries: u32) -> Self {
-        self.retries = retries;
+        self.settings.set_retries(retries);
         self
     }
 
@@ -102,8 +94,8 @@ impl Request {
 
     /// Sends it, and gives the answer's body piece by piece, for as long as the server goes on.
     pub async fn stream(self) -> Result<BoxStream<'static, Result<Bytes>>> {
-        let body = self.run(|| async { Ok(self.open().await?.into_body()) }).await?;
-        Ok(body.into_data_stream().map_err(move |error| self.blame(Error::from_transport(error))).boxed())
+        let body = self.open(Some(Streaming)).await?.into_body();
+        Ok(body.into_data_stream().map_err(move |error| self.blame(error)).boxed())
     }
 
     pub(crate) fn about(mut self, subject: Subject) -> Self {
@@ -117,11 +109,7 @@ impl Request {
 
     /// The whole of a successful answer.
     pub(crate) async fn send(&self) -> Result<Response<Bytes>> {
-        self.run(|| async {
-            let (head, body) = self.open().await?.into_parts();
-            Ok(Response::from_parts(head, body.collect_bytes().await?))
-        })
-        .await
+        transport::whole(self.open(None).await?).await.map_err(|error| self.blame(error))
     }
 
     /// Names this request in an error.
@@ -133,66 +121,49 @@ impl Request {
         })
     }
 
-    /// Makes attempts until one succeeds, repeating is unsafe or useless, or time is up.
-    async fn run<T, F: Future<Output = Result<T, Failure>>>(&self, attempt: impl Fn() -> F) -> Result<T> {
-        let started = Instant::now();
-        let attempts = async {
-            let mut retries = 0;
-            loop {
-                let Failure { error, retry_after } = match attempt().await {
-                    Ok(answer) => return Ok(answer),
-                    Err(failure) => failure,
-                };
-                let delay = retry_after.unwrap_or_else(|| backoff(retries));
-                let in_time = delay < self.timeout.saturating_sub(started.elapsed());
-                if retries >= self.retries || !in_time || !retry::is_safe(&self.method, &error) {
-                    return Err(error);
-                }
-                tracing::debug!(kind = ?error.kind(), ?delay, "retrying");
-                tokio::time::sleep(delay).await;
-                retries += 1;
+    /// A successful answer, whose body has yet to arrive if it is `streaming`.
+    async fn open(&self, streaming: Option<Streaming>) -> Result<transport::Response> {
+        let answer = async {
+            let mut request = self.to_http()?;
+            streaming.map(|mark| request.extensions_mut().insert(mark));
+            let response = self.client.transport().clone().oneshot(request).await?;
+            let has_switched = self.offer.is_some() && response.status() == StatusCode::SWITCHING_PROTOCOLS;
+            match response.status().is_success() || has_switched {
+                true => Ok(response),
+                false => Err(self.refusal(&transport::whole(response).await?)),
             }
         };
         let span = tracing::debug_span!("request", method = %self.method, path = self.path);
-        tokio::time::timeout(self.timeout, attempts.instrument(span))
-            .await
-            .unwrap_or_else(|_| Err(Error::new(ErrorKind::Timeout, format!("no answer within {:?}", self.timeout))))
-            .map_err(|error| self.blame(error))
+        answer.instrument(span).await.map_err(|error| self.blame(error))
     }
 
-    /// One attempt, as far as the head of a successful answer.
-    async fn open(&self) -> Result<Response<Body>, Failure> {
-        let response = self.client.transport().send(self.to_http()?).await?;
-        tracing::debug!(status = response.status().as_u16(), "answered");
-        warning::texts(response.headers()).for_each(|text| (self.client.settings().on_warning)(&text));
-        let has_switched = self.offer.is_some() && response.status() == StatusCode::SWITCHING_PROTOCOLS;
-        if response.status().is_success() || has_switched {
-            return Ok(response);
-        }
-        let (head, body) = response.into_parts();
-        let body = Limited::new(body, MAX_ERROR_BYTES).collect().await.map(|body| body.to_bytes()).unwrap_or_default();
+    fn refusal(&self, response: &Response<Bytes>) -> Error {
         let name = self.subject.as_ref().and_then(|subject| subject.name.as_deref());
-        let mut error = Error::from_response(head.status, &body, name);
-        let strategic = self.body.as_ref().is_some_and(|(content_type, _)| content_type == patch::STRATEGIC);
-        if strategic && head.status == StatusCode::UNSUPPORTED_MEDIA_TYPE {
-            error = error.with_hint(patch::NOT_STRATEGIC);
+        let error = Error::from_response(response.status(), response.body(), name);
+        let is_strategic = self.body.as_ref().is_some_and(|(content_type, _)| content_type == patch::STRATEGIC);
+        let is_plain = self.client.server().is_some_and(|server| server.starts_with("http:"));
+        match response.status() {
+            StatusCode::UNSUPPORTED_MEDIA_TYPE if is_strategic => error.with_hint(patch::NOT_STRATEGIC),
+            StatusCode::BAD_REQUEST if is_plain && error.status().is_none() => error.with_hint(NEEDS_TLS),
+            StatusCode::UNAUTHORIZED if is_plain => error.with_hint(NEEDS_TLS),
+            _ => error,
         }
-        Err(Failure { error, retry_after: retry::requested_delay(&head.headers) })
     }
 
-    fn to_http(&self) -> Result<http::Request<Body>> {
+    fn to_http(&self) -> Result<transport::Request> {
         if !self.path.starts_with('/') {
             return Err(Error::new(ErrorKind::Invalid, "a path must start with \"/\""));
         }
         let request = http::Request::builder()
             .method(&self.method)
             .uri(&self.path)
+            .extension(self.settings.clone())
             .header(header::USER_AGENT, USER_AGENT)
             .header(header::ACCEPT, &self.accept);
         let request = self.offer.iter().fold(request, |request, offer| offer.add_to(request));
         match &self.body {
-            Some((content_type, body)) => request.header(header::CONTENT_TYPE, content_type).body(body.clone().into()),
-            None => request.body(Body::empty()),
+            Some((content_type, body)) => request.header(header::CONTENT_TYPE, content_type).body(body.clone()),
+            None => request.body(Bytes::new()),
         }
         .map_err(|error| Error::new(ErrorKind::Invalid, error))
     }
@@ -204,17 +175,5 @@ impl IntoFuture for Request {
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(async move { Ok(self.send().await?.into_body()) })
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self { error, retry_after: None }
-    }
-}
-
-impl From<kube::Error> for Failure {
-    fn from(error: kube::Error) -> Self {
-        Error::from_transport(error).into()
     }
 }

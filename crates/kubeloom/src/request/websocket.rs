@@ -51,13 +51,12 @@ impl Request {
             Error::new(ErrorKind::UnexpectedResponse, "the server did not switch to a WebSocket")
                 .with_hint("a proxy on the way has to allow upgrades")
         };
-        let connection = self.run(|| async {
-            let response = self.open().await?;
-            if !self.offer.as_ref().is_some_and(|offer| offer.is_accepted_by(response.headers())) {
-                return Err(refused().into());
-            }
-            Ok(hyper::upgrade::on(response).await.map_err(|cause| refused().with_source(cause))?)
-        });
-        Ok(Socket::from_raw_socket(TokioIo::new(connection.await?), Role::Client, None).await)
+        let response = self.open(None).await?;
+        if !self.offer.as_ref().is_some_and(|offer| offer.is_accepted_by(response.headers())) {
+            return Err(self.blame(refused()));
+        }
+        let connection =
+            hyper::upgrade::on(response).await.map_err(|cause| self.blame(refused().with_source(cause)))?;
+        Ok(Socket::from_raw_socket(TokioIo::new(connection), Role::Client, None).await)
     }
 }

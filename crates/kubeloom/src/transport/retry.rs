@@ -2,18 +2,51 @@
 
 use std::time::Duration;
 
-use http::{HeaderMap, Method, header};
+use http::{HeaderMap, StatusCode, header};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
+use tokio::time::Instant;
+use tower::ServiceExt;
 
-use crate::{Error, ErrorKind};
+use super::{Request, Response, Settings, Transport};
+use crate::Result;
 
 /// How often a read and the write that depends on it are repeated while other writers get in between.
 pub(crate) const CONFLICT_RETRIES: u32 = 10;
 
-/// A 5xx or a broken connection leaves open whether a write happened. A 429 is sent before any work is done.
-pub(super) fn is_safe(method: &Method, error: &Error) -> bool {
-    error.is_transient() && (method.is_safe() || error.kind() == ErrorKind::Throttled || error.is_unsent())
+/// Makes attempts until one succeeds, repeating is unsafe or useless, or the next would be too late.
+pub(super) async fn repeat(request: Request, next: Transport) -> Result<Response> {
+    let &Settings { timeout, retries, invited_retries, .. } = Settings::of(&request);
+    // An upgrade starts a command, for all that it is a GET.
+    let is_read = request.method().is_safe() && !request.headers().contains_key(header::UPGRADE);
+    let (started, mut repeats) = (Instant::now(), 0);
+    loop {
+        let outcome = next.clone().oneshot(request.clone()).await;
+        let invited = outcome.as_ref().ok().and_then(|response| requested_delay(response.headers()));
+        let is_safe = match &outcome {
+            Ok(response) => {
+                let status = response.status();
+                (is_read && status.is_server_error()) || was_declined(status, invited.is_some())
+            }
+            Err(error) => error.is_transient() && (is_read || error.is_unsent()),
+        };
+        if !is_safe || repeats >= if invited.is_some() { invited_retries } else { retries } {
+            return outcome;
+        }
+        let delay = invited.unwrap_or_else(|| backoff(repeats));
+        if delay >= timeout.saturating_sub(started.elapsed()) {
+            return outcome;
+        }
+        tracing::debug!(?delay, "retrying");
+        tokio::time::sleep(delay).await;
+        repeats += 1;
+    }
+}
+
+/// Whether the server did no work. A gateway's 502 or 504 leaves that open, even with an invitation to return.
+fn was_declined(status: StatusCode, is_invited: bool) -> bool {
+    status == StatusCode::TOO_MANY_REQUESTS
+        || (is_invited && matches!(status, StatusCode::INTERNAL_SERVER_ERROR | StatusCode::SERVICE_UNAVAILABLE))
 }
 
 /// Doubles from 50 ms to 3.2 s. The jitter keeps clients that failed together from returning together.
@@ -28,7 +61,7 @@ pub(crate) async fn yield_to_writer(conflicts: u32) {
 }
 
 /// `Retry-After`, which is a number of seconds or a date.
-pub(super) fn requested_delay(headers: &HeaderMap) -> Option<Duration> {
+fn requested_delay(headers: &HeaderMap) -> Option<Duration> {
     let value = headers.get(header::RETRY_AFTER)?.to_str().ok()?;
     value.parse().map(Duration::from_secs).ok().or_else(|| {
         let date = DateTimeParser::new().parse_timestamp(value).ok()?;

@@ -1,11 +1,23 @@
 //! `Warning` headers: `299 - "text"`, perhaps several to a line.
 
 use http::{HeaderMap, header};
+use tower::ServiceExt;
+
+use super::{Request, Response, Settings, Transport};
+use crate::Result;
 
 /// The code of a warning that is meant for the user. Caches use others.
 const PERSISTENT: &str = "299";
 
-pub(super) fn texts(headers: &HeaderMap) -> impl Iterator<Item = String> {
+pub(super) async fn report(request: Request, next: Transport) -> Result<Response> {
+    let on_warning = Settings::of(&request).on_warning.clone();
+    let response = next.oneshot(request).await?;
+    tracing::debug!(status = response.status().as_u16(), "answered");
+    texts(response.headers()).for_each(|text| on_warning(&text));
+    Ok(response)
+}
+
+fn texts(headers: &HeaderMap) -> impl Iterator<Item = String> {
     headers.get_all(header::WARNING).iter().flat_map(|line| parse(&String::from_utf8_lossy(line.as_bytes())))
 }
 

@@ -1,5 +1,10 @@
 //! Kubeconfigs, and the credentials in them.
 
+mod redirects;
+mod renewal;
+#[cfg(unix)]
+mod streams;
+
 use kubeloom::cluster::Cluster;
 use kubeloom::{Client, ClientBuilder, ErrorKind, Result};
 use serde_json::{Value, json};
@@ -56,12 +61,16 @@ async fn credentials_appear_in_no_error_and_no_debug_output() {
     let endpoint = cluster.listen(0).await.unwrap();
     let url = endpoint.url();
     let plugin = |script: String| {
-        let exec = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script]});
+        let exec = json!({"apiVersion": "client.authentication.k8s.io/v1", "interactiveMode": "Never", "command": "sh", "args": ["-c", script]});
         kubeconfig(&url, json!({"exec": exec})).to_string()
     };
     for (config, kind) in [
         (kubeconfig(&url, json!({"token": SECRET})).to_string(), ErrorKind::Unauthorized),
         (kubeconfig(&url.replace("//", &format!("//u:{SECRET}@")), json!({})).to_string(), ErrorKind::Forbidden),
+        (kubeconfig(&url, json!({"token": format!("{SECRET}\n")})).to_string(), ErrorKind::Config),
+        (kubeconfig(&url, json!({"token": [SECRET]})).to_string(), ErrorKind::Config),
+        (kubeconfig(&url, json!({"client-key-data": format!("{SECRET}!")})).to_string(), ErrorKind::Config),
+        (kubeconfig(&format!("ftp://u:{SECRET}@host"), json!({})).to_string(), ErrorKind::Config),
         (format!("users:\n- name: u\n  user: {{token: {SECRET}]\n"), ErrorKind::Config),
         (plugin(format!("echo {SECRET}; exit 1")), ErrorKind::Config),
         (plugin(format!("echo '{{\"status\": \"{SECRET}\"'")), ErrorKind::Config),
@@ -83,7 +92,7 @@ async fn an_exec_plugin_supplies_the_token() {
     let version = "client.authentication.k8s.io/v1";
     let credential = json!({"apiVersion": version, "kind": "ExecCredential", "status": admin["users"][0]["user"]});
     let env = json!([{"name": "CREDENTIAL", "value": credential.to_string()}]);
-    let exec = json!({"apiVersion": version, "command": "printenv", "args": ["CREDENTIAL"], "env": env});
+    let exec = json!({"apiVersion": version, "interactiveMode": "Never", "command": "printenv", "args": ["CREDENTIAL"], "env": env});
     let client = connect(Client::builder(), kubeconfig(&endpoint.url(), json!({"exec": exec}))).await.unwrap();
     assert!(client.namespaces().named("default").exists().await.unwrap());
 }
@@ -106,7 +115,7 @@ async fn the_environment_names_the_kubeconfigs_to_merge() {
         (&["choice", "missing", "empty", "full"][..], "second"),
         (&["full", "choice"], "first"),
         (&["choice"], "the kubeconfig has no context"),
-        (&["missing"], "there is no kubeconfig, and no pod's service account"),
+        (&["missing"], "there is no kubeconfig with a context, and no pod's service account"),
     ] {
         let list = std::env::join_paths(files.iter().map(|file| home.path().join(file))).unwrap();
         let done = std::process::Command::new(std::env::current_exe().unwrap())

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use http::Method;
-use kubeloom::{Client, ErrorKind};
+use kubeloom::k8s_openapi::api::core::v1::Pod;
+use kubeloom::{Client, ErrorKind, kube};
 use serde_json::json;
 
 use crate::harness::{Fixture, typed};
@@ -34,10 +35,12 @@ async fn names_that_would_address_something_else_are_not_sent() {
 #[tokio::test(start_paused = true)]
 async fn only_what_cannot_have_happened_is_repeated() {
     type Failure = fn() -> Reply;
-    let cases: [(Failure, usize, usize); 7] = [
-        (|| status(429, "TooManyRequests").with_header("retry-after", "1"), 4, 4),
-        (|| status(503, "ServiceUnavailable").with_header("retry-after", "1"), 4, 1),
-        (|| status(504, "Timeout"), 4, 1),
+    let cases: [(Failure, usize, usize); 9] = [
+        (|| status(429, "TooManyRequests").with_header("retry-after", "1"), 11, 11),
+        (|| status(429, "TooManyRequests"), 4, 4),
+        (|| status(503, "ServiceUnavailable").with_header("retry-after", "1"), 11, 11),
+        (|| status(504, "Timeout").with_header("retry-after", "1"), 11, 1),
+        (|| status(503, "ServiceUnavailable"), 4, 1),
         (|| text(502, "Bad Gateway"), 4, 1),
         (|| Reply::Reset, 4, 1),
         (|| status(409, "Conflict"), 1, 1),
@@ -80,4 +83,36 @@ async fn warnings_reach_the_handler_even_on_failure() {
     let builder = Client::builder().on_warning(move |text| sender.send(text.to_owned()).unwrap());
     Scripted::replying([reply]).client_with(builder).pods().list().await.unwrap_err();
     assert_eq!(warnings.try_iter().collect::<Vec<_>>(), ["a \"b\", c", "d", "e"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_converted_client_keeps_its_settings() {
+    let pod = ok(json!({"metadata": {"name": "web"}})).with_header("warning", r#"299 - "old""#);
+    let server = Scripted::replying([Reply::Reset, status(503, "ServiceUnavailable"), pod, Reply::Reset]);
+    let (sender, warnings) = std::sync::mpsc::channel();
+    let builder = Client::builder().on_warning(move |text| sender.send(text.to_owned()).unwrap());
+    let client = server.client_with(builder.timeout(Duration::from_secs(7)).impersonate("jane").namespace("shop"));
+    let pods = kube::Api::<Pod>::default_namespaced(client.into());
+
+    let web = pods.get("web").await.unwrap();
+    assert_eq!(server.lines(), ["GET /api/v1/namespaces/shop/pods/web"; 3]);
+    assert_eq!(warnings.try_iter().collect::<Vec<_>>(), ["old"]);
+    assert_eq!(server.header(2, "impersonate-user"), "jane");
+    assert!(server.header(2, "user-agent").starts_with("kubeloom/"));
+
+    pods.create(&Default::default(), &web).await.unwrap_err();
+    assert_eq!(server.lines().len(), 4, "a write that may have happened was repeated");
+    assert!(pods.get("web").await.unwrap_err().to_string().contains("no answer within 7s"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_that_is_converted_twice_repeats_and_warns_once() {
+    let server = Scripted::routing(|_| status(503, "ServiceUnavailable").with_header("warning", r#"299 - "a""#));
+    let (sender, warnings) = std::sync::mpsc::channel();
+    let builder = || {
+        let sender = sender.clone();
+        Client::builder().retries(1).on_warning(move |_| sender.send(()).unwrap())
+    };
+    let error = builder().over(server.client_with(builder()).into()).pods().list().await.unwrap_err();
+    assert_eq!((error.kind(), server.lines().len(), warnings.try_iter().count()), (ErrorKind::Unavailable, 2, 2));
 }

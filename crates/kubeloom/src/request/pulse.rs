@@ -1,0 +1,57 @@
+//! Keeps a quiet WebSocket open, and notices when its peer is gone.
+
+use std::pin::pin;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
+use tokio_tungstenite::tungstenite::Message;
+
+use crate::transport::KeepAlive;
+use crate::{Error, ErrorKind, Result};
+
+/// A server takes this much input whether or not the command reads it. More can hold up the pings behind it, and then
+/// silence proves nothing.
+const SURELY_TAKEN: usize = 32 << 10;
+
+pub(crate) struct Pulse {
+    keep_alive: Option<KeepAlive>,
+    bytes_sent: AtomicUsize,
+}
+
+impl Pulse {
+    pub fn new(keep_alive: Option<KeepAlive>) -> Self {
+        Self { keep_alive, bytes_sent: AtomicUsize::new(0) }
+    }
+
+    /// `messages`, with pings among and after them.
+    pub fn among<'a>(&'a self, messages: BoxStream<'a, Message>) -> BoxStream<'a, Message> {
+        let pings = stream::iter(self.keep_alive).flat_map(stream::repeat).then(|keep_alive| async move {
+            tokio::time::sleep(keep_alive.interval).await;
+            Message::Ping(Default::default())
+        });
+        let counted = messages.inspect(|message| {
+            self.bytes_sent.fetch_add(message.len(), Ordering::Relaxed);
+        });
+        stream::select(counted, pings).boxed()
+    }
+
+    /// Awaits the peer's next message, which is a pong if it has nothing else to say.
+    pub async fn listen<T>(&self, message: impl Future<Output = T>) -> Result<T> {
+        let mut message = pin!(message);
+        if let Some(keep_alive) = self.keep_alive {
+            let silence = keep_alive.interval + keep_alive.patience();
+            match tokio::time::timeout(silence, &mut message).await {
+                Ok(message) => return Ok(message),
+                Err(_) if self.bytes_sent.load(Ordering::Relaxed) > SURELY_TAKEN => {}
+                Err(_) => {
+                    return Err(Error::new(
+                        ErrorKind::Connection,
+                        format!("the server has answered no ping for {silence:?}"),
+                    ));
+                }
+            }
+        }
+        Ok(message.await)
+    }
+}

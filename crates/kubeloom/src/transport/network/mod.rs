@@ -1,0 +1,53 @@
+//! Carries requests to a server: its address, the proxy before it, TLS and pooled connections.
+
+mod connector;
+mod pool;
+mod proxy;
+mod redirect;
+mod tls;
+mod trust;
+mod url;
+
+use std::sync::Arc;
+
+use http::header;
+use tower::{ServiceBuilder, ServiceExt};
+
+use pool::Pool;
+pub(crate) use proxy::Proxy;
+pub(crate) use tls::{Identity, Pem};
+pub(crate) use trust::Trust;
+pub(crate) use url::{Url, basic_authorization};
+
+use super::{KeepAlive, Request, Transport, layer};
+use crate::Result;
+
+/// How a server is reached.
+pub(crate) struct Route {
+    pub server: Url,
+    pub proxy: Option<Proxy>,
+    pub trust: Arc<Trust>,
+    /// The name that the server's certificate must have, if not its host.
+    pub server_name: Option<rustls::pki_types::ServerName<'static>>,
+    pub allows_http2: bool,
+}
+
+/// Sends each request to its path on the server, as the [`Identity`] among its extensions.
+pub(crate) fn carrier(route: Route, keep_alive: KeepAlive) -> Transport {
+    let server = route.server.clone();
+    let pool = Arc::new(Pool::new(route, keep_alive));
+    let connections = Transport::new(tower::service_fn(move |request| pool.clone().send(request)));
+    let addressing = layer(move |request, next| {
+        let request = address(request, &server);
+        async { next.oneshot(request?).await }
+    });
+    ServiceBuilder::new().layer(addressing).layer(layer(redirect::follow)).service(connections)
+}
+
+fn address(mut request: Request, server: &Url) -> Result<Request> {
+    *request.uri_mut() = server.join(request.uri().path_and_query().map_or("/", |path| path.as_str()))?;
+    if let Some(login) = server.basic_authorization() {
+        request.headers_mut().insert(header::AUTHORIZATION, login);
+    }
+    Ok(request)
+}

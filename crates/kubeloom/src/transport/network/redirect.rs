@@ -1,0 +1,73 @@
+//! Follows redirects that leave a request what it was, and where it was addressed.
+
+use http::{StatusCode, Uri, header};
+use tower::ServiceExt;
+
+use super::Url;
+use crate::transport::{Request, Response, Transport};
+use crate::{Error, ErrorKind, Result};
+
+const MAX_REDIRECTS: usize = 10;
+
+pub(super) async fn follow(mut request: Request, next: Transport) -> Result<Response> {
+    for _ in 0..=MAX_REDIRECTS {
+        let response = next.clone().oneshot(request.clone()).await?;
+        let status = response.status();
+        let location = response.headers().get(header::LOCATION).and_then(|location| location.to_str().ok());
+        let (301..=303 | 307 | 308, Some(location)) = (status.as_u16(), location) else { return Ok(response) };
+        let target = resolve(request.uri(), location)?;
+        // The other codes turn a write into a read, whose success would pass for the write's.
+        let keeps_method = matches!(status, StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
+        if !keeps_method && !request.method().is_safe() {
+            return Err(refused(format!("the server redirects to {:?} with a {status}", target.path())));
+        }
+        *request.uri_mut() = target;
+    }
+    Err(refused(format!("the server redirects more than {MAX_REDIRECTS} times")))
+}
+
+/// Another origin is refused outright: the credentials are secret, and so may the body be.
+fn resolve(current: &Uri, location: &str) -> Result<Uri> {
+    let malformed = || refused("the server redirects to a malformed location".into());
+    let origin = Url { path: String::new(), ..Url::parse(&current.to_string()).ok_or_else(malformed)? };
+    let absolute = match location.split(['/', '?', '#']).next().unwrap_or_default() {
+        scheme if scheme.contains(':') => location.to_owned(),
+        _ if location.starts_with("//") => format!("{}:{location}", origin.scheme),
+        _ if location.starts_with('/') => format!("{origin}{location}"),
+        "" => format!("{origin}{}{location}", current.path()),
+        _ => format!("{origin}{}/{location}", current.path().rsplit_once('/').unwrap_or_default().0),
+    };
+    let target = Url::parse(&absolute).ok_or_else(malformed)?;
+    if !target.has_origin_of(&origin) {
+        let elsewhere = format!("{}://{}", target.scheme, target.authority);
+        return Err(refused(format!("the server redirects to {elsewhere:?}, where no credentials are sent")));
+    }
+    origin.join(Uri::try_from(absolute).map_err(|_| malformed())?.path_and_query().map_or("/", |path| path.as_str()))
+}
+
+fn refused(message: String) -> Error {
+    Error::new(ErrorKind::UnexpectedResponse, message)
+        .with_hint("check the server's address, and any proxy in front of it")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_location_stays_on_its_origin() {
+        for (location, expected) in [
+            ("/c?d=e", Some("https://api.test/c?d=e")),
+            ("c", Some("https://api.test/a/c")),
+            ("?c=http://d", Some("https://api.test/a/b?c=http://d")),
+            ("https://API.test:443/c/", Some("https://api.test/c/")),
+            ("//api.test/c", Some("https://api.test/c")),
+            ("//other.test/c", None),
+            ("http://api.test/c", None),
+            ("https://api.test:444/c", None),
+            ("https://api.test@other.test/c", None),
+            ("https://api.test.other.test/c", None),
+        ] {
+            let found = super::resolve(&"https://api.test/a/b?q".parse().unwrap(), location);
+            assert_eq!(found.ok().map(|uri| uri.to_string()).as_deref(), expected, "{location}");
+        }
+    }
+}
