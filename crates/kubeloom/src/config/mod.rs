@@ -104,5 +104,5 @@ fn no_cluster(kubeconfig: &Kubeconfig, context: &Entry) -> Error {
     }
 }
 
-#[cfg(all(test, feature = "cluster"))]
+#[cfg(test)]
 mod tests;

@@ -11,11 +11,11 @@ use kubeloom_api::yaml;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use super::schema;
+use super::{lock, schema};
 
 /// The first document, which is all that kubectl reads, with every field of its right type.
-pub(super) fn read(path: &Path) -> io::Result<Value> {
-    let documents = yaml::documents(&text(path)?).map_err(io::Error::other)?;
+pub(super) fn parse(text: &str) -> io::Result<Value> {
+    let documents = yaml::documents(text).map_err(io::Error::other)?;
     let mut file = documents.into_iter().next().map(|first| first.value).unwrap_or_default();
     decode(&mut file, &schema::CONFIG).map_err(io::Error::other)?;
     if !matches!((file["apiVersion"].text(), file["kind"].text()), ("" | "v1", "" | "Config")) {
@@ -32,6 +32,17 @@ pub(super) fn read(path: &Path) -> io::Result<Value> {
 
 pub(super) fn text(path: &Path) -> io::Result<String> {
     fs::read_to_string(path)
+}
+
+/// kubectl empties a file before it writes it. Read in that moment, a list of files would give another's context.
+pub(super) fn settled_text(path: &Path) -> io::Result<String> {
+    match text(path)? {
+        whole if !whole.is_empty() => Ok(whole),
+        _ => {
+            lock::await_release(path);
+            text(path)
+        }
+    }
 }
 
 /// An empty file that only its owner may read.

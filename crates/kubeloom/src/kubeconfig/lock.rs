@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::ErrorKind::AlreadyExists;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::{Error, ErrorKind, Result};
@@ -17,9 +17,7 @@ pub(super) struct Lock(PathBuf);
 pub(super) fn all(kubeconfigs: &[PathBuf]) -> Result<Vec<Lock>> {
     let (deadline, mut locks, mut held) = (Instant::now() + PATIENCE, Vec::new(), BTreeSet::new());
     let names: BTreeSet<_> = kubeconfigs.iter().map(|path| path.as_os_str()).collect();
-    for mut name in names.into_iter().map(ToOwned::to_owned) {
-        name.push(".lock");
-        let path = PathBuf::from(name);
+    for path in names.into_iter().map(|name| path_for(name.as_ref())) {
         loop {
             match File::create_new(&path) {
                 Ok(_) => {
@@ -40,6 +38,18 @@ pub(super) fn all(kubeconfigs: &[PathBuf]) -> Result<Vec<Lock>> {
         }
     }
     Ok(locks)
+}
+
+/// Waits, within reason, for another program's change to end.
+pub(super) fn await_release(kubeconfig: &Path) {
+    let (path, deadline) = (path_for(kubeconfig), Instant::now() + PATIENCE / 5);
+    while path.exists() && Instant::now() < deadline {
+        std::thread::sleep(PAUSE);
+    }
+}
+
+fn path_for(kubeconfig: &Path) -> PathBuf {
+    kubeconfig.with_added_extension("lock")
 }
 
 impl Drop for Lock {

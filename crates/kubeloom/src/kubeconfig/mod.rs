@@ -65,10 +65,14 @@ impl Kubeconfig {
 
     /// Reads those of the files that exist.
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
+        Self::read_with(paths, file::settled_text)
+    }
+
+    fn read_with(paths: &[PathBuf], text: fn(&Path) -> io::Result<String>) -> Result<Self> {
         let paths = paths.iter().filter(|path| !path.as_os_str().is_empty());
         let mut merged = Self { paths: paths.clone().cloned().collect(), ..Self::default() };
         for path in paths {
-            match file::read(path) {
+            match text(path).and_then(|text| file::parse(&text)) {
                 Ok(file) => merged.add(path, &file),
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
                 Err(cause) => return Err(faulty(path, cause)),
@@ -80,7 +84,10 @@ impl Kubeconfig {
     /// Reads a file that must exist.
     pub(crate) fn require(path: &Path) -> Result<Self> {
         let mut only = Self { paths: vec![path.into()], ..Self::default() };
-        only.add(path, &file::read(path).map_err(|cause| faulty(path, cause))?);
+        only.add(
+            path,
+            &file::settled_text(path).and_then(|text| file::parse(&text)).map_err(|cause| faulty(path, cause))?,
+        );
         Ok(only)
     }
 
@@ -158,8 +165,8 @@ impl Kubeconfig {
     /// What was read before the lock was taken may be stale, or half written.
     fn change(&mut self, edit: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
         let _locks = lock::all(&self.paths)?;
-        edit(&Self::read(&self.paths)?)?;
-        *self = Self::read(&self.paths)?;
+        edit(&Self::read_with(&self.paths, file::text)?)?;
+        *self = Self::read_with(&self.paths, file::text)?;
         Ok(())
     }
 
