@@ -1,11 +1,12 @@
 //! The client's conformance suites: its own tests on upstream, and its build with other Kubernetes types.
 
-use std::process::Stdio;
+use std::fs;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::reference::Reference;
-use crate::shell::cargo;
+use crate::shell::{cargo, output, root};
 use crate::tally::Tally;
 
 /// A release with no aggregated discovery, strict field validation or server-side apply.
@@ -20,6 +21,14 @@ const OLD_RELEASE_TESTS: &[&str] = &[
     "verbs::subresources_are_read_and_written",
     "waits::scaling_honours_its_precondition_and_dry_run",
 ];
+
+/// What the client's doc tests are made of.
+const EXAMPLE_FILES: [&str; 5] =
+    ["crates/kubeloom/src", "README.md", "docs/client.md", "docs/run-commands.md", "docs/testing.md"];
+const EXAMPLES_PACKAGE: &str = "[workspace]\n[package]\nname = 'client-examples'\nedition = '2024'\n";
+/// What the guide has users add for types of their own.
+const EXAMPLES_EXTRAS: &str =
+    "serde = '1'\nkube = { version = '5', default-features = false, features = ['derive'] }\n";
 
 /// Every test of the client, and the comparison of its apply with kubectl's.
 pub fn on_upstream() -> Result<Tally> {
@@ -57,7 +66,57 @@ pub fn builds() -> Result<Tally> {
             tally.failed += 1;
         }
     }
+    if examples_compile()? {
+        tally.passed += 1;
+    } else {
+        println!("FAIL the examples do not compile with the dependencies that docs/client.md gives");
+        tally.failed += 1;
+    }
     Ok(tally)
+}
+
+/// Checks the examples as a crate that depends on the client as users are told to. `cargo test --doc` cannot, because
+/// the client's own tests choose another version of k8s-openapi.
+fn examples_compile() -> Result<bool> {
+    let (guide, client) = (fs::read_to_string(root().join("docs/client.md"))?, root().join("crates/kubeloom"));
+    let dependencies = guide.split_once("```toml\n").and_then(|(_, rest)| rest.split_once("```"));
+    let dependencies = dependencies.context("docs/client.md gives no dependencies")?.0;
+    let dependencies = dependencies.replace("\"../kubeloom/crates/kubeloom\"", &format!("{client:?}"));
+    let files = output(Command::new("git").current_dir(root()).arg("ls-files").args(EXAMPLE_FILES))?;
+    let mut source = String::from("#![allow(unused)]\n");
+    for (number, file) in files.lines().enumerate() {
+        for (line, code) in examples(&fs::read_to_string(root().join(file))?, file.ends_with(".rs")) {
+            source += &format!("fn example_{number}_{line}() {{ // {file}:{line}\n{code}\n}}\n");
+        }
+    }
+    ensure!(source.contains("docs/client.md") && source.contains("lib.rs"), "the examples were not found");
+    let folder = root().join("target/client-examples");
+    fs::create_dir_all(folder.join("src"))?;
+    fs::write(folder.join("Cargo.toml"), format!("{EXAMPLES_PACKAGE}{dependencies}{EXAMPLES_EXTRAS}"))?;
+    fs::write(folder.join("src/lib.rs"), source)?;
+    fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
+    let mut check = cargo();
+    check.args(["check", "--quiet", "--manifest-path"]).arg(folder.join("Cargo.toml"));
+    check.arg("--target-dir").arg(root().join("target"));
+    Ok(check.env("K8S_OPENAPI_ENABLED_VERSION", "").status()?.success())
+}
+
+/// The Rust blocks of a page or of a source file's docs, each with its line and as the body of a function.
+fn examples(text: &str, is_source: bool) -> Vec<(usize, String)> {
+    let lines = text.lines().zip(1..).filter_map(|(line, number)| match is_source {
+        true => ["///", "//!"].iter().find_map(|it| line.trim().strip_prefix(it)).map(|doc| (doc.trim(), number)),
+        false => Some((line, number)),
+    });
+    let (mut lines, mut examples) = (lines, Vec::new());
+    while let Some((fence, number)) = lines.find(|(line, _)| line.starts_with("```")) {
+        let block = lines.by_ref().map(|(line, _)| line).take_while(|line| *line != "```");
+        let code: Vec<_> = block.map(|line| line.strip_prefix("# ").unwrap_or(line)).collect();
+        if matches!(&fence[3..], "rust" | "rust,no_run" | "no_run") || is_source && fence == "```" {
+            // As in rustdoc, an example that uses `?` ends with an `Ok` that names its error.
+            examples.push((number, format!("let _ = || {{\n{}\n}};", code.join("\n"))));
+        }
+    }
+    examples
 }
 
 /// With no reference, each test starts an embedded cluster.

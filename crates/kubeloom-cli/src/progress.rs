@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use kubeloom::Object;
 use kubeloom::readiness::{Readiness, Wait};
 use parking_lot::Mutex;
 
 use crate::output::name_of;
-use crate::print::printable;
+use crate::print::{self, printable};
 
 const MAX_LINES: usize = 10;
 /// A line that wrapped would spoil the count of lines to erase.
@@ -16,7 +17,11 @@ const STOP_WRAPPING: &str = "\x1b[?7l";
 const RESUME_WRAPPING: &str = "\x1b[?7h";
 
 /// It erases itself when dropped.
-pub struct Progress(Option<Mutex<Board>>);
+pub struct Progress {
+    board: Option<Mutex<Board>>,
+    /// Many waits meet the same outage.
+    has_warned: AtomicBool,
+}
 
 #[derive(Default)]
 struct Board {
@@ -27,11 +32,16 @@ struct Board {
 
 impl Progress {
     pub fn new() -> Self {
-        Self(io::stderr().is_terminal().then(Mutex::default))
+        Self { board: io::stderr().is_terminal().then(Mutex::default), has_warned: AtomicBool::new(false) }
     }
 
     pub fn follow<'a, T>(&'a self, wait: Wait<'a, T>) -> Wait<'a, T> {
-        wait.on_progress(|object, state| self.update(object, state))
+        wait.on_progress(|object, state| self.update(object, state)).on_outage(|error| {
+            if !self.has_warned.swap(true, Ordering::Relaxed) {
+                self.clear();
+                warn_of_outage(error);
+            }
+        })
     }
 
     pub fn update(&self, object: &Object, state: &Readiness) {
@@ -44,10 +54,14 @@ impl Progress {
     }
 
     fn draw(&self, change: impl FnOnce(&mut Board) -> String) {
-        if let Some(board) = &self.0 {
+        if let Some(board) = &self.board {
             io::stderr().write_all(change(&mut board.lock()).as_bytes()).ok();
         }
     }
+}
+
+pub fn warn_of_outage(error: &kubeloom::Error) {
+    print::warning(format_args!("{error}; trying again"));
 }
 
 impl Drop for Progress {

@@ -2,14 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 
 use futures_util::TryStreamExt;
 use k8s_openapi::api::batch::v1::{Job, JobCondition};
+use kube::ResourceExt;
 use kube::core::ObjectMeta;
 
 use crate::readiness::{Goal, Readiness, Wait, one};
 use crate::request::backoff;
 use crate::{Error, ErrorKind, Named, Resources, Result, Selection};
+
+const SUBMISSION: &str = "kubeloom.dev/submission";
 
 /// Where a Job is in its life.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,7 +33,7 @@ pub enum JobState {
     Failed {
         /// The cause in one word, such as `BackoffLimitExceeded` or `DeadlineExceeded`.
         reason: String,
-        /// The cause in the controller's sentence.
+        /// The cause in the controller's sentence. A [wait](Named::wait) adds what became of the pods, such as an exit code.
         message: String,
     },
     /// It is being deleted, and its name is still taken.
@@ -44,7 +48,7 @@ pub enum Submission {
     Created(Job),
     /// A Job of that name was there already. Its spec is neither compared nor changed.
     Existing(Job),
-    /// The reply to the create was lost, and the Job is there now.
+    /// This call created it, and the reply was lost.
     Recovered(Job),
 }
 
@@ -126,6 +130,11 @@ impl Named<Job> {
         Wait::new(&self.address, goal, |ended| {
             one(ended).map(|job| JobState::outcome(&job).unwrap_or_else(|| JobState::of(&job)))
         })
+        .adding_cause(|state, cause| {
+            if let JobState::Failed { message, .. } = state {
+                *message += &format!("; {cause}");
+            }
+        })
     }
 }
 
@@ -154,28 +163,32 @@ impl Resources<Job> {
 
     /// Creates a Job unless one of its name exists, so it is safe to repeat for as long as the Job is kept. If the
     /// reply is lost, it looks for the Job before it tries again. A namesake that is being deleted is a conflict.
+    ///
+    /// The Job gets the annotation `kubeloom.dev/submission`, whose random value tells it from anybody else's.
     pub async fn submit(&self, job: &Job) -> Result<Submission> {
         let Some(name) = job.metadata.name.as_deref().filter(|name| !name.is_empty()) else {
             let error = Error::new(ErrorKind::Invalid, "a submitted Job needs a metadata.name");
             return Err(error.with_hint("only its name tells whether it exists already; `create` takes a generateName"));
         };
-        let (mut retries, mut may_be_ours) = (0, false);
+        let (mut job, mark, mut retries) = (job.clone(), unique_mark(), 0);
+        job.annotations_mut().insert(SUBMISSION.into(), mark.clone());
         loop {
-            let error = match self.create(job).await {
+            let error = match self.create(&job).await {
                 Ok(created) => return Ok(Submission::Created(created)),
                 Err(error) => error,
             };
-            match error.kind() {
-                ErrorKind::AlreadyExists => {}
-                ErrorKind::Connection | ErrorKind::Timeout | ErrorKind::Unavailable => may_be_ours = true,
-                _ => return Err(error),
+            let may_exist = error.is_already_exists() || error.is_outage() && error.kind() != ErrorKind::Throttled;
+            if !may_exist {
+                return Err(error);
             }
             match self.named(name).get().await? {
                 Some(found) if found.metadata.deletion_timestamp.is_some() => {
                     let error = Error::new(ErrorKind::Conflict, format!("the Job {name:?} is being deleted"));
                     return Err(error.with_hint("submit it again when it is gone"));
                 }
-                Some(found) if may_be_ours => return Ok(Submission::Recovered(found)),
+                Some(found) if found.annotations().get(SUBMISSION) == Some(&mark) => {
+                    return Ok(Submission::Recovered(found));
+                }
                 Some(found) => return Ok(Submission::Existing(found)),
                 None if retries >= self.address.client.settings().retries => return Err(error),
                 None => tokio::time::sleep(backoff(retries)).await,
@@ -183,4 +196,9 @@ impl Resources<Job> {
             retries += 1;
         }
     }
+}
+
+/// Two programs may seed `fastrand` alike, whereas each `RandomState` has keys from the operating system.
+fn unique_mark() -> String {
+    format!("{:016x}", RandomState::new().hash_one(SUBMISSION))
 }

@@ -13,7 +13,7 @@
 //! # Ok(()) }
 //! ```
 //!
-//! It keeps four promises:
+//! It keeps five promises:
 //!
 //! 1. **A request goes where it was addressed.** It is never tried again in another group or version.
 //! 2. **`None` means that the server said this object does not exist.** An unserved resource, a refusal or a proxy's
@@ -21,8 +21,9 @@
 //! 3. **A kind may live in many groups.** A type goes to its own `apiVersion`. A bare name has a list of
 //!    [candidates](Discovery::candidates), the standard Kubernetes group first.
 //! 4. **Nothing is dropped.** Fields that a type does not know survive an [edit](Named::edit), and fields that the
-//!    server does not know are [refused](FieldValidation). A [wait](readiness::Wait) ends as soon as success has
-//!    become impossible, and says why.
+//!    server does not know are [refused](FieldValidation). An edit that the server would ignore is an error.
+//! 5. **Unknown is not yes, and not no.** An object with no status is not [ready](readiness::Readiness), and an outage
+//!    is not a failure. A [wait](readiness::Wait) ends early only when success has become impossible, and says why.
 //!
 //! The built-in types are those of [`k8s_openapi`]. A program chooses their Kubernetes version by depending on that
 //! crate with one version feature, such as `latest`. The feature `cluster` adds an embedded cluster for tests, as
@@ -58,7 +59,7 @@ mod transport;
 pub use client::{Client, ClientBuilder};
 pub use config::Overrides;
 pub use discovery::{Discovery, Scope};
-pub use error::{Denial, Error, ErrorKind, Result};
+pub use error::{Denial, Error, ErrorKind, Misfit, Result};
 pub use exec::{Exec, ExecEvent, ExecOutput};
 pub use handles::{
     Column, Delete, Event, FieldValidation, List, Named, Resources, Row, Selection, ServerSide, Snapshot, Subresource,

@@ -60,7 +60,7 @@ fn row(member: &Member, branch: &str) -> [String; 3] {
     let status = match &member.readiness {
         Ok(Readiness::InProgress(why)) => format!("in progress: {why}"),
         Ok(Readiness::Failed(why)) => format!("failed: {why}"),
-        Ok(success) => success.to_string(),
+        Ok(other) => other.to_string(),
         Err(error) => format!("unknown: {}", error.message()),
     };
     [

@@ -169,3 +169,73 @@ fn a_manual_clock_moves_only_as_far_as_the_workloads_need() {
     Kubeloom::run(&["sandbox", "--manual-clock", "2030-01-01T00:00:00Z"], "")
         .assert_refused(&["did you mean --manual-clock=2030-01-01T00:00:00Z?"]);
 }
+
+#[test]
+fn a_custom_object_with_no_status_is_not_judged_and_an_unused_claim_is_not_waited_for() {
+    let manifests =
+        "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: looms.x.io},
+  spec: {group: x.io, scope: Cluster, names: {kind: Loom, plural: looms},
+    versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}
+---
+{apiVersion: x.io/v1, kind: Loom, metadata: {name: a}}
+---
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: unused},
+  spec: {storageClassName: none, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}";
+    for options in [&[][..], &["--run-commands"]] {
+        let ended = Kubeloom::run(&[&["sandbox", "-f", "-"], options].concat(), manifests);
+        assert!(ended.code == 0 && ended.stderr.contains("loom.x.io/a is not judged: it has no status"), "{ended:?}");
+    }
+}
+
+/// Runs a script in a sandbox with no nodes. `fault JSON` injects one, and `watching` returns once a watch is open.
+fn script(text: &str) -> Ended {
+    let prelude = r#"
+        k() { "$0" "$@"; }
+        fault() { k create --raw /kubeloom/v1/faults -f - <<< "$1" >/dev/null; }
+        watching() { until k get --raw '/kubeloom/v1/requests?verb=watch' | grep -q '"watch"'; do sleep 0.05; done; }
+    "#;
+    let command = ["--", "bash", "-ec", &format!("{prelude}{text}"), env!("CARGO_BIN_EXE_kubeloom")];
+    Kubeloom::run(&[&["sandbox", "--nodes=0"][..], &command].concat(), "")
+}
+
+#[test]
+fn waits_outlast_an_outage_from_their_first_request() {
+    let ended = script(
+        r#"k create deployment web --image=web:1 --replicas=0 >/dev/null
+        for command in 'wait --for=condition=Available' 'rollout status'; do
+          for verb in get list; do
+            fault '{"effect": "status", "code": 503, "match": {"verb": "'$verb'", "resource": "deployments"}, "times": 6}'
+          done
+          k $command deployment/web --timeout=5m
+          k delete --raw /kubeloom/v1/faults >/dev/null
+        done"#,
+    );
+    let said = "deployment.apps/web condition met\ndeployment \"web\" successfully rolled out\n";
+    assert!(ended.code == 0 && ended.stdout == said && ended.stderr.contains("trying again"), "{ended:?}");
+}
+
+#[test]
+fn get_watch_reports_an_outage_and_goes_on() {
+    let ended = script(
+        r#"exec 3< <(exec "$0" get secrets --watch -o name); watcher=$!
+        watching
+        fault '{"effect": "groupDown", "match": {"group": "", "verb": "watch"}, "times": 8}'
+        k create secret generic late >/dev/null
+        head -1 <&3; kill $watcher"#,
+    );
+    assert!(ended.stdout == "secret/late\n" && ended.stderr.contains("trying again"), "{ended:?}");
+}
+
+#[test]
+fn wait_fails_at_once_for_the_last_of_many() {
+    let ended = script(
+        r#"for n in $(seq 10 50); do
+          echo "--- {apiVersion: v1, kind: Pod, metadata: {name: p$n}, spec: {containers: [{name: c, image: i}]}}" | sed 's/ /\n/'
+        done | k create -f - >/dev/null
+        k wait pods --all --for=condition=Ready --timeout=-1s & watching
+        k patch pod p50 --subresource=status -p '{"status": {"phase": "Failed", "reason": "Evicted"}}' >/dev/null
+        wait $!"#,
+    );
+    ended.assert_refused(&["p50", "Evicted"]);
+    assert!(!ended.stderr.contains("p10"), "{ended:?}");
+}

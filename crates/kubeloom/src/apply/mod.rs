@@ -1,7 +1,7 @@
 //! Makes a cluster hold what manifests say.
 //!
 //! `order` sorts the objects into stages, and `applier` takes them through those. `client_side` or `server_side` writes
-//! one object, or `load` chooses how, and `report` tells what became of each.
+//! one object, or `load` chooses how, and `report` tells what became of each. `wait` follows them from there.
 
 mod applier;
 mod client_side;
@@ -13,6 +13,7 @@ mod refusal;
 mod report;
 mod server_side;
 mod target;
+mod wait;
 mod warning;
 
 use std::time::Duration;

@@ -1,17 +1,12 @@
-//! What became of each object, and the wait for all of them.
+//! What became of each object.
 
 use std::fmt;
-use std::time::Duration;
-
-use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::target::Written;
-use super::{CONCURRENCY, Refusal, Warning};
+use super::{Refusal, Warning};
 use crate::manifests::Manifest;
-use crate::readiness::Readiness;
+use crate::readiness::{Clues, Readiness};
 use crate::{Error, ErrorKind, Named, Object};
-
-type Listener<'a> = dyn Fn(&Object, &Readiness) + Sync + 'a;
 
 /// What became of each object, in the order of the manifests.
 #[derive(Debug, Default)]
@@ -41,6 +36,9 @@ pub struct Applied {
     /// After a wait that left it unready, the cause that its status does not give: a pod that fits on no node, say, or
     /// the exit code and last log lines of a failed Job's pod.
     pub obstacle: Option<String>,
+    /// What kept a wait from seeing more of it: a refusal, or an outage that lasted until the timeout.
+    pub error: Option<Error>,
+    pub(super) clues: Clues,
     pub(super) before: Option<Object>,
     pub(super) handle: Named<Object>,
 }
@@ -86,77 +84,40 @@ impl Report {
         self.taken.iter().filter_map(move |&taken| if taken { applied.next() } else { refused.next() })
     }
 
-    /// Waits until every applied object is ready or finished. It gives up as soon as one has failed, and its error
-    /// has the last state of each.
-    pub async fn wait(self, timeout: Duration) -> Result<Self, ApplyError> {
-        self.wait_with_progress(timeout, &|_, _| {}).await
-    }
-
-    /// Like [`wait`](Self::wait), and shows `listener` each state of the objects that are waited for.
-    pub async fn wait_with_progress(mut self, timeout: Duration, listener: &Listener<'_>) -> Result<Self, ApplyError> {
-        self.unready().for_each(|applied| listener(&applied.object, &applied.readiness));
-        let follows: Vec<_> =
-            self.applied.iter_mut().filter(|it| it.is_in_progress()).map(|applied| applied.follow(listener)).collect();
-        let all = stream::iter(follows).buffer_unordered(CONCURRENCY).try_collect::<()>();
-        tokio::time::timeout(timeout, all).await.ok();
-        let unready: Vec<_> = self.applied.iter_mut().filter(|applied| !applied.readiness.is_success()).collect();
-        stream::iter(unready).for_each_concurrent(CONCURRENCY, Applied::examine).await;
-        if self.unready().next().is_none() { Ok(self) } else { Err(ApplyError { report: self }) }
-    }
-
-    /// The applied objects that were neither ready nor finished when last seen.
+    /// The applied objects that were in progress or had failed when last seen.
     pub fn unready(&self) -> impl Iterator<Item = &Applied> {
-        self.applied.iter().filter(|applied| !applied.readiness.is_success())
+        self.applied.iter().filter(|applied| applied.is_unready())
+    }
+
+    /// The applied objects that could [not be judged](Readiness::NotJudged), and so hold up no wait.
+    pub fn not_judged(&self) -> impl Iterator<Item = &Applied> {
+        self.applied.iter().filter(|applied| applied.is_not_judged())
     }
 }
 
 impl Applied {
     pub(super) fn new(manifest: Manifest, handle: Named<Object>, Written { change, before, object }: Written) -> Self {
-        let readiness = Readiness::of(&object);
-        Self { manifest, change, warnings: Vec::new(), object, readiness, obstacle: None, before, handle }
+        let (readiness, (warnings, obstacle, error, clues)) = (Readiness::of(&object), Default::default());
+        Self { manifest, change, warnings, object, readiness, obstacle, error, clues, before, handle }
     }
 
-    fn is_in_progress(&self) -> bool {
-        matches!(self.readiness, Readiness::InProgress(_))
+    pub(super) fn is_unready(&self) -> bool {
+        matches!(self.readiness, Readiness::InProgress(_) | Readiness::Failed(_))
     }
 
-    /// An error ends the wait for the others; the cause is in `readiness`.
-    async fn follow(&mut self, listener: &Listener<'_>) -> Result<(), ()> {
-        self.readiness = match self.handle.follow_readiness(&mut self.object, listener).await {
-            Ok(()) => Readiness::of(&self.object),
-            Err(error) => Readiness::Failed(error.to_string()),
-        };
-        self.obstacle = None;
-        self.readiness.is_success().then_some(()).ok_or(())
-    }
-
-    async fn examine(&mut self) {
-        if self.is_in_progress()
-            && let Some(object) = self.latest().await
-        {
-            self.readiness = Readiness::of(&object);
-            self.object = object;
-        }
-        self.obstacle = match self.readiness {
-            Readiness::InProgress(_) => self.handle.obstacle(&self.object).await,
-            Readiness::Failed(_) => self.handle.post_mortem(&self.object).await,
-            Readiness::Ready | Readiness::Finished => None,
-        };
-    }
-
-    async fn latest(&self) -> Option<Object> {
-        match self.handle.get().await.ok()? {
-            None => self.handle.final_state(&self.object).await,
-            live => live,
-        }
+    pub(super) fn is_not_judged(&self) -> bool {
+        matches!(self.readiness, Readiness::NotJudged(_))
     }
 
     fn problem(&self) -> String {
         let place = self.manifest.locate("").map(|location| format!("{location}: ")).unwrap_or_default();
+        let (manifest, state) = (&self.manifest, self.readiness.to_string());
+        if let Some(error) = &self.error {
+            return format!("{place}{manifest} could not be followed: {error}; when it was last seen, {state}");
+        }
         let verdict = if matches!(self.readiness, Readiness::Failed(_)) { "failed" } else { "is not ready" };
-        let state = self.readiness.to_string();
         let obstacle = self.obstacle.iter().filter(|cause| **cause != state).map(|cause| format!("; {cause}"));
-        format!("{place}{} {verdict}: {state}{}", self.manifest, obstacle.collect::<String>())
+        format!("{place}{manifest} {verdict}: {state}{}", obstacle.collect::<String>())
     }
 }
 
@@ -173,10 +134,11 @@ impl ApplyError {
 impl From<ApplyError> for Error {
     fn from(error: ApplyError) -> Self {
         let has_failure = error.report.unready().any(|applied| matches!(applied.readiness, Readiness::Failed(_)));
+        let refusal = error.report.unready().filter_map(|applied| applied.error.as_ref()).find(|it| !it.is_outage());
         let kind = match error.report.refused.first() {
             Some(refusal) => refusal.error.kind(),
             None if has_failure => ErrorKind::Unattainable,
-            None => ErrorKind::Timeout,
+            None => refusal.map_or(ErrorKind::Timeout, Error::kind),
         };
         Self::new(kind, &error).with_source(error)
     }

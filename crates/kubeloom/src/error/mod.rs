@@ -1,13 +1,17 @@
 //! The one error type. Programs match its kind; its text names the cause and the way out.
 
 mod denial;
+mod misfit;
 mod response;
 
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
 pub use denial::Denial;
+pub use misfit::Misfit;
 
-use crate::{ResourceInfo, Status};
+use crate::debug::debug_by;
+use crate::{Object, ResourceInfo, Status};
 
 /// The result of a call to the client.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -24,10 +28,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// }
 /// # Ok(()) }
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Error(Box<Inner>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Inner {
     kind: ErrorKind,
     message: String,
@@ -35,11 +39,19 @@ struct Inner {
     call: Option<Call>,
     status: Option<Status>,
     candidates: Vec<ResourceInfo>,
-    source: Option<Box<dyn std::error::Error + Send + Sync>>,
+    misfit: Option<Misfit>,
+    last_seen: Option<LastSeen>,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
+/// Kept out of `Debug`, since it may be a Secret.
+#[derive(Clone)]
+struct LastSeen(Object);
+
+debug_by!(LastSeen {});
+
 /// The request that failed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Call {
     pub verb: String,
     pub resource: Option<String>,
@@ -91,7 +103,8 @@ pub enum ErrorKind {
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Display) -> Self {
         let message = message.to_string();
-        Self(Box::new(Inner { kind, message, hint: None, call: None, status: None, candidates: vec![], source: None }))
+        let (hint, call, status, candidates, misfit, last_seen, source) = Default::default();
+        Self(Box::new(Inner { kind, message, hint, call, status, candidates, misfit, last_seen, source }))
     }
 
     pub(crate) fn with_hint(mut self, hint: impl Display) -> Self {
@@ -100,12 +113,25 @@ impl Error {
     }
 
     pub(crate) fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
-        self.0.source = Some(Box::new(source));
+        self.0.source = Some(Arc::new(source));
         self
     }
 
     pub(crate) fn with_candidates(mut self, candidates: Vec<ResourceInfo>) -> Self {
         self.0.candidates = candidates;
+        self
+    }
+
+    pub(crate) fn with_last_seen(mut self, object: Object) -> Self {
+        self.0.last_seen = Some(LastSeen(object));
+        self
+    }
+
+    /// Adds what lies behind it to the message, unless that says so already.
+    pub(crate) fn because(mut self, cause: Option<String>) -> Self {
+        if let Some(cause) = cause.filter(|cause| !self.0.message.contains(cause)) {
+            self.0.message += &format!("; {cause}");
+        }
         self
     }
 
@@ -137,6 +163,14 @@ impl Error {
     /// Whether authorization or admission refused.
     pub fn is_forbidden(&self) -> bool {
         self.kind() == ErrorKind::Forbidden
+    }
+
+    /// Whether the request had no answer from the API, or one that says to come back later. It tells nothing of the
+    /// object, and waits and watches go on after it.
+    pub fn is_outage(&self) -> bool {
+        let was_requested = self.0.call.is_some() && self.misfit().is_none();
+        self.is_transient()
+            || was_requested && matches!(self.kind(), ErrorKind::Timeout | ErrorKind::UnexpectedResponse)
     }
 
     /// The cause alone, in the server's words if it gave any.
@@ -177,6 +211,16 @@ impl Error {
     /// The resources that an [ambiguous](ErrorKind::Ambiguous) name could mean.
     pub fn candidates(&self) -> &[ResourceInfo] {
         &self.0.candidates
+    }
+
+    /// The object of a list, a watch or a wait that does not fit the Rust type.
+    pub fn misfit(&self) -> Option<&Misfit> {
+        self.0.misfit.as_ref()
+    }
+
+    /// The object that a [wait](crate::readiness::Wait) failed on or ran out of time for, as it was last seen.
+    pub fn last_seen(&self) -> Option<&Object> {
+        self.0.last_seen.as_ref().map(|LastSeen(object)| object)
     }
 }
 

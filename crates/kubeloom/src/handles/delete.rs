@@ -11,7 +11,7 @@ use super::named::present;
 use super::write::carrying;
 use super::{Address, Verb};
 use crate::debug::debug_by;
-use crate::readiness::{DEFAULT_TIMEOUT, Goal, Wait};
+use crate::readiness::{DEFAULT_TIMEOUT, Goal, Wait, together};
 use crate::request::JSON;
 use crate::{Kind, Named, Result, Selection};
 
@@ -189,11 +189,8 @@ impl Options {
         if !self.wait || self.dry_run {
             return Ok(());
         }
-        let started = tokio::time::Instant::now();
-        for object in objects {
-            object.end().timeout(self.timeout).counting_from(started).await?;
-        }
-        Ok(())
+        let ends = together(objects.into_iter().map(|object| object.end().timeout(self.timeout)));
+        ends.filter_map(std::future::ready).try_collect().await
     }
 }
 

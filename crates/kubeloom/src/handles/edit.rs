@@ -3,15 +3,19 @@
 use kubeloom_api::schema::{Identity, Type};
 use serde_json::{Map, Value, json};
 
+use super::unstored::Edit;
 use super::write::{Options, carrying};
 use super::{Address, Verb};
 use crate::patch::built_in_type;
 use crate::request::{CONFLICT_RETRIES, yield_to_writer};
-use crate::{Error, ErrorKind, Kind, Named, Patch, Result, Write};
+use crate::{Error, ErrorKind, Kind, Misfit, Named, Patch, Result, Write};
 
 impl<K: Kind> Named<K> {
     /// Reads it, lets `change` alter it, and sends the difference, if there is any. Fields that `K` does not know are
     /// kept. If someone else writes in between, it starts again, up to ten times, so `change` may run more than once.
+    ///
+    /// A change that the server would ignore is [`Invalid`](ErrorKind::Invalid), and nothing is written: one to the
+    /// `status` of a kind that has the [subresource](Self::status), or to metadata that only the server sets.
     ///
     /// ```no_run
     /// # async fn example(client: kubeloom::Client) -> kubeloom::Result<()> {
@@ -39,7 +43,7 @@ pub(super) fn write<'a, K: Kind>(address: Address, mut change: impl FnMut(&mut K
 
 async fn attempt<K: Kind>(address: &Address, options: &Options, change: &mut impl FnMut(&mut K)) -> Result<K> {
     let stored: Value = address.request(Verb::Get)?.json().await?;
-    let mut object = K::deserialize(&stored).map_err(Error::undecodable)?;
+    let mut object = K::deserialize(&stored).map_err(|cause| Misfit::error(stored.clone().into(), &cause))?;
     let before = serde_json::to_value(&object).map_err(Error::unencodable)?;
     change(&mut object);
     let after = serde_json::to_value(&object).map_err(Error::unencodable)?;
@@ -50,11 +54,23 @@ async fn attempt<K: Kind>(address: &Address, options: &Options, change: &mut imp
         return Err(Error::new(ErrorKind::Invalid, "the edit removed the object's metadata"));
     }
     let ty = built_in_type(&stored).unwrap_or(Type::Any);
-    let mut patch = difference(&stored, &carry_over(&stored, &before, &after, &ty));
+    let wanted = carry_over(&stored, &before, &after, &ty);
+    let mut patch = difference(&stored, &wanted);
     let precondition = json!({"metadata": {"resourceVersion": stored["metadata"]["resourceVersion"]}});
     kubeloom_api::patch::merge(&mut patch, &precondition);
     let patch = Patch::merge(patch);
-    options.add_to(carrying(address, Verb::Patch, patch.content_type(), &patch.body)?).json().await
+    let request = || carrying(address, Verb::Patch, patch.content_type(), &patch.body);
+
+    let edit = Edit { stored: &stored, wanted: &wanted, subresource: address.subresource.as_deref() };
+    edit.check_metadata()?;
+    if edit.is_doubtful() {
+        edit.check_rehearsal(&options.rehearsed().add_to(request()?).json().await?)?;
+    }
+    let answer: Value = options.add_to(request()?).json().await?;
+    if options.is_strict() {
+        edit.check_answer(&answer)?;
+    }
+    K::deserialize(&answer).map_err(|cause| Misfit::error(answer.clone().into(), &cause))
 }
 
 /// Makes in `stored` the change that leads from `before`, which is the part of it that the Rust type sees, to `after`.

@@ -3,14 +3,14 @@
 use futures_util::future::BoxFuture;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
-use kube::core::{ListMeta, ObjectMeta};
+use kube::core::ObjectMeta;
 use serde::Deserialize;
 
-use super::table::null_as_empty;
-use super::{Address, Verb};
+use super::page::Page;
+use super::{Address, Verb, Watcher};
 use crate::debug::debug_by;
 use crate::request::JSON;
-use crate::{Error, ErrorKind, Kind, Request, Result, Table};
+use crate::{Error, ErrorKind, Kind, Request, Result, Table, Watch};
 
 // A server that cannot leave out the rest sends whole objects, which have metadata too.
 pub(super) const ONE_METADATA: &str = "application/json;as=PartialObjectMetadata;v=v1;g=meta.k8s.io,application/json";
@@ -34,6 +34,7 @@ pub struct List<T> {
     address: Address,
     page_size: u32,
     whole_objects: bool,
+    on_misfit: Option<Box<dyn Fn(Error) + Send + Sync>>,
     pub(super) format: Format<T>,
 }
 
@@ -57,19 +58,6 @@ pub(super) struct Format<T> {
     pub item: fn(&[u8]) -> serde_json::Result<T>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "T: Deserialize<'de>")]
-struct Page<T> {
-    #[serde(default)]
-    api_version: String,
-    #[serde(default)]
-    kind: String,
-    #[serde(default)]
-    metadata: ListMeta,
-    #[serde(deserialize_with = "null_as_empty")]
-    items: Vec<T>,
-}
-
 /// The `metadata` of an object or list, without the rest.
 #[derive(Deserialize)]
 pub(super) struct Head<M> {
@@ -78,21 +66,16 @@ pub(super) struct Head<M> {
 
 impl<K: Kind> List<K> {
     pub(super) fn new(address: Address) -> Self {
-        let page = |body: &[u8]| {
-            let mut page: Page<K> = serde_json::from_slice(body)?;
-            let kind = page.kind.strip_suffix("List").unwrap_or(&page.kind);
-            page.items.iter_mut().for_each(|item| item.set_type(&page.api_version, kind));
-            Ok(page)
-        };
+        let page = |body: &[u8]| Page::read(body, K::set_type);
         let format = Format { page_type: JSON, page, item_type: JSON, item: |body| serde_json::from_slice(body) };
-        Self { address, page_size: 500, whole_objects: false, format }
+        Self { address, page_size: 500, whole_objects: false, on_misfit: None, format }
     }
 
     /// Fetches only each object's metadata.
     pub fn metadata(self) -> List<ObjectMeta> {
         let page = |body: &[u8]| {
-            let Page { api_version, kind, metadata, items } = serde_json::from_slice::<Page<Head<ObjectMeta>>>(body)?;
-            Ok(Page { api_version, kind, metadata, items: items.into_iter().map(|item| item.metadata).collect() })
+            let Page { metadata, items, misfits } = Page::<Head<ObjectMeta>>::read(body, |_, _, _| {})?;
+            Ok(Page { metadata, items: items.into_iter().map(|item| item.metadata).collect(), misfits })
         };
         self.formatted(Format { page_type: LIST_METADATA, page, item_type: ONE_METADATA, item: metadata_of })
     }
@@ -102,14 +85,20 @@ impl<K: Kind> List<K> {
         let page = |body: &[u8]| {
             let Head { metadata } = serde_json::from_slice(body)?;
             let items = vec![serde_json::from_slice(body)?];
-            Ok(Page { api_version: String::new(), kind: String::new(), metadata, items })
+            Ok(Page { metadata, items, misfits: vec![] })
         };
         let (page_type, item_type) = (Table::MEDIA_TYPE, Table::MEDIA_TYPE);
         self.formatted(Format { page_type, page, item_type, item: |body| serde_json::from_slice(body) })
     }
 
     fn formatted<T>(self, format: Format<T>) -> List<T> {
-        List { address: self.address, page_size: self.page_size, whole_objects: false, format }
+        List {
+            address: self.address,
+            page_size: self.page_size,
+            whole_objects: false,
+            on_misfit: self.on_misfit,
+            format,
+        }
     }
 }
 
@@ -133,40 +122,73 @@ impl<T: Send + 'static> List<T> {
         self
     }
 
-    /// Gives the items one by one, holding one page at a time. If reading takes longer than the server keeps its
-    /// history, it ends with [`Expired`](ErrorKind::Expired).
+    /// Leaves out each object that [does not fit](Error::misfit) `T`, and gives `listener` the error that names it.
+    /// Otherwise such an object fails the list, and is an error among the items of a stream or a watch.
+    ///
+    /// ```no_run
+    /// # async fn example(client: kubeloom::Client) -> kubeloom::Result<()> {
+    /// let readable = client.pods().list().on_misfit(|error| eprintln!("{error}")).await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn on_misfit(mut self, listener: impl Fn(Error) + Send + Sync + 'static) -> Self {
+        self.on_misfit = Some(Box::new(listener));
+        self
+    }
+
+    /// Gives the items one by one, holding one page at a time. It goes on after the error for an object that
+    /// [does not fit](Error::misfit) `T`. If reading takes longer than the server keeps its history, it ends with
+    /// [`Expired`](ErrorKind::Expired).
     pub fn stream(self) -> BoxStream<'static, Result<T>> {
         let pages = stream::try_unfold((self, Some(String::new())), |(list, token)| async move {
             let Some(token) = token else { return Ok::<_, Error>(None) };
             let page = list.page(list.page_size, &token).await?;
             let next = page.metadata.continue_.filter(|token| !token.is_empty());
-            Ok(Some((stream::iter(page.items).map(Ok), (list, next))))
+            let misfits: Vec<_> = page.misfits.into_iter().filter_map(|error| list.unhandled(error)).collect();
+            let items = page.items.into_iter().map(Ok).chain(misfits.into_iter().map(Err));
+            Ok(Some((stream::iter(items), (list, next))))
         });
         pages.try_flatten().boxed()
     }
 
     /// Gives all the items with the revision that they are from.
     pub async fn snapshot(&self) -> Result<Snapshot<T>> {
-        match self.collect(self.page_size).await {
-            // The history moved on between two pages. A single request cannot be overtaken.
-            Err(error) if error.kind() == ErrorKind::Expired => self.collect(0).await,
-            outcome => outcome,
-        }
+        let (snapshot, misfits) = self.sifted().await?;
+        let others = (misfits.len() > 1).then(|| format!("{} objects in all do not", misfits.len()));
+        misfits.into_iter().next().map_or(Ok(snapshot), |first| Err(first.because(others)))
     }
 
     /// Lists them in this form, then follows their changes.
-    pub fn watch(self) -> crate::Watch<T> {
-        crate::Watch::new(self)
+    pub fn watch(self) -> Watch<T> {
+        Watch::new(Watcher::new(self))
     }
 
-    async fn collect(&self, page_size: u32) -> Result<Snapshot<T>> {
-        let (mut items, mut token) = (Vec::new(), String::new());
+    /// The items that fit `T`, and an error for each other that no listener takes.
+    pub(super) async fn sifted(&self) -> Result<(Snapshot<T>, Vec<Error>)> {
+        let (snapshot, misfits) = match self.collect(self.page_size).await {
+            // The history moved on between two pages. A single request cannot be overtaken.
+            Err(error) if error.kind() == ErrorKind::Expired => self.collect(0).await,
+            outcome => outcome,
+        }?;
+        Ok((snapshot, misfits.into_iter().filter_map(|error| self.unhandled(error)).collect()))
+    }
+
+    /// Gives the error back if nobody listens for misfits.
+    pub(super) fn unhandled(&self, misfit: Error) -> Option<Error> {
+        let Some(listener) = &self.on_misfit else { return Some(misfit) };
+        listener(misfit);
+        None
+    }
+
+    async fn collect(&self, page_size: u32) -> Result<(Snapshot<T>, Vec<Error>)> {
+        let (mut items, mut misfits, mut token) = (Vec::new(), Vec::new(), String::new());
         loop {
             let page = self.page(page_size, &token).await?;
             items.extend(page.items);
+            misfits.extend(page.misfits);
             token = page.metadata.continue_.unwrap_or_default();
             if token.is_empty() {
-                return Ok(Snapshot { items, resource_version: page.metadata.resource_version.unwrap_or_default() });
+                let resource_version = page.metadata.resource_version.unwrap_or_default();
+                return Ok((Snapshot { items, resource_version }, misfits));
             }
         }
     }

@@ -11,24 +11,31 @@
 mod address;
 mod delete;
 mod edit;
+mod lines;
 mod list;
 mod named;
+mod outage;
+mod page;
 mod resources;
 mod selection;
 mod subresource;
 mod table;
+mod unstored;
 mod watch;
+mod watcher;
 mod write;
 
 pub(crate) use address::{Address, Verb, segment};
 pub use delete::Delete;
 pub use list::{List, Snapshot};
 pub use named::Named;
+pub(crate) use outage::Outage;
 pub use resources::Resources;
 pub use selection::Selection;
 pub use subresource::Subresource;
 pub use table::{Column, Row, Table};
 pub use watch::{Event, Watch};
+pub(crate) use watcher::{Step, Watcher};
 pub use write::{FieldValidation, ServerSide, Write};
 
 /// What every handle has. `Clone` and `Debug` are written out because deriving them would demand the same of `K`.

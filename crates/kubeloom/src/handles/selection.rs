@@ -54,7 +54,7 @@ impl<K: Kind> Selection<K> {
 
     /// Lists them, then follows their changes.
     pub fn watch(&self) -> Watch<K> {
-        Watch::new(self.list())
+        self.list().watch()
     }
 
     /// Lists them and deletes each, and gives the metadata of those that it deleted.

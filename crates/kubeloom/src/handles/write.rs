@@ -38,7 +38,7 @@ pub enum FieldValidation {
     Ignore,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Options {
     dry_run: bool,
     force: bool,
@@ -107,6 +107,16 @@ impl<'a, K, Mode> IntoFuture for Write<'a, K, Mode> {
 }
 
 impl Options {
+    /// The same, as a dry run.
+    pub fn rehearsed(&self) -> Self {
+        Self { dry_run: true, ..self.clone() }
+    }
+
+    /// Whether the caller wants to hear of a field that is not stored.
+    pub fn is_strict(&self) -> bool {
+        self.validation == FieldValidation::Strict
+    }
+
     pub fn add_to(&self, request: Request) -> Request {
         let validation = match self.validation {
             FieldValidation::Strict => "Strict",

@@ -2,48 +2,85 @@
 
 use std::time::Duration;
 
-use futures_util::TryStreamExt;
-use kubeloom_api::json::ValueExt;
+use tokio::sync::Semaphore;
+use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::{Readiness, expires};
-use crate::handles::Address;
+use super::Readiness;
+use crate::handles::{Address, Outage, Step, Watcher};
 use crate::request::backoff;
-use crate::{Error, ErrorKind, Event, Named, Object, Result, Selection, Watch};
+use crate::{Error, ErrorKind, Event, Named, Object, Result, Selection};
 
 const MAX_POLL_INTERVAL: Duration = Duration::from_secs(1);
 
+/// One object's part of a watch that serves many. It closes if that watch is refused.
+pub(super) type Feed = UnboundedReceiver<Step<Object>>;
+
 /// The changes to the objects at an address, without end.
 pub(super) struct Changes<'a> {
-    address: &'a Address,
-    watch: Option<Watch<Object>>,
-    polls: u32,
+    address: Address,
+    source: Source,
+    /// Bounds the reads that are under way for all the waits of a group.
+    turns: &'a Semaphore,
+}
+
+enum Source {
+    Watch(Box<Watcher<Object>>),
+    Feed(Feed),
+    Polls { count: u32, outage: Outage },
 }
 
 impl<'a> Changes<'a> {
-    pub fn at(address: &'a Address) -> Self {
-        let watch = match (&address.name, &address.subresource) {
-            (_, Some(_)) => None,
-            (Some(_), None) => Some(Named::at(address.clone()).watch()),
-            (None, None) => Some(Selection::at(address.clone()).watch()),
+    pub fn at(address: &Address, feed: Option<Feed>, turns: &'a Semaphore) -> Self {
+        let watch = |selection: Selection<Object>| Source::Watch(Box::new(Watcher::new(selection.list()).or_poll()));
+        let source = match (feed, &address.name, &address.subresource) {
+            (Some(feed), ..) => Source::Feed(feed),
+            (None, _, Some(_)) => Source::polls(),
+            (None, Some(_), None) => watch(Named::at(address.clone()).selection()),
+            (None, None, None) => watch(Selection::at(address.clone())),
         };
-        Self { address, watch, polls: 0 }
+        Self { address: address.clone(), source, turns }
     }
 
-    pub async fn next(&mut self) -> Result<Event<Object>> {
-        if let Some(watch) = &mut self.watch {
-            match watch.try_next().await {
-                Ok(Some(event)) => return Ok(event),
-                Err(error) if !matches!(error.kind(), ErrorKind::Forbidden | ErrorKind::Unsupported) => {
-                    return Err(error);
+    /// An error is final.
+    pub async fn next(&mut self) -> Result<Step<Object>> {
+        loop {
+            match &mut self.source {
+                Source::Watch(watcher) => match watcher.next().await {
+                    Err(error) if matches!(error.kind(), ErrorKind::Forbidden | ErrorKind::Unsupported) => {}
+                    // An account that may only read by name need not sit out the doubt about this refusal.
+                    Ok(Step::Setback(error)) if error.is_forbidden() => {}
+                    step => return step,
+                },
+                Source::Feed(feed) => {
+                    if let Some(step) = feed.recv().await {
+                        return Ok(step);
+                    }
                 }
-                Ok(None) | Err(_) => self.watch = None,
+                Source::Polls { count, outage } => {
+                    if *count > 0 {
+                        tokio::time::sleep(backoff(*count).min(MAX_POLL_INTERVAL).max(outage.pause())).await;
+                    }
+                    *count = count.saturating_add(1);
+                    let _turn = self.turns.acquire().await;
+                    return match read(&self.address).await.inspect(|_| outage.end()) {
+                        Ok(objects) => Ok(Step::Event(Event::Listed(objects))),
+                        Err(error) if outage.outlasts(&error) => Ok(Step::Setback(error)),
+                        Err(error) => Err(error),
+                    };
+                }
             }
+            let outage = match std::mem::replace(&mut self.source, Source::polls()) {
+                Source::Watch(watcher) => watcher.into_outage(),
+                _ => Outage::default(),
+            };
+            self.source = Source::Polls { count: 0, outage };
         }
-        if self.polls > 0 {
-            tokio::time::sleep(backoff(self.polls).min(MAX_POLL_INTERVAL)).await;
-        }
-        self.polls = self.polls.saturating_add(1);
-        Ok(Event::Listed(read(self.address).await?))
+    }
+}
+
+impl Source {
+    fn polls() -> Self {
+        Self::Polls { count: 0, outage: Outage::default() }
     }
 }
 
@@ -66,43 +103,27 @@ impl Named<Object> {
         if is_over(latest) {
             return Ok(());
         }
-        let is_over_with = |object: Object, latest: &mut Object| {
+        let gone = Error::new(ErrorKind::Unattainable, format!("{} {:?} was deleted", latest.kind(), latest.name()));
+        let verdict = self.follow(|seen| {
+            let Some(object) = seen else { return Some(Err(gone.clone())) };
             listener(&object, &Readiness::of(&object));
             *latest = object;
-            is_over(latest)
-        };
-        let was_seen = self.follow(|seen| seen.map_or(Some(false), |it| is_over_with(it, latest).then_some(true)));
-        if was_seen.await? || self.final_state(latest).await.is_some_and(|last| is_over_with(last, latest)) {
-            return Ok(());
-        }
-        let message = format!("{} {:?} was deleted during the wait", latest.kind(), latest.name());
-        Err(Error::new(ErrorKind::Unattainable, message))
-    }
-
-    /// How a Job that is gone ended after `known`, if the server's history still tells. One with a short time to live
-    /// can come and go before the first look.
-    pub(crate) async fn final_state(&self, known: &Object) -> Option<Object> {
-        if !expires(known) {
-            return None;
-        }
-        let mut history = self.selection().list().watch_since(known.at("metadata.resourceVersion").text());
-        loop {
-            match history.try_next().await.ok()?? {
-                Event::Deleted(last) => return Some(last),
-                Event::Listed(_) => return None,
-                Event::Added(_) | Event::Modified(_) => {}
-            }
-        }
+            is_over(latest).then_some(Ok(()))
+        });
+        verdict.await?
     }
 
     /// Shows `judge` each state of the object, `None` while it is absent, until it gives a verdict.
     pub(crate) async fn follow<T>(&self, mut judge: impl FnMut(Option<Object>) -> Option<T>) -> Result<T> {
-        let mut changes = Changes::at(&self.address);
+        let turns = Semaphore::new(1);
+        let mut changes = Changes::at(&self.address, None, &turns);
         loop {
             let state = match changes.next().await? {
-                Event::Listed(mut objects) => objects.pop(),
-                Event::Added(object) | Event::Modified(object) => Some(object),
-                Event::Deleted(_) => None,
+                Step::Event(Event::Listed(mut objects)) => objects.pop(),
+                Step::Event(Event::Added(object) | Event::Modified(object)) => Some(object),
+                Step::Event(Event::Deleted(_)) => None,
+                Step::Misfit(error) => return Err(error),
+                Step::Setback(_) | Step::Connected => continue,
             };
             if let Some(verdict) = judge(state) {
                 return Ok(verdict);

@@ -4,8 +4,8 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::jsonpath::{self, Template};
 use serde_json::Value;
 
-use super::{Readiness, condition, explanation, once_observed};
-use crate::{Error, ErrorKind, Kind, Object, Result};
+use super::{Readiness, condition, convention, explanation, summary};
+use crate::{Error, ErrorKind, Kind, Misfit, Object, Result};
 
 type Judge<'a> = Box<dyn FnMut(&Object) -> Result<Readiness> + Send + 'a>;
 
@@ -24,7 +24,12 @@ impl<'a> Goal<'a> {
     }
 
     pub fn ready() -> Self {
-        Self::new("is not ready", |object| Ok(Readiness::of(object)))
+        Self::new("is not ready", |object| {
+            Ok(match Readiness::of(object) {
+                Readiness::NotJudged(why) => Readiness::InProgress(why),
+                judged => judged,
+            })
+        })
     }
 
     pub fn existence() -> Self {
@@ -44,18 +49,15 @@ impl<'a> Goal<'a> {
 
     pub fn accepted_by<K: Kind>(mut accepts: impl FnMut(&K) -> bool + Send + 'a) -> Self {
         Self::new("is not as wanted", move |object| {
-            if !object.at("status.observedGeneration").is_null() {
-                let observed = once_observed(object, |_| Readiness::Ready);
-                if !observed.is_success() {
-                    return Ok(observed);
-                }
+            if convention::is_behind(object, &object["status"]) {
+                return Ok(convention::unseen(object));
             }
-            if accepts(&K::deserialize(&**object).map_err(Error::undecodable)?) {
+            if accepts(&K::deserialize(&**object).map_err(|cause| Misfit::error(object.clone(), &cause))?) {
                 return Ok(Readiness::Ready);
             }
             Ok(Readiness::InProgress(match Readiness::of(object) {
-                Readiness::InProgress(why) | Readiness::Failed(why) => why,
-                success => format!("it is {success}"),
+                Readiness::InProgress(why) | Readiness::Failed(why) => format!("{why}; {}", summary::of(object)),
+                _ => summary::of(object),
             }))
         })
     }
@@ -102,9 +104,8 @@ fn judge_field(object: &Value, path: &Template, wanted: Option<&str>) -> Result<
 fn judge_condition(object: &Value, name: &str, status: &str) -> Readiness {
     let conditions = object.at("status.conditions").items();
     let found = conditions.iter().find(|condition| condition["type"].text().eq_ignore_ascii_case(name));
-    let generation = object.at("metadata.generation").int();
-    let observed = found.and_then(|it| it["observedGeneration"].as_i64());
-    let is_stale = observed.or(object.at("status.observedGeneration").as_i64()).is_some_and(|seen| seen < generation);
+    let report = found.filter(|it| !it["observedGeneration"].is_null()).unwrap_or(&object["status"]);
+    let is_stale = convention::is_behind(object, report);
     if !is_stale && found.is_some_and(|it| it["status"].text().eq_ignore_ascii_case(status)) {
         return Readiness::Ready;
     }
@@ -112,7 +113,7 @@ fn judge_condition(object: &Value, name: &str, status: &str) -> Readiness {
         return Readiness::Failed(ending);
     }
     Readiness::InProgress(match found {
-        _ if is_stale => format!("its controller has not seen generation {generation} yet"),
+        _ if is_stale => return convention::unseen(object),
         Some(found) => format!("{} is {} ({})", found["type"].text(), found["status"].text(), explanation(found)),
         None => format!("it has no {name} condition"),
     })
@@ -129,7 +130,7 @@ fn ending(object: &Value, wanted: &str) -> Option<String> {
         ("v1", "Pod") => match super::pod::judge(object) {
             Readiness::Finished => Some("it has completed".into()),
             Readiness::Failed(why) => Some(why),
-            Readiness::Ready | Readiness::InProgress(_) => None,
+            _ => None,
         },
         _ => None,
     }

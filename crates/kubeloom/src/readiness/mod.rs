@@ -1,21 +1,30 @@
 //! Whether an object has become what its manifest asks for, and if not, why.
 
+mod cause;
 mod changes;
+mod convention;
+mod follow;
 mod goal;
+mod infrastructure;
 mod obstacle;
 mod pod;
+mod summary;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod together;
 mod wait;
 mod workload;
 
 use std::fmt;
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::schema::builtin_resources;
 use serde_json::Value;
 
+pub(crate) use cause::Clues;
 pub(crate) use goal::Goal;
+pub use together::together;
 pub use wait::Wait;
 pub(crate) use wait::{DEFAULT_TIMEOUT, one};
 
@@ -31,12 +40,15 @@ pub enum Readiness {
     InProgress(String),
     /// It will not get there unless it is changed; the text says why.
     Failed(String),
+    /// It is a custom object whose status tells nothing; the text says why. It may have no controller, or one that has
+    /// yet to see it.
+    NotJudged(String),
 }
 
 impl Readiness {
-    /// Judges an object that has its `apiVersion` and `kind`. A status written for an older generation counts for
-    /// nothing. A kind without rules of its own is ready unless it has a `Ready` condition that is not true. An
-    /// object that is being deleted has failed, unless it is a Job that had ended: that keeps its outcome.
+    /// Judges an object that has its `apiVersion` and `kind`, by the conventions of kstatus and the rules for each kind
+    /// that `docs/client.md` lists. A status written for another generation counts for nothing. An object that is being
+    /// deleted has failed, unless it is a Job that had ended: that keeps its outcome.
     ///
     /// ```
     /// use kubeloom::readiness::Readiness;
@@ -48,20 +60,27 @@ impl Readiness {
     /// assert!(matches!(Readiness::of(&just_scaled), Readiness::InProgress(_)));
     /// ```
     pub fn of(object: &Value) -> Self {
-        if !object.at("metadata.deletionTimestamp").is_null() && !is_ended_job(object) {
+        if is_being_deleted(object) && !is_ended_job(object) {
             return Self::Failed("it is being deleted".to_owned());
         }
         let group = object["apiVersion"].text().split_once('/').map_or("", |(group, _)| group);
         match (group, object["kind"].text()) {
             ("", "Pod") => pod::judge(object),
-            ("", "ReplicationController") | ("apps", "ReplicaSet") => once_observed(object, workload::replica_set),
-            ("apps", "Deployment") => once_observed(object, workload::deployment),
+            ("", "ReplicationController") => once_observed(object, workload::replica_set),
+            ("apps" | "extensions", "ReplicaSet") => once_observed(object, workload::replica_set),
+            ("apps" | "extensions", "Deployment") => once_observed(object, workload::deployment),
+            ("apps" | "extensions", "DaemonSet") => once_observed(object, workload::daemon_set),
             ("apps", "StatefulSet") => once_observed(object, workload::stateful_set),
-            ("apps", "DaemonSet") => once_observed(object, workload::daemon_set),
             ("batch", "Job") => workload::job(object),
-            ("apiextensions.k8s.io", "CustomResourceDefinition") => definition(object),
-            _ if object.at("status.observedGeneration").is_null() => by_convention(object),
-            _ => once_observed(object, by_convention),
+            ("policy", "PodDisruptionBudget") => once_observed(object, |_| Self::Ready),
+            ("", "Node") => infrastructure::needing(object, "Ready"),
+            ("", "PersistentVolume") => infrastructure::volume(object),
+            ("", "PersistentVolumeClaim") => infrastructure::claim(object),
+            ("", "Service") => infrastructure::service(object),
+            ("apiextensions.k8s.io", "CustomResourceDefinition") => infrastructure::definition(object),
+            ("apiregistration.k8s.io", "APIService") => infrastructure::needing(object, "Available"),
+            _ if is_built_in(group) => convention::judge(object),
+            _ => convention::judge_custom(object),
         }
     }
 
@@ -77,6 +96,7 @@ impl fmt::Display for Readiness {
             Self::Ready => "ready",
             Self::Finished => "finished",
             Self::InProgress(why) | Self::Failed(why) => why,
+            Self::NotJudged(why) => return write!(f, "not judged: {why}"),
         })
     }
 }
@@ -94,31 +114,17 @@ fn expires(object: &Value) -> bool {
     is_job(object) && !object.at("spec.ttlSecondsAfterFinished").is_null()
 }
 
+fn is_being_deleted(object: &Value) -> bool {
+    !object.at("metadata.deletionTimestamp").is_null()
+}
+
+fn is_built_in(group: &str) -> bool {
+    group == "extensions" || builtin_resources().iter().any(|resource| resource.group == group)
+}
+
 fn once_observed(object: &Value, judge: fn(&Value) -> Readiness) -> Readiness {
-    let generation = object.at("metadata.generation").int();
-    if object.at("status.observedGeneration").int() < generation {
-        return Readiness::InProgress(format!("its controller has not seen generation {generation} yet"));
-    }
-    judge(object)
-}
-
-fn definition(object: &Value) -> Readiness {
-    match (condition(object, "NamesAccepted", "False"), condition(object, "Established", "True")) {
-        (Some(conflict), _) => Readiness::Failed(explanation(conflict)),
-        (None, Some(_)) => Readiness::Ready,
-        (None, None) => Readiness::InProgress("it is not established yet".to_owned()),
-    }
-}
-
-fn by_convention(object: &Value) -> Readiness {
-    let is_stale = |ready: &Value| {
-        ready["observedGeneration"].as_i64().is_some_and(|seen| seen < object.at("metadata.generation").int())
-    };
-    match object.at("status.conditions").items().iter().find(|condition| condition["type"] == "Ready") {
-        Some(ready) if is_stale(ready) => Readiness::InProgress("its Ready condition is out of date".to_owned()),
-        Some(ready) if ready["status"] != "True" => Readiness::InProgress(explanation(ready)),
-        _ => Readiness::Ready,
-    }
+    let is_seen = object.at("status.observedGeneration").int() >= object.at("metadata.generation").int();
+    if is_seen { judge(object) } else { convention::unseen(object) }
 }
 
 pub(crate) fn condition<'a>(object: &'a Value, name: &str, status: &str) -> Option<&'a Value> {

@@ -7,7 +7,6 @@ use super::{Readiness, condition, explanation};
 
 /// The reasons for which a healthy container waits.
 const STARTING: [&str; 3] = ["", "ContainerCreating", "PodInitializing"];
-const EXIT_CODE: &str = "state.terminated.exitCode";
 
 pub(super) fn judge(pod: &Value) -> Readiness {
     let runs_to_completion = matches!(pod.at("spec.restartPolicy").text(), "Never" | "OnFailure");
@@ -36,7 +35,15 @@ pub(super) fn trouble(pod: &Value) -> Option<String> {
     containers(pod).find_map(|container| {
         let waiting = container.at("state.waiting");
         let is_stuck = !STARTING.contains(&waiting["reason"].text());
-        is_stuck.then(|| format!("container {}: {}", container["name"], explanation(waiting)))
+        is_stuck.then(|| {
+            let (why, image) = (explanation(waiting), container["image"].text());
+            let detail = match ending(container) {
+                Some(ending) => format!(" (it last {ending})"),
+                None if waiting["reason"].text().contains("Image") && !why.contains(image) => format!(" ({image})"),
+                None => String::new(),
+            };
+            format!("container {}: {why}{detail}", container["name"])
+        })
     })
 }
 
@@ -45,14 +52,36 @@ pub(super) fn was_rejected(pod: &Value) -> bool {
     pod.at("status.phase") == "Failed" && pod.at("status.message").text().starts_with("Pod was rejected")
 }
 
-/// The status of the first container that has ended badly.
+/// The status of the first container whose last run ended badly.
 pub(super) fn crashed(pod: &Value) -> Option<&Value> {
-    containers(pod).find(|container| container.at(EXIT_CODE).int() != 0)
+    containers(pod).find(|container| ending(container).is_some())
+}
+
+pub(super) fn crash(pod: &Value) -> Option<String> {
+    containers(pod).find_map(|container| Some(format!("container {} {}", container["name"], ending(container)?)))
 }
 
 pub(super) fn failure(pod: &Value) -> String {
-    let crash = crashed(pod).map(|it| format!("container {} exited with code {}", it["name"], it.at(EXIT_CODE)));
-    crash.filter(|_| pod.at("status.reason").is_blank()).unwrap_or_else(|| explanation(&pod["status"]))
+    crash(pod).filter(|_| pod.at("status.reason").is_blank()).unwrap_or_else(|| explanation(&pod["status"]))
+}
+
+/// A crash from before the run that is now going on, or that a deletion has stopped.
+pub(super) fn earlier_crash(pod: &Value) -> Option<String> {
+    containers(pod)
+        .find_map(|it| Some(format!("container {} {}", it["name"], bad_exit(it.at("lastState.terminated"))?)))
+}
+
+/// How a container last ended, if badly.
+fn ending(container: &Value) -> Option<String> {
+    bad_exit(container["state"].get("terminated").unwrap_or(container.at("lastState.terminated")))
+}
+
+fn bad_exit(run: &Value) -> Option<String> {
+    let code = run["exitCode"].as_i64().filter(|code| *code != 0)?;
+    Some(match run["reason"].text() {
+        "" | "Error" => format!("exited with code {code}"),
+        reason => format!("exited with code {code} ({reason})"),
+    })
 }
 
 fn containers(pod: &Value) -> impl Iterator<Item = &Value> {

@@ -1,6 +1,6 @@
 use kubeloom_api::yaml::parse;
 
-use super::Readiness::{Failed, Finished, InProgress, Ready};
+use super::Readiness::{Failed, Finished, InProgress, NotJudged, Ready};
 use super::*;
 
 /// Judges each case as an object in its second generation.
@@ -101,6 +101,11 @@ fn a_pod_says_what_holds_it_back() {
             ),
             ("status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}", Ready),
             ("spec: {nodeName: a, restartPolicy: Never}, status: {phase: Running}", waits("it is still running")),
+            (
+                "spec: {nodeName: a}, status: {containerStatuses: [{name: c,
+                state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 137, reason: OOMKilled}}}]}",
+                waits("container \"c\": CrashLoopBackOff (it last exited with code 137 (OOMKilled))"),
+            ),
             ("status: {phase: Succeeded}", Finished),
             (
                 "status: {phase: Failed, containerStatuses: [{name: c, state: {terminated: {exitCode: 2}}}]}",
@@ -116,7 +121,33 @@ fn other_kinds_follow_their_conditions() {
         "example.com/v1",
         "Job",
         [
-            ("spec: {}", Ready),
+            ("spec: {}", NotJudged("it has no status".into())),
+            ("status: {conditions: []}", NotJudged("it has no status".into())),
+            ("status: ready", NotJudged("its status is not an object".into())),
+            ("status: {conditions: {Ready: 'False'}}", NotJudged("its conditions are not a list".into())),
+            ("status: {observedGeneration: 5d8f}", NotJudged("its observedGeneration is not a number".into())),
+            ("status: {observedGeneration: -1}", waits("its controller has not seen generation 2 yet")),
+            ("status: {observedGeneration: 7}", waits("its controller has not seen generation 2 yet")),
+            ("status: {observedGeneration: '2'}", Ready),
+            ("status: {url: example.com}", Ready),
+            ("status: {conditions: [{type: Accepted, status: Unknown}]}", waits("Accepted is Unknown")),
+            (
+                "status: {conditions: [{type: Ready, status: true}]}",
+                waits("the status of Ready is true, which is not text"),
+            ),
+            ("status: {conditions: [{type: Stalled, status: 'False'}, {type: Ready, status: 'True'}]}", Ready),
+            (
+                "status: {conditions: [{type: Ready, status: 'True'}, {type: Stalled, status: 'True', reason: NoFlour}]}",
+                Failed("NoFlour".into()),
+            ),
+            (
+                "status: {conditions: [{type: Stalled, status: 'True', observedGeneration: 1}]}",
+                waits("its Stalled condition is out of date"),
+            ),
+            (
+                "status: {conditions: [{type: Ready, status: 'True'}, {type: Reconciling, status: 'True'}]}",
+                waits("Reconciling is True"),
+            ),
             ("status: {conditions: [{type: Ready, status: 'False', message: baking}]}", waits("baking")),
             (
                 "status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}",
@@ -133,4 +164,54 @@ fn other_kinds_follow_their_conditions() {
             ("status: {conditions: [{type: NamesAccepted, status: 'False', reason: Taken}]}", Failed("Taken".into())),
         ],
     );
+}
+
+#[test]
+fn what_must_be_provided_is_not_ready_until_it_is() {
+    assert_judged(
+        "v1",
+        "PersistentVolumeClaim",
+        [
+            ("status: {phase: Pending}", waits("it is Pending, and not bound to a volume")),
+            ("status: {phase: Bound}", Ready),
+            ("status: {phase: Lost}", Failed("it has lost its volume".into())),
+        ],
+    );
+    assert_judged(
+        "v1",
+        "PersistentVolume",
+        [("status: {phase: Pending}", waits("it is Pending")), ("status: {phase: Available}", Ready)],
+    );
+    assert_judged(
+        "v1",
+        "Service",
+        [
+            ("spec: {type: ClusterIP}, status: {loadBalancer: {}}", Ready),
+            ("spec: {type: LoadBalancer}, status: {loadBalancer: {}}", waits("its load balancer has no address")),
+            ("spec: {type: LoadBalancer}, status: {loadBalancer: {ingress: [{hostname: a.example}]}}", Ready),
+        ],
+    );
+    assert_judged(
+        "v1",
+        "Node",
+        [
+            ("status: {}", waits("it has no Ready condition")),
+            ("status: {conditions: [{type: Ready, status: Unknown}]}", waits("Ready is Unknown")),
+            ("status: {conditions: [{type: Ready, status: 'True'}]}", Ready),
+        ],
+    );
+    assert_judged(
+        "apiregistration.k8s.io/v1",
+        "APIService",
+        [("status: {conditions: [{type: Available, status: 'False', reason: Missing}]}", waits("Missing"))],
+    );
+    assert_judged(
+        "policy/v1",
+        "PodDisruptionBudget",
+        [
+            ("status: {}", waits("its controller has not seen generation 2 yet")),
+            ("status: {observedGeneration: 2}", Ready),
+        ],
+    );
+    assert_judged("rbac.authorization.k8s.io/v1", "Role", [("rules: []", Ready)]);
 }

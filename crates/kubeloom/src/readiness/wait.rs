@@ -1,4 +1,4 @@
-//! The wait: one implementation for every goal, on one object or a selection.
+//! The waits that handles offer, and their options. `follow` carries one out.
 
 use std::time::Duration;
 
@@ -6,19 +6,21 @@ use futures_util::future::BoxFuture;
 use kubeloom_api::jsonpath::Template;
 use tokio::time::Instant;
 
-use super::changes::Changes;
-use super::tally::{Tally, subject};
+use super::follow::Follower;
+use super::together::Seat;
 use super::{Goal, Readiness};
 use crate::debug::debug_by;
 use crate::handles::Address;
-use crate::{Error, ErrorKind, Event, Kind, Named, Object, Result, Selection};
+use crate::{Error, ErrorKind, Kind, Misfit, Named, Object, Result, Selection};
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// A wait that has yet to begin.
 ///
 /// It fails with [`Unattainable`](ErrorKind::Unattainable) as soon as an object has failed or is gone, and with
-/// [`Timeout`](ErrorKind::Timeout) and the last state when time runs out. An account that may not watch polls.
+/// [`Timeout`](ErrorKind::Timeout) and the last state when time runs out. Either error has the cause, such as
+/// an image or an exit code, and the [object](Error::last_seen). An [outage](Error::is_outage) does not end it. An
+/// account that may not watch polls.
 ///
 /// A wait on a selection ends when each object has reached the goal once. Objects that begin to match join it, and
 /// those that are already being deleted do not, except for Jobs that have ended and whose time to live is up.
@@ -35,18 +37,16 @@ pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 /// ```
 #[must_use = "a wait begins when it is awaited"]
 pub struct Wait<'a, T> {
-    address: Address,
-    tally: Tally<'a>,
-    timeout: Duration,
-    started: Option<Instant>,
-    prelude: Option<BoxFuture<'a, Result<()>>>,
+    pub(super) follower: Follower<'a>,
+    pub(super) prelude: Option<BoxFuture<'a, Result<()>>>,
     output: fn(Vec<Object>) -> Result<T>,
+    add_cause: Option<fn(&mut T, &str)>,
 }
 
-debug_by!(Wait<'a, T> { address, timeout });
+debug_by!(Wait<'a, T> { follower });
 
 impl<K: Kind> Named<K> {
-    /// Waits until it is [ready or finished](Readiness).
+    /// Waits until it is [ready or finished](Readiness). A custom object is not while it has no status.
     pub fn wait_ready<'a>(&self) -> Wait<'a, K> {
         Wait::new(&self.address, Goal::ready(), one)
     }
@@ -116,27 +116,53 @@ impl<K: Kind> Selection<K> {
 impl<'a, T> Wait<'a, T> {
     /// `output` is given the objects, each as it was when it reached the goal.
     pub(crate) fn new(address: &Address, goal: Goal<'a>, output: fn(Vec<Object>) -> Result<T>) -> Self {
-        let tally = Tally::new(goal, address.name.is_none());
-        Self { address: address.clone(), tally, timeout: DEFAULT_TIMEOUT, started: None, prelude: None, output }
+        Self { follower: Follower::new(address, goal, DEFAULT_TIMEOUT), prelude: None, output, add_cause: None }
     }
 
-    /// Bounds the wait; five minutes by default. It always looks once, even with zero, and that first request has the
-    /// [client's timeout](crate::ClientBuilder::timeout).
-    pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
+    /// Bounds the wait; five minutes by default. It always looks once, which may take two seconds however little time
+    /// is left, or with zero the [client's timeout](crate::ClientBuilder::timeout). Finding the cause of a failure
+    /// may take five more.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.follower.timeout = timeout;
+        self
+    }
+
+    /// Counts the timeout from `started`, so that several waits can share one.
+    pub fn counting_from(mut self, started: Instant) -> Self {
+        self.follower.started = Some(started);
+        self
     }
 
     /// Also waits for this many objects to exist, where finding none would be [`NotFound`](ErrorKind::NotFound). It
     /// means nothing to a wait for deletion.
     pub fn at_least(mut self, objects: usize) -> Self {
-        self.tally.expected = (!self.tally.goal.is_deletion).then_some(objects);
+        self.follower.tally.expect(objects);
+        self
+    }
+
+    /// Goes on if an object is deleted, and waits for another to take its place, as a StatefulSet's pod does.
+    pub fn across_replacements(mut self) -> Self {
+        self.follower.tally.takes_successors = true;
+        self
+    }
+
+    /// Takes an object that has been read or written before as the first that the wait sees. If it is gone by the time
+    /// of the first look, the server's history tells how it ended, and a new one of its name is not taken for it.
+    pub fn starting_from(mut self, object: Object) -> Self {
+        self.follower.known = Some(object);
         self
     }
 
     /// Calls `listener` with each object's first state, and whenever that changes. A success means that the object has
     /// reached the goal of this wait.
     pub fn on_progress(mut self, listener: impl FnMut(&Object, &Readiness) + Send + 'a) -> Self {
-        self.tally.listener = Box::new(listener);
+        self.follower.tally.listener = Box::new(listener);
+        self
+    }
+
+    /// Calls `listener` with the first failure of each outage that the wait goes on after.
+    pub fn on_outage(mut self, listener: impl FnMut(&Error) + Send + 'a) -> Self {
+        self.follower.on_outage = Box::new(listener);
         self
     }
 
@@ -145,36 +171,32 @@ impl<'a, T> Wait<'a, T> {
         Self { prelude: Some(Box::pin(prelude)), ..self }
     }
 
-    /// Counts the timeout from `started`, so that several waits can share one.
-    pub fn counting_from(self, started: Instant) -> Self {
-        Self { started: Some(started), ..self }
+    /// For a goal that an object also reaches by failing: has `add` put the cause into the output.
+    pub(crate) fn adding_cause(self, add: fn(&mut T, &str)) -> Self {
+        Self { add_cause: Some(add), ..self }
     }
 
-    async fn run(self) -> Result<T> {
-        let Self { address, mut tally, timeout, started, prelude, output } = self;
+    /// Leaves the search for a failure's cause to the caller.
+    pub(crate) fn unexplained(mut self) -> Self {
+        self.follower.explains = false;
+        self
+    }
+
+    pub(super) async fn run(self, seat: &Seat) -> Result<T> {
+        let Self { mut follower, prelude, output, add_cause } = self;
         if let Some(prelude) = prelude {
             prelude.await?;
         }
-        let started = started.unwrap_or_else(Instant::now);
-        let needs_an_object = tally.expected.is_none() && !tally.goal.is_deletion;
-        let mut changes = Changes::at(&address);
-        tally.record(changes.next().await?)?;
-        if needs_an_object && tally.pending.is_empty() && tally.reached.is_empty() {
-            if address.name.is_none() {
-                let error = Error::new(ErrorKind::NotFound, format!("no {} match", address.resource.plural));
-                return Err(error.with_hint("use `at_least` to wait for them to be created"));
-            }
-            // An empty list has no Status, so the server is asked to say that the object is absent.
-            tally.record(Event::Added(Named::at(address.clone()).require().await?))?;
+        let reached = follower.run(seat).await?;
+        let cause = match &reached[..] {
+            [only] if add_cause.is_some() => follower.cause(only, seat).await,
+            _ => None,
+        };
+        let mut output = output(reached)?;
+        if let Some((add, cause)) = add_cause.zip(cause) {
+            add(&mut output, &cause);
         }
-        let left = timeout.saturating_sub(started.elapsed());
-        if !left.is_zero() {
-            tokio::time::timeout(left, follow(changes, &mut tally)).await.unwrap_or(Ok(()))?;
-        }
-        if !tally.is_complete() {
-            return Err(Error::new(ErrorKind::Timeout, last_state(&address, tally, timeout).await));
-        }
-        output(tally.reached.into_values().collect())
+        Ok(output)
     }
 }
 
@@ -183,34 +205,8 @@ impl<'a, T: Send + 'a> IntoFuture for Wait<'a, T> {
     type IntoFuture = BoxFuture<'a, Result<T>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(self.run())
+        Box::pin(async { self.run(&Seat::new()).await })
     }
-}
-
-async fn follow(mut changes: Changes<'_>, tally: &mut Tally<'_>) -> Result<()> {
-    while !tally.is_complete() {
-        tally.record(changes.next().await?)?;
-    }
-    Ok(())
-}
-
-async fn last_state(address: &Address, mut tally: Tally<'_>, timeout: Duration) -> String {
-    let Some((_, (object, lack))) = tally.pending.pop_first() else {
-        let (plural, found, expected) = (&address.resource.plural, tally.reached.len(), tally.expected.unwrap_or(1));
-        return match &address.name {
-            Some(name) if found == 0 => format!("{plural} {name:?} does not exist after {timeout:?}"),
-            _ => format!("there are {found} of {expected} {plural} after {timeout:?}"),
-        };
-    };
-    let mut message = format!("{} {} after {timeout:?}: {lack}", subject(&object), tally.goal.unmet);
-    if matches!(Readiness::of(&object), Readiness::InProgress(_)) && !tally.goal.is_deletion {
-        let obstacle = Named::<Object>::at(address.clone()).obstacle(&object).await;
-        message.extend(obstacle.filter(|cause| *cause != lack).map(|cause| format!("; {cause}")));
-    }
-    if !tally.pending.is_empty() {
-        message += &format!(" (and {} more)", tally.pending.len());
-    }
-    message
 }
 
 /// The output of a wait on one object.
@@ -219,5 +215,5 @@ pub(crate) fn one<K: Kind>(objects: Vec<Object>) -> Result<K> {
 }
 
 fn all<K: Kind>(objects: Vec<Object>) -> Result<Vec<K>> {
-    objects.into_iter().map(|object| serde_json::from_value(object.into()).map_err(Error::undecodable)).collect()
+    objects.into_iter().map(|object| K::deserialize(&*object).map_err(|cause| Misfit::error(object, &cause))).collect()
 }

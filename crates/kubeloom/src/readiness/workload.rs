@@ -7,7 +7,8 @@ use super::{Readiness, condition, explanation};
 
 pub(super) fn replica_set(set: &Value) -> Readiness {
     let wanted = replicas(set);
-    first_lack([short(set, "availableReplicas", wanted, "available"), surplus(set, wanted)])
+    let refusal = condition(set, "ReplicaFailure", "True").map(explanation);
+    first_lack([short(set, "availableReplicas", wanted, "available"), surplus(set, wanted), refusal])
 }
 
 pub(super) fn deployment(deployment: &Value) -> Readiness {

@@ -139,7 +139,7 @@ async fn a_list_whose_next_page_has_expired_is_still_whole() {
 }
 
 #[tokio::test]
-async fn a_watch_outlasts_a_short_outage_and_reports_a_long_one() {
+async fn a_watch_is_quiet_about_a_short_outage_and_reports_a_long_one_and_goes_on() {
     let cluster = start().await;
     let client = Client::embedded(&cluster);
     let mut watch = open_watch(&client).await;
@@ -147,8 +147,14 @@ async fn a_watch_outlasts_a_short_outage_and_reports_a_long_one() {
     cluster.inject(Fault::group_down("").verb("watch").times(10)).unwrap();
     create(&client, "b").await.unwrap();
     assert_eq!(next(&mut watch).await, "added b");
-    cluster.inject(Fault::group_down("")).unwrap();
-    assert_eq!(watch.try_next().await.unwrap_err().kind(), ErrorKind::Unavailable);
+    let (outage, began) = (cluster.inject(Fault::group_down("")).unwrap(), Instant::now());
+    while began.elapsed() < Duration::from_secs(600) {
+        assert_eq!(watch.try_next().await.unwrap_err().kind(), ErrorKind::Unavailable);
+        assert!(began.elapsed() >= Duration::from_secs(45) && !watch.has_ended());
+    }
+    outage.clear();
+    create(&client, "c").await.unwrap();
+    assert_eq!(next(&mut watch).await, "added c");
 }
 
 #[tokio::test]
@@ -170,6 +176,20 @@ async fn a_submission_whose_reply_is_lost_is_recovered() {
         cluster.inject(Fault::lost_reply().verb("create").times(1)).unwrap();
         assert!(matches!(client.jobs().submit(&job("a")).await.unwrap(), Submission::Recovered(_)));
         assert_eq!(codes(&cluster, "create"), [None]);
+    }
+}
+
+#[tokio::test]
+async fn somebody_elses_job_is_not_recovered() {
+    for fault in [Fault::lost_reply(), Fault::status(503)] {
+        let cluster = start().await;
+        let jobs = Client::embedded(&cluster).jobs();
+        jobs.create(&job("made")).await.unwrap();
+        jobs.submit(&job("submitted")).await.unwrap();
+        cluster.inject(fault.verb("create")).unwrap();
+        for name in ["made", "submitted"] {
+            assert!(matches!(jobs.submit(&job(name)).await.unwrap(), Submission::Existing(_)));
+        }
     }
 }
 

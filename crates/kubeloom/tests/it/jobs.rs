@@ -133,8 +133,8 @@ async fn a_lost_reply_is_settled_by_looking() {
     let leaving = ok(json!({"metadata": {"name": "a", "deletionTimestamp": "2025-01-01T00:00:00Z"}}));
     let job_a = || typed(json!({"metadata": {"name": "a"}}));
     let cases = [
-        (vec![Reply::Reset, stored()], Ok(Submission::Recovered(job_a()))),
-        (vec![Reply::Silence, stored()], Ok(Submission::Recovered(job_a()))),
+        (vec![Reply::Reset, stored()], Ok(Submission::Existing(job_a()))),
+        (vec![Reply::Silence, stored()], Ok(Submission::Existing(job_a()))),
         (vec![Reply::Reset, absent("a"), stored()], Ok(Submission::Created(job_a()))),
         (vec![status(409, "AlreadyExists"), leaving], Err(ErrorKind::Conflict)),
         (vec![status(403, "Forbidden")], Err(ErrorKind::Forbidden)),

@@ -114,9 +114,38 @@ async fn a_watch_resumes_where_it_was_and_lists_again_when_it_cannot() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_watch_gives_up_on_a_lasting_outage() {
+async fn a_watch_reports_a_lasting_outage() {
     let outage = std::iter::repeat_with(|| Reply::Reset).take(200);
     let server = Scripted::replying([page(json!({"resourceVersion": "1"}), &[])].into_iter().chain(outage));
     let error = server.client().nodes().watch().try_collect::<Vec<_>>().await.unwrap_err();
     assert_eq!((error.kind(), error.verb()), (ErrorKind::Connection, Some("watch")));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_watch_goes_on_after_all_but_a_refusal() {
+    let listed = || page(json!({"resourceVersion": "1"}), &[]);
+    let ahead = json!({"kind": "Status", "code": 504, "details": {"causes": [{"reason": "ResourceVersionTooLarge"}]}});
+    let server = Scripted::replying([
+        Reply::Reset,
+        listed(),
+        status(401, "Unauthorized"),
+        status(429, "TooManyRequests"),
+        text(404, "<html>no backend</html>"),
+        Reply::Silence,
+        status(403, "Forbidden"),
+        text(200, "<html>sign in</html>\n"),
+        listed(),
+        text(504, ahead),
+        listed(),
+        status(404, "NotFound"),
+    ]);
+    let watch = server.client_with(kubeloom::Client::builder().retries(0)).nodes().watch();
+    let heard = watch.report_after(std::time::Duration::ZERO).map(|event| match event {
+        Ok(_) => "listed".to_owned(),
+        Err(error) => format!("{:?}", error.kind()),
+    });
+    assert_eq!(
+        heard.collect::<Vec<_>>().await.join(" "),
+        "Connection listed Unauthorized Throttled UnexpectedResponse Timeout Forbidden UnexpectedResponse listed listed Unserved"
+    );
 }

@@ -4,6 +4,7 @@
 #![cfg(test)]
 
 mod apply;
+mod causes;
 mod connect;
 mod custom;
 mod discovery;
@@ -17,12 +18,16 @@ mod jobs;
 mod kubelet;
 mod least_privilege;
 mod lists;
+mod misfits;
 mod operator;
+mod outages;
 #[cfg(unix)]
 mod processes;
+mod readiness;
 mod requests;
 mod rollouts;
 mod scripted;
 mod server_side;
+mod together;
 mod verbs;
 mod waits;

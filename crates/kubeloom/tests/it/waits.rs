@@ -139,3 +139,43 @@ async fn a_pod_without_a_node_has_an_empty_log() {
     assert_eq!(client.pods().named(pods[0].name()).logs().tail(1).await.unwrap(), "");
     assert!(client.pods().named("other").logs().await.unwrap_err().is_not_found());
 }
+
+#[tokio::test]
+async fn a_wait_across_replacements_takes_the_successor() {
+    let fixture = Fixture::new().await;
+    fixture.config_map("gate", json!({"set": "x"})).await;
+    let maps = fixture.client.config_maps().untyped();
+    let (one, set, first) =
+        (maps.named("gate"), maps.labelled("set", "x"), maps.named("gate").require().await.unwrap());
+    let is_open = |map: &kubeloom::Object| map["metadata"]["labels"]["open"] == "yes";
+    let begun = [Notify::new(), Notify::new()];
+    let (by_name, by_label, _) = tokio::join!(
+        one.wait_until(is_open).across_replacements().on_progress(|_, _| begun[0].notify_one()),
+        set.wait_until(is_open).across_replacements().on_progress(|_, _| begun[1].notify_one()),
+        async {
+            tokio::join!(begun[0].notified(), begun[1].notified());
+            one.delete().await.unwrap();
+            fixture.config_map("gate", json!({"set": "x", "open": "yes"})).await
+        }
+    );
+    assert_eq!(by_label.unwrap(), [by_name.unwrap()]);
+    one.wait_deleted().starting_from(first).timeout(Duration::ZERO).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_timeout_says_what_was_last_seen_and_shows_no_secret() {
+    let fixture = Fixture::new().await;
+    let client = &fixture.client;
+    fixture.config_map("a", json!({})).await;
+    client.deployments().create(&deployment("a")).await.unwrap();
+    client.deployments().named("a").wait_ready().await.unwrap();
+    client.secrets().create(&typed(json!({"metadata": {"name": "a"}, "data": {"key": "aHVzaA=="}}))).await.unwrap();
+    for (resource, seen) in
+        [("cm", r#"the data {mode: "slow"}"#), ("deploy", "observedGeneration: 1"), ("secret", "no status")]
+    {
+        let handle = client.dynamic(resource).await.unwrap().named("a");
+        let error = handle.wait_until(|_| false).timeout(Duration::ZERO).await.unwrap_err();
+        assert!(error.message().contains(seen) && !error.message().contains("it is ready"), "{error}");
+        assert!(error.last_seen().unwrap().name() == "a" && !format!("{error:?}").contains("aHVzaA"));
+    }
+}

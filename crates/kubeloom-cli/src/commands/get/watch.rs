@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
-use futures_util::TryStreamExt;
+use futures_util::StreamExt;
 use kubeloom::{Event, Table, Watch};
 
 use super::{Get, View};
 use crate::error::{Error, Result};
 use crate::flags::Target;
 use crate::print;
+use crate::progress::warn_of_outage;
 use crate::session::Session;
 
 impl Get {
-    /// Prints changes until interrupted, or until `--request-timeout` has passed.
+    /// Prints changes until interrupted, or until `--request-timeout` has passed. An outage does not end it.
     pub(super) async fn follow(&self, session: &Session, targets: &[Target], view: View) -> Result<()> {
         let selection = match targets {
             [Target::Many(selection)] => selection.clone(),
@@ -40,13 +41,25 @@ impl Get {
 
     async fn relay<T>(
         &self,
-        mut events: Watch<T>,
+        events: Watch<T>,
         limit: Duration,
         mut show: impl FnMut(Vec<T>, Option<&str>) -> Result<()>,
     ) -> Result<()> {
-        let mut has_listed = false;
+        let (mut events, mut has_listed, mut has_warned) = (events.report_after(Duration::ZERO), false, false);
         let relaying = async {
-            while let Some(event) = events.try_next().await? {
+            while let Some(event) = events.next().await {
+                let event = match event {
+                    Ok(event) => event,
+                    // As in kubectl, a first list that fails is the command's failure.
+                    Err(error) if events.has_ended() || !has_listed => return Err(error.into()),
+                    Err(error) => {
+                        if !std::mem::replace(&mut has_warned, true) {
+                            warn_of_outage(&error);
+                        }
+                        continue;
+                    }
+                };
+                has_warned = false;
                 let is_first = !std::mem::replace(&mut has_listed, true);
                 let (items, change) = match event {
                     Event::Listed(_) if is_first && self.watch_only => continue,

@@ -41,11 +41,14 @@ impl Rollout {
 
 /// A type without names means all its objects.
 async fn workloads(targets: &mut Targets, session: &Session) -> Result<Vec<Found>> {
-    let found = std::mem::take(targets).or_all().objects(session).await?;
+    Ok(noting_none(std::mem::take(targets).or_all().objects(session).await?, session))
+}
+
+fn noting_none(found: Vec<Found>, session: &Session) -> Vec<Found> {
     if found.is_empty() && !session.has_failed() {
         print::note("No resources found");
     }
-    Ok(found)
+    found
 }
 
 /// A flag's revision, in which zero stands for none.

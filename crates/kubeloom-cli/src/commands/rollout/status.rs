@@ -6,9 +6,12 @@ use clap::Args;
 use kubeloom::readiness::Readiness;
 use kubeloom::rollout::RolloutStatus;
 use kubeloom::{ErrorKind, Named, Object};
+use tokio::time::Instant;
 
+use crate::commands::wait::Patience;
 use crate::error::Result;
-use crate::flags::Targets;
+use crate::flags::{Found, Targets};
+use crate::progress::warn_of_outage;
 use crate::session::Session;
 use crate::{duration, print};
 
@@ -34,13 +37,28 @@ pub struct Status {
 
 impl Status {
     pub async fn run(mut self, session: &Session) -> Result<()> {
-        for found in super::workloads(&mut self.targets, session).await? {
+        for found in self.find(session).await? {
             match self.follow(&found.handle).await? {
-                Err(error) if self.watch || error.kind() != ErrorKind::Timeout => session.fail(error),
-                _ => {}
+                // A single look has shown what it was for, however far the rollout has come.
+                Err(error) if !self.watch && error.kind() == ErrorKind::Timeout && error.last_seen().is_some() => {}
+                outcome => drop(session.attempt(outcome)),
             }
         }
         Ok(())
+    }
+
+    /// With no `--timeout`, a cluster that cannot be reached at all is an error at once, and not an endless wait.
+    async fn find(&mut self, session: &Session) -> Result<Vec<Found>> {
+        if !self.watch || self.timeout.is_zero() {
+            return super::workloads(&mut self.targets, session).await;
+        }
+        let (targets, patience) =
+            (std::mem::take(&mut self.targets).or_all(), Patience::new(Instant::now(), self.timeout));
+        let mut found = Vec::new();
+        for target in patience.outlast(async || targets.resolve(session).await).await? {
+            found.extend(session.attempt(patience.fetch(&target, session).await).into_iter().flatten());
+        }
+        Ok(super::noting_none(found, session))
     }
 
     /// How the wait ended, unless stdout has failed.
@@ -50,7 +68,7 @@ impl Status {
             super::numbered(self.revision).map_or_else(|| rollout.wait(), |number| rollout.wait_revision(number));
         let wait = wait.timeout(if self.watch { duration::or_unlimited(self.timeout) } else { Duration::ZERO });
         let (failures, mut failure) = tokio::sync::mpsc::unbounded_channel();
-        let wait = wait.on_progress(|object, state| {
+        let wait = wait.on_outage(warn_of_outage).on_progress(|object, state| {
             if !matches!(state, Readiness::Failed(_))
                 && let Ok(Err(error)) = RolloutStatus::of(object).map(print::line)
             {

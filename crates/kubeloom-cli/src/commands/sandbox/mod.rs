@@ -9,11 +9,12 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use kubeloom::Client;
 use kubeloom::apply::{Applied, Report};
 use kubeloom::cluster::{Cluster, User};
 use kubeloom::readiness::Readiness;
-use kubeloom::{Client, Manifest};
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::schema::builtin_resources;
 
 use super::embedded::{Embedded, is_workload};
 use crate::error::{Error, Result};
@@ -25,6 +26,7 @@ use crate::{child, duration, print};
 const PATIENCE: Duration = Duration::from_secs(1);
 /// Enough to see a cluster that has settled.
 const GLANCE: Duration = Duration::from_millis(50);
+const MAX_NOT_JUDGED: usize = 10;
 
 /// Run manifests on a throwaway cluster, and wait until every workload is ready or finished
 ///
@@ -56,9 +58,11 @@ impl Sandbox {
     pub async fn run(self) -> Result<ExitCode> {
         let (cluster, mut report) = self.cluster.start(Cluster::builder(), self.cluster.manifests()?).await?;
         let loaded = report.applied.len();
-        // An operator that really runs may yet act on anything.
-        report.applied.retain(|applied| self.cluster.run_commands || is_driven(&applied.manifest));
-        let report = if self.no_wait { report } else { self.wait(&cluster, report).await? };
+        report.applied.retain(|applied| self.awaits(applied));
+        if !self.no_wait {
+            report = self.wait(&cluster, report).await?;
+            note_not_judged(&report);
+        }
         match self.command.split_first() {
             Some((program, arguments)) => {
                 let write_report =
@@ -75,6 +79,14 @@ impl Sandbox {
             }
             None => summarise(&report, loaded).map(|()| ExitCode::SUCCESS),
         }
+    }
+
+    /// A custom object needs its operator, which acts only if commands run. One that is not judged holds nothing up.
+    fn awaits(&self, Applied { manifest, readiness, .. }: &Applied) -> bool {
+        let is_custom = builtin_resources().iter().all(|resource| resource.group != manifest.group());
+        is_workload(manifest)
+            || manifest.group() == "apiextensions.k8s.io"
+            || is_custom && (self.cluster.run_commands || matches!(readiness, Readiness::NotJudged(_)))
     }
 
     /// Nobody else can reach this cluster yet, so once all that is unready is blocked, nothing will come to unblock
@@ -117,9 +129,14 @@ impl Sandbox {
     }
 }
 
-/// Whether the cluster itself makes it ready. A custom resource needs its operator.
-fn is_driven(manifest: &Manifest) -> bool {
-    is_workload(manifest) || manifest.group() == "apiextensions.k8s.io"
+fn note_not_judged(report: &Report) {
+    let mut objects = report.not_judged();
+    for Applied { manifest, readiness, .. } in objects.by_ref().take(MAX_NOT_JUDGED) {
+        print::note(format_args!("{manifest} is {readiness}"));
+    }
+    if let more @ 1.. = objects.count() {
+        print::note(format_args!("{more} more are not judged"));
+    }
 }
 
 fn is_stuck(applied: &Applied) -> bool {

@@ -1,15 +1,19 @@
 //! `kubeloom wait`
 
+mod patience;
+
 use std::str::FromStr;
 use std::time::Duration;
 
 use clap::Args;
-use futures_util::{StreamExt, stream};
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
 use kubeloom::Object;
-use kubeloom::readiness;
+use kubeloom::readiness::{self, together};
 use kubeloom_api::jsonpath::Template;
 use tokio::time::Instant;
 
+pub(super) use self::patience::Patience;
 use crate::duration;
 use crate::error::{Error, Result};
 use crate::flags::{DryRun, Found, Target, Targets};
@@ -17,12 +21,12 @@ use crate::output::{Output, field_path};
 use crate::progress::Progress;
 use crate::session::Session;
 
-const CONCURRENT_WAITS: usize = 32;
 const WEEK: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 /// Wait until objects reach a state
 ///
-/// It fails as soon as that is impossible, as when a Job has ended the other way.
+/// It fails as soon as that is impossible, as when a Job has ended the other way. It outlasts an outage, and an
+/// object that is deleted and made anew.
 #[derive(Args)]
 pub struct Wait {
     #[command(flatten)]
@@ -57,11 +61,10 @@ impl Wait {
             return Err(Error::usage("no objects match; --for=create waits until there is one"));
         }
         let progress = Progress::new();
-        let mut outcomes =
-            stream::iter(objects).map(|found| self.reach(found, &progress, started)).buffered(CONCURRENT_WAITS);
+        let mut outcomes = self.reach(&objects, &progress, started);
         while let Some(outcome) = outcomes.next().await {
             progress.clear();
-            if let Some(object) = session.attempt(outcome) {
+            if let Some(object) = outcome.and_then(|outcome| session.attempt(outcome)) {
                 printer.report(&object, "condition met", DryRun::None)?;
             }
         }
@@ -69,14 +72,14 @@ impl Wait {
     }
 
     async fn find(&self, session: &Session, started: Instant) -> Result<Vec<Found>> {
-        let mut objects = Vec::new();
-        for target in self.targets.resolve(session).await? {
+        let (mut objects, patience) = (Vec::new(), Patience::new(started, self.timeout));
+        for target in patience.outlast(async || self.targets.resolve(session).await).await? {
             match (&self.goal, &target) {
                 (Goal::Create, Target::One(handle)) => drop(self.bound(handle.wait_created(), started).await?),
                 (Goal::Create, Target::Many(selection)) => drop(self.bound(selection.wait_created(), started).await?),
                 _ => {}
             }
-            match target.fetch(session).await {
+            match patience.fetch(&target, session).await {
                 Err(Error::Client(error)) if error.is_not_found() && matches!(self.goal, Goal::Delete) => {}
                 outcome => objects.extend(session.attempt(outcome).into_iter().flatten()),
             }
@@ -84,19 +87,34 @@ impl Wait {
         Ok(objects)
     }
 
-    async fn reach(
+    /// What became of each object, in order. Once one has failed, those that are still on their way give nothing.
+    fn reach<'a>(
         &self,
-        Found { handle, object, .. }: Found,
-        progress: &Progress,
+        objects: &'a [Found],
+        progress: &'a Progress,
         started: Instant,
-    ) -> kubeloom::Result<Object> {
-        let wait = match &self.goal {
-            Goal::Create => return Ok(object),
-            Goal::Delete => return self.bound(progress.follow(handle.wait_deleted()), started).await.map(|()| object),
-            Goal::Condition { name, status } => handle.wait_condition(name, status),
-            Goal::Field { path, value } => handle.wait_field(path, value.as_deref()),
+    ) -> BoxStream<'a, Option<kubeloom::Result<Object>>> {
+        let as_found = stream::iter(objects).map(|found| found.object.clone());
+        let wait = |Found { handle, object, .. }: &Found| match &self.goal {
+            Goal::Condition { name, status } => Some(handle.wait_condition(name, status).starting_from(object.clone())),
+            Goal::Field { path, value } => {
+                Some(handle.wait_field(path, value.as_deref()).starting_from(object.clone()))
+            }
+            Goal::Create | Goal::Delete => None,
         };
-        self.bound(progress.follow(wait), started).await
+        match self.goal {
+            Goal::Create => as_found.map(|object| Some(Ok(object))).boxed(),
+            Goal::Delete => {
+                let ends = objects.iter().map(|found| found.handle.wait_deleted().starting_from(found.object.clone()));
+                let ends = together(ends.map(|end| self.bound(progress.follow(end), started)));
+                ends.zip(as_found).map(|(end, object)| Some(end?.map(|()| object))).boxed()
+            }
+            Goal::Condition { .. } | Goal::Field { .. } => {
+                // As in kubectl, it is the name that is waited for.
+                let waits = objects.iter().filter_map(wait).map(readiness::Wait::across_replacements);
+                together(waits.map(|wait| self.bound(progress.follow(wait), started)))
+            }
+        }
     }
 
     fn bound<'a, T>(&self, wait: readiness::Wait<'a, T>, started: Instant) -> readiness::Wait<'a, T> {
