@@ -22,6 +22,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("command-table", command_table::check),
     ("strategic-merge", || Differential::quick(Subject::StrategicMerge).run()),
     ("scheduling", || Differential::quick(Subject::Scheduling).run()),
+    ("commands", || Differential::quick(Subject::Commands).run()),
     ("python", python::on_server),
     ("fabric8", programs::fabric8),
     ("java", programs::java),

@@ -1,5 +1,6 @@
 //! Differential tests: the same generated requests go to upstream and to kubeloom, whose answers must agree.
 
+mod commands;
 mod creates;
 mod kinds;
 mod likeness;
@@ -14,14 +15,14 @@ mod updates;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use fastrand::Rng;
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use crate::api::{Answer, Api};
-use crate::reference::Reference;
-use crate::server::Server;
+use crate::reference::{Reference, installed};
+use crate::server::{Server, binary};
 use crate::tally::Tally;
 
 /// How many disagreements are printed in full.
@@ -37,7 +38,7 @@ pub struct Differential {
     /// How many cases to run; for `kinds` and `updates`, of each kind [default: 2000; for `scheduling`, 200 sets]
     #[arg(long)]
     cases: Option<usize>,
-    /// For `scheduling`, the number of the first set to play. `--from 7 --cases 8` replays set 7
+    /// For `scheduling` and `commands`, the number of the first case. `--from 7 --cases 8` replays case 7
     #[arg(long, default_value_t = 0)]
     from: usize,
     /// For `kinds` and `updates`, only these, such as `Pod,Service`
@@ -46,12 +47,16 @@ pub struct Differential {
     /// For `kinds` and `updates`, also print the refusals and warnings that are worded differently
     #[arg(long)]
     words: bool,
-    /// The kubeconfig of a running `tools/reference-cluster`, to use in place of a new one
-    #[arg(long, value_name = "FILE", requires = "ours")]
+    /// The kubeconfig of a running `tools/reference-cluster`, to use in place of a new one. For `commands`, it must
+    /// have `--no-controllers` and hold nothing of value
+    #[arg(long, value_name = "FILE")]
     upstream: Option<PathBuf>,
     /// The kubeconfig of a running embedded cluster with no nodes, to use in place of a new one
     #[arg(long, value_name = "FILE", requires = "upstream")]
     ours: Option<PathBuf>,
+    /// For `commands`, the program to judge in place of this checkout's `kubeloom`
+    #[arg(long, value_name = "PROGRAM")]
+    cli: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -66,13 +71,19 @@ pub enum Subject {
     Updates,
     /// Sets of nodes, volumes and pods with hard constraints, judged by kube-scheduler
     Scheduling,
+    /// Commands that delete and overwrite, run by kubectl and by `kubeloom` on upstream
+    Commands,
 }
 
 impl Differential {
     /// The part that the conformance suite runs.
     pub fn quick(subject: Subject) -> Self {
-        let cases = Some(if matches!(subject, Subject::Scheduling) { 10 } else { 300 });
-        Self { subject, seed: 1, cases, from: 0, kind: Vec::new(), words: false, upstream: None, ours: None }
+        let cases = Some(match subject {
+            Subject::Scheduling => 10,
+            Subject::Commands => 140,
+            _ => 300,
+        });
+        Self { subject, seed: 1, cases, from: 0, kind: Vec::new(), words: false, upstream: None, ours: None, cli: None }
     }
 
     fn cases(&self) -> usize {
@@ -81,8 +92,14 @@ impl Differential {
 
     /// Starts both clusters, unless they were given, and runs the cases.
     pub fn run(&self) -> Result<Tally> {
-        if let (Some(upstream), Some(ours)) = (&self.upstream, &self.ours) {
-            return self.run_on(upstream, ours);
+        match (self.subject, &self.upstream, &self.ours) {
+            (Subject::Commands, Some(upstream), None) => return self.run_commands(upstream),
+            (Subject::Commands, None, _) => {
+                return self.run_commands(&Reference::start_without_controllers()?.kubeconfig());
+            }
+            (_, Some(upstream), Some(ours)) => return self.run_on(upstream, ours),
+            (_, Some(_), None) => bail!("--upstream needs --ours"),
+            (_, None, _) => {}
         }
         let server = Server::start()?;
         let reference = match self.subject {
@@ -91,6 +108,12 @@ impl Differential {
             _ => Reference::start()?,
         };
         self.run_on(&reference.kubeconfig(), &server.kubeconfig())
+    }
+
+    fn run_commands(&self, upstream: &Path) -> Result<Tally> {
+        let ours = self.cli.as_ref().map_or_else(|| binary("dev"), |cli| Ok(cli.canonicalize()?))?;
+        let programs = commands::Programs { kubectl: &installed(&[])?.join("kubectl"), ours: &ours };
+        commands::run(upstream, &programs, self.seed, self.from..self.cases())
     }
 
     fn run_on(&self, upstream: &Path, ours: &Path) -> Result<Tally> {
@@ -107,6 +130,7 @@ impl Differential {
             Subject::Ownership => ownership::run(&mut pair, rng, self.cases())?,
             Subject::StrategicMerge => strategic_merge::run(&mut pair, rng, self.cases())?,
             Subject::Scheduling => scheduling::run(&mut pair, rng, self.from..self.cases())?,
+            Subject::Commands => return self.run_commands(upstream),
         }
         if !pair.codes.is_empty() {
             println!("seed {}, upstream's answers by status code: {:?}", self.seed, pair.codes);

@@ -11,6 +11,8 @@ use crate::schema::Type;
 pub struct DecodeError {
     message: String,
     path: String,
+    /// The JSON types that were found and wanted, if those are the fault.
+    mismatch: Option<(String, &'static str)>,
     is_final: bool,
 }
 
@@ -38,7 +40,19 @@ impl DecodeError {
         &self.path
     }
 
+    /// What is wrong, in words for a manifest's author.
+    pub fn advice(&self) -> String {
+        match self.mismatch.as_ref().map(|(found, wanted)| (found.as_str(), *wanted)) {
+            Some((found @ ("number" | "bool"), "string")) => {
+                format!("expected string, found {found}; put it in quotes")
+            }
+            Some((found, wanted)) => format!("expected {wanted}, found {found}"),
+            None => self.message.clone(),
+        }
+    }
+
     pub(super) fn new(fault: Fault, ty: &Type, path: &Path) -> Self {
+        let mismatch = if let Fault::Mismatch(found) = &fault { Some((found.clone(), json_name(ty))) } else { None };
         let message = match fault {
             Fault::Mismatch(found) => cannot_unmarshal(&found, &expected(ty, path), path),
             Fault::NotByte(found) => cannot_unmarshal(&found, "uint8", path),
@@ -46,7 +60,7 @@ impl DecodeError {
             Fault::Quantity(message) | Fault::Time(message) => message,
             Fault::NotSchemaOrBool => "boolean or JSON schema expected".to_owned(),
         };
-        Self { message, path: path.to_string(), is_final: is_final(ty) }
+        Self { message, path: path.to_string(), mismatch, is_final: is_final(ty) }
     }
 
     pub(super) fn is_final(&self) -> bool {
@@ -67,6 +81,18 @@ pub(super) fn json_kind(value: &Value) -> &'static str {
         Value::String(_) => "string",
         Value::Array(_) => "array",
         Value::Object(_) => "object",
+    }
+}
+
+fn json_name(ty: &Type) -> &'static str {
+    match ty {
+        Type::Bool => "bool",
+        Type::Int32 | Type::Int64 => "integer",
+        Type::IntOrString => "integer or string",
+        Type::Float => "number",
+        Type::String | Type::Time | Type::MicroTime | Type::Quantity | Type::Bytes => "string",
+        Type::List(_) => "array",
+        Type::Any | Type::SchemaOr(_) | Type::Map(_) | Type::Struct(_) => "object",
     }
 }
 

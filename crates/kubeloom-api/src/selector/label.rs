@@ -51,8 +51,10 @@ pub(super) enum Operator {
 }
 
 impl LabelSelector {
-    /// Reads `matchLabels` and `matchExpressions`. As upstream, `{}` selects everything and null nothing.
+    /// Reads `matchLabels` and `matchExpressions`. As upstream, `{}` selects everything and null nothing. A value
+    /// of the wrong type is an error.
     pub fn from_object(selector: &Value) -> Result<Self, SelectorError> {
+        check_types(selector)?;
         let labels = selector["matchLabels"]
             .entries()
             .map(|(key, value)| Requirement::checked(key, Operator::Equals, vec![value.text()]));
@@ -196,6 +198,22 @@ impl Requirement {
     }
 }
 
+/// A part that read as absent would widen the selector.
+fn check_types(selector: &Value) -> Result<(), SelectorError> {
+    let require = |part, value: &Value, fits: fn(&Value) -> bool| {
+        if value.is_null() || fits(value) { Ok(()) } else { Err(SelectorError::WrongType(part)) }
+    };
+    let (labels, expressions) = (&selector["matchLabels"], &selector["matchExpressions"]);
+    require("the selector", selector, Value::is_object)?;
+    require("matchLabels", labels, Value::is_object)?;
+    labels.entries().try_for_each(|(_, value)| require("a value of matchLabels", value, Value::is_string))?;
+    require("matchExpressions", expressions, Value::is_array)?;
+    expressions.items().iter().map(|expression| &expression["values"]).try_for_each(|values| {
+        require("values", values, Value::is_array)?;
+        values.items().iter().try_for_each(|value| require("an item of values", value, Value::is_string))
+    })
+}
+
 pub(super) fn fault(path: impl Display, value: &str, messages: &[String]) -> Option<FieldError> {
     (!messages.is_empty())
         .then(|| FieldError::new(path.to_string(), Problem::Invalid(format!("{value:?}")), messages.join("; ")))
@@ -260,6 +278,21 @@ mod tests {
         for (operator, values) in [("In", json!([])), ("Exists", json!(["x"])), ("in", json!(["x"]))] {
             let object = json!({"matchExpressions": [{"key": "a", "operator": operator, "values": values}]});
             assert!(LabelSelector::from_object(&object).is_err(), "{operator}");
+        }
+    }
+
+    #[test]
+    fn a_part_of_the_wrong_type_is_not_an_absent_one() {
+        let expression = |values| json!({"matchExpressions": [{"key": "a", "operator": "NotIn", "values": values}]});
+        for object in [
+            json!("a=b"),
+            json!({"matchLabels": "a=b"}),
+            json!({"matchLabels": {"a": 7}}),
+            json!({"matchExpressions": {"key": "a"}}),
+            expression(json!("b")),
+            expression(json!([7])),
+        ] {
+            assert!(matches!(LabelSelector::from_object(&object), Err(SelectorError::WrongType(_))), "{object}");
         }
     }
 

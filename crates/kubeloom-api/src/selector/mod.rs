@@ -31,6 +31,9 @@ pub enum SelectorError {
     /// An entry of `matchExpressions` has an unknown operator.
     #[error("{0:?} is not a valid label selector operator")]
     Operator(String),
+    /// A part of a selector that is written as an object has the wrong JSON type.
+    #[error("{0} has the wrong type")]
+    WrongType(&'static str),
 }
 
 fn listed(errors: &[FieldError]) -> String {

@@ -52,8 +52,8 @@ impl Apply {
     pub async fn run(self, session: &Session) -> Result<()> {
         self.check()?;
         let printer = self.output.printer()?;
-        let pruning = self.prune.plan(session, self.merging.selector()).await?;
-        let manifests = self.merging.manifests(session).await?;
+        let pruning = self.prune.plan(session, &self.merging.selector).await?;
+        let manifests = self.merging.manifests(session, self.writing.untyped()).await?;
         if manifests.is_empty() {
             return if session.has_failed() { Ok(()) } else { Err(Error::usage("there are no objects to apply")) };
         }

@@ -3,6 +3,7 @@
 use std::io;
 
 use clap::Args;
+use clap::builder::BoolishValueParser;
 use futures_util::{StreamExt, stream};
 use http::Method;
 use kubeloom::readiness::Wait;
@@ -33,13 +34,14 @@ pub struct Delete {
     #[arg(long)]
     force: bool,
 
-    /// Succeed even if an object does not exist
-    #[arg(long)]
-    ignore_not_found: bool,
+    /// Succeed even if an object does not exist [default: true with --all or a selector]
+    #[arg(long, value_name = "BOOL", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    ignore_not_found: Option<bool>,
 
     /// Wait until the objects are gone
     #[arg(long, value_name = "BOOL", action = clap::ArgAction::Set, default_value_t = true)]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
     wait: bool,
 
     /// List the objects and ask first
@@ -65,6 +67,8 @@ impl Delete {
             return raw::send(session, Method::DELETE, path, &self.targets.files).await;
         }
         self.settle_grace_period();
+        self.targets.selects_manifests = true;
+        let ignores_absent = self.ignore_not_found.unwrap_or(self.targets.all || self.targets.is_selector_given());
         let targets = self.targets.resolve(session).await?;
         let is_selection = targets.iter().any(|target| matches!(target, Target::Many(_)));
         let handles = handles(session, targets).await;
@@ -85,7 +89,7 @@ impl Delete {
                     self.deleting.report(handle, self.output.is_some(), self.dry_run.mode)?;
                     ends.extend(end.filter(|_| self.wait));
                 }
-                Err(error) if error.is_not_found() && (self.ignore_not_found || is_selection) => {}
+                Err(error) if error.is_not_found() && ignores_absent => {}
                 Err(error) => session.fail(error),
             }
         }
@@ -95,13 +99,20 @@ impl Delete {
     }
 
     fn check(&self) -> Result<()> {
-        let has_selector = self.targets.selector.is_some() || self.targets.field_selector.is_some();
+        self.targets.refuse_all_with_selector()?;
+        let Targets { all, words, .. } = &self.targets;
+        let has_names = words.len() > 1 || words.iter().any(|word| word.contains('/'));
         Err(Error::usage(match () {
-            () if self.targets.all && has_selector => "--all cannot be combined with a selector",
+            () if *all && has_names => "--all cannot be combined with a name",
             () if self.now && self.deleting.grace_period().is_some() => "--now cannot be combined with --grace-period",
-            () if self.force && self.deleting.grace_period() > Some(0) => "--force allows no --grace-period but 0",
+            () if self.force && (self.now || self.deleting.grace_period() > Some(0)) => {
+                "--force allows neither --now nor any --grace-period but 0"
+            }
             () if self.raw.is_some() && (self.interactive || self.dry_run.mode != DryRun::None) => {
                 "--raw takes neither --interactive nor --dry-run"
+            }
+            () if self.raw.is_some() && self.targets.is_selector_given() => {
+                "--raw takes no selector; add ?labelSelector= or ?fieldSelector= to the path"
             }
             () => return Ok(()),
         }))

@@ -12,7 +12,7 @@ use kubeloom_api::yaml;
 use tempfile::TempDir;
 
 use crate::error::{Error, Result};
-use crate::flags::Merging;
+use crate::flags::{Merging, Untyped};
 use crate::session::Session;
 
 /// Show what an apply would change
@@ -44,7 +44,7 @@ impl Diff {
 
     /// The program's exit code, unless an object has failed.
     async fn compare(&self, session: &Session) -> Result<Option<u8>> {
-        let manifests = self.merging.manifests(session).await?;
+        let manifests = self.merging.manifests(session, Untyped::IsSkipped).await?;
         let apply = self.merging.apply(session.client().await?, manifests, self.field_manager.as_deref());
         let (live, merged) = (private_folder("LIVE-")?, private_folder("MERGED-")?);
         for outcome in apply.diff().await {

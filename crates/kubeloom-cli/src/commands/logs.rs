@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use clap::Args;
 use futures_util::{TryStreamExt, future};
-use kubeloom::{Client, LabelSelector, Object};
+use kubeloom::{Client, Object};
 
 use crate::error::{Error, Result};
+use crate::flags::SelectorText;
 use crate::session::Session;
 use crate::{duration, pods, print};
 
@@ -20,7 +21,7 @@ const MAX_LINE: usize = 1 << 20;
 #[derive(Args)]
 pub struct Logs {
     /// A pod, or TYPE/NAME of a workload or a Service
-    #[arg(value_name = "POD", required_unless_present = "selector", conflicts_with = "selector")]
+    #[arg(value_name = "POD")]
     target: Option<String>,
 
     /// The same as -c
@@ -32,8 +33,8 @@ pub struct Logs {
     container: Option<String>,
 
     /// The pods with these labels
-    #[arg(short = 'l', long, value_name = "LABELS")]
-    selector: Option<LabelSelector>,
+    #[arg(short = 'l', long, value_name = "LABELS", default_value = "", hide_default_value = true)]
+    selector: SelectorText,
 
     /// Every container of each pod
     #[arg(long)]
@@ -119,12 +120,17 @@ impl Logs {
 
     async fn pods(&self, session: &Session) -> Result<Vec<Object>> {
         let client = session.client().await?;
-        let Some(target) = &self.target else {
-            let found = client.pods().untyped().matching(&self.selector.clone().unwrap_or_default()).list().await?;
-            if found.is_empty() {
-                print::note(format_args!("No resources found in {} namespace.", client.namespace()));
+        let target = match (&self.target, self.selector.labels()?) {
+            (Some(target), _) if !self.selector.is_given() => target,
+            (Some(_), _) => return Err(Error::usage("give a pod or a selector, not both")),
+            (None, None) => return Err(Error::usage("give POD, TYPE/NAME, or a selector with -l that is not blank")),
+            (None, Some(labels)) => {
+                let found = client.pods().untyped().matching(&labels).list().await?;
+                if found.is_empty() {
+                    print::note(format_args!("No resources found in {} namespace.", client.namespace()));
+                }
+                return Ok(found);
             }
-            return Ok(found);
         };
         let mut found = pods::of(session, pods::target(session, target).await?, self.pod_running_timeout).await?;
         if let ([first, _, ..], false) = (found.as_slice(), self.all_pods) {
@@ -162,7 +168,7 @@ impl Logs {
         let switches: [(bool, Step); 3] =
             [(self.follow, Log::follow), (self.previous, Log::previous), (self.timestamps, Log::timestamps)];
         logs = switches.into_iter().filter(|(is_set, _)| *is_set).fold(logs, |logs, (_, set)| set(logs));
-        let tail = self.tail.or(self.selector.as_ref().map(|_| SELECTOR_TAIL));
+        let tail = self.tail.or(self.selector.is_given().then_some(SELECTOR_TAIL));
         logs = tail.and_then(|lines| lines.try_into().ok()).into_iter().fold(logs, Log::tail);
         logs = self.since.filter(|age| !age.is_zero()).into_iter().fold(logs, Log::since);
         logs = self.since_time.into_iter().fold(logs, Log::since_time);

@@ -1,6 +1,6 @@
 //! `kubeloom label` and `kubeloom annotate`
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use clap::Args;
 use kubeloom::{Named, Object, Patch};
@@ -57,23 +57,26 @@ type Changes<'a> = BTreeMap<&'a str, Option<&'a str>>;
 
 impl Metadata {
     pub async fn run(mut self, session: &Session, map: Map) -> Result<()> {
-        let operands = self.targets.take_operands(|word| word.contains('=') || word.len() > 1 && word.ends_with('-'));
+        let operands = self.targets.take_operands(is_operand);
         let (changes, printer) = (map.parse(&operands)?, self.output.printer()?);
         if changes.is_empty() && !self.list {
             return Err(Error::usage("give KEY=VALUE to set, or KEY- to remove"));
         }
+        self.targets.refuse_all_with_selector()?;
+        self.resource_version.take_if(|version| version.is_empty());
         let objects = self.targets.local_or_live(session, self.local, self.writing.dry_run()).await?;
-        let is_single = objects.len() <= 1
-            && !self.targets.all
-            && self.targets.selector.is_none()
-            && self.targets.field_selector.is_none();
+        let is_single = objects.len() <= 1 && !self.targets.all && !self.targets.has_selector();
         if self.resource_version.is_some() && !is_single {
             return Err(Error::usage("--resource-version needs one named object"));
         }
         if objects.is_empty() && !session.has_failed() {
             print::note("No resources found");
         }
+        let mut written = HashMap::new();
         for (handle, object) in objects {
+            // An object that is named twice has changed since it was fetched.
+            let uid = object.at("metadata.uid").text().to_owned();
+            let object = written.get(&uid).cloned().unwrap_or(object);
             let Some(changed) = session.attempt(self.changed(&object, map, &changes)) else { continue };
             if self.list {
                 map.list(&changed, is_single)?;
@@ -85,6 +88,7 @@ impl Metadata {
                     map.report_absent(&object, &changes)?;
                     if let Some(stored) = session.attempt(self.send(&handle, map, &changes).await) {
                         self.report(&printer, &stored, verb)?;
+                        written.insert(uid, stored);
                     }
                 }
                 None => self.report(&printer, &changed, verb)?,
@@ -130,6 +134,10 @@ impl Metadata {
     fn report(&self, printer: &Printer, object: &Object, verb: &str) -> Result<()> {
         printer.report(object, verb, self.writing.dry_run())
     }
+}
+
+fn is_operand(word: &str) -> bool {
+    (word.contains('=') && !word.starts_with('=')) || (word.len() > 1 && word.ends_with('-'))
 }
 
 impl Map {

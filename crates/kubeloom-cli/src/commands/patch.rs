@@ -57,7 +57,7 @@ impl Patch {
         self.writing.validate.get_or_insert(FieldValidation::Warn);
         let (printer, patch) = (self.output.printer()?, self.read()?);
         if self.local {
-            return self.patch_manifests(session, &printer, &patch);
+            return self.patch_manifests(session, &printer, &patch).await;
         }
         let objects = self.targets.objects(session).await?;
         if objects.is_empty() && !session.has_failed() {
@@ -90,13 +90,10 @@ impl Patch {
         }
     }
 
-    fn patch_manifests(&self, session: &Session, printer: &Printer, patch: &kubeloom::Patch) -> Result<()> {
-        if self.targets.files.is_empty() || !self.targets.words.is_empty() || self.writing.dry_run() == DryRun::Server {
-            return Err(Error::usage("--local works on the manifests of -f alone, and asks no server"));
-        }
-        for manifest in self.targets.files.read()? {
-            if let Some(after) = session.attempt(patch.applied_to(manifest.value().clone())) {
-                report(printer, patch, manifest.value(), &after)?;
+    async fn patch_manifests(&self, session: &Session, printer: &Printer, patch: &kubeloom::Patch) -> Result<()> {
+        for (_, before) in self.targets.local_or_live(session, true, self.writing.dry_run()).await? {
+            if let Some(after) = session.attempt(patch.applied_to(before.clone().into())) {
+                report(printer, patch, &before, &after)?;
             }
         }
         Ok(())

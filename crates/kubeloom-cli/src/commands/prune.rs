@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 
 use clap::Args;
 use kubeloom::apply::LAST_APPLIED;
-use kubeloom::{LabelSelector, Object, Resources};
+use kubeloom::{Client, LabelSelector, Object, Resources};
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::flags::DryRun;
+use crate::flags::{DryRun, SelectorText};
 use crate::output::Printer;
 use crate::session::Session;
 
@@ -61,10 +61,10 @@ impl Prune {
     }
 
     /// Finds the kinds, so that a mistake shows before anything is applied.
-    pub async fn plan(&self, session: &Session, selector: LabelSelector) -> Result<Pruning> {
-        match (self.all, selector.is_empty()) {
-            (true, false) => return Err(Error::usage("--all does not work with -l")),
-            (false, true) if self.is_on => {
+    pub async fn plan(&self, session: &Session, selector: &SelectorText) -> Result<Pruning> {
+        match self.all {
+            true if selector.is_given() => return Err(Error::usage("--all does not work with -l")),
+            false if self.is_on && selector.is_blank() => {
                 return Err(Error::usage("--prune needs -l, or --all to prune whatever the labels"));
             }
             _ => {}
@@ -73,9 +73,9 @@ impl Prune {
         let chosen = self.kinds.iter().map(|(api_version, kind)| (api_version.as_str(), kind.as_str()));
         let mut kinds = Vec::new();
         for (api_version, kind) in chosen.chain(usual.filter(|_| self.kinds.is_empty())).filter(|_| self.is_on) {
-            kinds.push(session.client().await?.dynamic_kind(api_version, kind).await?);
+            kinds.push(find(session.client().await?, api_version, kind).await?);
         }
-        Ok(Pruning { selector, kinds })
+        Ok(Pruning { selector: selector.labels()?.unwrap_or_default(), kinds })
     }
 }
 
@@ -111,6 +111,19 @@ impl Pruning {
     }
 }
 
+/// As in kubectl, the kind may be in lower case, and an empty version is the preferred one.
+async fn find(client: &Client, api_version: &str, kind: &str) -> Result<Resources<Object>> {
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    if version.is_empty() || !kind.contains(char::is_uppercase) {
+        let name = if version.is_empty() { format!("{kind}.{group}") } else { format!("{kind}.{version}.{group}") };
+        let discovery = client.discovery_of(&name).await?;
+        if let Some(found) = discovery.candidates(&name).into_iter().find(|it| it.kind.eq_ignore_ascii_case(kind)) {
+            return Ok(client.dynamic_for(found.clone()));
+        }
+    }
+    Ok(client.dynamic_kind(api_version, kind).await?)
+}
+
 fn uid(object: &Value) -> &str {
     object.at("metadata.uid").text()
 }
@@ -118,7 +131,9 @@ fn uid(object: &Value) -> &str {
 /// The `apiVersion` and the kind.
 fn kind(text: &str) -> std::result::Result<(String, String), &'static str> {
     match text.split('/').collect::<Vec<_>>()[..] {
-        ["core" | "", version, kind] => Ok((version.into(), kind.into())),
+        [group, version, kind] if group.is_empty() || group.eq_ignore_ascii_case("core") => {
+            Ok((version.into(), kind.into()))
+        }
         [group, version, kind] => Ok((format!("{group}/{version}"), kind.into())),
         _ => Err("expected GROUP/VERSION/KIND, such as core/v1/ConfigMap or apps/v1/Deployment"),
     }

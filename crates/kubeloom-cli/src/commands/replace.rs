@@ -3,7 +3,7 @@
 use clap::Args;
 use http::Method;
 use kubeloom::apply::{LAST_APPLIED, Refusal};
-use kubeloom::{Manifest, Object, Resources};
+use kubeloom::{ErrorKind, Manifest, Object, Resources, Write};
 use kubeloom_api::json::ValueExt;
 
 use crate::error::{Error, Result};
@@ -51,14 +51,22 @@ pub struct Replace {
 }
 
 impl Replace {
-    pub async fn run(self, session: &Session) -> Result<()> {
+    pub async fn run(mut self, session: &Session) -> Result<()> {
         self.check()?;
         if let Some(path) = &self.raw {
             return raw::send(session, Method::PUT, path, &self.files).await;
         }
         let printer = self.output.printer()?;
         let mut objects = Vec::new();
-        for manifest in self.files.read()? {
+        let manifests = self.files.read_sound(session, self.writing.untyped())?;
+        if self.force && manifests.is_empty() && !session.has_failed() {
+            return Err(Error::NoObjects);
+        }
+        // As in kubectl, a pod always gets a moment to stop.
+        if self.deleting.grace_period() == Some(0) {
+            self.deleting.set_grace_period(1);
+        }
+        for manifest in manifests {
             objects.extend(session.attempt(session.home_of(&manifest).await).map(|home| (home, manifest)));
         }
         if self.force && !self.delete(session, &printer, &objects).await? {
@@ -86,13 +94,29 @@ impl Replace {
         }))
     }
 
-    /// Whether all are gone. Nothing is deleted if a manifest has already failed.
+    /// Tries the create by dry run, for the faults that deleting the old object would not cure.
+    async fn rehearse(&self, session: &Session, home: &Resources<Object>, manifest: &Manifest) -> Result<()> {
+        if manifest.name().is_empty() {
+            return Err(Error::usage(format!("a {manifest} that has no name cannot be replaced")));
+        }
+        if let Err(error) = self.create(home, self.wanted(home, manifest)?).dry_run().await
+            && (error.denial().is_some() || (error.kind() == ErrorKind::Invalid && !error.is_already_allocated()))
+        {
+            session.refuse(&Refusal::of(manifest.clone(), error));
+        }
+        Ok(())
+    }
+
+    /// Whether all are gone. Nothing is deleted if a manifest has failed, or its create would.
     async fn delete(
         &self,
         session: &Session,
         printer: &Printer,
         objects: &[(Resources<Object>, Manifest)],
     ) -> Result<bool> {
+        for (home, manifest) in objects {
+            session.attempt(self.rehearse(session, home, manifest).await);
+        }
         if session.has_failed() {
             return Ok(false);
         }
@@ -112,19 +136,25 @@ impl Replace {
         Ok(!session.has_failed())
     }
 
-    async fn write(&self, home: &Resources<Object>, manifest: &Manifest) -> kubeloom::Result<Object> {
+    fn wanted(&self, home: &Resources<Object>, manifest: &Manifest) -> kubeloom::Result<Object> {
         let mut object = Object::from(manifest.value().clone());
         home.namespace().into_iter().for_each(|namespace| object.field("metadata").set("namespace", namespace));
-        if self.save_config || object.at("metadata.annotations").get(LAST_APPLIED).is_some() {
-            object = object.with_last_applied()?;
-        }
-        let handle = home.named(manifest.name());
+        let is_recorded = self.save_config || object.at("metadata.annotations").get(LAST_APPLIED).is_some();
+        if is_recorded { object.with_last_applied() } else { Ok(object) }
+    }
+
+    fn create(&self, home: &Resources<Object>, mut object: Object) -> Write<'static, Object> {
+        object.field("metadata").unset("resourceVersion");
+        self.writing.configure(home.create(&object), MANAGER)
+    }
+
+    async fn write(&self, home: &Resources<Object>, manifest: &Manifest) -> kubeloom::Result<Object> {
+        let (handle, mut object) = (home.named(manifest.name()), self.wanted(home, manifest)?);
         if self.writing.is_client_only() {
             return Ok(object);
         }
         if self.force {
-            object.field("metadata").unset("resourceVersion");
-            return self.writing.configure(home.create(&object), MANAGER).await;
+            return self.create(home, object).await;
         }
         // Custom resources refuse an update that names no version. If it cannot be read, the update says why.
         if object.at("metadata.resourceVersion").is_blank()

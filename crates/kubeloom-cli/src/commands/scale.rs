@@ -42,7 +42,8 @@ pub struct Scale {
 }
 
 impl Scale {
-    pub async fn run(self, session: &Session) -> Result<()> {
+    pub async fn run(mut self, session: &Session) -> Result<()> {
+        self.targets.selects_manifests = true;
         let printer = self.output.printer()?;
         let objects = self.targets.objects(session).await?;
         if objects.is_empty() && !session.has_failed() {

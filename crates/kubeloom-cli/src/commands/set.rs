@@ -42,6 +42,7 @@ impl Set {
 
 impl Image {
     async fn run(mut self, session: &Session) -> Result<()> {
+        self.targets.refuse_all_with_selector()?;
         let operands = self.targets.take_operands(|word| word.contains('='));
         let images = operands.iter().map(|operand| pair(operand).ok().filter(|(_, image)| !image.is_empty()));
         let images = images.collect::<Option<Vec<_>>>().filter(|images| !images.is_empty());

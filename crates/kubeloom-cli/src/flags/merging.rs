@@ -2,10 +2,9 @@
 
 use clap::Args;
 use kubeloom::apply::Apply;
-use kubeloom::{Client, LabelSelector, Manifests};
-use kubeloom_api::json::ValueExt;
+use kubeloom::{Client, Manifests};
 
-use super::Files;
+use super::{Files, SelectorText, Untyped};
 use crate::error::{Error, Result};
 use crate::session::Session;
 
@@ -15,8 +14,8 @@ pub struct Merging {
     files: Files,
 
     /// Only the manifests with these labels
-    #[arg(short = 'l', long, value_name = "LABELS")]
-    selector: Option<LabelSelector>,
+    #[arg(short = 'l', long, value_name = "LABELS", default_value = "", hide_default_value = true)]
+    pub selector: SelectorText,
 
     /// Have the server merge, and refuse to change fields that others own
     #[arg(long)]
@@ -29,18 +28,15 @@ pub struct Merging {
 
 impl Merging {
     /// The selected manifests. Those that cannot be read, or that contradict `-n`, are reported and left out.
-    pub async fn manifests(&self, session: &Session) -> Result<Manifests> {
+    pub async fn manifests(&self, session: &Session, untyped: Untyped) -> Result<Manifests> {
         if self.files.is_empty() {
             return Err(Error::usage("name the manifests with -f"));
         }
         if self.force_conflicts && !self.server_side {
             return Err(Error::usage("--force-conflicts needs --server-side"));
         }
-        let mut selected = Vec::new();
-        for manifest in self.files.read_available(session) {
-            if self.selector.iter().any(|it| !it.matches_labels(manifest.value().at("metadata.labels"))) {
-                continue;
-            }
+        let (labels, mut selected) = (self.selector.labels()?.unwrap_or_default(), Vec::new());
+        for manifest in self.files.read_sound(session, untyped)?.into_iter().filter(|it| it.matches(&labels)) {
             // The others are not looked up yet, since their definitions may be among these manifests.
             let is_elsewhere =
                 manifest.namespace().zip(session.explicit_namespace()).is_some_and(|(own, given)| own != given);
@@ -49,10 +45,6 @@ impl Merging {
             }
         }
         Ok(selected.into_iter().collect())
-    }
-
-    pub fn selector(&self) -> LabelSelector {
-        self.selector.clone().unwrap_or_default()
     }
 
     pub fn apply(&self, client: &Client, manifests: Manifests, manager: Option<&str>) -> Apply {

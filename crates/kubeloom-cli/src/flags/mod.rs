@@ -5,7 +5,10 @@ mod files;
 mod globals;
 mod merging;
 mod part;
+mod reading;
+mod selecting;
 mod targets;
+mod words;
 mod writing;
 
 pub use deleting::Deleting;
@@ -13,5 +16,7 @@ pub use files::Files;
 pub use globals::Globals;
 pub use merging::Merging;
 pub use part::Part;
+pub use reading::Untyped;
+pub use selecting::SelectorText;
 pub use targets::{Found, Target, Targets};
 pub use writing::{DryRun, DryRunFlag, Writing};

@@ -1,10 +1,10 @@
 //! Which objects a command acts on.
 
 use clap::Args;
-use kubeloom::{FieldSelector, LabelSelector, Named, Object, ResourceInfo, Resources, Selection};
+use kubeloom::{Manifest, Named, Object, ResourceInfo, Resources, Selection};
 use kubeloom_api::json::ValueExt;
 
-use super::{DryRun, Files};
+use super::{DryRun, Files, SelectorText, Untyped, words};
 use crate::error::{Error, Result};
 use crate::session::Session;
 
@@ -18,12 +18,12 @@ pub struct Targets {
     pub files: Files,
 
     /// Only objects with these labels, such as app=web,tier!=db
-    #[arg(short = 'l', long, value_name = "LABELS")]
-    pub selector: Option<String>,
+    #[arg(short = 'l', long, value_name = "LABELS", default_value = "", hide_default_value = true)]
+    pub selector: SelectorText,
 
     /// Only objects with these fields, such as status.phase=Running
-    #[arg(long, value_name = "FIELDS")]
-    pub field_selector: Option<String>,
+    #[arg(long, value_name = "FIELDS", default_value = "", hide_default_value = true)]
+    pub field_selector: SelectorText,
 
     /// Every object of the types
     #[arg(long)]
@@ -32,6 +32,10 @@ pub struct Targets {
     /// Look in every namespace
     #[arg(short = 'A', long)]
     pub all_namespaces: bool,
+
+    /// Whether `-l` with `-f` goes by the labels in the manifests, and not by those that the objects have now.
+    #[arg(skip)]
+    pub selects_manifests: bool,
 }
 
 /// What the arguments point to, before anything is fetched.
@@ -80,7 +84,11 @@ impl Targets {
         if self.files.is_empty() || !self.words.is_empty() || dry_run == DryRun::Server {
             return Err(Error::usage("--local takes its objects from -f alone, and has no --dry-run=server"));
         }
-        Ok(self.files.read()?.iter().map(|manifest| (None, manifest.value().clone().into())).collect())
+        let manifests = self.files.read_sound(session, Untyped::IsSkipped)?;
+        if manifests.is_empty() && !session.has_failed() {
+            return Err(Error::NoObjects);
+        }
+        Ok(manifests.iter().map(|manifest| (None, manifest.value().clone().into())).collect())
     }
 
     /// Finds the resources. A manifest that has none is reported and left out.
@@ -94,64 +102,80 @@ impl Targets {
         }
     }
 
+    /// Whether either selector has a value, if only a blank one.
+    pub fn is_selector_given(&self) -> bool {
+        self.selector.is_given() || self.field_selector.is_given()
+    }
+
+    pub fn has_selector(&self) -> bool {
+        !self.selector.is_blank() || !self.field_selector.is_blank()
+    }
+
     async fn in_files(&self, session: &Session) -> Result<Vec<Target>> {
-        let (labels, mut targets) = (self.labels()?, Vec::new());
-        if self.field_selector.is_some() {
+        if !self.field_selector.is_blank() {
             return Err(Error::usage("--field-selector does not apply to -f"));
         }
-        for manifest in self.files.read_available(session) {
-            if !labels.matches_labels(manifest.value().at("metadata.labels")) {
+        let (labels, mut targets) = (self.selector.labels()?, Vec::new());
+        for manifest in self.files.read_sound(session, Untyped::IsSkipped)? {
+            let is_selected = match &labels {
+                Some(labels) if self.selects_manifests => manifest.matches(labels),
+                _ => true,
+            };
+            let handle = if is_selected { session.attempt(self.handle_of(session, &manifest).await) } else { None };
+            let Some(handle) = handle else { continue };
+            // One that cannot be read stays, for the command to report or ignore.
+            if let Some(labels) = labels.as_ref().filter(|_| !self.selects_manifests)
+                && handle.require().await.is_ok_and(|live| !labels.matches_labels(live.at("metadata.labels")))
+            {
                 continue;
             }
-            if let Some(home) = session.attempt(session.home_of(&manifest).await) {
-                targets.push(Target::One(home.named(manifest.name())));
-            }
+            targets.push(Target::One(handle));
         }
         Ok(targets)
     }
 
+    async fn handle_of(&self, session: &Session, manifest: &Manifest) -> Result<Named<Object>> {
+        let home = session.home_of(manifest).await?;
+        let relies_on_namespace = manifest.namespace().is_none() || session.explicit_namespace().is_some();
+        if self.all_namespaces && home.resource().namespaced && relies_on_namespace {
+            return Err(Error::usage(format!("{manifest} needs one namespace; drop -A")));
+        }
+        Ok(home.named(manifest.name()))
+    }
+
+    pub fn refuse_all_with_selector(&self) -> Result<()> {
+        if self.all && self.is_selector_given() {
+            return Err(Error::usage("--all cannot be combined with a selector"));
+        }
+        Ok(())
+    }
+
     async fn selections(&self, session: &Session, types: &str) -> Result<Vec<Target>> {
         if !self.all && !self.has_selector() {
-            return Err(Error::usage(format!("which {types}? Give a name, a selector with -l, or --all")));
+            let blank = if self.is_selector_given() { "the selector is blank, so " } else { "" };
+            return Err(Error::usage(format!("{blank}which {types}? Give a name, a selector with -l, or --all")));
         }
-        let labels = self.labels()?;
-        let fields: FieldSelector = parsed("--field-selector", &self.field_selector)?;
+        let labels = self.selector.labels()?.unwrap_or_default();
+        let fields = self.field_selector.fields()?.unwrap_or_default();
         let select = |resources: Resources<Object>| {
             let all = if self.all_namespaces { resources.everywhere() } else { resources.all() };
             Target::Many(all.matching(&labels).matching_fields(&fields))
         };
-        Ok(resources(session, types).await?.into_iter().map(select).collect())
+        Ok(words::resources(session, types).await?.into_iter().map(select).collect())
     }
 
     async fn by_name(&self, session: &Session, types: &str, names: &[String]) -> Result<Vec<Target>> {
-        if self.all || self.has_selector() {
-            return Err(Error::usage("a name cannot be combined with a selector or --all"));
+        if self.has_selector() {
+            return Err(Error::usage("a name cannot be combined with a selector"));
         }
-        let mut handles = Vec::new();
-        if self.words.iter().any(|word| word.contains('/')) {
-            for word in &self.words {
-                let Some((kind, name)) = word.split_once('/').filter(|(_, name)| !name.contains('/')) else {
-                    return Err(Error::usage(format!("{word:?} is not TYPE/NAME; once one argument is, all must be")));
-                };
-                handles.push(session.resource(kind).await?.named(name));
-            }
-        } else {
-            for resources in resources(session, types).await? {
-                handles.extend(names.iter().map(|name| resources.named(name)));
-            }
-        }
+        let handles = match self.words.iter().any(|word| word.contains('/')) {
+            true => words::pairs(session, &self.words).await?,
+            false => words::product(session, types, names).await?,
+        };
         if self.all_namespaces && handles.iter().any(|handle| handle.resource().namespaced) {
             return Err(Error::usage("a name needs one namespace; use -n, or -A --field-selector metadata.name=NAME"));
         }
         Ok(handles.into_iter().map(Target::One).collect())
-    }
-
-    fn has_selector(&self) -> bool {
-        [&self.selector, &self.field_selector].into_iter().flatten().any(|selector| !selector.is_empty())
-    }
-
-    fn labels(&self) -> Result<LabelSelector> {
-        parsed("--selector", &self.selector)
     }
 }
 
@@ -183,21 +207,4 @@ impl Target {
             }
         }
     }
-}
-
-/// The resources in a list such as `pods,svc`, each once.
-async fn resources(session: &Session, types: &str) -> Result<Vec<Resources<Object>>> {
-    let mut all = Vec::<Resources<Object>>::new();
-    for name in types.split(',').filter(|name| !name.is_empty()) {
-        for resources in session.resources(name).await? {
-            if all.iter().all(|earlier| earlier.resource() != resources.resource()) {
-                all.push(resources);
-            }
-        }
-    }
-    Ok(all)
-}
-
-fn parsed<T: std::str::FromStr<Err: std::fmt::Display>>(flag: &str, text: &Option<String>) -> Result<T> {
-    text.as_deref().unwrap_or_default().parse().map_err(|error| Error::usage(format!("invalid {flag}: {error}")))
 }

@@ -3,6 +3,8 @@
 use clap::{Args, ValueEnum};
 use kubeloom::{FieldValidation, Write};
 
+use super::Untyped;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum DryRun {
     #[default]
@@ -56,6 +58,10 @@ impl Writing {
     /// Whether the command must send no write, and print what it would have sent.
     pub fn is_client_only(&self) -> bool {
         self.dry_run() == DryRun::Client
+    }
+
+    pub fn untyped(&self) -> Untyped {
+        if self.validate == Some(FieldValidation::Ignore) { Untyped::IsSkipped } else { Untyped::EndsFile }
     }
 
     /// Puts the flags on a write. `manager` is kubectl's name for the command, such as `kubectl-label`.

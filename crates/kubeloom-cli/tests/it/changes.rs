@@ -94,6 +94,27 @@ fn a_forced_apply_keeps_an_object_whose_successor_is_invalid() {
 }
 
 #[test]
+fn a_mistake_that_kubectl_would_act_on_deletes_nothing() {
+    let other = "sed 's/name: a/name: b/' in";
+    for (line, words) in [
+        (format!("{other} | k apply -f - --prune -l ' '"), "--prune needs -l"),
+        ("k delete cm --field-selector ,".into(), "names no field"),
+        ("k delete -f in --field-selector metadata.name=b".into(), "does not apply to -f"),
+        ("k delete --raw /api/v1/namespaces/default/configmaps -l tier=db".into(), "--raw takes no selector"),
+        ("sed s/^data/dta/ in | k replace --force -f -".into(), r#"did you mean "data""#),
+        (
+            "echo '{apiVersion: v1, kind: ConfigMapList, items: [metadata: {name: a, namespace: 7}]}' | k delete -f -"
+                .into(),
+            "put it in quotes",
+        ),
+    ] {
+        let ended = script(&format!("k apply -f in; {line} || k get cm a -o name"), CLEAN);
+        assert_eq!(ended.stdout, "configmap/a created\nconfigmap/a\n", "{line}");
+        assert!(ended.stderr.contains(words), "{ended:?}");
+    }
+}
+
+#[test]
 fn a_diff_shows_no_secret_value_even_in_the_annotation() {
     let secret = "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {key: hunter2}}";
     let ended =

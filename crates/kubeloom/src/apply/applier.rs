@@ -102,7 +102,7 @@ impl Applier {
 
     async fn apply(&self, manifest: &Manifest, warnings: &Warnings) -> Result<Applied> {
         if manifest.name().is_empty() && self.mode != Mode::AnyMeans {
-            let error = Error::new(ErrorKind::Invalid, "metadata.name must be set, as text");
+            let error = Error::new(ErrorKind::Invalid, "metadata.name must be set");
             return Err(error.with_hint("an object that has only a generateName can be created, but not applied"));
         }
         let resources = self.client.dynamic_kind(manifest.api_version(), manifest.kind()).await?;

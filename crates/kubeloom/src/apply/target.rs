@@ -55,6 +55,13 @@ impl<'a> Target<'a> {
             yield_to_writer(conflicts).await;
             outcome = self.attempt().await;
         }
+        let may_recreate = self.applier.recreates && !self.is_server_side && !self.manifest.name().is_empty();
+        let outcome = match outcome {
+            Err(error) if may_recreate && client_side::calls_for_recreation(&error) => {
+                client_side::recreate(self, error).await
+            }
+            outcome => outcome,
+        };
         if outcome.as_ref().is_ok_and(|written| !written.object.at("metadata.deletionTimestamp").is_null()) {
             self.warnings.add(Warning::BeingDeleted);
         }

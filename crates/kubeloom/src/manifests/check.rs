@@ -1,7 +1,8 @@
 //! Checks a manifest against the built-in type table, and explains what a server refused.
 
-use kubeloom_api::decode::decode;
+use kubeloom_api::decode::{DecodeError, decode};
 use kubeloom_api::schema::Type;
+use serde_json::{Value, json};
 
 use super::{Flaw, Manifest, ManifestError};
 
@@ -25,6 +26,13 @@ impl Manifest {
         let nearest = self.builtin_type().and_then(|ty| nearest_field(&ty, path));
         self.flawed(path, Flaw::UnknownField { path: path.to_owned(), nearest })
     }
+}
+
+/// Metadata says which object is meant, so a value of the wrong type in it must never read as an absent one.
+pub(crate) fn check_metadata(object: &Value) -> Result<(), DecodeError> {
+    // Every kind has the same metadata, and this one has no other field that must be set.
+    let Some(ty) = Type::of_kind("v1", "ConfigMap") else { return Ok(()) };
+    decode(&mut json!({"metadata": object["metadata"]}), &ty).map(drop)
 }
 
 /// Follows `path` as far as `ty` knows it, and offers the field there that a typing slip could have changed.

@@ -68,6 +68,12 @@ pub enum Flaw {
     /// A field that identifies it is not set, or is not text.
     #[error("{0} must be set, as text")]
     Missing(&'static str),
+    /// A field that identifies it is the empty string.
+    #[error("{0} may not be empty")]
+    Empty(&'static str),
+    /// A value in its `metadata` has the wrong type, as `namespace: 2030` has.
+    #[error("invalid value for {:?}: {}", .0.path(), .0.advice())]
+    InvalidMetadata(DecodeError),
     /// Its kind has no such field.
     #[error("unknown field {path:?}{}", .nearest.as_ref().map(|name| format!("; did you mean {name:?}?")).unwrap_or_default())]
     UnknownField {

@@ -9,9 +9,13 @@ use kubeloom_api::yaml::Document;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Flaw, Location, ManifestError};
+use super::{Flaw, Location, ManifestError, check_metadata};
+use crate::LabelSelector;
 
-/// An object that has an `apiVersion` and a `kind`. It displays as kubectl names it: `deployment.apps/web`.
+const TYPE_FIELDS: [&str; 2] = ["apiVersion", "kind"];
+
+/// An object that has an `apiVersion`, a `kind` and metadata of the right types. It displays as kubectl names it:
+/// `deployment.apps/web`.
 #[derive(Clone)]
 pub struct Manifest {
     value: Value,
@@ -64,6 +68,11 @@ impl Manifest {
         self.value.at("metadata.namespace").as_str().filter(|namespace| !namespace.is_empty())
     }
 
+    /// Whether `selector` selects it. As for the server, a label that is null is there, and empty.
+    pub fn matches(&self, selector: &LabelSelector) -> bool {
+        selector.matches(|key| self.value.at("metadata.labels").get(key).map(ValueExt::text))
+    }
+
     /// Where the field at `path`, or else the nearest one around it, was written. The empty path is the object's.
     pub fn locate(&self, path: &str) -> Option<Location> {
         let Origin { file, document, prefix } = self.origin.as_deref()?;
@@ -75,39 +84,45 @@ impl Manifest {
         ManifestError::Flawed { location: self.locate(path), object, flaw: flaw.into() }
     }
 
-    /// Adds the objects of a document to `manifests`.
-    pub(super) fn unpack(file: &str, mut document: Document, manifests: &mut Vec<Self>) -> Result<(), ManifestError> {
+    /// Adds each object of a document to `outcomes`, or what is wrong with it.
+    pub(super) fn unpack(file: &str, mut document: Document, outcomes: &mut Vec<Result<Self, ManifestError>>) {
         let value = take(&mut document.value);
         let origin = Origin { file: file.into(), document: document.into(), prefix: String::new() };
-        Self::flatten(value, origin, manifests)
+        Self::flatten(value, origin, outcomes);
     }
 
-    fn flatten(mut value: Value, origin: Origin, manifests: &mut Vec<Self>) -> Result<(), ManifestError> {
-        let item_kind = value["kind"].text().strip_suffix("List").map(str::to_owned);
-        let (Some(item_kind), Some(items @ (Value::Array(_) | Value::Null))) = (item_kind, value.get_mut("items"))
+    fn flatten(mut value: Value, origin: Origin, outcomes: &mut Vec<Result<Self, ManifestError>>) {
+        // A list with faulty metadata is refused as an object would be.
+        let item_kind = value["kind"].text().strip_suffix("List").filter(|_| check_metadata(&value).is_ok());
+        let (Some(item_kind), Some(items @ (Value::Array(_) | Value::Null))) =
+            (item_kind.map(str::to_owned), value.get_mut("items"))
         else {
-            manifests.push(Self { value, origin: Some(origin.into()) }.identified()?);
-            return Ok(());
+            return outcomes.push(Self { value, origin: Some(origin.into()) }.identified());
         };
         for (index, mut item) in take(items).items_mut().iter_mut().map(take).enumerate() {
             // The items of a typed list, such as a PodList, need not repeat their type.
-            if item.is_object() && item["kind"].is_blank() && item["apiVersion"].is_blank() {
+            if item.is_object() && TYPE_FIELDS.iter().all(|field| item[field].is_null() || item[field] == "") {
                 item.set("kind", item_kind.as_str());
                 item.copy_field("apiVersion", &value);
             }
             let prefix = format!("{}items[{index}].", origin.prefix);
-            Self::flatten(item, Origin { prefix, ..origin.clone() }, manifests)?;
+            Self::flatten(item, Origin { prefix, ..origin.clone() }, outcomes);
         }
-        Ok(())
     }
 
     fn identified(self) -> Result<Self, ManifestError> {
         if !self.value.is_object() {
             return Err(self.flawed("", Flaw::NotAnObject));
         }
-        match ["apiVersion", "kind"].into_iter().find(|field| self.value[field].text().is_empty()) {
-            Some(field) => Err(self.flawed(field, Flaw::Missing(field))),
-            None => Ok(self),
+        if let Some(field) = TYPE_FIELDS.into_iter().find(|field| !self.value[field].is_string()) {
+            return Err(self.flawed(field, Flaw::Missing(field)));
+        }
+        if let Some(field) = TYPE_FIELDS.into_iter().find(|field| self.value[field] == "") {
+            return Err(self.flawed(field, Flaw::Empty(field)));
+        }
+        match check_metadata(&self.value) {
+            Ok(()) => Ok(self),
+            Err(fault) => Err(self.flawed(fault.path(), Flaw::InvalidMetadata(fault.clone()))),
         }
     }
 }

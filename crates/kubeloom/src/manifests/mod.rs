@@ -13,15 +13,19 @@ use std::path::Path;
 
 use kubeloom_api::yaml;
 
+pub(crate) use check::check_metadata;
 pub use error::{Flaw, Location, ManifestError};
 pub use kubeloom_api::decode::DecodeError;
 pub use kubeloom_api::yaml::YamlError;
 pub use manifest::Manifest;
 
+type Outcome = Result<Manifest, ManifestError>;
+
 /// Objects to apply, in the order in which they were written.
 ///
 /// Text is read as kubectl reads it: YAML 1.1 documents or a stream of JSON values, in UTF-8 or, after a byte order
-/// mark, UTF-16. Lists give their items. One file may hold 64 MiB.
+/// mark, UTF-16. Lists give their items. One file may hold 64 MiB. An object whose metadata has a value of the wrong
+/// type, such as `namespace: 2030`, is an error.
 ///
 /// ```
 /// use kubeloom::manifests::Manifests;
@@ -48,19 +52,19 @@ impl Manifests {
 
     /// Reads a stream to its end. Errors call it `name`.
     pub fn from_reader(name: &str, reader: impl Read) -> Result<Self, ManifestError> {
+        Self::each_from_reader(name, reader)?.into_iter().collect()
+    }
+
+    /// Like [`from_reader`](Self::from_reader), with a result for each object, so that the caller can go on past a
+    /// faulty one. It fails as a whole only if the stream cannot be read or is not YAML.
+    pub fn each_from_reader(name: &str, reader: impl Read) -> Result<Vec<Outcome>, ManifestError> {
         let text = files::text(reader).map_err(|cause| ManifestError::Unreadable { file: name.to_owned(), cause })?;
-        Self::parse(name, &text)
+        each_in(name, &text)
     }
 
     /// Reads a text. Errors call it `name`.
     pub fn parse(name: &str, text: &str) -> Result<Self, ManifestError> {
-        let documents =
-            yaml::documents(text).map_err(|cause| ManifestError::Syntax { file: name.to_owned(), cause })?;
-        let mut manifests = Vec::new();
-        for document in documents {
-            Manifest::unpack(name, document, &mut manifests)?;
-        }
-        Ok(Self(manifests))
+        each_in(name, text)?.into_iter().collect()
     }
 
     /// Every fault that Kubernetes 1.34 would find in the shape of built-in kinds: unknown fields, values of the wrong
@@ -83,6 +87,15 @@ impl Manifests {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+}
+
+fn each_in(name: &str, text: &str) -> Result<Vec<Outcome>, ManifestError> {
+    let documents = yaml::documents(text).map_err(|cause| ManifestError::Syntax { file: name.to_owned(), cause })?;
+    let mut outcomes = Vec::new();
+    for document in documents {
+        Manifest::unpack(name, document, &mut outcomes);
+    }
+    Ok(outcomes)
 }
 
 impl From<Manifest> for Manifests {

@@ -50,10 +50,53 @@ fn unreadable_objects_are_located() {
         ("---\na: *b", "f:2:4: unknown anchor 'b' referenced"),
         ("---\n- 1", "f:2: expected an object with apiVersion, kind and metadata"),
         ("\nkind: Pod", "f:2: pod: apiVersion must be set, as text"),
+        ("apiVersion: v1\nkind: ''", "f:2: kind may not be empty"),
         ("apiVersion: v1\nkind: 3", "f:2: kind must be set, as text"),
     ] {
         assert_eq!(Manifests::parse("f", text).unwrap_err().to_string(), message);
     }
+}
+
+#[test]
+fn metadata_of_the_wrong_type_is_refused_wherever_it_stands() {
+    for (metadata, fault) in [
+        ("{name: 7}", r#""metadata.name": expected string, found number; put it in quotes"#),
+        ("{namespace: no}", r#""metadata.namespace": expected string, found bool; put it in quotes"#),
+        ("{labels: {ring: 7}}", r#""metadata.labels.ring": expected string, found number; put it in quotes"#),
+        ("{annotations: [a]}", r#""metadata.annotations": expected object, found array"#),
+        ("{finalizers: a}", r#""metadata.finalizers": expected array, found string"#),
+        ("{generation: '1'}", r#""metadata.generation": expected integer, found string"#),
+        ("{ownerReferences: [{uid: [1]}]}", r#""metadata.ownerReferences[0].uid": expected string, found array"#),
+        ("web", r#""metadata": expected object, found string"#),
+    ] {
+        let object = format!("{{apiVersion: x.io/v1, kind: Widget, metadata: {metadata}}}");
+        for text in [
+            format!("---\n{object}"),
+            format!("---\n{{apiVersion: v1, kind: List, items: [{object}]}}"),
+            format!("---\n{{apiVersion: v1, kind: PodList, items: [{{metadata: {metadata}}}]}}"),
+            format!("---\n{{apiVersion: v1, kind: List, metadata: {metadata}, items: []}}"),
+        ] {
+            let error = Manifests::parse("f", &text).unwrap_err().to_string();
+            assert!(error.starts_with("f:2: ") && error.ends_with(fault), "{text}: {error}");
+        }
+        let value = yaml::parse(&object).unwrap();
+        assert!(Manifest::of(&value).unwrap_err().to_string().ends_with(fault));
+        assert!(crate::Object::from(value).with_last_applied().unwrap_err().to_string().ends_with(fault));
+    }
+}
+
+#[test]
+fn an_item_takes_its_lists_type_only_if_it_has_none() {
+    let text = "apiVersion: v1\nkind: PodList\nitems: [{kind: ''}, {kind: []}, {apiVersion: {}}, 7]";
+    let outcomes = Manifests::each_from_reader("f", text.as_bytes()).unwrap();
+    assert_eq!(outcomes.iter().map(Result::is_ok).collect::<Vec<_>>(), [true, false, false, false]);
+}
+
+#[test]
+fn a_null_label_is_an_empty_one() {
+    let manifests = Manifests::parse("f", &(config_map("a") + "  labels: {ring: null}")).unwrap();
+    let selects = |text: &str| manifests.iter().all(|manifest| manifest.matches(&text.parse().unwrap()));
+    assert_eq!(["ring=", "!ring"].map(selects), [true, false]);
 }
 
 #[test]

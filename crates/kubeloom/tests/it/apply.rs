@@ -5,7 +5,7 @@ use kubeloom::{Client, ErrorKind, Manifest, Manifests, Object, Patch};
 use serde_json::{Value, json};
 
 use crate::harness::{Fixture, deployment};
-use crate::scripted::{Scripted, absent, ok};
+use crate::scripted::{Reply, Scripted, absent, ok, status};
 
 fn manifests(text: &str) -> Manifests {
     Manifests::parse("app.yaml", text).unwrap()
@@ -171,4 +171,59 @@ async fn a_diff_outlasts_a_burst_of_writes_by_others() {
     let reads_and_dry_runs = (1..=16).chain([17, 17]).map(at);
     let server = Scripted::replying([discovery].into_iter().chain(reads_and_dry_runs));
     assert!(server.client().apply(settings("data: {a: '1'}")).diff().await.remove(0).unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn a_saved_revision_stops_neither_a_create_nor_a_recreation() {
+    let Fixture { client, .. } = &Fixture::new().await;
+    let saved = || manifests("{apiVersion: v1, kind: ConfigMap, metadata: {name: saved, resourceVersion: '1'}}");
+    let first = client.apply(saved()).await.unwrap().applied.remove(0).object;
+    let second = client.apply(saved()).recreate().await.unwrap().applied.remove(0).object;
+    assert_ne!(first["metadata"]["uid"], second["metadata"]["uid"]);
+}
+
+/// What it takes to reach a Job's patch, which gets the `answer`.
+fn until_the_patch(answer: Reply) -> (Manifest, Value, [Reply; 3]) {
+    let discovery = ok(json!({"resources": [{"name": "jobs", "kind": "Job", "namespaced": true, "verbs": []}]}));
+    let labels = json!({"app": "etl", "controller-uid": "u", "batch.kubernetes.io/controller-uid": "u"});
+    let live = json!({
+        "apiVersion": "batch/v1",
+        "kind": "Job",
+        "metadata": {"name": "etl", "uid": "u", "resourceVersion": "5"},
+        "spec": {
+            "selector": {"matchLabels": {"batch.kubernetes.io/controller-uid": "u"}},
+            "template": {"metadata": {"labels": labels}},
+        },
+    });
+    let wanted = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "etl"}});
+    (Manifest::of(&wanted).unwrap(), live.clone(), [discovery, ok(live), answer])
+}
+
+#[tokio::test]
+async fn a_denial_is_no_reason_to_recreate() {
+    for (code, reason) in [(400, ""), (400, "BadRequest"), (403, "Forbidden"), (413, ""), (422, "Forbidden")] {
+        let (job, _, replies) = until_the_patch(status(code, reason));
+        let server = Scripted::replying(replies);
+        let error = server.client().apply(job).quiet().recreate().await.unwrap_err();
+        assert_eq!(error.report.refused[0].error.status().unwrap().code, code);
+        assert_eq!(server.lines().len(), 3, "{code} {reason}");
+    }
+}
+
+#[tokio::test]
+async fn the_old_object_is_restored_if_its_successor_is_refused() {
+    for (restoration, words) in [(201, "created again as it was"), (403, "could not be created again")] {
+        let (job, live, replies) = until_the_patch(status(422, "Invalid"));
+        let restored = if restoration == 201 { ok(live.clone()) } else { status(restoration, "Forbidden") };
+        let rehearsal = status(409, "AlreadyExists");
+        let rest = [ok(live), rehearsal, ok(json!({"kind": "Status"})), status(403, "Forbidden"), restored];
+        let server = Scripted::replying(replies.into_iter().chain(rest));
+        let error = server.client().apply(job).quiet().recreate().await.unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+        let spec = json!({"selector": {"matchLabels": {}}, "template": {"metadata": {"labels": {"app": "etl"}}}});
+        assert_eq!(
+            server.body(7),
+            json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "etl"}, "spec": spec})
+        );
+    }
 }

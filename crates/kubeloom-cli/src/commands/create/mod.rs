@@ -7,13 +7,13 @@ mod token;
 mod workloads;
 
 use clap::{Args, Subcommand};
-use kubeloom::{LabelSelector, Manifest, Manifests, Object, generate};
+use kubeloom::{Manifest, Manifests, Object, generate};
 use kubeloom_api::json::ValueExt;
 
 pub use generated::{Generated, pair};
 
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, Files, Writing};
+use crate::flags::{DryRun, Files, SelectorText, Writing};
 use crate::output::Output;
 use crate::print;
 use crate::session::Session;
@@ -31,8 +31,8 @@ pub struct Create {
     files: Files,
 
     /// Only the manifests with these labels
-    #[arg(short = 'l', long, value_name = "LABELS")]
-    selector: Option<LabelSelector>,
+    #[arg(short = 'l', long, value_name = "LABELS", default_value = "", hide_default_value = true)]
+    selector: SelectorText,
 
     /// Post the one file, as it is, to this path
     #[arg(long, value_name = "PATH", conflicts_with_all = ["selector", "output", "recursive"])]
@@ -92,10 +92,9 @@ impl Create {
 
     async fn create_all(&self, session: &Session) -> Result<()> {
         let printer = self.output.printer()?;
-        let selector = self.selector.clone().unwrap_or_default();
-        let manifests = self.files.read_available(session).into_iter();
-        let manifests: Vec<_> =
-            manifests.filter(|it| selector.matches_labels(it.value().at("metadata.labels"))).collect();
+        let selector = self.selector.labels()?.unwrap_or_default();
+        let mut manifests = self.files.read_sound(session, self.writing.untyped())?;
+        manifests.retain(|manifest| manifest.matches(&selector));
         if manifests.is_empty() && !session.has_failed() {
             return Err(Error::NoObjects);
         }
@@ -121,6 +120,8 @@ impl Create {
         if self.writing.is_client_only() {
             return Ok(object);
         }
+        // A manifest that was saved from a cluster has one, which a new object may not.
+        object.field("metadata").unset("resourceVersion");
         Ok(self.writing.configure(home.create(&object), MANAGER).await?)
     }
 }

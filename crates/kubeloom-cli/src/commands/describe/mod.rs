@@ -19,6 +19,7 @@ mod words;
 mod workload;
 
 use clap::Args;
+use clap::builder::BoolishValueParser;
 use futures_util::{StreamExt, stream};
 use kubeloom::{Client, Object};
 
@@ -55,7 +56,7 @@ pub struct Describe {
 
     /// End each description with the object's events
     #[arg(long, value_name = "BOOL", default_value_t = true, action = clap::ArgAction::Set)]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
     show_events: bool,
 
     /// How many objects to fetch in one request; 0 is all
@@ -66,6 +67,7 @@ pub struct Describe {
 impl Describe {
     pub async fn run(mut self, session: &Session) -> Result<()> {
         self.targets = self.targets.or_all();
+        self.targets.selects_manifests = true;
         let targets = self.targets.resolve(session).await?;
         let client = session.client().await?;
         let (mut objects, mut separator) = (Vec::new(), "\n\n");

@@ -147,12 +147,15 @@ impl Get {
         {
             return Err(Error::usage(key.absence()));
         }
-        let is_single = match (targets, self.targets.files.paths.as_slice()) {
-            ([] | [_], [path]) => path != "-" && !Path::new(path).is_dir(),
-            ([Target::One(..)], []) => true,
+        let is_one_file = matches!(&self.targets.files.paths[..], [path] if path != "-" && !Path::new(path).is_dir());
+        let is_single = match targets {
+            [] | [_] if is_one_file => true,
+            [Target::One(..)] => self.targets.files.is_empty(),
             _ => false,
         };
         match objects.len() {
+            // As in kubectl, one file is shown whole or not at all.
+            _ if is_one_file && session.has_failed() => Ok(()),
             0 if is_single || self.ignore_not_found => Ok(()),
             _ if is_single => view.print_each(objects, None),
             _ => view.print_list(objects),

@@ -1,5 +1,7 @@
 //! Client-side apply of one object: an annotation remembers the last manifest, so that the next can remove from it.
 
+mod recreate;
+
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::annotations_fit;
 use kubeloom_api::patch::ThreeWay;
@@ -7,16 +9,18 @@ use serde_json::{Value, json};
 
 use super::target::{Target, Written};
 use super::{Change, LAST_APPLIED, Mode, Purpose, Warning, loss, server_side};
+use crate::manifests::{Flaw, check_metadata};
 use crate::{Error, ErrorKind, Object, Patch, Result, go_json};
+pub(super) use recreate::{calls_for_recreation, recreate};
 
 /// kubectl's own name, whose fields a later server-side apply knows to take over.
 pub(super) const MANAGER: &str = "kubectl-client-side-apply";
 
 pub(super) async fn apply(target: &Target<'_>) -> Result<Written> {
     let is_diff = target.applier.purpose == Purpose::Diff;
-    let wanted = if is_diff { unannotated(target.wanted()) } else { annotated(target.wanted())? };
+    let wanted = wanted(target)?;
     let Some(live) = target.handle.get().await? else {
-        let object = target.send(target.resources.create(&without_nulls(wanted).into())).await?;
+        let object = target.send(target.resources.create(&creatable(wanted))).await?;
         return Ok(Written { change: Change::Created, before: None, object });
     };
     let last = last_applied(&live)?;
@@ -39,34 +43,28 @@ pub(super) async fn apply(target: &Target<'_>) -> Result<Written> {
     if body.is_blank() {
         return Ok(Written { change: Change::Unchanged, before: is_diff.then(|| live.clone()), object: live });
     }
-    let object = match target.send(target.handle.patch(patch(body))).await {
-        Err(error) if target.applier.recreates && error.kind() == ErrorKind::Invalid => {
-            return recreate(target, live, without_nulls(wanted).into()).await;
-        }
-        outcome => outcome?,
-    };
+    let object = target.send(target.handle.patch(patch(body))).await?;
     for loss in ty.iter().flat_map(|ty| loss::find(versions, &object, ty)) {
         target.warnings.add(Warning::Lost(loss));
     }
     Ok(Written { change: Change::Configured, before: is_diff.then_some(live), object })
 }
 
-async fn recreate(target: &Target<'_>, live: Object, wanted: Object) -> Result<Written> {
-    // The server validates before it looks whether the name is taken.
-    match target.send(target.resources.create(&wanted).dry_run()).await {
-        Err(error) if !error.is_already_exists() => return Err(error),
-        _ if target.applier.purpose != Purpose::Store => {
-            return Ok(Written { change: Change::Configured, before: None, object: wanted });
-        }
-        _ => target.handle.delete().if_uid(live.at("metadata.uid").text()).if_exists().wait().await?,
-    }
-    let object = target.send(target.resources.create(&wanted)).await?;
-    Ok(Written { change: Change::Configured, before: None, object })
+fn wanted(target: &Target<'_>) -> Result<Value> {
+    if target.applier.purpose == Purpose::Diff { Ok(unannotated(target.wanted())) } else { annotated(target.wanted()) }
+}
+
+/// A manifest that was saved from a cluster has a revision, which a new object may not.
+fn creatable(mut wanted: Value) -> Object {
+    wanted.field("metadata").unset("resourceVersion");
+    without_nulls(wanted).into()
 }
 
 impl Object {
-    /// With a copy of itself in kubectl's annotation, so that a later apply can remove its fields.
+    /// With a copy of itself in kubectl's annotation, so that a later apply can remove its fields. It fails if
+    /// the metadata has a value of the wrong type.
     pub fn with_last_applied(self) -> Result<Self> {
+        check_metadata(&self).map_err(|fault| Error::new(ErrorKind::Invalid, Flaw::InvalidMetadata(fault)))?;
         annotated(self.into()).map(Self::from)
     }
 }
@@ -107,12 +105,12 @@ fn unannotated(mut object: Value) -> Value {
 /// The object with a copy of itself in the annotation, byte for byte as kubectl writes it.
 fn annotated(object: Value) -> Result<Value> {
     let mut object = unannotated(object);
+    // kubectl reads the annotations as text to add its own, and so a null among them becomes empty.
+    let annotations = object.field("metadata").field("annotations").as_object_mut().into_iter().flatten();
+    annotations.filter(|(_, value)| value.is_null()).for_each(|(_, value)| *value = "".into());
     object.sort_all_objects();
     let copy = go_json::to_string(&object)? + "\n";
-    // Annotations that are not a map are left for the server to refuse.
-    if let Value::Object(annotations) = object.field("metadata").field("annotations") {
-        annotations.insert(LAST_APPLIED.to_owned(), copy.into());
-    }
+    object.field("metadata").field("annotations").set(LAST_APPLIED, copy);
     Ok(object)
 }
 

@@ -1,0 +1,148 @@
+//! Where `kubeloom` differs from kubectl on purpose. Each difference quotes `docs/cli.md`, and says what must hold in
+//! place of equality, so that it hides nothing else.
+
+use std::fs;
+
+use anyhow::{Result, ensure};
+use kubeloom_api::json::ValueExt;
+use serde_json::Value;
+
+use super::case::{Case, GIBBERISH};
+use super::outcome::{Fate, Outcome};
+use crate::shell::root;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Equal,
+    /// They differ as these words of the docs say.
+    Listed(&'static str),
+    Unequal,
+}
+
+struct Difference {
+    phrase: &'static str,
+    applies: fn(&Case) -> bool,
+    rule: Rule,
+}
+
+enum Rule {
+    /// We must fail and change nothing, whatever kubectl does.
+    Refuses,
+    /// The outcomes are equal, or else this holds of kubectl's and ours.
+    Allows(fn(&Outcome, &Outcome) -> bool),
+}
+
+const LIST_PHRASE: &str = "An item of a `List` is faulty";
+
+const DIFFERENCES: &[Difference] = &[
+    Difference {
+        phrase: "`apply --prune` has a selector of spaces",
+        applies: |case| {
+            case.has("--prune") && case.value("-l").is_some_and(|it| !it.is_empty() && it.trim().is_empty())
+        },
+        rule: Rule::Refuses,
+    },
+    Difference {
+        phrase: "A field selector has signs but no term",
+        applies: |case| case.value("--field-selector").is_some_and(|it| [",", ",,", "=", "!="].contains(&it)),
+        rule: Rule::Refuses,
+    },
+    Difference {
+        phrase: "`--field-selector` is given with `-f`",
+        applies: |case| case.has("-f") && case.value("--field-selector").is_some_and(|it| !it.trim().is_empty()),
+        rule: Rule::Refuses,
+    },
+    Difference {
+        phrase: "`replace` has an argument besides its flags",
+        applies: |case| case.command.starts_with("replace") && (case.has("cm") || case.has("cm/one")),
+        rule: Rule::Refuses,
+    },
+    Difference {
+        phrase: "A file is not YAML to its end",
+        applies: |case| case.documents().any(|document| document == GIBBERISH),
+        rule: Rule::Allows(fails_and_does_less),
+    },
+    Difference {
+        phrase: "A folder or pattern has a manifest that cannot be read",
+        applies: |case| case.has("app") || case.has("*.yaml"),
+        rule: Rule::Allows(|kubectl, ours| kubectl.has_failed() && fails_and_does_less(kubectl, ours)),
+    },
+    Difference {
+        phrase: "A manifest has no `apiVersion`",
+        applies: |case| manifests(case).any(|it| it["kind"].is_string() && it["apiVersion"].is_blank()),
+        rule: Rule::Allows(fails_and_does_less),
+    },
+    Difference {
+        phrase: "`apply --force` would make an object that the server refuses",
+        applies: |case| case.command == "apply --force",
+        rule: Rule::Allows(|kubectl, ours| {
+            let is_spared = |path| match (kubectl.fates.get(path), ours.fates.get(path)) {
+                (Some(Fate::Restored), None) => true,
+                (Some(Fate::Remade(restored)), Some(Fate::Changed(kept))) => restored == kept,
+                _ => false,
+            };
+            let spared = kubectl.disputed(ours).into_iter().all(is_spared);
+            kubectl.has_failed() && (kubectl.code, &kubectl.stdout) == (ours.code, &ours.stdout) && spared
+        }),
+    },
+    Difference {
+        phrase: "`replace --force` has a manifest that cannot be read or created",
+        applies: |case| case.command == "replace --force",
+        rule: Rule::Allows(|kubectl, ours| kubectl.has_failed() && ours.is_refusal()),
+    },
+];
+
+pub fn check_listed() -> Result<()> {
+    let docs = fs::read_to_string(root().join("docs/cli.md"))?;
+    for phrase in DIFFERENCES.iter().map(|difference| difference.phrase).chain([LIST_PHRASE]) {
+        ensure!(docs.contains(phrase), "docs/cli.md does not list the difference {phrase:?}");
+    }
+    Ok(())
+}
+
+/// We judge each item of a List as kubectl judges a document, so it is given the items of a faulty one as documents.
+pub fn for_kubectl(case: &Case) -> Case {
+    let mut twin = case.clone();
+    for file in &mut twin.files {
+        let unwrapped = |it: Value| if is_faulty_list(&it) { it["items"].items().to_vec() } else { vec![it] };
+        file.documents = file.documents.drain(..).flat_map(unwrapped).collect();
+    }
+    twin
+}
+
+pub fn judge(case: &Case, kubectl: &Outcome, ours: &Outcome) -> Verdict {
+    let mut verdict = match kubectl.equals(ours) {
+        true if case.documents().any(is_faulty_list) => Verdict::Listed(LIST_PHRASE),
+        true => Verdict::Equal,
+        false => Verdict::Unequal,
+    };
+    for Difference { phrase, rule, .. } in DIFFERENCES.iter().filter(|difference| (difference.applies)(case)) {
+        match rule {
+            Rule::Refuses if !ours.is_refusal() => return Verdict::Unequal,
+            Rule::Allows(holds) if !holds(kubectl, ours) => {}
+            _ if verdict == Verdict::Unequal => verdict = Verdict::Listed(phrase),
+            _ => {}
+        }
+    }
+    verdict
+}
+
+/// Whether we failed, and each object that kubectl left otherwise is as it was.
+fn fails_and_does_less(kubectl: &Outcome, ours: &Outcome) -> bool {
+    ours.code == Some(1) && kubectl.disputed(ours).into_iter().all(|path| !ours.fates.contains_key(path))
+}
+
+fn manifests(case: &Case) -> impl Iterator<Item = &Value> {
+    case.documents().flat_map(|document| document["items"].items().iter().chain([document]))
+}
+
+/// Whether an item has more than the plain fields and metadata, of the right types.
+fn is_faulty_list(document: &Value) -> bool {
+    let is_plain = |(field, value): (&str, &Value)| match field {
+        "apiVersion" | "kind" | "type" | "name" | "namespace" => !value.text().is_empty(),
+        "labels" => value.is_object() && value.entries().all(|(_, label)| label.is_string()),
+        "metadata" | "data" | "spec" => value.is_object(),
+        _ => field == "immutable",
+    };
+    document["items"].items().iter().any(|item| !item.entries().chain(item["metadata"].entries()).all(is_plain))
+}

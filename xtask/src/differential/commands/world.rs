@@ -1,0 +1,176 @@
+//! Two namespaces of upstream that are put back as they were before each run, and a folder to run in.
+//!
+//! Both programs run in the same world, so their outcomes can be compared as they are. Upstream must run without its
+//! controllers, which would make changes of their own.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use kubeloom_api::json::ValueExt;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::case::{AWAY, Case, HOME, STDIN};
+use super::objects::{self, KINDS, VOLUME};
+use super::outcome::{Objects, Outcome, fates};
+use crate::api::Api;
+
+/// A program that hangs is ended, and disagrees by its exit code.
+const PATIENCE: &str = "120s";
+
+pub struct World {
+    api: Api,
+    /// The programs' home, with the kubeconfig and their caches.
+    folder: TempDir,
+    /// The namespaces that [`HOME`] and [`AWAY`] stand for.
+    namespaces: [String; 2],
+    /// Whether it also has the objects outside namespaces.
+    is_wide: bool,
+    /// The objects as they were created, and as they were last seen.
+    pristine: Objects,
+    current: Objects,
+}
+
+/// Returns once discovery and OpenAPI, which kubectl reads, have the kind.
+pub fn define_widgets(kubeconfig: &Path) -> Result<()> {
+    let api = Api::connect(kubeconfig)?;
+    let definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    api.send("POST", definitions, "application/json", &objects::widget_definition())?;
+    for _ in 0..600 {
+        if ["/apis/example.com/v1/widgets", "/openapi/v3/apis/example.com/v1"].iter().all(|it| api.get(it).is_ok()) {
+            return Ok(());
+        }
+        sleep(Duration::from_millis(100));
+    }
+    bail!("upstream does not serve widgets")
+}
+
+impl World {
+    pub fn new(kubeconfig: &Path, is_wide: bool) -> Result<Self> {
+        let (api, folder) = (Api::connect(kubeconfig)?, TempDir::with_prefix("kubeloom-world-")?);
+        let suffix = fastrand::u32(..);
+        let namespaces = ["home", "away"].map(|name| format!("{name}-{suffix}"));
+        for name in &namespaces {
+            api.create("/api/v1/namespaces", &json!({"metadata": {"name": name}}))?;
+        }
+        let mut config: Value = serde_json::from_slice(&fs::read(kubeconfig)?)?;
+        for context in config.field("contexts").items_mut() {
+            context.field("context").set("namespace", namespaces[0].as_str());
+        }
+        fs::write(folder.path().join("kubeconfig"), config.to_string())?;
+        Ok(Self { api, folder, namespaces, is_wide, pristine: Objects::new(), current: Objects::new() })
+    }
+
+    pub fn run(&mut self, program: &Path, case: &Case) -> Result<Outcome> {
+        self.reset()?;
+        let files = TempDir::new_in(&self.folder)?;
+        for file in &case.files {
+            let path = files.path().join(file.path);
+            fs::create_dir_all(path.parent().context("a file has no folder")?)?;
+            fs::write(path, self.filled(&file.text()))?;
+        }
+        let done = Command::new("timeout")
+            .arg(PATIENCE)
+            .arg(program)
+            .args(case.words.iter().map(|word| self.filled(word)))
+            .env_clear()
+            .envs([("HOME", self.folder.path()), ("KUBECONFIG", &self.folder.path().join("kubeconfig"))])
+            // kubectl is over before collecting garbage would pay.
+            .envs([("GOGC", "off"), ("GOMAXPROCS", "1")])
+            .current_dir(&files)
+            .stdin(File::open(files.path().join(STDIN)).map_or_else(|_| Stdio::null(), Stdio::from))
+            .output()
+            .with_context(|| format!("cannot run {}", program.display()))?;
+        self.current = self.look()?;
+        let [stdout, stderr] = [done.stdout, done.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let mut lines: Vec<_> = stdout.split_inclusive('\n').collect();
+        // kubectl prunes its namespaces in no fixed order.
+        if case.has("--prune") {
+            lines.sort_unstable();
+        }
+        Ok(Outcome {
+            code: done.status.code(),
+            stdout: lines.concat(),
+            stderr,
+            fates: fates(&self.pristine, &self.current),
+        })
+    }
+
+    /// Deletes every object, so that a case which looks in all namespaces does not meet them.
+    pub fn clear(&mut self) -> Result<()> {
+        self.pristine.clear();
+        self.remove_changed()
+    }
+
+    fn reset(&mut self) -> Result<()> {
+        self.remove_changed()?;
+        for object in objects::stored(self.is_wide) {
+            let object: Value = serde_json::from_str(&self.filled(&object.to_string()))?;
+            let collection = collection(object["kind"].text(), object.at("metadata.namespace").text())?;
+            let path = format!("{collection}/{}", object.at("metadata.name").text());
+            if !self.current.contains_key(&path) {
+                let created = self.api.create(&collection, &object)?;
+                let created = self.released(&path, created)?;
+                self.pristine.insert(path, untyped(created));
+            }
+        }
+        self.current.clone_from(&self.pristine);
+        Ok(())
+    }
+
+    fn remove_changed(&mut self) -> Result<()> {
+        let pristine = &self.pristine;
+        let changed: Vec<_> = self.current.extract_if(.., |path, object| pristine.get(path) != Some(object)).collect();
+        for (path, object) in changed {
+            if self.released(&path, object)?.at("metadata.deletionTimestamp").is_null() {
+                self.api.must("DELETE", &path, &json!({}))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes its finalizers, since no controller will.
+    fn released(&self, path: &str, object: Value) -> Result<Value> {
+        if object.at("metadata.finalizers").is_blank() {
+            return Ok(object);
+        }
+        self.api.must("PATCH", path, &json!({"metadata": {"finalizers": null}}))
+    }
+
+    fn look(&self) -> Result<Objects> {
+        let mut objects = Objects::new();
+        for (kind, ..) in KINDS {
+            let places = if kind == VOLUME { &self.namespaces[..self.is_wide.into()] } else { &self.namespaces };
+            for namespace in places {
+                let collection = collection(kind, namespace)?;
+                for object in self.api.get(&collection)?["items"].items() {
+                    let path = format!("{collection}/{}", object.at("metadata.name").text());
+                    objects.insert(path, untyped(object.clone()));
+                }
+            }
+        }
+        Ok(objects)
+    }
+
+    fn filled(&self, text: &str) -> String {
+        text.replace(HOME, &self.namespaces[0]).replace(AWAY, &self.namespaces[1])
+    }
+}
+
+fn collection(kind: &str, namespace: &str) -> Result<String> {
+    let (_, version, plural) = KINDS.iter().find(|(known, ..)| *known == kind).context("an unknown kind")?;
+    let root = if version.contains('/') { "apis" } else { "api" };
+    let place = if kind == VOLUME { String::new() } else { format!("/namespaces/{namespace}") };
+    Ok(format!("/{root}/{version}{place}/{plural}"))
+}
+
+/// As an item of a built-in list is.
+fn untyped(mut object: Value) -> Value {
+    object.unset("apiVersion");
+    object.unset("kind");
+    object
+}
