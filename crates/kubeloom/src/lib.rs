@@ -54,6 +54,7 @@ pub mod readiness;
 mod request;
 pub mod rollout;
 mod scale;
+mod text;
 mod transport;
 
 pub use client::{Client, ClientBuilder};

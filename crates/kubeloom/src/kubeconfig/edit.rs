@@ -71,8 +71,8 @@ fn in_format_of(text: &str, document: &Value) -> String {
 fn with_line(text: &str, context: &str) -> String {
     let setting = yaml::write(&json!({KEY: context}));
     let setting = setting.trim_end();
-    let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
-    for line in text[start..].split_inclusive('\n') {
+    let mut start = 0;
+    for line in text.split_inclusive('\n') {
         if line.strip_prefix(KEY).is_some_and(|rest| rest.starts_with(':')) {
             let length = line.split(" #").next().unwrap_or(line).trim_end().len();
             return [&text[..start], setting, &text[start + length..]].concat();
@@ -92,7 +92,7 @@ mod tests {
                 "# mine\ncurrent-context: a  # for now\nz: 1\na: 2\n",
                 "# mine\ncurrent-context: b  # for now\nz: 1\na: 2\n",
             ),
-            ("\u{feff}current-context: \"\"\r\nz: 1\r\n", "\u{feff}current-context: b\r\nz: 1\r\n"),
+            ("current-context: \"\"\r\nz: 1\r\n", "current-context: b\r\nz: 1\r\n"),
             ("z: 1\r\na: 2", "z: 1\r\na: 2\r\ncurrent-context: b\r\n"),
             ("", "current-context: b\n"),
             ("z: 1\ncurrent-context:\n  a\n", "current-context: b\nz: 1\n"),

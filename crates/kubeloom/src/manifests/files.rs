@@ -1,7 +1,7 @@
-//! Finds manifest files and turns their bytes into text.
+//! Finds manifest files.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io;
 use std::path::Path;
 
 use walkdir::WalkDir;
@@ -9,7 +9,6 @@ use walkdir::WalkDir;
 use super::{ManifestError, Manifests};
 
 const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
-const MAX_FILE_MIB: usize = 64;
 
 /// Reads `path`. A file that is named outright may have any extension.
 pub(super) fn read(path: &Path, max_depth: usize) -> Result<Manifests, ManifestError> {
@@ -37,22 +36,4 @@ fn read_file(path: &Path) -> Result<Manifests, ManifestError> {
 
 fn unreadable(path: &Path, cause: io::Error) -> ManifestError {
     ManifestError::Unreadable { file: path.display().to_string(), cause }
-}
-
-pub(super) fn text(reader: impl Read) -> io::Result<String> {
-    let (mut bytes, limit) = (Vec::new(), MAX_FILE_MIB << 20);
-    if reader.take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
-        return Err(io::Error::new(ErrorKind::FileTooLarge, format!("it is past the limit of {MAX_FILE_MIB} MiB")));
-    }
-    let text = match bytes.as_slice() {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).ok(),
-    };
-    text.ok_or_else(|| io::Error::new(ErrorKind::InvalidData, "it is not Unicode text; save it as UTF-8"))
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
-    let (pairs, []) = bytes.as_chunks() else { return None };
-    char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
 }

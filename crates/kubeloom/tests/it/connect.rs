@@ -37,6 +37,11 @@ async fn a_kubeconfig_works_however_it_was_saved() {
         assert_eq!(client.server(), Some(endpoint.url().as_str()));
         assert!(client.namespaces().named("default").exists().await.unwrap());
     }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let utf16 = format!("\u{feff}{}", endpoint.kubeconfig());
+    std::fs::write(&file, utf16.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+    let client = Client::builder().kubeconfig(file.path()).connect().await.unwrap();
+    assert!(client.namespaces().named("default").exists().await.unwrap());
 }
 
 #[tokio::test]
