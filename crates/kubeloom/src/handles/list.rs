@@ -84,11 +84,11 @@ impl<K: Kind> List<K> {
     pub fn tables(self) -> List<Table> {
         let page = |body: &[u8]| {
             let Head { metadata } = serde_json::from_slice(body)?;
-            let items = vec![serde_json::from_slice(body)?];
+            let items = vec![Table::read(body)?];
             Ok(Page { metadata, items, misfits: vec![] })
         };
         let (page_type, item_type) = (Table::MEDIA_TYPE, Table::MEDIA_TYPE);
-        self.formatted(Format { page_type, page, item_type, item: |body| serde_json::from_slice(body) })
+        self.formatted(Format { page_type, page, item_type, item: Table::read })
     }
 
     fn formatted<T>(self, format: Format<T>) -> List<T> {

@@ -46,7 +46,7 @@ impl<K: Kind> Named<K> {
 
     /// Reads it as the server would print it: a table of one row.
     pub async fn table(&self) -> Result<Table> {
-        self.address.request(Verb::Get)?.accept(Table::MEDIA_TYPE).json().await
+        Table::fetch(self.address.request(Verb::Get)?).await
     }
 
     /// Lists it, as none or one, then follows its changes.

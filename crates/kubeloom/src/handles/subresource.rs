@@ -35,7 +35,7 @@ impl<K: Kind> Subresource<K> {
 
     /// Reads it as the server would print it: a table of one row.
     pub async fn table(&self) -> Result<Table> {
-        self.address.request(Verb::Get)?.accept(Table::MEDIA_TYPE).json().await
+        Table::fetch(self.address.request(Verb::Get)?).await
     }
 
     /// Posts to it. Where the answer is only a `Status`, as for `eviction`, use the [untyped](Self::untyped) handle.

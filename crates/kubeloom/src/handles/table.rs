@@ -1,11 +1,14 @@
 //! Objects as the server would print them.
 
+use jiff::Timestamp;
+use kubeloom_api::age::human_duration;
+use kubeloom_api::json::ValueExt;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::Object;
+use crate::{Error, Object, Request, Result};
 
-/// Rows of cells, with the columns that the server chose for the resource.
+/// Rows of cells, with the columns that the server chose for the resource: a name and an age if it makes no tables.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[non_exhaustive]
 pub struct Table {
@@ -45,7 +48,46 @@ pub struct Row {
 }
 
 impl Table {
-    pub(super) const MEDIA_TYPE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io";
+    pub(super) const MEDIA_TYPE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io,application/json";
+
+    pub(super) async fn fetch(request: Request) -> Result<Self> {
+        request.accept(Self::MEDIA_TYPE).decode(|body| Self::read(body).map_err(Error::undecodable)).await
+    }
+
+    /// Reads a table, or makes one of the list or the object that an aggregated server may send in its place.
+    pub(super) fn read(json: &[u8]) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct TypeMeta {
+            api_version: String,
+            kind: String,
+        }
+
+        let TypeMeta { api_version, kind } = serde_json::from_slice(json)?;
+        if kind == "Table" && api_version.starts_with("meta.k8s.io/") {
+            return serde_json::from_slice(json);
+        }
+        let whole: Value = serde_json::from_slice(json)?;
+        let is_list = kind.ends_with("List") && whole.get("items").is_some();
+        let objects = if is_list { whole["items"].items() } else { std::slice::from_ref(&whole) };
+        let column = |name: &str, format: &str| Column {
+            name: name.into(),
+            ty: "string".into(),
+            format: format.into(),
+            priority: 0,
+        };
+        let columns = vec![column("Name", "name"), column("Age", "")];
+        Ok(Self { columns, rows: objects.iter().map(Row::of).collect() })
+    }
+}
+
+impl Row {
+    fn of(object: &Value) -> Self {
+        let created = object["metadata"]["creationTimestamp"].text().parse::<Timestamp>();
+        let age =
+            created.map_or("<unknown>".into(), |it| human_duration(Timestamp::now().duration_since(it).as_secs()));
+        Self { cells: vec![object["metadata"]["name"].clone(), age.into()], object: object.clone().into() }
+    }
 }
 
 /// Joins the pages of one list.

@@ -136,7 +136,9 @@ impl Options {
 }
 
 pub(super) fn carrying(address: &Address, verb: Verb, content_type: &str, body: &impl Serialize) -> Result<Request> {
-    Ok(address.request(verb)?.body(content_type, serde_json::to_vec(body).map_err(Error::unencodable)?))
+    // The server keeps some fields as sent and compares their bytes with its own, as for a ControllerRevision's `data`.
+    let json = kubeloom_api::go::escaped(&serde_json::to_string(body).map_err(Error::unencodable)?);
+    Ok(address.request(verb)?.body(content_type, json))
 }
 
 /// Adds the type and name that the server demands of an apply, where the intent leaves them out.

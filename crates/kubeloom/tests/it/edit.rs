@@ -122,3 +122,13 @@ async fn a_field_that_the_server_drops_is_an_error() {
     let error = pod.edit(|it| it["spec"]["containers"][0]["gated"] = json!("on")).await.unwrap_err();
     assert_eq!(error.message(), "the server dropped spec.containers[0].gated, and took the rest of the edit");
 }
+
+#[tokio::test]
+async fn an_object_with_raw_data_can_be_labelled() {
+    let it = Fixture::new().await;
+    let revisions = it.client.dynamic_kind("apps/v1", "ControllerRevision").await.unwrap();
+    let revision = json!({"metadata": {"name": "first"}, "revision": 1, "data": {"run": "a && b <c\u{2028}"}});
+    revisions.create(&typed(revision)).await.unwrap();
+    let labelled = revisions.named("first").edit(|it| it["metadata"]["labels"] = json!({"a": "b"})).await.unwrap();
+    assert_eq!(labelled["data"]["run"], "a && b <c\u{2028}");
+}

@@ -149,3 +149,20 @@ async fn a_watch_goes_on_after_all_but_a_refusal() {
         "Connection listed Unauthorized Throttled UnexpectedResponse Timeout Forbidden UnexpectedResponse listed listed Unserved"
     );
 }
+
+#[tokio::test]
+async fn a_server_that_makes_no_tables_gives_names_and_ages() {
+    let made = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(3 * 24);
+    let old = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "old", "creationTimestamp": made}});
+    let list =
+        json!({"apiVersion": "v1", "kind": "NodeList", "metadata": {}, "items": [old, {"metadata": {"name": "odd"}}]});
+    let event = json!({"type": "ADDED", "object": old});
+    let server = Scripted::replying([ok(list), ok(old), text(200, format!("{event}\n"))]);
+    let nodes = server.client().nodes();
+    let cells = |table: kubeloom::Table| json!(table.rows.into_iter().map(|row| row.cells).collect::<Vec<_>>());
+
+    assert_eq!(cells(nodes.list().tables().joined().await.unwrap()), json!([["old", "3d"], ["odd", "<unknown>"]]));
+    assert_eq!(cells(nodes.named("old").table().await.unwrap()), json!([["old", "3d"]]));
+    let Ok(Some(Event::Added(table))) = nodes.list().tables().watch_since("1").try_next().await else { panic!() };
+    assert_eq!(cells(table), json!([["old", "3d"]]));
+}
