@@ -71,7 +71,7 @@ struct Help {
 impl Help {
     fn of(program: &Path, arguments: &[&str]) -> Result<Self> {
         let (mut help, mut heading) = (Self::default(), "");
-        let text = output(Command::new(program).args(arguments).env("KUBECONFIG", "/dev/null"))?;
+        let text = output(Command::new(program).args(arguments).env("KUBECONFIG", "/dev/null").env("KUBERC", "off"))?;
         for line in text.lines().filter(|line| !line.is_empty()) {
             let entry = line.trim_start_matches(' ');
             let mut words = entry.split([' ', ',', '=', '[']);

@@ -97,6 +97,7 @@ fn certified(kubectl: &Path, kubeconfig: &Path) -> Result<PathBuf> {
 fn kubectl_on(program: &Path, kubeconfig: &Path) -> Command {
     let mut kubectl = Command::new(program);
     kubectl.env("KUBECONFIG", kubeconfig).env("KUBECACHEDIR", kubeconfig.with_file_name("cache"));
+    kubectl.env("KUBERC", "off");
     kubectl
 }
 

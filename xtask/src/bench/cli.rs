@@ -24,6 +24,7 @@ pub(super) fn run(bench: &Bench) -> Result<Table> {
     let milliseconds = |program: &Path, arguments: &[&str]| -> Result<f64> {
         let mut command = Command::new(program);
         command.current_dir(&scratch).env("KUBECONFIG", reference.kubeconfig()).env("KUBECACHEDIR", scratch.path());
+        command.env("KUBERC", "off");
         let began = Instant::now();
         output(command.args(arguments))?;
         Ok(began.elapsed().as_secs_f64() * 1e3)
