@@ -3,7 +3,6 @@
 use std::io;
 
 use clap::Args;
-use clap::builder::BoolishValueParser;
 use futures_util::{StreamExt, stream};
 use http::Method;
 use kubeloom::readiness::Wait;
@@ -35,13 +34,13 @@ pub struct Delete {
     force: bool,
 
     /// Succeed even if an object does not exist [default: true with --all or a selector]
-    #[arg(long, value_name = "BOOL", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, value_name = "BOOL", hide_possible_values = true)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     ignore_not_found: Option<bool>,
 
     /// Wait until the objects are gone
     #[arg(long, value_name = "BOOL", action = clap::ArgAction::Set, default_value_t = true)]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     wait: bool,
 
     /// List the objects and ask first

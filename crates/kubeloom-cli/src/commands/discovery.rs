@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 use kubeloom::ResourceInfo;
 use kubeloom_api::status::Qualified;
@@ -26,7 +25,6 @@ pub struct ApiResources {
 
     /// Only those that have namespaces, or with false those that have none
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(value_parser = BoolishValueParser::new())]
     namespaced: Option<bool>,
 
     /// Only those with all these verbs

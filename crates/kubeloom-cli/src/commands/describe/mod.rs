@@ -19,7 +19,6 @@ mod words;
 mod workload;
 
 use clap::Args;
-use clap::builder::BoolishValueParser;
 use futures_util::{StreamExt, stream};
 use kubeloom::{Client, Object};
 
@@ -56,7 +55,7 @@ pub struct Describe {
 
     /// End each description with the object's events
     #[arg(long, value_name = "BOOL", default_value_t = true, action = clap::ArgAction::Set)]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     show_events: bool,
 
     /// How many objects to fetch in one request; 0 is all
