@@ -155,6 +155,7 @@ fn oidc(user: &Entry, kubeconfig: &Kubeconfig, environment: &Environment) -> Res
     Ok(Oidc {
         file: kubeconfig.file_of_user(&user.name)?.into(),
         user: user.name.clone(),
+        loaded: setting("id-token").into(),
         route_to: Box::new(move |url| cluster::route_to(url, &issuer, &environment)),
     })
 }

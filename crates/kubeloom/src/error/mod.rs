@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 pub use denial::Denial;
 pub use misfit::Misfit;
+pub(crate) use response::root_cause;
 
 use crate::debug::debug_by;
 use crate::{Object, ResourceInfo, Status};

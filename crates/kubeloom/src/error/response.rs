@@ -90,8 +90,7 @@ impl Error {
     }
 
     pub(crate) fn disconnected(cause: impl StdError + Send + Sync + 'static) -> Self {
-        let root = std::iter::successors(Some(&cause as &dyn StdError), |&cause| cause.source()).last();
-        let root = root.map(ToString::to_string).unwrap_or_default();
+        let root = root_cause(&cause).to_string();
         Self::new(ErrorKind::Connection, format!("the connection failed: {root}")).with_source(cause)
     }
 
@@ -109,6 +108,17 @@ impl Error {
     /// Whether the same request may fare better later.
     pub(crate) fn is_transient(&self) -> bool {
         matches!(self.kind(), ErrorKind::Connection | ErrorKind::Throttled | ErrorKind::Unavailable)
+            && !self.is_untrusted()
+    }
+
+    /// Whether the server's certificate was refused.
+    pub(crate) fn is_untrusted(&self) -> bool {
+        // The `source` of an I/O error skips the error that it wraps.
+        let causes = std::iter::successors(self.source(), |&cause| match cause.downcast_ref::<io::Error>() {
+            Some(wrapper) => wrapper.get_ref().map(|inner| inner as &dyn StdError),
+            None => cause.source(),
+        });
+        causes.filter_map(|cause| cause.downcast_ref()).any(|it| matches!(it, rustls::Error::InvalidCertificate(_)))
     }
 
     pub(crate) fn undecodable(error: serde_json::Error) -> Self {
@@ -118,6 +128,10 @@ impl Error {
     pub(crate) fn unencodable(error: serde_json::Error) -> Self {
         Self::new(ErrorKind::Invalid, format!("the object cannot be written as JSON: {error}"))
     }
+}
+
+pub(crate) fn root_cause<'a>(error: &'a (dyn StdError + 'static)) -> &'a (dyn StdError + 'static) {
+    error.source().map_or(error, root_cause)
 }
 
 /// An object is absent only if the server names it. A 404 that names nothing is about the path.

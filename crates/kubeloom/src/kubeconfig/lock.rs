@@ -22,7 +22,8 @@ pub(super) fn all(kubeconfigs: &[PathBuf]) -> Result<Vec<Lock>> {
             match File::create_new(&path) {
                 Ok(_) => {
                     held.extend(fs::canonicalize(&path));
-                    break locks.push(Lock(path));
+                    locks.push(Lock(path));
+                    break;
                 }
                 // Where no lock can be made, kubectl changes nothing either.
                 Err(cause) if cause.kind() != AlreadyExists => break,

@@ -38,20 +38,18 @@ impl Pulse {
 
     /// Awaits the peer's next message, which is a pong if it has nothing else to say.
     pub async fn listen<T>(&self, message: impl Future<Output = T>) -> Result<T> {
+        let Some(keep_alive) = self.keep_alive else { return Ok(message.await) };
         let mut message = pin!(message);
-        if let Some(keep_alive) = self.keep_alive {
-            let silence = keep_alive.interval + keep_alive.patience();
-            match tokio::time::timeout(silence, &mut message).await {
-                Ok(message) => return Ok(message),
-                Err(_) if self.bytes_sent.load(Ordering::Relaxed) > SURELY_TAKEN => {}
-                Err(_) => {
-                    return Err(Error::new(
-                        ErrorKind::Connection,
-                        format!("the server has answered no ping for {silence:?}"),
-                    ));
-                }
+        // Intervals are counted, since no ping goes out in the time for which the process is stopped.
+        for _ in 0..=KeepAlive::PROBES {
+            if let Ok(message) = tokio::time::timeout(keep_alive.interval, &mut message).await {
+                return Ok(message);
             }
         }
-        Ok(message.await)
+        if self.bytes_sent.load(Ordering::Relaxed) > SURELY_TAKEN {
+            return Ok(message.await);
+        }
+        let silence = keep_alive.interval.saturating_add(keep_alive.patience());
+        Err(Error::new(ErrorKind::Connection, format!("the server has answered no ping for {silence:?}")))
     }
 }

@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use http::header;
 use jiff::{SignedDuration, Timestamp};
 use kubeloom_api::json::ValueExt;
+use parking_lot::Mutex;
 use serde_json::Value;
 use tower::ServiceExt;
 
@@ -21,13 +22,28 @@ pub(crate) struct Oidc {
     /// The kubeconfig that has the user.
     pub file: PathBuf,
     pub user: String,
+    /// The token in the kubeconfig when it was loaded, until its first use.
+    pub loaded: Mutex<Option<String>>,
     /// The way to one of the issuer's URLs.
     pub route_to: Box<dyn Fn(Url) -> Result<Route> + Send + Sync>,
 }
 
 impl Oidc {
-    /// Reads the file afresh, since another program may have spent the refresh token and stored the next.
     pub(super) async fn token(&self) -> Result<Credential> {
+        let loaded = self.loaded.lock().take();
+        let token = match loaded {
+            Some(token) if renewal_time(&token)? > Timestamp::now() => token,
+            _ => self.renewed().await?,
+        };
+        Ok(Credential {
+            authorization: Some(bearer(&token)?),
+            identity: None,
+            until: instant_of(renewal_time(&token)?),
+        })
+    }
+
+    /// Reads the file afresh, since another program may have spent the refresh token and stored the next.
+    async fn renewed(&self) -> Result<String> {
         let mut kubeconfig = Kubeconfig::read(std::slice::from_ref(&self.file))?;
         let provider = kubeconfig.user(&self.user)?.at("auth-provider.config").clone();
         let mut token = provider["id-token"].text().to_owned();
@@ -40,11 +56,7 @@ impl Oidc {
             let fields = [("id-token", token.as_str()), ("refresh-token", granted["refresh_token"].text())];
             kubeconfig.set_auth_provider(&self.user, &fields)?;
         }
-        Ok(Credential {
-            authorization: Some(bearer(&token)?),
-            identity: None,
-            until: instant_of(renewal_time(&token)?),
-        })
+        Ok(token)
     }
 
     async fn refresh(&self, provider: &Value) -> Result<Value> {
@@ -64,9 +76,10 @@ impl Oidc {
         };
         // Issuers differ in where they want the client named: in a header, or in the form.
         let escaped = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect();
-        let (request, form) = post(&[]);
-        let login = basic_authorization(&(escaped(id), escaped(secret)));
-        let request = login.into_iter().fold(request, |request, login| request.header(header::AUTHORIZATION, login));
+        let (mut request, form) = post(&[]);
+        if let Some(login) = basic_authorization(&(escaped(id), escaped(secret))) {
+            request = request.header(header::AUTHORIZATION, login);
+        }
         let endpoint = metadata["token_endpoint"].text();
         match self.ask(endpoint, request, form).await {
             Err(error) if error.kind() == ErrorKind::Config => {

@@ -14,17 +14,19 @@ use hyper_util::client::legacy::connect::{Connected, Connection, HttpConnector};
 use hyper_util::rt::TokioIo;
 use rustls::ClientConfig;
 use tokio::net::TcpStream;
+use tower::timeout::Timeout;
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceExt};
 
 use super::{Proxy, Route, Url};
+use crate::error::root_cause;
 use crate::transport::KeepAlive;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Linux takes whole seconds within these bounds.
 const TCP_PROBES: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(32_767));
 
-pub(super) type Connector = HttpsConnector<BoxCloneSyncService<Uri, Link, BoxError>>;
+pub(super) type Connector = BoxCloneSyncService<Uri, MaybeHttpsStream<Link>, BoxError>;
 
 /// A connection that leads to the server, before TLS with the server begins.
 pub(super) struct Link {
@@ -45,10 +47,11 @@ pub(super) fn connector(route: &Arc<Route>, tls: ClientConfig, keep_alive: KeepA
     let (first_hop, route) = (secured().wrap_connector(tcp(keep_alive)), route.clone());
     let links =
         BoxCloneSyncService::new(tower::service_fn(move |server| link(route.clone(), first_hop.clone(), server)));
-    match offers_http2 {
+    let connector = match offers_http2 {
         true => secured().enable_http2().wrap_connector(links),
         false => secured().wrap_connector(links),
-    }
+    };
+    BoxCloneSyncService::new(Timeout::new(connector, CONNECT_TIMEOUT))
 }
 
 fn tcp(keep_alive: KeepAlive) -> HttpConnector {
@@ -56,6 +59,7 @@ fn tcp(keep_alive: KeepAlive) -> HttpConnector {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
+    // It shares this among the addresses of a name.
     tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
     tcp.set_keepalive(Some(interval));
     tcp.set_keepalive_interval(Some(interval));
@@ -69,17 +73,21 @@ async fn link(route: Arc<Route>, first_hop: HttpsConnector<HttpConnector>, serve
     };
     let (address, is_forwarded) = (socket(url, url.is_https())?, proxy.forwards_to(&route.server));
     let stream = if is_forwarded {
-        first_hop.oneshot(address).await?
+        first_hop.oneshot(address).await
     } else if proxy.is_socks() {
-        let login = |socks: SocksV5<_>, (user, password)| socks.with_auth(user, password);
-        url.login.clone().into_iter().fold(SocksV5::new(address, first_hop), login).oneshot(server).await?
+        let mut socks = SocksV5::new(address, first_hop);
+        if let Some((user, password)) = url.login.clone() {
+            socks = socks.with_auth(user, password);
+        }
+        socks.oneshot(server).await.map_err(BoxError::from)
     } else {
-        url.basic_authorization()
-            .into_iter()
-            .fold(Tunnel::new(address, first_hop), Tunnel::with_auth)
-            .oneshot(server)
-            .await?
+        let mut tunnel = Tunnel::new(address, first_hop);
+        if let Some(login) = url.basic_authorization() {
+            tunnel = tunnel.with_auth(login);
+        }
+        tunnel.oneshot(server).await.map_err(BoxError::from)
     };
+    let stream = stream.map_err(|error| format!("at the proxy {}: {}", url.authority, root_cause(&*error)))?;
     Ok(Link { stream, is_forwarded })
 }
 

@@ -52,7 +52,7 @@ impl Pool {
         let client = self.client_for(&request)?;
         let response = client.request(request.map(Full::new)).await.map_err(Error::disconnected)?;
         let holding_client = move |cause| {
-            let _ = &client;
+            let _held_until_the_body_is_dropped = &client;
             Error::disconnected(cause)
         };
         Ok(response.map(|body| body.map_err(holding_client).boxed_unsync()))

@@ -1,16 +1,17 @@
 //! Which servers are believed.
 //!
-//! Chains and names are rustls's to check. Two rules are Go's, and so kubectl's: a trusted certificate may itself be
-//! the server's, and it vouches for others only if it is an authority that has not expired.
+//! Chains and names are rustls's to check. The other rules are Go's, and so kubectl's: a trusted certificate may itself
+//! be the server's, and it vouches for others only within its own limits, which rustls does not read.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::pki_types::{CertificateDer, ServerName, TrustAnchor, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::{CertificateError, DigitallySignedStruct, OtherError, RootCertStore, SignatureScheme};
+use webpki::{EndEntityCert, KeyUsage, VerifiedPath};
 use x509_parser::prelude::{FromDer, X509Certificate, X509Version};
 
 use super::tls::{CRYPTO, certificates};
@@ -49,17 +50,12 @@ impl ServerCertVerifier for Trust {
             Self::Only(trusted) => trusted,
             Self::Anyone => return Ok(ServerCertVerified::assertion()),
         };
-        let parsed = ParsedCertificate::try_from(server)?;
         if trusted.contains(server) {
-            may_serve(&current(server, now)?)?;
+            usable(server, now)?;
         } else {
-            let mut roots = RootCertStore::empty();
-            let authorities = trusted.iter().filter(|it| current(it, now).is_ok_and(|it| may_sign(&it)));
-            roots.add_parsable_certificates(authorities.cloned());
-            let algorithms = CRYPTO.signature_verification_algorithms.all;
-            verify_server_cert_signed_by_trust_anchor(&parsed, &roots, intermediates, now, algorithms)?;
+            verify_chain(server, intermediates, trusted, now)?;
         }
-        verify_server_name(&parsed, name).map(|()| ServerCertVerified::assertion())
+        verify_server_name(&ParsedCertificate::try_from(server)?, name).map(|()| ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(
@@ -91,22 +87,66 @@ impl ServerCertVerifier for Trust {
     }
 }
 
-/// The certificate, if `now` is within its life.
-fn current(der: &[u8], now: UnixTime) -> Result<X509Certificate<'_>, CertificateError> {
+fn verify_chain(
+    server: &CertificateDer<'_>,
+    intermediates: &[CertificateDer<'_>],
+    trusted: &[CertificateDer<'_>],
+    now: UnixTime,
+) -> Result<(), rustls::Error> {
+    let signs = |der: &&CertificateDer<'_>| X509Certificate::from_der(der).is_ok_and(|(_, it)| may_sign(&it));
+    let intermediates: Vec<_> = intermediates.iter().filter(signs).cloned().collect();
+    let (roots, depths): (Vec<_>, Vec<_>) = trusted.iter().filter_map(|der| authority(der, now)).unzip();
+    let (store, algorithms) = (RootCertStore { roots }, CRYPTO.signature_verification_algorithms.all);
+    let parsed = ParsedCertificate::try_from(server)?;
+    verify_server_cert_signed_by_trust_anchor(&parsed, &store, &intermediates, now, algorithms)?;
+    if depths.iter().all(|&depth| depth >= intermediates.len()) {
+        return Ok(());
+    }
+    let is_short_enough = |path: &VerifiedPath<'_>| {
+        let length = path.intermediate_certificates().count();
+        let fits = store.roots.iter().zip(&depths).any(|(root, &depth)| root == path.anchor() && depth >= length);
+        fits.then_some(()).ok_or(webpki::Error::PathLenConstraintViolated)
+    };
+    let refused = |cause| CertificateError::Other(OtherError(Arc::new(cause)));
+    EndEntityCert::try_from(server)
+        .map_err(refused)?
+        .verify_for_usage(
+            algorithms,
+            &store.roots,
+            &intermediates,
+            now,
+            KeyUsage::server_auth(),
+            None,
+            Some(&is_short_enough),
+        )
+        .map_err(refused)?;
+    Ok(())
+}
+
+/// A trusted certificate that may vouch for others, with the number of intermediates that it allows.
+fn authority(der: &CertificateDer<'_>, now: UnixTime) -> Option<(TrustAnchor<'static>, usize)> {
+    let certificate = usable(der, now).ok().filter(may_sign)?;
+    let limit = certificate.basic_constraints().ok()?.and_then(|it| it.value.path_len_constraint);
+    Some((webpki::anchor_from_trusted_cert(der).ok()?.to_owned(), limit.map_or(usize::MAX, |limit| limit as usize)))
+}
+
+/// A trusted certificate, if `now` is within its life and nothing in it rules out servers.
+fn usable(der: &[u8], now: UnixTime) -> Result<X509Certificate<'_>, CertificateError> {
     let (_, certificate) = X509Certificate::from_der(der).map_err(|_| CertificateError::BadEncoding)?;
     let life = certificate.validity();
     match i64::try_from(now.as_secs()).unwrap_or(i64::MAX) {
         now if now < life.not_before.timestamp() => Err(CertificateError::NotValidYet),
         now if now > life.not_after.timestamp() => Err(CertificateError::Expired),
+        _ if certificate.iter_extensions().any(|it| it.critical && it.parsed_extension().unsupported()) => {
+            Err(CertificateError::UnhandledCriticalExtension)
+        }
+        _ if !may_serve(&certificate) => Err(CertificateError::InvalidPurpose),
         _ => Ok(certificate),
     }
 }
 
-fn may_serve(certificate: &X509Certificate<'_>) -> Result<(), CertificateError> {
-    match certificate.extended_key_usage() {
-        Ok(usage) if usage.as_ref().is_none_or(|usage| usage.value.server_auth || usage.value.any) => Ok(()),
-        _ => Err(CertificateError::InvalidPurpose),
-    }
+fn may_serve(certificate: &X509Certificate<'_>) -> bool {
+    certificate.extended_key_usage().is_ok_and(|usage| usage.is_none_or(|it| it.value.server_auth || it.value.any))
 }
 
 /// Version 1 has no extensions with which to say so.
