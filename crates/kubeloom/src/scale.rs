@@ -70,7 +70,7 @@ impl Scaling {
     fn wait_for<'a>(self, readiness: bool) -> Wait<'a, ()> {
         let (wanted, dry_run) = (i64::from(self.replicas), self.dry_run);
         let address = self.target.address.with(|it| it.subresource = (!readiness).then(|| "scale".into()));
-        let goal = Goal::new(format!("does not have {wanted} replicas"), move |object| {
+        let goal = Goal::of_rollouts(format!("does not have {wanted} replicas"), move |object| {
             let (asked, running) = (object.at("spec.replicas").int(), object.at("status.replicas").int());
             Ok(match () {
                 _ if dry_run => Readiness::Ready,

@@ -11,7 +11,6 @@ use super::target::Target;
 use super::warning::Warnings;
 use super::{Applied, CONCURRENCY, Refusal, order};
 use crate::manifests::{Manifest, Manifests};
-use crate::readiness::Readiness;
 use crate::request::backoff;
 use crate::{Client, Error, ErrorKind, FieldValidation, Result, Scope};
 
@@ -116,13 +115,11 @@ impl Applier {
         match (manifest.group(), manifest.kind()) {
             ("", "Namespace") if needs.pod_namespaces.contains(manifest.name()) => {
                 let accounts = self.client.dynamic_at("v1", "serviceaccounts", Scope::Namespaced);
-                accounts.within(manifest.name()).named("default").follow(|account| account.map(drop)).await
+                accounts.within(manifest.name()).named("default").wait_created().await.map(drop)
             }
             ("apiextensions.k8s.io", _) if needs.groups.contains(object.at("spec.group").text()) => {
-                handle.follow_readiness(object, |_, _| {}).await?;
-                if Readiness::of(object).is_success() {
-                    self.await_discovery(&object["spec"]).await;
-                }
+                *object = handle.wait_ready().unexplained().starting_from(object.clone()).await?;
+                self.await_discovery(&object["spec"]).await;
                 Ok(())
             }
             _ => Ok(()),

@@ -36,6 +36,8 @@ pub struct Applied {
     /// After a wait that left it unready, the cause that its status does not give: a pod that fits on no node, say, or
     /// the exit code and last log lines of a failed Job's pod.
     pub obstacle: Option<String>,
+    /// With no obstacle, the exit code and last log lines of an attempt that failed and is being repeated.
+    pub last_crash: Option<String>,
     /// What kept a wait from seeing more of it: a refusal, or an outage that lasted until the timeout.
     pub error: Option<Error>,
     pub(super) clues: Clues,
@@ -97,8 +99,8 @@ impl Report {
 
 impl Applied {
     pub(super) fn new(manifest: Manifest, handle: Named<Object>, Written { change, before, object }: Written) -> Self {
-        let (readiness, (warnings, obstacle, error, clues)) = (Readiness::of(&object), Default::default());
-        Self { manifest, change, warnings, object, readiness, obstacle, error, clues, before, handle }
+        let (readiness, (warnings, obstacle, last_crash, error, clues)) = (Readiness::of(&object), Default::default());
+        Self { manifest, change, warnings, object, readiness, obstacle, last_crash, error, clues, before, handle }
     }
 
     pub(super) fn is_unready(&self) -> bool {
@@ -116,8 +118,8 @@ impl Applied {
             return format!("{place}{manifest} could not be followed: {error}; when it was last seen, {state}");
         }
         let verdict = if matches!(self.readiness, Readiness::Failed(_)) { "failed" } else { "is not ready" };
-        let obstacle = self.obstacle.iter().filter(|cause| **cause != state).map(|cause| format!("; {cause}"));
-        format!("{place}{manifest} {verdict}: {state}{}", obstacle.collect::<String>())
+        let causes = self.obstacle.iter().chain(&self.last_crash).filter(|cause| **cause != state);
+        format!("{place}{manifest} {verdict}: {state}{}", causes.map(|cause| format!("; {cause}")).collect::<String>())
     }
 }
 

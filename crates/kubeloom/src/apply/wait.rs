@@ -6,7 +6,7 @@ use futures_util::{StreamExt, stream};
 use tokio::time::Instant;
 
 use super::{Applied, ApplyError, CONCURRENCY, Report};
-use crate::readiness::{Goal, Readiness, Wait, together};
+use crate::readiness::{Goal, Readiness, SEARCH, Wait, together};
 use crate::{Error, ErrorKind, Object};
 
 type Listener<'a> = dyn Fn(&Object, &Readiness) + Sync + 'a;
@@ -31,9 +31,23 @@ impl Report {
             self.follow(Applied::is_not_judged, GLANCE, Instant::now(), listener).await;
             self.follow(Applied::is_unready, timeout, started, listener).await;
         }
-        let unready: Vec<_> = self.applied.iter_mut().filter(|applied| applied.is_unready()).collect();
-        stream::iter(unready).for_each_concurrent(CONCURRENCY, Applied::examine).await;
+        self.examine().await;
         if self.unready().next().is_none() { Ok(self) } else { Err(ApplyError { report: self }) }
+    }
+
+    /// Finds causes for as long as it may, and first for what has failed. Beside a failure, the others had too little
+    /// time to be worth a long search.
+    async fn examine(&mut self) {
+        let unready = self.applied.iter_mut().filter(|applied| applied.is_unready());
+        let (mut chosen, mut others): (Vec<_>, Vec<_>) =
+            unready.partition(|applied| matches!(applied.readiness, Readiness::Failed(_)));
+        if !chosen.is_empty() {
+            others.truncate(CONCURRENCY);
+        }
+        chosen.append(&mut others);
+        tokio::time::timeout(SEARCH, stream::iter(chosen).for_each_concurrent(CONCURRENCY, Applied::examine))
+            .await
+            .ok();
     }
 
     async fn follow(
@@ -60,15 +74,19 @@ impl Report {
 impl Applied {
     /// A wait that keeps this up to date.
     fn wait(&mut self) -> Wait<'_, ()> {
-        (self.obstacle, self.error) = (None, None);
+        (self.obstacle, self.last_crash, self.error) = (None, None, None);
         let Self { object, readiness, clues, handle, .. } = self;
         let known = (!matches!(readiness, Readiness::NotJudged(_))).then(|| object.clone());
-        let goal = Goal::new("is not ready", |seen| {
+        let goal = Goal::of_rollouts("is not ready", |seen| {
             (*object, *readiness) = (seen.clone(), Readiness::of(seen));
             clues.note(seen);
             Ok(readiness.clone())
         });
-        known.into_iter().fold(Wait::new(&handle.address, goal, |_| Ok(())).unexplained(), Wait::starting_from)
+        let wait = Wait::new(&handle.address, goal, |_| Ok(())).unexplained();
+        match known {
+            Some(object) => wait.starting_from(object),
+            None => wait,
+        }
     }
 
     /// Only what the server said of the object is a verdict on it.
@@ -86,6 +104,9 @@ impl Applied {
     async fn examine(&mut self) {
         if self.error.is_none() {
             self.obstacle = self.handle.cause(&self.object, &self.clues).await;
+            if self.obstacle.is_none() {
+                self.last_crash = self.handle.last_crash(&self.object).await;
+            }
         }
     }
 }

@@ -30,11 +30,17 @@ impl Outage {
 
     /// Counts a failure, and tells whether to try again.
     pub fn outlasts(&mut self, error: &Error) -> bool {
-        let is_under_way = self.began.is_some();
+        if !self.may_pass(error) {
+            return false;
+        }
         self.began.get_or_insert_with(Instant::now);
         self.failures = self.failures.saturating_add(1);
         let retry_after = error.status().and_then(|status| status.details.as_ref()?.retry_after_seconds);
         self.retry_after = Duration::from_secs(retry_after.unwrap_or(0).into());
+        true
+    }
+
+    fn may_pass(&mut self, error: &Error) -> bool {
         let patience = match error.kind() {
             _ if error.misfit().is_some() => return false,
             _ if error.is_outage() => {
@@ -43,9 +49,11 @@ impl Outage {
             }
             // A credential plugin that cannot reach its issuer fails as `Config`.
             ErrorKind::Unauthorized | ErrorKind::Config if self.has_been_answered => RENEWAL,
+            // A balancer may show a certificate of its own while the server is away.
+            _ if error.is_untrusted() && self.has_been_answered => RENEWAL,
             ErrorKind::Unauthorized => DOUBT,
             // A server that has just started answers before it has loaded its roles and CRDs.
-            ErrorKind::Forbidden | ErrorKind::Unserved if is_under_way => DOUBT,
+            ErrorKind::Forbidden | ErrorKind::Unserved if self.began.is_some() => DOUBT,
             _ => return false,
         };
         self.refused_since.get_or_insert_with(Instant::now).elapsed() < patience

@@ -1,6 +1,6 @@
 //! The changes that a server accepts and does not store. It says nothing of them, so an edit has to find out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
@@ -117,7 +117,10 @@ fn dropped(stored: &Value, wanted: &Value, answer: &Value) -> Option<String> {
             .find_map(|(key, new)| dropped(&stored[key], new, &answer[key]).map(|rest| format!(".{key}{rest}"))),
         (Value::Array(items), Value::Array(kept)) if items.len() == kept.len() => {
             let pairs = items.iter().zip(kept).enumerate().filter(|(_, (new, kept))| new["name"] == kept["name"]);
-            let mut lost = pairs.map(|(index, (new, kept))| (index, dropped(&stored[index], new, kept)));
+            let named: BTreeMap<_, _> =
+                stored.items().iter().filter_map(|it| Some((it["name"].as_str()?, it))).collect();
+            let old = |index: usize, new: &Value| named.get(new["name"].text()).copied().unwrap_or(&stored[index]);
+            let mut lost = pairs.map(|(index, (new, kept))| (index, dropped(old(index, new), new, kept)));
             lost.find_map(|(index, rest)| Some(format!("[{index}]{}", rest?)))
         }
         _ => None,

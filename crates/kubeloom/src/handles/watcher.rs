@@ -144,8 +144,15 @@ impl<T: Send + 'static> Watcher<T> {
         }
         tracing::debug!(%error, "resuming a watch");
         self.pause = self.pause.max(self.outage.pause());
-        self.due.push_back(Step::Setback(error));
+        // Where lists stand in for watches, a watch that fails is no outage.
+        if was_listing || !self.polls() {
+            self.due.push_back(Step::Setback(error));
+        }
         Ok(())
+    }
+
+    fn polls(&self) -> bool {
+        self.may_poll && self.fruitless >= RESUMPTIONS
     }
 
     /// Prepares the next attempt, and tells whether this one had a connection that worked.
@@ -159,7 +166,7 @@ impl<T: Send + 'static> Watcher<T> {
             self.outage.end();
             self.fruitless = 0;
         }
-        if self.may_poll && self.fruitless >= RESUMPTIONS {
+        if self.polls() {
             self.state = State::Listing;
         }
         self.pause = self.fruitless.checked_sub(1).map(backoff).unwrap_or_default();

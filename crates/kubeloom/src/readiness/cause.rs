@@ -11,8 +11,8 @@ use super::obstacle::{beside, pods_of};
 use super::{Readiness, explanation, is_being_deleted, is_ended_job, is_job, pod};
 use crate::{Client, Event, Named, Object, Selection};
 
-/// The caller's own time is up by now, or the outcome is known.
-const SEARCH: Duration = Duration::from_secs(5);
+/// The time for all the searches of a wait. Its own is up by now, or the outcome is known.
+pub(crate) const SEARCH: Duration = Duration::from_secs(5);
 /// A watch does not say when it has replayed all that is past.
 const END_OF_HISTORY: Duration = Duration::from_millis(300);
 const LAST_LINES: u32 = 10;
@@ -37,20 +37,27 @@ impl Named<Object> {
     /// of the search.
     pub(crate) async fn cause(&self, object: &Object, clues: &Clues) -> Option<String> {
         let client = &self.address.client;
-        let search = async {
-            match (Readiness::of(object), object.api_version(), object.kind()) {
-                (Readiness::InProgress(_), ..) => self.obstacle(object).await,
-                _ if is_being_deleted(object) && !is_ended_job(object) => None,
-                (Readiness::Failed(_), "v1", "Pod") => last_words(client, object).await,
-                (Readiness::Failed(_), "batch/v1", "Job") => of_job(client, object, clues).await,
-                (Readiness::Failed(_), ..) => match of_crash(client, object).await {
-                    None => self.obstacle(object).await,
-                    crash => crash,
-                },
-                _ => None,
-            }
-        };
-        timeout(SEARCH, search).await.ok()?
+        match (Readiness::of(object), object.api_version(), object.kind()) {
+            (Readiness::InProgress(_), ..) => self.obstacle(object).await,
+            _ if is_being_deleted(object) && !is_ended_job(object) => None,
+            (Readiness::Failed(_), "v1", "Pod") => last_words(client, object).await,
+            (Readiness::Failed(_), "batch/v1", "Job") => of_job(client, object, clues).await,
+            (Readiness::Failed(_), ..) => match of_crash(client, object).await {
+                None => self.obstacle(object).await,
+                crash => crash,
+            },
+            _ => None,
+        }
+    }
+
+    /// How the last attempt of `object` failed, if it is in progress and tries again.
+    pub(crate) async fn last_crash(&self, object: &Object) -> Option<String> {
+        let client = &self.address.client;
+        match (Readiness::of(object), object.api_version(), object.kind()) {
+            (Readiness::InProgress(_), "v1", "Pod") => Some(with_log(client, object, pod::crash(object)?).await),
+            (Readiness::InProgress(_), ..) => of_crash(client, object).await,
+            _ => None,
+        }
     }
 }
 
@@ -97,7 +104,8 @@ async fn history(pods: &Selection<Object>, revision: &str) -> Vec<Object> {
 
 /// Events outlast their pods. Of a Job's they tell only by name: its own, perhaps an index, and five characters.
 async fn telling_warning(client: &Client, job: &Object) -> Option<String> {
-    let events = beside(client, "events", job).with_field("type", "Warning").with_field("involvedObject.kind", "Pod");
+    let events =
+        beside(client, "v1", "events", job).with_field("type", "Warning").with_field("involvedObject.kind", "Pod");
     let is_its_pod = |name: &str| {
         let Some(rest) = name.strip_prefix(job.name()).and_then(|rest| rest.strip_prefix('-')) else { return false };
         let (index, suffix) = rest.split_once('-').unwrap_or(("0", rest));
@@ -121,12 +129,12 @@ fn newest<'a>(pods: impl Iterator<Item = &'a Object>) -> Option<&'a Object> {
     pods.max_by_key(|pod| pod.at("metadata.creationTimestamp").text())
 }
 
-async fn with_log(client: &Client, pod: &Object, why: String) -> String {
+pub(super) async fn with_log(client: &Client, pod: &Object, why: String) -> String {
     let words = last_words(client, pod).await.map(|words| format!("; {words}"));
     format!("pod {}: {why}{}", pod.name(), words.unwrap_or_default())
 }
 
-async fn last_words(client: &Client, pod: &Object) -> Option<String> {
+pub(super) async fn last_words(client: &Client, pod: &Object) -> Option<String> {
     let logs = client.pods().within(pod.namespace()?).named(pod.name()).logs();
     let logs = logs.container(pod::crashed(pod)?["name"].text()).tail(LAST_LINES).limit_bytes(MAX_LOG_BYTES);
     // An exit code without the log is better than neither.

@@ -5,10 +5,9 @@ use std::time::Duration;
 use tokio::sync::Semaphore;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::Readiness;
 use crate::handles::{Address, Outage, Step, Watcher};
 use crate::request::backoff;
-use crate::{Error, ErrorKind, Event, Named, Object, Result, Selection};
+use crate::{ErrorKind, Event, Named, Object, Result, Selection};
 
 const MAX_POLL_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -89,45 +88,5 @@ async fn read(address: &Address) -> Result<Vec<Object>> {
     match address.name {
         Some(_) => Ok(Named::at(address.clone()).get().await?.into_iter().collect()),
         None => Selection::at(address.clone()).list().await,
-    }
-}
-
-impl Named<Object> {
-    /// Keeps `latest` up to date for as long as it is in progress.
-    pub(crate) async fn follow_readiness(
-        &self,
-        latest: &mut Object,
-        listener: impl Fn(&Object, &Readiness),
-    ) -> Result<()> {
-        let is_over = |object: &Object| !matches!(Readiness::of(object), Readiness::InProgress(_));
-        if is_over(latest) {
-            return Ok(());
-        }
-        let gone = Error::new(ErrorKind::Unattainable, format!("{} {:?} was deleted", latest.kind(), latest.name()));
-        let verdict = self.follow(|seen| {
-            let Some(object) = seen else { return Some(Err(gone.clone())) };
-            listener(&object, &Readiness::of(&object));
-            *latest = object;
-            is_over(latest).then_some(Ok(()))
-        });
-        verdict.await?
-    }
-
-    /// Shows `judge` each state of the object, `None` while it is absent, until it gives a verdict.
-    pub(crate) async fn follow<T>(&self, mut judge: impl FnMut(Option<Object>) -> Option<T>) -> Result<T> {
-        let turns = Semaphore::new(1);
-        let mut changes = Changes::at(&self.address, None, &turns);
-        loop {
-            let state = match changes.next().await? {
-                Step::Event(Event::Listed(mut objects)) => objects.pop(),
-                Step::Event(Event::Added(object) | Event::Modified(object)) => Some(object),
-                Step::Event(Event::Deleted(_)) => None,
-                Step::Misfit(error) => return Err(error),
-                Step::Setback(_) | Step::Connected => continue,
-            };
-            if let Some(verdict) = judge(state) {
-                return Ok(verdict);
-            }
-        }
     }
 }

@@ -1,8 +1,10 @@
 //! Carries out a wait: one implementation for every goal, on one object or a selection.
 
 use std::pin::pin;
+use std::slice;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::{Either, select};
 use kubeloom_api::json::ValueExt;
 use tokio::time::{Instant, sleep, timeout};
@@ -10,10 +12,10 @@ use tokio::time::{Instant, sleep, timeout};
 use super::changes::{Changes, Feed};
 use super::tally::{Tally, subject};
 use super::together::Seat;
-use super::{Goal, expires};
+use super::{Goal, SEARCH, deadline, expires, is_built_in};
 use crate::debug::debug_by;
 use crate::handles::{Address, Outage, Step, Watcher};
-use crate::{Error, ErrorKind, Event, Named, Object, Result, Selection};
+use crate::{Error, ErrorKind, Event, Named, Object, Result, Scope, Selection};
 
 /// What the first look may take, however little time is left.
 const FIRST_LOOK: Duration = Duration::from_secs(2);
@@ -52,7 +54,7 @@ impl<'a> Follower<'a> {
 
     /// Gives the objects, each as it was when it reached the goal.
     pub async fn run(&mut self, seat: &Seat) -> Result<Vec<Object>> {
-        let mut error = match self.follow(seat).await {
+        let error = match self.follow(seat).await {
             Ok(()) if self.tally.is_complete() => return Ok(self.tally.take_reached()),
             Ok(()) if seat.is_called_off() => return Err(self.shortfall()),
             Ok(()) => self.shortfall(),
@@ -61,41 +63,42 @@ impl<'a> Follower<'a> {
         if error.kind() != ErrorKind::Timeout {
             seat.call_off();
         }
-        if self.explains && self.setback.is_none() && !self.tally.goal.is_deletion {
-            let cause = match error.last_seen() {
-                Some(object) => self.cause(object, seat).await,
-                None => None,
-            };
-            error = error.because(cause);
-        }
-        Err(error)
+        let has_cause = self.setback.is_none() && !self.tally.goal.is_deletion && !self.tally.has_lost_one;
+        let cause = match error.last_seen() {
+            Some(object) if self.explains && has_cause => self.cause(object, seat).await,
+            _ => None,
+        };
+        Err(error.because(cause))
     }
 
     pub fn cause<'b>(&self, object: &'b Object, seat: &'b Seat) -> impl Future<Output = Option<String>> + use<'b> {
         let (handle, clues) = (Named::<Object>::at(self.address.clone()), self.tally.clues.clone());
-        async move {
+        let search = async move {
             let _turn = seat.turns.acquire().await;
-            handle.cause(object, &clues).await
-        }
+            match handle.cause(object, &clues).await {
+                None => handle.last_crash(object).await,
+                cause => cause,
+            }
+        };
+        until(sleep(SEARCH), search).map(Option::flatten)
     }
 
-    /// Returns when the goal is reached or time is up.
+    /// Returns when the goal is reached, time is up or the wait is called off.
     async fn follow(&mut self, seat: &Seat) -> Result<()> {
         let (started, limit) = (self.started.unwrap_or_else(Instant::now), self.timeout);
         let left = || limit.saturating_sub(started.elapsed());
-        if let Some(known) = self.known.take() {
-            self.tally.begin_with(known)?;
-        }
         let mut changes = Changes::at(&self.address, self.feed.take(), &seat.turns);
-        let patience = if limit.is_zero() { Duration::MAX } else { left().max(FIRST_LOOK) };
-        let called_off = async {
-            seat.called_off().await;
-            sleep(FIRST_LOOK).await;
+        let first_look = async {
+            if let Some(mut known) = self.known.take() {
+                self.vet(&mut known).await;
+                self.tally.begin_with(known)?;
+            }
+            if self.tally.is_complete() { Ok(()) } else { self.take_next(&mut changes, seat).await }
         };
-        let look = until(called_off, timeout(patience, self.take_next(&mut changes, seat))).await;
-        match look {
-            Some(Ok(outcome)) => outcome?,
-            _ => self.setback = Some(Error::new(ErrorKind::Connection, "the server did not answer")),
+        let patience = if limit.is_zero() { Duration::MAX } else { left().max(FIRST_LOOK) };
+        match until(seat.time_up(patience, FIRST_LOOK), first_look).await {
+            Some(outcome) => outcome?,
+            None => self.setback = Some(Error::new(ErrorKind::Connection, "the server did not answer")),
         }
         if left().is_zero() {
             return Ok(());
@@ -106,11 +109,17 @@ impl<'a> Follower<'a> {
             }
             Ok(())
         };
-        until(seat.called_off(), timeout(left(), rest)).await.and_then(Result::ok).unwrap_or(Ok(()))
+        until(seat.time_up(left(), Duration::ZERO), rest).await.unwrap_or(Ok(()))
     }
 
     async fn take_next(&mut self, changes: &mut Changes<'_>, seat: &Seat) -> Result<()> {
-        let event = match changes.next().await? {
+        let step = match changes.next().await {
+            Err(error) if error.kind() == ErrorKind::Unserved && self.went_with_their_crd().await => {
+                Step::Event(Event::Listed(Vec::new()))
+            }
+            step => step?,
+        };
+        let mut event = match step {
             Step::Event(event) => event,
             Step::Misfit(error) => return Err(error),
             Step::Connected => {
@@ -129,12 +138,36 @@ impl<'a> Follower<'a> {
                 self.replay(&lost).await?;
             }
         }
+        let objects = match &mut event {
+            Event::Listed(objects) => objects.as_mut_slice(),
+            Event::Added(object) | Event::Modified(object) => slice::from_mut(object),
+            Event::Deleted(_) => &mut [],
+        };
+        for object in objects {
+            self.vet(object).await;
+        }
         self.tally.record(event)?;
         if self.tally.lacks_a_subject() {
             let object = self.require().await?;
             self.tally.record(Event::Added(object))?;
         }
         Ok(())
+    }
+
+    async fn vet(&mut self, object: &mut Object) {
+        if self.tally.goal.heeds_deadline {
+            deadline::drop_if_outdated(&self.address.client, object).await;
+        }
+    }
+
+    /// A 404 for a whole resource may be a proxy's, so the server must also say that the CRD is absent.
+    async fn went_with_their_crd(&mut self) -> bool {
+        let Address { client, resource, .. } = &self.address;
+        let definitions = client.dynamic_at("apiextensions.k8s.io/v1", "customresourcedefinitions", Scope::Cluster);
+        let definition = definitions.named(format!("{}.{}", resource.plural, resource.group));
+        self.tally.awaits_known_ends()
+            && !is_built_in(&resource.group)
+            && matches!(definition.metadata().await, Ok(None))
     }
 
     fn suffer(&mut self, error: Error) {
@@ -153,7 +186,7 @@ impl<'a> Follower<'a> {
         }
         let home = self.address.with(|it| (it.namespace, it.name) = (lost.namespace().map(str::to_owned), None));
         let list = Selection::<Object>::at(home).with_field("metadata.name", lost.name()).list();
-        let mut history = Watcher::new(list).since(revision.to_owned());
+        let mut history = Watcher::new(list).since(revision.to_owned()).or_poll();
         let patience = if expires(lost) { Duration::MAX } else { FIRST_LOOK };
         let replay = async {
             loop {

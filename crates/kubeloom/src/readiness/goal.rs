@@ -16,15 +16,24 @@ pub(crate) struct Goal<'a> {
     pub(super) judge: Judge<'a>,
     /// Whether an object reaches it by ceasing to exist.
     pub(super) is_deletion: bool,
+    /// For a deletion, the UID of an object that is known to have existed.
+    pub(super) uid: Option<String>,
+    /// Whether a Deployment fails it by missing its deadline.
+    pub(super) heeds_deadline: bool,
 }
 
 impl<'a> Goal<'a> {
     pub fn new(unmet: impl Into<String>, judge: impl FnMut(&Object) -> Result<Readiness> + Send + 'a) -> Self {
-        Self { unmet: unmet.into(), judge: Box::new(judge), is_deletion: false }
+        Self { unmet: unmet.into(), judge: Box::new(judge), is_deletion: false, uid: None, heeds_deadline: false }
+    }
+
+    /// A goal that rests on [`Readiness`] or on the status of a rollout.
+    pub fn of_rollouts(unmet: impl Into<String>, judge: impl FnMut(&Object) -> Result<Readiness> + Send + 'a) -> Self {
+        Self { heeds_deadline: true, ..Self::new(unmet, judge) }
     }
 
     pub fn ready() -> Self {
-        Self::new("is not ready", |object| {
+        Self::of_rollouts("is not ready", |object| {
             Ok(match Readiness::of(object) {
                 Readiness::NotJudged(why) => Readiness::InProgress(why),
                 judged => judged,
@@ -64,9 +73,10 @@ impl<'a> Goal<'a> {
 
     /// With a `uid`, an object that has another is a successor, and shows that the one in question is gone.
     pub fn deletion(uid: Option<String>) -> Self {
+        let own_uid = uid.clone();
         let judge = move |object: &Object| {
             let finalizers: Vec<_> = object.at("metadata.finalizers").items().iter().map(ValueExt::text).collect();
-            Ok(match &uid {
+            Ok(match &own_uid {
                 Some(uid) if object.at("metadata.uid") != uid => Readiness::Finished,
                 _ if object.at("metadata.deletionTimestamp").is_null() => {
                     Readiness::InProgress("it has not been deleted".into())
@@ -75,7 +85,7 @@ impl<'a> Goal<'a> {
                 _ => Readiness::InProgress(format!("it is held by the finalizers {finalizers:?}")),
             })
         };
-        Self { is_deletion: true, ..Self::new("is still there", judge) }
+        Self { is_deletion: true, uid, ..Self::new("is still there", judge) }
     }
 }
 

@@ -3,6 +3,7 @@
 mod cause;
 mod changes;
 mod convention;
+mod deadline;
 mod follow;
 mod goal;
 mod infrastructure;
@@ -22,7 +23,8 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::builtin_resources;
 use serde_json::Value;
 
-pub(crate) use cause::Clues;
+pub(crate) use cause::{Clues, SEARCH};
+pub(crate) use deadline::missed_deadline;
 pub(crate) use goal::Goal;
 pub use together::together;
 pub use wait::Wait;

@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
-use super::{Readiness, condition, explanation};
+use super::{Readiness, condition, convention, explanation};
 
 /// The reasons for which a healthy container waits.
 const STARTING: [&str; 3] = ["", "ContainerCreating", "PodInitializing"];
@@ -13,6 +13,7 @@ pub(super) fn judge(pod: &Value) -> Readiness {
     match pod.at("status.phase").text() {
         "Succeeded" => Readiness::Finished,
         "Failed" => Readiness::Failed(failure(pod)),
+        _ if convention::is_behind(pod, &pod["status"]) => convention::unseen(pod),
         "Running" if runs_to_completion => Readiness::InProgress(trouble(pod).unwrap_or("it is still running".into())),
         _ if condition(pod, "Ready", "True").is_some() => Readiness::Ready,
         _ => Readiness::InProgress(trouble(pod).unwrap_or_else(|| match condition(pod, "Ready", "False") {

@@ -20,6 +20,8 @@ pub(super) struct Tally<'a> {
     /// Each with what it still lacks.
     pub pending: BTreeMap<Identity, (Object, String)>,
     pub clues: Clues,
+    /// Whether it failed because an object has gone, so that no other cause is to be sought.
+    pub has_lost_one: bool,
     reached: BTreeMap<Identity, Object>,
     /// How many objects to wait for, if they need not exist yet.
     expected: Option<usize>,
@@ -30,12 +32,24 @@ pub(super) struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     pub fn new(goal: Goal<'a>, is_selection: bool) -> Self {
-        let (pending, clues, reached, expected, takes_successors, first_count) = Default::default();
+        let (pending, clues, reached, expected, takes_successors, first_count, has_lost_one) = Default::default();
         let listener = Box::new(|_: &Object, _: &Readiness| {});
-        Self { goal, listener, takes_successors, pending, clues, reached, expected, is_selection, first_count }
+        Self {
+            goal,
+            listener,
+            takes_successors,
+            pending,
+            clues,
+            has_lost_one,
+            reached,
+            expected,
+            is_selection,
+            first_count,
+        }
     }
 
     pub fn expect(&mut self, objects: usize) {
+        let objects = if self.is_selection { objects } else { objects.min(1) };
         self.expected = (!self.goal.is_deletion).then_some(objects);
     }
 
@@ -52,6 +66,11 @@ impl<'a> Tally<'a> {
     /// Whether there is no object, where the wait is not one for objects to come or go.
     pub fn lacks_a_subject(&self) -> bool {
         self.expected.is_none() && !self.goal.is_deletion && self.pending.is_empty() && self.reached.is_empty()
+    }
+
+    /// Whether it waits for the end of objects that are known to have existed.
+    pub fn awaits_known_ends(&self) -> bool {
+        self.goal.is_deletion && (self.goal.uid.is_some() || !self.pending.is_empty())
     }
 
     pub fn take_reached(&mut self) -> Vec<Object> {
@@ -136,7 +155,9 @@ impl<'a> Tally<'a> {
             return Ok(());
         }
         let fate = if self.is_selection { "was deleted, or ceased to match," } else { "was deleted" };
-        Err(Error::new(ErrorKind::Unattainable, format!("{} {fate} during the wait", subject(&object))))
+        let message = format!("{} {fate} during the wait", subject(&object));
+        self.has_lost_one = true;
+        Err(Error::new(ErrorKind::Unattainable, message).with_last_seen(object))
     }
 }
 

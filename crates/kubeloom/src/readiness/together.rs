@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::future::ready;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream, FuturesOrdered, FuturesUnordered};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::sync::{Semaphore, watch};
+use tokio::time::{sleep, timeout};
 
 use super::Wait;
 use super::follow::Follower;
@@ -72,8 +74,13 @@ impl Seat {
         *self.called_off.borrow()
     }
 
-    pub async fn called_off(&self) {
-        self.called_off.subscribe().wait_for(|called_off| *called_off).await.ok();
+    /// Returns after `limit`, or `grace` after the waits are called off.
+    pub async fn time_up(&self, limit: Duration, grace: Duration) {
+        let called_off = async {
+            self.called_off.subscribe().wait_for(|called_off| *called_off).await.ok();
+            sleep(grace).await;
+        };
+        timeout(limit, called_off).await.ok();
     }
 }
 

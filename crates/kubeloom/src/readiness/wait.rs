@@ -134,7 +134,7 @@ impl<'a, T> Wait<'a, T> {
     }
 
     /// Also waits for this many objects to exist, where finding none would be [`NotFound`](ErrorKind::NotFound). It
-    /// means nothing to a wait for deletion.
+    /// means nothing to a wait for deletion, and one name has one object at most.
     pub fn at_least(mut self, objects: usize) -> Self {
         self.follower.tally.expect(objects);
         self
@@ -185,7 +185,7 @@ impl<'a, T> Wait<'a, T> {
     pub(super) async fn run(self, seat: &Seat) -> Result<T> {
         let Self { mut follower, prelude, output, add_cause } = self;
         if let Some(prelude) = prelude {
-            prelude.await?;
+            prelude.await.inspect_err(|_| seat.call_off())?;
         }
         let reached = follower.run(seat).await?;
         let cause = match &reached[..] {

@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
-use super::{Readiness, condition, explanation};
+use super::{Readiness, condition, explanation, missed_deadline};
 
 pub(super) fn replica_set(set: &Value) -> Readiness {
     let wanted = replicas(set);
@@ -12,8 +12,7 @@ pub(super) fn replica_set(set: &Value) -> Readiness {
 }
 
 pub(super) fn deployment(deployment: &Value) -> Readiness {
-    let stalled = condition(deployment, "Progressing", "False");
-    if let Some(stalled) = stalled.filter(|stalled| stalled["reason"] == "ProgressDeadlineExceeded") {
+    if let Some(stalled) = missed_deadline(deployment) {
         return Readiness::Failed(explanation(stalled));
     }
     let wanted = replicas(deployment);

@@ -127,7 +127,7 @@ impl<K: RollsOut> Rollout<K> {
     }
 
     fn wait_while_at<'a>(&self, revision: Option<i64>) -> Wait<'a, K> {
-        let goal = Goal::new("is not rolled out", move |object| {
+        let goal = Goal::of_rollouts("is not rolled out", move |object| {
             if let Some((wanted, running)) = revision.zip(status::observed_revision(object))
                 && wanted != running
             {
@@ -140,6 +140,10 @@ impl<K: RollsOut> Rollout<K> {
                 RolloutStatus::Stalled(why) => Readiness::Failed(why),
             })
         });
-        Wait::new(&self.target.address, goal, one).after(std::future::ready(Workload::of(&self.target).map(drop)))
+        let wait = Wait::new(&self.target.address, goal, one);
+        match Workload::of(&self.target) {
+            Ok(_) => wait,
+            Err(error) => wait.after(async { Err(error) }),
+        }
     }
 }

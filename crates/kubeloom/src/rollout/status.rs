@@ -6,7 +6,7 @@ use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use self::RolloutStatus::{Complete, InProgress, Stalled};
-use crate::readiness::condition;
+use crate::readiness::missed_deadline;
 use crate::{Error, ErrorKind, Object, Result};
 
 /// The state of a workload's latest rollout, with the line that `kubectl rollout status` prints for it.
@@ -63,7 +63,7 @@ fn counts<const N: usize>(workload: &Value, counters: [&str; N]) -> [i64; N] {
 
 fn deployment(deployment: &Object) -> RolloutStatus {
     let (name, wanted) = (deployment.name(), deployment.at("spec.replicas").int());
-    if condition(deployment, "Progressing", "False").is_some_and(|it| it["reason"] == "ProgressDeadlineExceeded") {
+    if missed_deadline(deployment).is_some() {
         return Stalled(format!("deployment {name:?} exceeded its progress deadline"));
     }
     let [all, updated, available] = counts(deployment, ["replicas", "updatedReplicas", "availableReplicas"]);

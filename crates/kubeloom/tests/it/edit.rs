@@ -132,3 +132,17 @@ async fn an_object_with_raw_data_can_be_labelled() {
     let labelled = revisions.named("first").edit(|it| it["metadata"]["labels"] = json!({"a": "b"})).await.unwrap();
     assert_eq!(labelled["data"]["run"], "a && b <c\u{2028}");
 }
+
+#[tokio::test]
+async fn a_value_that_only_moved_is_not_a_new_one_that_was_dropped() {
+    let fixture = Fixture::new().await;
+    let ports = json!([{"name": "a", "port": 80}, {"name": "b", "port": 81}]);
+    let service = json!({"metadata": {"name": "web"}, "spec": {"type": "NodePort", "ports": ports}});
+    fixture.client.services().create(&typed(service)).await.unwrap();
+    let edit = fixture.client.services().named("web").edit(|service| {
+        let spec = service.spec.as_mut().unwrap();
+        spec.type_ = Some("ClusterIP".into());
+        spec.ports.as_mut().unwrap().reverse();
+    });
+    assert_eq!(edit.await.unwrap().spec.unwrap().ports.unwrap()[0].port, 81);
+}

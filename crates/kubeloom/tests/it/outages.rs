@@ -175,3 +175,29 @@ async fn a_proxys_page_says_nothing_of_the_object() {
     let server = Scripted::replying(pages.into_iter().chain([list]));
     assert_eq!(server.client().config_maps().named("a").untyped().wait_ready().await.unwrap().name(), "a");
 }
+
+#[tokio::test]
+async fn where_only_lists_work_a_wait_warns_once_and_sees_a_deletion() {
+    let (cluster, client, spared) = start().await;
+    let mut task = job("task");
+    task.spec.as_mut().unwrap().ttl_seconds_after_finished = Some(86_400);
+    client.jobs().submit(&task).await.unwrap();
+    cluster.inject(Fault::status(502).user("admin").verb("watch")).unwrap();
+    let mut warnings = 0;
+    let wait = client.jobs().named("task").wait().timeout(HOURS).on_outage(|_| warnings += 1);
+    let (outcome, ()) = tokio::join!(wait, async {
+        sleep(10 * MINUTE).await;
+        spared.jobs().named("task").delete().await.unwrap();
+    });
+    let error = outcome.unwrap_err();
+    assert!(error.kind() == ErrorKind::Unattainable && error.last_seen().is_some(), "{error}");
+    assert!(warnings <= 2, "{warnings}");
+}
+
+#[tokio::test]
+async fn a_refusal_with_no_outage_before_it_is_believed_at_once() {
+    let (cluster, client, _) = start().await;
+    disturb(&cluster, &Fault::status(403));
+    let wait = client.jobs().named("task").wait_deleted().timeout(Duration::from_secs(1));
+    assert!(wait.await.unwrap_err().is_forbidden());
+}

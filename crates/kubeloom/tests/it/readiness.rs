@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use kubeloom::cluster::Cluster;
 use kubeloom::readiness::Readiness;
-use kubeloom::{ErrorKind, Patch};
+use kubeloom::{Client, ErrorKind, Patch};
 use serde_json::{Value, json};
 
 use crate::custom::{definition, manifests};
@@ -74,4 +75,18 @@ async fn a_volume_and_a_budget_are_ready_once_their_controllers_have_seen_them()
     assert_eq!(applied[0].object["status"]["phase"], "Available");
     assert_eq!(applied[1].object["status"]["observedGeneration"], 1);
     client.persistent_volumes().named(namespace).delete().await.unwrap();
+}
+
+#[tokio::test]
+async fn objects_that_went_with_their_crd_are_gone() {
+    let cluster = Cluster::builder().start().await.unwrap();
+    let client = Client::embedded(&cluster);
+    client.apply(manifests(&[definition("bakery.example.com", "Cake", "Namespaced"), cake("held")])).await.unwrap();
+    let held = client.dynamic("cakes").await.unwrap().named("held");
+    let end = held.delete().foreground().begin().await.unwrap().unwrap();
+    let definitions = client.dynamic("customresourcedefinitions").await.unwrap();
+    definitions.all().delete().wait().await.unwrap();
+    end.await.unwrap();
+    // Of an object that was never seen, the path may simply be wrong.
+    assert_eq!(held.wait_deleted().await.unwrap_err().kind(), ErrorKind::Unserved);
 }

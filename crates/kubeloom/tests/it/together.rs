@@ -9,6 +9,7 @@ use kubeloom::{Client, ErrorKind};
 use serde_json::{Value, json};
 
 use crate::custom::manifests;
+use crate::harness::deployment;
 use crate::jobs::job;
 use crate::kubelet::set_phase;
 
@@ -60,4 +61,39 @@ async fn outcomes_come_in_order_and_a_failure_calls_off_the_rest() {
     let (outcomes, ()) =
         tokio::join!(outcomes.collect::<Vec<_>>(), set_phase(&client, ("job-name", "doomed"), 1, "Failed"));
     assert_eq!(outcomes, [None, Some(Err(ErrorKind::Unattainable)), Some(Ok(()))]);
+}
+
+#[tokio::test]
+async fn rollouts_share_a_watch_and_a_failed_write_ends_the_others() {
+    let cluster = Cluster::builder().nodes(0).start().await.unwrap();
+    let client = Client::embedded(&cluster);
+    let names: Vec<_> = (0..40).map(|n| format!("d{n}")).collect();
+    client.apply(manifests(&Vec::from_iter(names.iter().map(|name| deployment(name))))).await.unwrap();
+    tokio::time::pause();
+    let stuck = names.iter().map(|name| client.deployments().named(name).scale(1));
+    for scaling in stuck {
+        scaling.await.unwrap();
+    }
+    cluster.clear_requests();
+    together(names.iter().map(|name| client.deployments().named(name).rollout().wait())).count().await;
+    let watches = cluster.requests().into_iter().filter(|it| it.to_string().starts_with("watch")).count();
+    assert!(watches < 10, "{watches}");
+
+    let waits = ["d0", "missing"].map(|name| client.deployments().named(name).scale(2).wait());
+    let kinds: Vec<_> = together(waits).map(|outcome| outcome.map(|it| it.unwrap_err().kind())).collect().await;
+    assert_eq!(kinds, [None, Some(ErrorKind::NotFound)]);
+}
+
+#[tokio::test]
+async fn one_limit_bounds_all_the_searches_for_causes() {
+    let cluster = Cluster::builder().nodes(0).manual_clock().start().await.unwrap();
+    let client = Client::embedded(&cluster);
+    let report = client.apply(manifests(&jobs(1))).await.unwrap();
+    tokio::time::pause();
+    cluster.inject(Fault::delay(Duration::from_secs(50)).verb("list").resource("pods")).unwrap();
+    let (started, second) = (tokio::time::Instant::now(), Duration::from_secs(1));
+    let waits = (1..JOBS).map(|n| client.jobs().within("n0").named(format!("j{n}")).wait_ready().timeout(second));
+    let (_, outcome) = tokio::join!(together(waits).count(), report.wait(second));
+    // The clock is the test's own, so this is exact.
+    assert!(outcome.is_err() && started.elapsed() < 10 * second, "{:?}", started.elapsed());
 }
