@@ -67,10 +67,19 @@ impl Error {
         Self::Usage(message.into())
     }
 
+    /// Fails with the message of the first fault that holds.
+    pub fn first_fault<const N: usize>(faults: [(bool, &str); N]) -> Result<()> {
+        faults.into_iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, message)| Err(Self::usage(message)))
+    }
+
+    pub fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::Output(cause) if cause.kind() == ErrorKind::BrokenPipe)
+    }
+
     /// Tells the user, and gives the code to exit with.
     pub fn report(self) -> ExitCode {
         match &self {
-            Self::Output(cause) if cause.kind() == ErrorKind::BrokenPipe => return ExitCode::from(CLOSED_PIPE),
+            _ if self.is_closed_pipe() => return ExitCode::from(CLOSED_PIPE),
             Self::Several(problems) => problems.iter().for_each(print::error),
             Self::Unready { problems, advice } => {
                 problems.iter().for_each(print::error);

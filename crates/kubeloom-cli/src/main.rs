@@ -37,8 +37,11 @@ fn main() -> ExitCode {
 
 fn run(Invocation { command, globals }: Invocation) -> Result<ExitCode> {
     globals.iter().for_each(Globals::start_logging);
-    // A client only waits for the network, and starts sooner without a pool of threads.
-    let mut builder = if globals.is_some() { Builder::new_current_thread() } else { Builder::new_multi_thread() };
+    let mut builder = Builder::new_multi_thread();
+    // A client needs one worker, to tend its connections while this thread waits for an editor, a reply or a pager.
+    if globals.is_some() {
+        builder.worker_threads(1);
+    }
     let runtime = builder.enable_all().build().map_err(Error::Runtime)?;
     runtime.block_on(command.run(&Session::new(globals.unwrap_or_default())))
 }

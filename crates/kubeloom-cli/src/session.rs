@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use kubeloom::apply::Refusal;
 use kubeloom::{Client, Discovery, ErrorKind, Manifest, Object, ResourceInfo, Resources};
@@ -83,14 +84,19 @@ impl Session {
         }
     }
 
+    /// The resource of a manifest's kind.
+    pub async fn resources_of(&self, manifest: &Manifest) -> Result<Resources<Object>> {
+        match self.client().await?.dynamic_kind(manifest.api_version(), manifest.kind()).await {
+            Err(error) if error.kind() == ErrorKind::Unserved => {
+                Err(manifest.removed_version().map_or(error.into(), Error::from))
+            }
+            outcome => Ok(outcome?),
+        }
+    }
+
     /// Where a manifest's object belongs. Its namespace must not contradict `-n`.
     pub async fn home_of(&self, manifest: &Manifest) -> Result<Resources<Object>> {
-        let resources = match self.client().await?.dynamic_kind(manifest.api_version(), manifest.kind()).await {
-            Err(error) if error.kind() == ErrorKind::Unserved => {
-                return Err(manifest.removed_version().map_or(error.into(), Error::from));
-            }
-            outcome => outcome?,
-        };
+        let resources = self.resources_of(manifest).await?;
         match (manifest.namespace(), self.explicit_namespace()) {
             (Some(own), Some(given)) if own != given && resources.resource().namespaced => Err(Error::usage(format!(
                 "{manifest} is in the namespace {own:?}, which does not match {given:?}; drop -n or pass -n {own}"
@@ -118,6 +124,24 @@ impl Session {
     /// The value, or nothing after [`fail`](Self::fail).
     pub fn attempt<T>(&self, outcome: std::result::Result<T, impl Into<Error>>) -> Option<T> {
         outcome.map_err(|error| self.fail(error)).ok()
+    }
+
+    /// Takes the outcome of printing one object among several that are written. As in kubectl, the others are still
+    /// written after a failure, unless it is that the reader has gone.
+    pub fn go_on_after(&self, printing: Result<()>) -> Result<()> {
+        match printing {
+            Err(error) if error.is_closed_pipe() => return Err(error),
+            Err(error) => self.fail(error),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    /// Copies an answer's body. `--request-timeout` bounds that too, where the client's own limit is on the opening.
+    pub async fn within_request_timeout(&self, copy: impl Future<Output = Result<()>>) -> Result<()> {
+        let limit = self.globals.request_timeout.unwrap_or(Duration::MAX);
+        let late = |_| Error::usage(format!("the answer did not end within the --request-timeout of {limit:?}"));
+        tokio::time::timeout(limit, copy).await.map_err(late)?
     }
 
     pub fn has_failed(&self) -> bool {

@@ -79,14 +79,14 @@ impl Apply {
     }
 
     fn check(&self) -> Result<()> {
-        Err(Error::usage(match (self.merging.server_side, self.force, self.writing.dry_run()) {
-            (true, _, DryRun::Client) => "--server-side needs the server; use --dry-run=server",
-            (true, true, _) => "--force does not work with --server-side; did you mean --force-conflicts?",
-            (_, true, DryRun::Server) => "--force does not work with --dry-run=server",
-            (_, true, _) if self.prune.is_on() => "--force does not work with --prune",
-            (true, _, _) if self.prune.is_on() => "--prune knows only what client-side apply made; drop --server-side",
-            _ => return Ok(()),
-        }))
+        let (server_side, prunes, dry_run) = (self.merging.server_side, self.prune.is_on(), self.writing.dry_run());
+        Error::first_fault([
+            (server_side && dry_run == DryRun::Client, "--server-side needs the server; use --dry-run=server"),
+            (server_side && self.force, "--force does not work with --server-side; did you mean --force-conflicts?"),
+            (self.force && dry_run == DryRun::Server, "--force does not work with --dry-run=server"),
+            (self.force && prunes, "--force does not work with --prune"),
+            (server_side && prunes, "--prune knows only what client-side apply made; drop --server-side"),
+        ])
     }
 
     async fn send(&self, session: &Session, manifests: Manifests) -> Result<Report> {

@@ -69,6 +69,9 @@ impl Delete {
         self.targets.selects_manifests = true;
         let ignores_absent = self.ignore_not_found.unwrap_or(self.targets.all || self.targets.is_selector_given());
         let targets = self.targets.resolve(session).await?;
+        if self.interactive && session.has_failed() {
+            return Ok(());
+        }
         let is_selection = targets.iter().any(|target| matches!(target, Target::Many(_)));
         let handles = handles(session, targets).await;
         if handles.is_empty() {
@@ -85,7 +88,7 @@ impl Delete {
         while let Some((outcome, handle)) = outcomes.next().await {
             match outcome {
                 Ok(end) => {
-                    self.deleting.report(handle, self.output.is_some(), self.dry_run.mode)?;
+                    session.go_on_after(self.deleting.report(handle, self.output.is_some(), self.dry_run.mode))?;
                     ends.extend(end.filter(|_| self.wait));
                 }
                 Err(error) if error.is_not_found() && ignores_absent => {}
@@ -101,20 +104,21 @@ impl Delete {
         self.targets.refuse_all_with_selector()?;
         let Targets { all, words, .. } = &self.targets;
         let has_names = words.len() > 1 || words.iter().any(|word| word.contains('/'));
-        Err(Error::usage(match () {
-            () if *all && has_names => "--all cannot be combined with a name",
-            () if self.now && self.deleting.grace_period().is_some() => "--now cannot be combined with --grace-period",
-            () if self.force && (self.now || self.deleting.grace_period() > Some(0)) => {
-                "--force allows neither --now nor any --grace-period but 0"
-            }
-            () if self.raw.is_some() && (self.interactive || self.dry_run.mode != DryRun::None) => {
-                "--raw takes neither --interactive nor --dry-run"
-            }
-            () if self.raw.is_some() && self.targets.is_selector_given() => {
-                "--raw takes no selector; add ?labelSelector= or ?fieldSelector= to the path"
-            }
-            () => return Ok(()),
-        }))
+        let is_raw = self.raw.is_some();
+        Error::first_fault([
+            (*all && has_names, "--all cannot be combined with a name"),
+            (self.now && self.deleting.is_grace_period_given(), "--now cannot be combined with --grace-period"),
+            (
+                self.force && (self.now || self.deleting.grace_period() > Some(0)),
+                "--force allows neither --now nor any --grace-period but 0",
+            ),
+            (is_raw && self.interactive, "--raw takes no --interactive"),
+            (is_raw && self.dry_run.mode != DryRun::None, "--raw takes no --dry-run"),
+            (
+                is_raw && self.targets.is_selector_given(),
+                "--raw takes no selector; add ?labelSelector= or ?fieldSelector= to the path",
+            ),
+        ])
     }
 
     /// Only `--force` may skip the grace period; without it, zero means one second.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 use futures_util::{TryStreamExt, future};
-use kubeloom::{Client, Object};
+use kubeloom::Object;
 
 use crate::error::{Error, Result};
 use crate::flags::SelectorText;
@@ -94,7 +94,7 @@ impl Logs {
         if self.all_containers && self.named_container().is_some() {
             return Err(Error::usage("give a container or --all-containers, not both"));
         }
-        let (client, pods) = (session.client().await?, self.pods(session).await?);
+        let pods = self.pods(session).await?;
         let mut sources = Vec::new();
         for pod in &pods {
             sources.extend(self.containers(pod)?.into_iter().map(|container| (pod.name(), container)));
@@ -104,7 +104,7 @@ impl Logs {
             return Err(Error::usage(format!("that is {count} logs to follow; add --max-log-requests={count}")));
         }
         let copies = sources.into_iter().map(async |(pod, container)| {
-            match self.copy(client, pod, container, interleaved).await {
+            match self.copy(session, pod, container, interleaved).await {
                 Err(Error::Client(error)) if self.ignore_errors => print::line(format!("error: {}", error.message())),
                 outcome => outcome,
             }
@@ -151,15 +151,19 @@ impl Logs {
         }
     }
 
-    async fn copy(&self, client: &Client, pod: &str, container: &str, interleaved: bool) -> Result<()> {
+    async fn copy(&self, session: &Session, pod: &str, container: &str, interleaved: bool) -> Result<()> {
         let prefix = if self.prefix || self.all_pods { format!("[pod/{pod}/{container}] ") } else { String::new() };
         let mut lines = Lines { prefix, pending: Vec::new(), mid_line: false };
-        let mut pieces = self.options(client.pods().named(pod).logs().container(container)).stream().await?;
-        while let Some(piece) = pieces.try_next().await? {
-            lines.push(&piece);
-            print::out(if interleaved { lines.take_whole() } else { std::mem::take(&mut lines.pending) })?;
-        }
-        print::out(lines.pending)
+        let logs = session.client().await?.pods().named(pod).logs().container(container);
+        let mut pieces = self.options(logs).stream().await?;
+        let copy = async {
+            while let Some(piece) = pieces.try_next().await? {
+                lines.push(&piece);
+                print::out(if interleaved { lines.take_whole() } else { std::mem::take(&mut lines.pending) })?;
+            }
+            print::out(lines.pending)
+        };
+        session.within_request_timeout(copy).await
     }
 
     fn options(&self, mut logs: kubeloom::Logs) -> kubeloom::Logs {

@@ -85,9 +85,9 @@ impl Metadata {
             let verb = self.verb(map, &object, &changed);
             match handle.filter(|_| !self.writing.is_client_only()) {
                 Some(handle) => {
-                    map.report_absent(&object, &changes)?;
+                    session.go_on_after(map.report_absent(&object, &operands))?;
                     if let Some(stored) = session.attempt(self.send(&handle, map, &changes).await) {
-                        self.report(&printer, &stored, verb)?;
+                        session.go_on_after(self.report(&printer, &stored, verb))?;
                         written.insert(uid, stored);
                     }
                 }
@@ -98,7 +98,8 @@ impl Metadata {
     }
 
     fn changed(&self, object: &Object, map: Map, changes: &Changes) -> Result<Object> {
-        for (&key, new) in changes.iter().filter(|(key, _)| !self.overwrite && **key != CHANGE_CAUSE) {
+        let may_replace = |key: &str| self.overwrite || (map, key) == (Map::Annotations, CHANGE_CAUSE);
+        for (&key, new) in changes.iter().filter(|(key, _)| !may_replace(key)) {
             if let Some((old, _)) = map.of(object)[key].as_str().zip(*new).filter(|(old, new)| old != new) {
                 let name = name_of(object);
                 return Err(Error::usage(format!("{name} already has {key}={old}; add --overwrite to replace it")));
@@ -167,11 +168,10 @@ impl Map {
         Ok(changes)
     }
 
-    fn report_absent(self, object: &Object, changes: &Changes) -> Result<()> {
-        let absent = changes.iter().filter(|&(key, value)| value.is_none() && self.of(object)[key].is_null());
-        absent
-            .filter(|_| self == Self::Labels)
-            .try_for_each(|(key, _)| print::line(format!("label {key:?} not found.")))
+    fn report_absent(self, object: &Object, operands: &[String]) -> Result<()> {
+        let removed = operands.iter().filter(|it| !it.contains('=')).filter_map(|it| it.strip_suffix('-'));
+        let mut absent = removed.filter(|key| self == Self::Labels && self.of(object)[key].is_null());
+        absent.try_for_each(|key| print::line(format!("label {key:?} not found.")))
     }
 
     fn list(self, object: &Object, is_single: bool) -> Result<()> {

@@ -6,12 +6,13 @@ use kubeloom_api::yaml;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, Found, Part, Targets, Writing};
+use crate::flags::{DryRun, Found, Part, Reach, Targets, Writing};
 use crate::output::{self, Output, Printer};
 use crate::session::Session;
 
 /// Change fields of objects with a patch
 #[derive(Args)]
+#[command(mut_args(|flag| Reach::Names.conceal(flag)))]
 pub struct Patch {
     #[command(flatten)]
     targets: Targets,
@@ -54,6 +55,7 @@ enum Format {
 
 impl Patch {
     pub async fn run(mut self, session: &Session) -> Result<()> {
+        self.targets.keep_within(Reach::Names)?;
         self.writing.validate.get_or_insert(FieldValidation::Warn);
         let (printer, patch) = (self.output.printer()?, self.read()?);
         if self.local {
@@ -65,7 +67,7 @@ impl Patch {
         }
         for found in objects {
             if let Some((before, after)) = session.attempt(self.send(&found, &patch).await) {
-                report(&printer, &patch, &before, &after)?;
+                session.go_on_after(report(&printer, &patch, &before, &after))?;
             }
         }
         Ok(())

@@ -71,8 +71,13 @@ impl Prune {
         }
         let usual = USUAL_KINDS.iter().flat_map(|(api_version, kinds)| kinds.iter().map(|kind| (*api_version, *kind)));
         let chosen = self.kinds.iter().map(|(api_version, kind)| (api_version.as_str(), kind.as_str()));
+        let names: Vec<_> = match (self.is_on, self.kinds.is_empty()) {
+            (false, _) => Vec::new(),
+            (true, true) => usual.collect(),
+            (true, false) => chosen.collect(),
+        };
         let mut kinds = Vec::new();
-        for (api_version, kind) in chosen.chain(usual.filter(|_| self.kinds.is_empty())).filter(|_| self.is_on) {
+        for (api_version, kind) in names {
             kinds.push(find(session.client().await?, api_version, kind).await?);
         }
         Ok(Pruning { selector: selector.labels()?.unwrap_or_default(), kinds })
@@ -88,7 +93,7 @@ impl Pruning {
         let kept: HashSet<_> = applied.iter().map(|object| uid(object)).collect();
         let is_left_out =
             |it: &Object| it.at("metadata.annotations").get(LAST_APPLIED).is_some() && !kept.contains(uid(it));
-        for place in self.places(applied) {
+        for place in self.places(applied, session.explicit_namespace()) {
             for object in place.matching(&self.selector).list().await?.into_iter().filter(is_left_out) {
                 let delete = place.named(object.name()).delete().if_uid(uid(&object)).if_exists();
                 match dry_run {
@@ -102,10 +107,11 @@ impl Pruning {
         Ok(())
     }
 
-    /// Each kind in each namespace of the applied objects, and then the kinds that have no namespace.
-    fn places(&self, applied: &[&Value]) -> Vec<Resources<Object>> {
+    /// Each kind in each namespace of the applied objects and of `-n`, and then the kinds that have no namespace.
+    fn places(&self, applied: &[&Value], given: Option<&str>) -> Vec<Resources<Object>> {
         let (namespaced, global): (Vec<_>, Vec<_>) = self.kinds.iter().partition(|kind| kind.resource().namespaced);
-        let namespaces: BTreeSet<_> = applied.iter().filter_map(|it| it.at("metadata.namespace").as_str()).collect();
+        let namespaces: BTreeSet<_> =
+            applied.iter().filter_map(|it| it.at("metadata.namespace").as_str()).chain(given).collect();
         let local = namespaces.into_iter().flat_map(|namespace| namespaced.iter().map(move |it| it.within(namespace)));
         local.chain(global.into_iter().cloned()).collect()
     }

@@ -58,7 +58,7 @@ impl Replace {
         }
         let printer = self.output.printer()?;
         let mut objects = Vec::new();
-        let manifests = self.files.read_sound(session, self.writing.untyped())?;
+        let manifests = self.files.read_sound(session, self.writing.untyped());
         if self.force && manifests.is_empty() && !session.has_failed() {
             return Err(Error::NoObjects);
         }
@@ -69,63 +69,66 @@ impl Replace {
         for manifest in manifests {
             objects.extend(session.attempt(session.home_of(&manifest).await).map(|home| (home, manifest)));
         }
-        if self.force && !self.delete(session, &printer, &objects).await? {
-            return Ok(());
+        if self.force {
+            return self.recreate(session, &printer, objects).await;
         }
         for (home, manifest) in objects {
-            match self.write(&home, &manifest).await {
-                Ok(object) => printer.report(&object, "replaced", self.writing.dry_run())?,
-                Err(error) => session.refuse(&Refusal::of(manifest, error)),
-            }
+            session.go_on_after(self.replace(session, &printer, &home, manifest).await)?;
         }
         Ok(())
     }
 
     fn check(&self) -> Result<()> {
         let is_dry_run = self.writing.dry_run() != DryRun::None;
-        Err(Error::usage(match self.force {
-            _ if self.files.is_empty() => "name the manifests with -f",
-            _ if is_dry_run && self.raw.is_some() => "--raw takes no --dry-run; add ?dryRun=All to the path",
-            true if is_dry_run => "--force does not work with --dry-run",
-            true if !self.part.is_whole() => "--force does not work with --subresource",
-            false if self.deleting.grace_period().is_some() => "--grace-period needs --force",
-            false if !self.deleting.timeout.is_zero() => "--timeout needs --force",
-            _ => return Ok(()),
-        }))
+        Error::first_fault([
+            (self.files.is_empty(), "name the manifests with -f"),
+            (is_dry_run && self.raw.is_some(), "--raw takes no --dry-run; add ?dryRun=All to the path"),
+            (self.force && is_dry_run, "--force does not work with --dry-run"),
+            (self.force && !self.part.is_whole(), "--force does not work with --subresource"),
+            (!self.force && self.deleting.grace_period().is_some(), "--grace-period needs --force"),
+            (!self.force && !self.deleting.timeout.is_zero(), "--timeout needs --force"),
+        ])
     }
 
-    /// Tries the create by dry run, for the faults that deleting the old object would not cure.
-    async fn rehearse(&self, session: &Session, home: &Resources<Object>, manifest: &Manifest) -> Result<()> {
-        if manifest.name().is_empty() {
-            return Err(Error::usage(format!("a {manifest} that has no name cannot be replaced")));
-        }
-        if let Err(error) = self.create(home, self.wanted(home, manifest)?).dry_run().await
-            && (error.denial().is_some() || (error.kind() == ErrorKind::Invalid && !error.is_already_allocated()))
-        {
-            session.refuse(&Refusal::of(manifest.clone(), error));
+    /// An error is one of printing.
+    async fn replace(
+        &self,
+        session: &Session,
+        printer: &Printer,
+        home: &Resources<Object>,
+        manifest: Manifest,
+    ) -> Result<()> {
+        match self.write(home, &manifest).await {
+            Ok(object) => printer.report(&object, "replaced", self.writing.dry_run())?,
+            Err(error) => session.refuse(&Refusal::of(manifest, error)),
         }
         Ok(())
     }
 
-    /// Whether all are gone. Nothing is deleted if a manifest has failed, or its create would.
-    async fn delete(
+    /// Nothing is deleted if a manifest has failed, or its rehearsal does. From then on a failure to print must not stop
+    /// it, or what was deleted would be lost.
+    async fn recreate(
         &self,
         session: &Session,
         printer: &Printer,
-        objects: &[(Resources<Object>, Manifest)],
-    ) -> Result<bool> {
-        for (home, manifest) in objects {
+        objects: Vec<(Resources<Object>, Manifest)>,
+    ) -> Result<()> {
+        for (home, manifest) in &objects {
             session.attempt(self.rehearse(session, home, manifest).await);
         }
         if session.has_failed() {
-            return Ok(false);
+            return Ok(());
         }
-        let (progress, mut ends) = (Progress::new(), Vec::new());
-        for (home, manifest) in objects {
+        let (progress, mut ends, mut printings) = (Progress::new(), Vec::new(), Vec::new());
+        for (home, manifest) in &objects {
             let handle = home.named(manifest.name());
             match self.deleting.delete(&handle).begin().await {
                 Ok(end) => {
-                    self.deleting.report(&handle, matches!(printer.format(), Format::Name), DryRun::None)?;
+                    printings.push(self.deleting.report(
+                        &handle,
+                        matches!(printer.format(), Format::Name),
+                        DryRun::None,
+                    ));
                     ends.extend(end);
                 }
                 Err(error) if error.is_not_found() => {}
@@ -133,7 +136,30 @@ impl Replace {
             }
         }
         self.deleting.wait(session, &progress, ends).await;
-        Ok(!session.has_failed())
+        if !session.has_failed() {
+            for (home, manifest) in objects {
+                printings.push(self.replace(session, printer, &home, manifest).await);
+            }
+        }
+        printings.into_iter().collect()
+    }
+
+    /// Tries the delete by dry run, and the create for the faults that deleting the old object would not cure.
+    async fn rehearse(&self, session: &Session, home: &Resources<Object>, manifest: &Manifest) -> Result<()> {
+        if manifest.name().is_empty() {
+            return Err(Error::usage(format!("a {manifest} that has no name cannot be replaced")));
+        }
+        let handle = home.named(manifest.name());
+        self.deleting.delete(&handle).if_exists().dry_run().await?;
+        let Err(error) = self.create(home, self.wanted(home, manifest)?).dry_run().await else { return Ok(()) };
+        let is_lasting = match error.kind() {
+            ErrorKind::Invalid => !handle.get().await.ok().flatten().is_some_and(|old| error.is_allocated_to(&old)),
+            _ => error.denial().is_some(),
+        };
+        if is_lasting {
+            session.refuse(&Refusal::of(manifest.clone(), error));
+        }
+        Ok(())
     }
 
     fn wanted(&self, home: &Resources<Object>, manifest: &Manifest) -> kubeloom::Result<Object> {

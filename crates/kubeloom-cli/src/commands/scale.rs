@@ -7,13 +7,14 @@ use kubeloom::{Named, Object, Scaling};
 
 use crate::duration;
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, DryRunFlag, Targets};
+use crate::flags::{DryRun, DryRunFlag, Reach, Targets};
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::session::Session;
 
 /// Set the number of replicas of workloads
 #[derive(Args)]
+#[command(mut_args(|flag| Reach::Namespace.conceal(flag)))]
 pub struct Scale {
     #[command(flatten)]
     targets: Targets,
@@ -43,13 +44,14 @@ pub struct Scale {
 
 impl Scale {
     pub async fn run(mut self, session: &Session) -> Result<()> {
+        self.targets.keep_within(Reach::Namespace)?;
         self.targets.selects_manifests = true;
         let printer = self.output.printer()?;
         let objects = self.targets.objects(session).await?;
         if objects.is_empty() && !session.has_failed() {
             return Err(Error::usage("there are no objects to scale"));
         }
-        if objects.len() > 1 && self.resource_version.is_some() {
+        if objects.len() > 1 && self.resource_version.as_ref().is_some_and(|it| !it.is_empty()) {
             return Err(Error::usage("--resource-version is for one object, not several"));
         }
         for found in objects {

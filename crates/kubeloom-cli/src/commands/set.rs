@@ -5,7 +5,7 @@ use kubeloom::{Object, generate};
 
 use super::create::pair;
 use crate::error::{Error, Result};
-use crate::flags::{Targets, Writing};
+use crate::flags::{Reach, Targets, Writing};
 use crate::output::Output;
 use crate::session::Session;
 
@@ -18,6 +18,7 @@ pub enum Set {
 /// Change the images of a pod's or a workload's containers
 #[derive(Args)]
 #[command(mut_arg("words", |words| words.help("TYPE NAME... or TYPE/NAME..., then CONTAINER=IMAGE, where * means all")))]
+#[command(mut_args(|flag| Reach::Namespace.conceal(flag)))]
 pub struct Image {
     #[command(flatten)]
     targets: Targets,
@@ -42,6 +43,7 @@ impl Set {
 
 impl Image {
     async fn run(mut self, session: &Session) -> Result<()> {
+        self.targets.keep_within(Reach::Namespace)?;
         self.targets.refuse_all_with_selector()?;
         let operands = self.targets.take_operands(|word| word.contains('='));
         let images = operands.iter().map(|operand| pair(operand).ok().filter(|(_, image)| !image.is_empty()));
@@ -51,7 +53,11 @@ impl Image {
             images.iter().filter_map(|(container, image)| object.set_image(container, image).err()).collect()
         };
         let (printer, dry_run) = (self.output.printer()?, self.writing.dry_run());
-        for (handle, object) in self.targets.local_or_live(session, self.local, dry_run).await? {
+        let objects = self.targets.local_or_live(session, self.local, dry_run).await?;
+        if session.has_failed() {
+            return Ok(());
+        }
+        for (handle, object) in objects {
             let mut changed = object.clone();
             change(&mut changed).into_iter().for_each(|error| session.fail(error));
             if changed == object {
@@ -62,7 +68,7 @@ impl Image {
                 None => generate::normalize(&mut changed).map(|_| changed),
             };
             if let Some(object) = session.attempt(outcome) {
-                printer.report_typed(object.into(), "image updated", dry_run)?;
+                session.go_on_after(printer.report_typed(object.into(), "image updated", dry_run))?;
             }
         }
         Ok(())

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use futures_util::{StreamExt, stream};
-use kubeloom::readiness::Wait;
+use futures_util::StreamExt;
+use kubeloom::readiness::{Wait, together};
 use kubeloom::{Delete, Named, Object};
 use tokio::time::Instant;
 
@@ -14,8 +14,6 @@ use crate::output::kind_of;
 use crate::progress::Progress;
 use crate::session::Session;
 use crate::{duration, print};
-
-const CONCURRENT_WAITS: usize = 16;
 
 #[derive(Args)]
 pub struct Deleting {
@@ -47,6 +45,10 @@ impl Deleting {
         self.grace_period.try_into().ok()
     }
 
+    pub fn is_grace_period_given(&self) -> bool {
+        self.grace_period != -1
+    }
+
     pub fn set_grace_period(&mut self, seconds: u8) {
         self.grace_period = seconds.into();
     }
@@ -71,13 +73,18 @@ impl Deleting {
         print::line(format_args!("{kind} \"{name}\" {verb}{place}{}", dry_run.suffix()))
     }
 
-    /// Waits for deletions that have begun, and reports those that do not end in time.
+    /// Waits for deletions that have begun, and reports those that do not end in time. As in kubectl, an account that
+    /// may delete but not read has not failed.
     pub async fn wait(&self, session: &Session, progress: &Progress, ends: Vec<Wait<'_, ()>>) {
         let (started, limit) = (Instant::now(), duration::or_unlimited(self.timeout));
-        let waits =
-            stream::iter(ends).map(|end| progress.follow(end).timeout(limit).counting_from(started).into_future());
-        let outcomes: Vec<_> = waits.buffered(CONCURRENT_WAITS).collect().await;
+        let waits = ends.into_iter().map(|end| progress.follow(end).timeout(limit).counting_from(started));
+        let outcomes: Vec<_> = together(waits).collect().await;
         progress.clear();
-        outcomes.into_iter().filter_map(|outcome| outcome.err()).for_each(|error| session.fail(error));
+        let errors = outcomes.into_iter().flatten().filter_map(|outcome| outcome.err());
+        let (refusals, failures): (Vec<_>, Vec<_>) = errors.partition(|error| error.is_forbidden());
+        if let Some(refusal) = refusals.first() {
+            print::warning(format_args!("cannot wait until the objects are gone: {}", refusal.message()));
+        }
+        failures.into_iter().for_each(|error| session.fail(error));
     }
 }

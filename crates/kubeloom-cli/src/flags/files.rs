@@ -1,16 +1,14 @@
 //! `-f` and `-R`
 
 use std::fs;
-use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::PathBuf;
 
 use clap::Args;
-use kubeloom::Manifests;
-use kubeloom::manifests::ManifestError;
+use kubeloom::manifests::{ManifestError, files_at};
 
 use crate::error::{Error, Result};
 use crate::pattern;
-use crate::session::Session;
 
 #[derive(Args, Default)]
 pub struct Files {
@@ -28,47 +26,37 @@ impl Files {
         self.paths.is_empty()
     }
 
-    /// Reads all the paths, or fails at the first that cannot be read.
-    pub fn read(&self) -> Result<Manifests> {
-        let manifests: Manifests = self.read_each()?.into_iter().collect::<Result<_>>()?;
-        if manifests.is_empty() && !self.is_empty() { Err(Error::NoObjects) } else { Ok(manifests) }
-    }
-
-    /// Reads the files that can be read, and reports the others. A path that leads nowhere leaves nothing to act on.
-    pub fn read_available(&self, session: &Session) -> Manifests {
-        session.attempt(self.read_each()).into_iter().flatten().filter_map(|read| session.attempt(read)).collect()
-    }
-
-    /// What came of each file or folder. The outer error is a fault in the arguments, at which kubectl does nothing.
-    fn read_each(&self) -> Result<Vec<Result<Manifests>>> {
+    /// The files to read, in order. An error is a fault in the arguments, at which kubectl does nothing.
+    pub(super) fn sources(&self) -> Result<Vec<Source>> {
         if self.paths.iter().filter(|path| *path == "-").count() > 1 {
             return Err(Error::usage("-f - can be given only once"));
         }
-        let mut outcomes = Vec::new();
+        let mut sources = Vec::new();
         for argument in &self.paths {
             if argument == "-" {
-                outcomes.push(Manifests::from_reader("STDIN", io::stdin()).map_err(Error::from));
+                sources.push(Source::Stdin);
                 continue;
             }
             let mut empty_folder = None;
             for path in expanded(argument)? {
-                match self.read_path(&path) {
-                    Err(error @ Error::Manifest(ManifestError::NoFiles { .. })) => empty_folder = Some(error),
-                    outcome => outcomes.push(outcome),
+                match files_at(&path, self.recursive) {
+                    _ if path.is_symlink() && path.is_dir() => sources.push(Source::LinkToFolder(path)),
+                    Err(error @ ManifestError::NoFiles { .. }) => empty_folder = Some(error),
+                    files => sources.extend(files?.into_iter().map(Source::File)),
                 }
             }
             // An empty folder is a fault only while no file has been found.
-            empty_folder.filter(|_| outcomes.is_empty()).map_or(Ok(()), Err)?;
+            empty_folder.filter(|_| sources.is_empty()).map_or(Ok(()), Err)?;
         }
-        Ok(outcomes)
+        Ok(sources)
     }
+}
 
-    fn read_path(&self, path: &Path) -> Result<Manifests> {
-        if path.is_symlink() && path.is_dir() {
-            return Err(Error::usage(format!("{0} is a link to a folder; write {0}/ to follow it", path.display())));
-        }
-        Ok(if self.recursive { Manifests::read_recursively(path) } else { Manifests::read(path) }?)
-    }
+pub(super) enum Source {
+    Stdin,
+    File(PathBuf),
+    /// kubectl takes it for a file, and so fails on it alone.
+    LinkToFolder(PathBuf),
 }
 
 /// The paths that an argument stands for, all of which exist. It is a pattern only if no file has that name.

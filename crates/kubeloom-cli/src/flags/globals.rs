@@ -155,8 +155,11 @@ fn given(flag: &Option<String>) -> Option<String> {
     flag.clone().filter(|value| !value.is_empty())
 }
 
-/// A bare number is seconds.
+/// A bare number is seconds. Zero or nothing is no limit.
 fn request_timeout(text: &str) -> Result<Duration, &'static str> {
+    if text.is_empty() {
+        return Ok(Duration::MAX);
+    }
     let timeout = text.parse().map(Duration::from_secs).or_else(|_| duration::parse(text))?;
     Ok(if timeout.is_zero() { Duration::MAX } else { timeout })
 }

@@ -36,7 +36,7 @@ impl Merging {
             return Err(Error::usage("--force-conflicts needs --server-side"));
         }
         let (labels, mut selected) = (self.selector.labels()?.unwrap_or_default(), Vec::new());
-        for manifest in self.files.read_sound(session, untyped)?.into_iter().filter(|it| it.matches(&labels)) {
+        for manifest in self.files.read_selected(session, untyped, &labels).await {
             // The others are not looked up yet, since their definitions may be among these manifests.
             let is_elsewhere =
                 manifest.namespace().zip(session.explicit_namespace()).is_some_and(|(own, given)| own != given);

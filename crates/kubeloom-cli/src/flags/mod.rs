@@ -18,5 +18,5 @@ pub use merging::Merging;
 pub use part::Part;
 pub use reading::Untyped;
 pub use selecting::SelectorText;
-pub use targets::{Found, Target, Targets};
+pub use targets::{Found, Reach, Target, Targets};
 pub use writing::{DryRun, DryRunFlag, Writing};

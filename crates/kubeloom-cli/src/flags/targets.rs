@@ -1,6 +1,6 @@
 //! Which objects a command acts on.
 
-use clap::Args;
+use clap::{Arg, Args};
 use kubeloom::{Manifest, Named, Object, ResourceInfo, Resources, Selection};
 use kubeloom_api::json::ValueExt;
 
@@ -36,6 +36,30 @@ pub struct Targets {
     /// Whether `-l` with `-f` goes by the labels in the manifests, and not by those that the objects have now.
     #[arg(skip)]
     pub selects_manifests: bool,
+}
+
+/// How far a command that writes may go beyond the objects that it names.
+#[derive(Clone, Copy)]
+pub enum Reach {
+    Names,
+    Labels,
+    Namespace,
+}
+
+impl Reach {
+    /// Keeps a flag that goes further out of the command's help.
+    pub fn conceal(self, flag: Arg) -> Arg {
+        let is_excluded = flag.get_long().is_some_and(|long| self.excluded().contains(&long));
+        if is_excluded { flag.hide(true) } else { flag }
+    }
+
+    fn excluded(self) -> &'static [&'static str] {
+        match self {
+            Self::Names => &["all-namespaces", "field-selector", "all", "selector"],
+            Self::Labels => &["all-namespaces", "field-selector", "all"],
+            Self::Namespace => &["all-namespaces", "field-selector"],
+        }
+    }
 }
 
 /// What the arguments point to, before anything is fetched.
@@ -84,7 +108,7 @@ impl Targets {
         if self.files.is_empty() || !self.words.is_empty() || dry_run == DryRun::Server {
             return Err(Error::usage("--local takes its objects from -f alone, and has no --dry-run=server"));
         }
-        let manifests = self.files.read_sound(session, Untyped::IsSkipped)?;
+        let manifests = self.files.read_sound(session, Untyped::IsSkipped);
         if manifests.is_empty() && !session.has_failed() {
             return Err(Error::NoObjects);
         }
@@ -116,13 +140,9 @@ impl Targets {
             return Err(Error::usage("--field-selector does not apply to -f"));
         }
         let (labels, mut targets) = (self.selector.labels()?, Vec::new());
-        for manifest in self.files.read_sound(session, Untyped::IsSkipped)? {
-            let is_selected = match &labels {
-                Some(labels) if self.selects_manifests => manifest.matches(labels),
-                _ => true,
-            };
-            let handle = if is_selected { session.attempt(self.handle_of(session, &manifest).await) } else { None };
-            let Some(handle) = handle else { continue };
+        let of_manifests = labels.clone().filter(|_| self.selects_manifests).unwrap_or_default();
+        for manifest in self.files.read_selected(session, Untyped::IsSkipped, &of_manifests).await {
+            let Some(handle) = session.attempt(self.handle_of(session, &manifest).await) else { continue };
             // One that cannot be read stays, for the command to report or ignore.
             if let Some(labels) = labels.as_ref().filter(|_| !self.selects_manifests)
                 && handle.require().await.is_ok_and(|live| !labels.matches_labels(live.at("metadata.labels")))
@@ -141,6 +161,15 @@ impl Targets {
             return Err(Error::usage(format!("{manifest} needs one namespace; drop -A")));
         }
         Ok(home.named(manifest.name()))
+    }
+
+    /// Refuses the flags that would take a command further than kubectl lets it go.
+    pub fn keep_within(&self, reach: Reach) -> Result<()> {
+        let given = [self.all_namespaces, self.field_selector.is_given(), self.all, self.selector.is_given()];
+        match reach.excluded().iter().zip(given).find(|(_, is_given)| *is_given) {
+            Some((flag, _)) => Err(Error::usage(format!("this command takes no --{flag}"))),
+            None => Ok(()),
+        }
     }
 
     pub fn refuse_all_with_selector(&self) -> Result<()> {

@@ -138,3 +138,20 @@ fn a_wait_for_a_job_that_ended_the_other_way_gives_up() {
     let ended = script("k apply --wait -f in && k wait job/once --for=condition=Failed --timeout=5m", job);
     ended.assert_refused(&["will not get there", "it has completed"]);
 }
+
+#[test]
+fn force_keeps_a_service_whose_new_port_is_anothers() {
+    let lines = r#"svc() { echo "---
+{apiVersion: v1, kind: Service, metadata: {name: $1}, spec: {type: NodePort, ports: [{port: 80, nodePort: $2}]}}"; }
+        { svc a 30001; svc b 30002; } | k apply -f - >/dev/null; uid() { k get svc a -o jsonpath={.metadata.uid}; }
+        old=$(uid); for command in apply replace; do svc a 30002 | k $command --force -f -; echo $?; done
+        [ "$(uid)" = "$old" ] && svc a 30001 | k replace --force -f - -o name"#;
+    assert_eq!(script(lines, "").stdout, "1\n1\nservice/a\nservice/a\n");
+}
+
+#[test]
+fn replace_force_creates_what_it_deleted_even_if_it_cannot_print() {
+    let two = format!("{CLEAN}---\n{}", CLEAN.replace("name: a", "name: b"));
+    let lines = "k create -f in >/dev/null; k replace --force -f in >/dev/full; k get -f in -o name";
+    assert_eq!(script(lines, &two).stdout, "configmap/a\nconfigmap/b\n");
+}

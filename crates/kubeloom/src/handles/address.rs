@@ -22,6 +22,8 @@ pub(crate) struct Address {
     pub labels: Vec<String>,
     /// The terms of the field selector.
     pub fields: Vec<String>,
+    /// Whether a selector was given, even one with no terms.
+    pub has_selector: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +41,16 @@ impl Address {
     pub fn new(client: Client, resource: ResourceInfo) -> Self {
         let namespace = resource.namespaced.then(|| client.namespace().into());
         let resource = Arc::new(resource);
-        Self { client, resource, namespace, name: None, subresource: None, labels: vec![], fields: vec![] }
+        Self {
+            client,
+            resource,
+            namespace,
+            name: None,
+            subresource: None,
+            labels: vec![],
+            fields: vec![],
+            has_selector: false,
+        }
     }
 
     /// A copy with one change.

@@ -13,7 +13,7 @@ use super::{Address, Verb};
 use crate::debug::debug_by;
 use crate::readiness::{DEFAULT_TIMEOUT, Goal, Wait, together};
 use crate::request::JSON;
-use crate::{Kind, Named, Result, Selection};
+use crate::{Error, ErrorKind, Kind, Named, Result, Selection};
 
 const CONCURRENT_DELETES: usize = 16;
 
@@ -144,6 +144,11 @@ impl<K: Kind> IntoFuture for Delete<Selection<K>> {
     fn into_future(self) -> Self::IntoFuture {
         let Self { target, options } = self;
         Box::pin(async move {
+            let Address { has_selector, labels, fields, resource, .. } = &target.address;
+            if *has_selector && labels.is_empty() && fields.is_empty() {
+                let problem = format!("the selector is empty, so it would delete all {}", resource.plural);
+                return Err(Error::new(ErrorKind::Invalid, problem).with_hint("if that is meant, use `all().delete()`"));
+            }
             let listed = target.list().metadata().await?;
             let deletions = stream::iter(listed).map(|object| options.send_listed(&target.address, object));
             let outcomes: Vec<_> = deletions.buffered(CONCURRENT_DELETES).try_collect().await?;

@@ -33,18 +33,19 @@ impl<K: Kind> Selection<K> {
     /// # Ok(()) }
     /// ```
     pub fn matching(&self, selector: &LabelSelector) -> Self {
-        Self::at(self.address.with(|it| it.labels.extend((!selector.is_empty()).then(|| selector.to_string()))))
+        self.narrowed(|it| it.labels.extend((!selector.is_empty()).then(|| selector.to_string())))
     }
 
     /// Those in which a field, such as `spec.nodeName`, has this value.
     pub fn with_field(&self, field: &str, value: &str) -> Self {
         let term = FieldTerm { field: field.into(), value: value.into(), equal: true };
-        Self::at(self.address.with(|it| it.fields.push(term.to_string())))
+        // The server skips the term `=`.
+        self.narrowed(|it| it.fields.extend(Some(term.to_string()).filter(|term| term != "=")))
     }
 
     /// Those that a field selector matches.
     pub fn matching_fields(&self, selector: &FieldSelector) -> Self {
-        Self::at(self.address.with(|it| it.fields.extend(selector.terms().iter().map(ToString::to_string))))
+        self.narrowed(|it| it.fields.extend(selector.terms().iter().map(ToString::to_string)))
     }
 
     /// Lists them.
@@ -58,7 +59,14 @@ impl<K: Kind> Selection<K> {
     }
 
     /// Lists them and deletes each, and gives the metadata of those that it deleted.
+    ///
+    /// If selectors were given and all are empty, as one parsed from a blank setting is, it fails with
+    /// [`Invalid`](crate::ErrorKind::Invalid) and deletes nothing. To delete all, give none.
     pub fn delete(&self) -> Delete<Self> {
         Delete::new(self.clone())
+    }
+
+    fn narrowed(&self, add_terms: impl FnOnce(&mut Address)) -> Self {
+        Self::at(Address { has_selector: true, ..self.address.with(add_terms) })
     }
 }

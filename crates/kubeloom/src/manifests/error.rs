@@ -71,6 +71,12 @@ pub enum Flaw {
     /// A field that identifies it is the empty string.
     #[error("{0} may not be empty")]
     Empty(&'static str),
+    /// It is a list whose `items` are null, as a template that gave nothing leaves them.
+    #[error("its items are not set; write `items: []` if there are none")]
+    NoItems,
+    /// It is a list among the items of another.
+    #[error("a list cannot be an item of another; give its items instead")]
+    NestedList,
     /// A value in its `metadata` has the wrong type, as `namespace: 2030` has.
     #[error("invalid value for {:?}: {}", .0.path(), .0.advice())]
     InvalidMetadata(DecodeError),

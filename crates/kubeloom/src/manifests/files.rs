@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
@@ -10,23 +10,28 @@ use super::{ManifestError, Manifests};
 
 const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
 
-/// Reads `path`. A file that is named outright may have any extension.
-pub(super) fn read(path: &Path, max_depth: usize) -> Result<Manifests, ManifestError> {
+/// The files that [`Manifests::read`] reads or, if `recursive`, [`Manifests::read_recursively`]. A file that is named
+/// outright may have any extension.
+pub fn files_at(path: &Path, recursive: bool) -> Result<Vec<PathBuf>, ManifestError> {
     if !path.is_dir() {
-        return read_file(path);
+        return Ok(vec![path.to_owned()]);
     }
-    let mut sets = Vec::new();
-    for entry in WalkDir::new(path).max_depth(max_depth).sort_by_file_name() {
+    let mut files = Vec::new();
+    for entry in WalkDir::new(path).max_depth(if recursive { usize::MAX } else { 1 }).sort_by_file_name() {
         let entry = entry.map_err(|error| unreadable(path, error.into()))?;
         let is_manifest = EXTENSIONS.iter().any(|known| entry.file_name().to_string_lossy().ends_with(known));
         if is_manifest && !entry.path().is_dir() {
-            sets.push(read_file(entry.path())?);
+            files.push(entry.into_path());
         }
     }
-    if sets.is_empty() {
+    if files.is_empty() {
         return Err(ManifestError::NoFiles { folder: path.display().to_string() });
     }
-    Ok(sets.into_iter().collect())
+    Ok(files)
+}
+
+pub(super) fn read(path: &Path, recursive: bool) -> Result<Manifests, ManifestError> {
+    files_at(path, recursive)?.iter().map(|file| read_file(file)).collect()
 }
 
 fn read_file(path: &Path) -> Result<Manifests, ManifestError> {

@@ -88,26 +88,27 @@ impl Manifest {
     pub(super) fn unpack(file: &str, mut document: Document, outcomes: &mut Vec<Result<Self, ManifestError>>) {
         let value = take(&mut document.value);
         let origin = Origin { file: file.into(), document: document.into(), prefix: String::new() };
-        Self::flatten(value, origin, outcomes);
+        let mut list = match (Self { value, origin: Some(origin.clone().into()) }).identified() {
+            Ok(list) if list.is_list() => list,
+            single => return outcomes.push(single),
+        };
+        let Value::Array(items) = take(list.value.field("items")) else {
+            return outcomes.push(Err(list.flawed("items", Flaw::NoItems)));
+        };
+        for (index, mut value) in items.into_iter().enumerate() {
+            // The items of a typed list, such as a PodList, need not repeat their type.
+            if value.is_object() && TYPE_FIELDS.iter().all(|field| value[field].is_null() || value[field] == "") {
+                value.set("kind", list.kind().strip_suffix("List"));
+                value.copy_field("apiVersion", &list.value);
+            }
+            let origin = Origin { prefix: format!("items[{index}]."), ..origin.clone() };
+            let item = Self { value, origin: Some(origin.into()) };
+            outcomes.push(if item.is_list() { Err(item.flawed("", Flaw::NestedList)) } else { item.identified() });
+        }
     }
 
-    fn flatten(mut value: Value, origin: Origin, outcomes: &mut Vec<Result<Self, ManifestError>>) {
-        // A list with faulty metadata is refused as an object would be.
-        let item_kind = value["kind"].text().strip_suffix("List").filter(|_| check_metadata(&value).is_ok());
-        let (Some(item_kind), Some(items @ (Value::Array(_) | Value::Null))) =
-            (item_kind.map(str::to_owned), value.get_mut("items"))
-        else {
-            return outcomes.push(Self { value, origin: Some(origin.into()) }.identified());
-        };
-        for (index, mut item) in take(items).items_mut().iter_mut().map(take).enumerate() {
-            // The items of a typed list, such as a PodList, need not repeat their type.
-            if item.is_object() && TYPE_FIELDS.iter().all(|field| item[field].is_null() || item[field] == "") {
-                item.set("kind", item_kind.as_str());
-                item.copy_field("apiVersion", &value);
-            }
-            let prefix = format!("{}items[{index}].", origin.prefix);
-            Self::flatten(item, Origin { prefix, ..origin.clone() }, outcomes);
-        }
+    fn is_list(&self) -> bool {
+        self.kind().ends_with("List") && matches!(self.value.get("items"), Some(Value::Array(_) | Value::Null))
     }
 
     fn identified(self) -> Result<Self, ManifestError> {

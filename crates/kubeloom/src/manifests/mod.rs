@@ -15,6 +15,7 @@ use kubeloom_api::yaml;
 
 pub(crate) use check::check_metadata;
 pub use error::{Flaw, Location, ManifestError};
+pub use files::files_at;
 pub use kubeloom_api::decode::DecodeError;
 pub use kubeloom_api::yaml::YamlError;
 pub use manifest::Manifest;
@@ -42,12 +43,12 @@ pub struct Manifests(Vec<Manifest>);
 impl Manifests {
     /// Reads a file, or the `.json`, `.yaml` and `.yml` files of a folder in the order of their names.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, ManifestError> {
-        files::read(path.as_ref(), 1)
+        files::read(path.as_ref(), false)
     }
 
     /// Like [`read`](Self::read), but descends into subfolders.
     pub fn read_recursively(path: impl AsRef<Path>) -> Result<Self, ManifestError> {
-        files::read(path.as_ref(), usize::MAX)
+        files::read(path.as_ref(), true)
     }
 
     /// Reads a stream to its end. Errors call it `name`.

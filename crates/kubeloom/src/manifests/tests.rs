@@ -13,9 +13,24 @@ fn places(manifests: &Manifests) -> Vec<String> {
 #[test]
 fn lists_give_their_items() {
     let text = "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: batch/v1, kind: Job, metadata: {name: a}}\n\
-        - apiVersion: v1\n  kind: PodList\n  items:\n  - metadata: {name: b}\n---\n\
-        {apiVersion: v1, kind: List, items: null}\n---\n{apiVersion: x.io/v1, kind: AllowList, metadata: {name: c}}";
-    assert_eq!(places(&Manifests::parse("f", text).unwrap()), ["job.batch/a 4", "pod/b 8", "allowlist.x.io/c 12"]);
+        ---\napiVersion: v1\nkind: PodList\nitems:\n- metadata: {name: b}\n---\n\
+        {apiVersion: v1, kind: List, items: []}\n---\n{apiVersion: x.io/v1, kind: AllowList, metadata: {name: c}}";
+    assert_eq!(places(&Manifests::parse("f", text).unwrap()), ["job.batch/a 4", "pod/b 9", "allowlist.x.io/c 13"]);
+}
+
+#[test]
+fn a_list_needs_a_version_and_items_that_are_no_lists() {
+    for (text, fault) in [
+        ("kind: List\nitems: []", "f:1: list: apiVersion must be set"),
+        ("apiVersion: v1\nkind: List\nitems:\n", "f:3: list: its items are not set"),
+        (
+            "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: PodList, items: []}",
+            "f:4: podlist: a list cannot",
+        ),
+    ] {
+        let error = Manifests::parse("f", text).unwrap_err().to_string();
+        assert!(error.starts_with(fault), "{error}");
+    }
 }
 
 #[test]

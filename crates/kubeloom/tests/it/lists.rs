@@ -166,3 +166,19 @@ async fn a_server_that_makes_no_tables_gives_names_and_ages() {
     let Ok(Some(Event::Added(table))) = nodes.list().tables().watch_since("1").try_next().await else { panic!() };
     assert_eq!(cells(table), json!([["old", "3d"]]));
 }
+
+#[tokio::test]
+async fn an_empty_selector_lists_all_and_deletes_nothing() {
+    let fixture = Fixture::new().await;
+    fixture.config_map("kept", json!({"ring": "7"})).await;
+    let maps = fixture.client.config_maps();
+    let blanks =
+        [maps.matching(&" ".parse().unwrap()), maps.matching_fields(&",".parse().unwrap()), maps.with_field("", "")];
+    for blank in blanks {
+        assert_eq!(blank.delete().await.unwrap_err().kind(), kubeloom::ErrorKind::Invalid);
+        assert!(!blank.list().await.unwrap().is_empty());
+        assert_eq!(blank.labelled("ring", "7").delete().dry_run().await.unwrap().len(), 1);
+    }
+    maps.all().delete().await.unwrap();
+    assert!(maps.named("kept").get().await.unwrap().is_none());
+}

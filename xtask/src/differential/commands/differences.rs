@@ -63,11 +63,6 @@ const DIFFERENCES: &[Difference] = &[
         rule: Rule::Allows(fails_and_does_less),
     },
     Difference {
-        phrase: "A folder or pattern has a manifest that cannot be read",
-        applies: |case| case.has("app") || case.has("*.yaml"),
-        rule: Rule::Allows(|kubectl, ours| kubectl.has_failed() && fails_and_does_less(kubectl, ours)),
-    },
-    Difference {
         phrase: "A manifest has no `apiVersion`",
         applies: |case| manifests(case).any(|it| it["kind"].is_string() && it["apiVersion"].is_blank()),
         rule: Rule::Allows(fails_and_does_less),

@@ -93,14 +93,13 @@ impl Create {
     async fn create_all(&self, session: &Session) -> Result<()> {
         let printer = self.output.printer()?;
         let selector = self.selector.labels()?.unwrap_or_default();
-        let mut manifests = self.files.read_sound(session, self.writing.untyped())?;
-        manifests.retain(|manifest| manifest.matches(&selector));
+        let manifests = self.files.read_selected(session, self.writing.untyped(), &selector).await;
         if manifests.is_empty() && !session.has_failed() {
             return Err(Error::NoObjects);
         }
         for manifest in manifests {
             match session.attempt(self.create(session, &manifest).await) {
-                Some(object) => printer.report(&object, "created", self.writing.dry_run())?,
+                Some(object) => session.go_on_after(printer.report(&object, "created", self.writing.dry_run()))?,
                 None => point_to(manifest),
             }
         }

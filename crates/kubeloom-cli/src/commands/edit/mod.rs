@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use draft::Draft;
 
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, Part, Targets, Writing};
+use crate::flags::{DryRun, Part, Reach, Targets, Writing};
 use crate::output::{self, Format, Output, Printer};
 use crate::print;
 use crate::session::Session;
@@ -21,6 +21,7 @@ use crate::session::Session;
 ///
 /// A refused change opens the editor again. If you then give up, your text is kept in a file.
 #[derive(Args)]
+#[command(mut_args(|flag| Reach::Names.conceal(flag)))]
 pub struct Edit {
     #[command(flatten)]
     targets: Targets,
@@ -57,6 +58,7 @@ struct Subject {
 
 impl Edit {
     pub async fn run(mut self, session: &Session) -> Result<()> {
+        self.targets.keep_within(Reach::Names)?;
         if self.writing.is_client_only() {
             return Err(Error::usage("edit has no client-side dry run; use --dry-run=server"));
         }

@@ -10,7 +10,7 @@ mod watch;
 use std::path::Path;
 
 use clap::Args;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use kubeloom::{ErrorKind, List, Object, Selection, Table};
 
 use crate::error::{Error, Result};
@@ -76,7 +76,7 @@ pub struct Get {
 impl Get {
     pub async fn run(mut self, session: &Session) -> Result<()> {
         if let Some(path) = &self.raw {
-            return print_raw(session, path).await;
+            return crate::raw::get(session, path).await;
         }
         let is_watch = self.watch || self.watch_only;
         if self.output_watch_events && !is_watch {
@@ -205,13 +205,4 @@ impl Get {
     fn list(&self, selection: &Selection<Object>) -> List<Object> {
         selection.list().page_size(self.chunk_size)
     }
-}
-
-async fn print_raw(session: &Session, path: &str) -> Result<()> {
-    let request = session.client().await?.request(http::Method::GET, path).accept("application/json, */*");
-    let mut body = request.stream().await?;
-    while let Some(piece) = body.try_next().await? {
-        print::out(piece)?;
-    }
-    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use futures_util::StreamExt;
+use futures_util::{StreamExt, TryStreamExt};
 use kubeloom::{Event, Table, Watch};
 
 use super::{Get, View};
@@ -45,41 +45,33 @@ impl Get {
         limit: Duration,
         mut show: impl FnMut(Vec<T>, Option<&str>) -> Result<()>,
     ) -> Result<()> {
-        let (mut events, mut has_listed, mut has_warned) = (events.report_after(Duration::ZERO), false, false);
+        let mut events = events.report_after(Duration::ZERO);
+        let mut show = |items, change| show(items, self.output_watch_events.then_some(change));
+        // As in kubectl, a first list that fails is the command's failure.
+        if let Some(Event::Listed(items)) = events.try_next().await?
+            && !self.watch_only
+        {
+            show(items, "ADDED")?;
+        }
         let relaying = async {
+            let mut has_warned = false;
             while let Some(event) = events.next().await {
-                let event = match event {
-                    Ok(event) => event,
-                    // As in kubectl, a first list that fails is the command's failure.
-                    Err(error) if events.has_ended() || !has_listed => return Err(error.into()),
-                    Err(error) => {
-                        if !std::mem::replace(&mut has_warned, true) {
-                            warn_of_outage(&error);
-                        }
-                        continue;
-                    }
-                };
-                has_warned = false;
-                let is_first = !std::mem::replace(&mut has_listed, true);
-                let (items, change) = match event {
-                    Event::Listed(_) if is_first && self.watch_only => continue,
-                    Event::Listed(items) if is_first => (items, "ADDED"),
-                    Event::Listed(items) => {
+                let was_failing = std::mem::replace(&mut has_warned, event.is_err());
+                match event {
+                    Ok(Event::Listed(items)) => {
                         print::warning("the watch fell behind and missed changes; what exists now follows");
-                        (items, "ADDED")
+                        show(items, "ADDED")?;
                     }
-                    Event::Added(item) => (vec![item], "ADDED"),
-                    Event::Modified(item) => (vec![item], "MODIFIED"),
-                    Event::Deleted(item) => (vec![item], "DELETED"),
-                };
-                show(items, self.output_watch_events.then_some(change))?;
+                    Ok(Event::Added(item)) => show(vec![item], "ADDED")?,
+                    Ok(Event::Modified(item)) => show(vec![item], "MODIFIED")?,
+                    Ok(Event::Deleted(item)) => show(vec![item], "DELETED")?,
+                    Err(error) if events.has_ended() => return Err(error.into()),
+                    Err(error) if !was_failing => warn_of_outage(&error),
+                    Err(_) => {}
+                }
             }
             Ok(())
         };
-        match tokio::time::timeout(limit, relaying).await {
-            Ok(outcome) => outcome,
-            Err(_) if has_listed => Ok(()),
-            Err(_) => Err(Error::usage(format!("the server did not answer within {limit:?}"))),
-        }
+        tokio::time::timeout(limit, relaying).await.unwrap_or(Ok(()))
     }
 }

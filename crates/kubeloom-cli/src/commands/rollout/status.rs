@@ -47,13 +47,14 @@ impl Status {
         Ok(())
     }
 
-    /// With no `--timeout`, a cluster that cannot be reached at all is an error at once, and not an endless wait.
     async fn find(&mut self, session: &Session) -> Result<Vec<Found>> {
-        if !self.watch || self.timeout.is_zero() {
+        if !self.watch {
             return super::workloads(&mut self.targets, session).await;
         }
-        let (targets, patience) =
-            (std::mem::take(&mut self.targets).or_all(), Patience::new(Instant::now(), self.timeout));
+        let (targets, patience) = (
+            std::mem::take(&mut self.targets).or_all(),
+            Patience::new(Instant::now(), duration::or_unlimited(self.timeout)),
+        );
         let mut found = Vec::new();
         for target in patience.outlast(async || targets.resolve(session).await).await? {
             found.extend(session.attempt(patience.fetch(&target, session).await).into_iter().flatten());

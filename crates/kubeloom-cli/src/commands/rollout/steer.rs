@@ -5,11 +5,12 @@ use kubeloom::Object;
 use kubeloom::rollout::{Change, Rollout};
 
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, Targets};
+use crate::flags::{DryRun, Reach, Targets};
 use crate::output::{Output, name_of};
 use crate::session::Session;
 
 #[derive(Args)]
+#[command(mut_args(|flag| Reach::Labels.conceal(flag)))]
 pub struct Steer {
     #[command(flatten)]
     targets: Targets,
@@ -29,6 +30,7 @@ impl Steer {
         done: &str,
         change: fn(Rollout<Object>) -> Change<Object>,
     ) -> Result<()> {
+        self.targets.keep_within(Reach::Labels)?;
         let printer = self.output.printer()?;
         for found in super::workloads(&mut self.targets, session).await? {
             match change(found.handle.rollout()).field_manager(&self.field_manager).await {
@@ -36,7 +38,7 @@ impl Steer {
                     let state = if changed.object["spec"]["paused"] == true { "already" } else { "not" };
                     session.fail(Error::usage(format!("{} is {state} paused", name_of(&changed.object))));
                 }
-                Ok(changed) => printer.report(&changed.object, done, DryRun::None)?,
+                Ok(changed) => session.go_on_after(printer.report(&changed.object, done, DryRun::None))?,
                 Err(error) => session.fail(error),
             }
         }

@@ -4,13 +4,14 @@ use clap::Args;
 
 use super::history::described;
 use crate::error::Result;
-use crate::flags::{DryRun, DryRunFlag, Found, Targets};
+use crate::flags::{DryRun, DryRunFlag, Found, Reach, Targets};
 use crate::output::{Format, Output, Printer, name_of};
 use crate::print;
 use crate::session::Session;
 
 /// Go back to an earlier revision
 #[derive(Args)]
+#[command(mut_args(|flag| Reach::Labels.conceal(flag)))]
 pub struct Undo {
     #[command(flatten)]
     targets: Targets,
@@ -28,10 +29,11 @@ pub struct Undo {
 
 impl Undo {
     pub async fn run(mut self, session: &Session) -> Result<()> {
+        self.targets.keep_within(Reach::Labels)?;
         let printer = self.output.printer()?;
         for found in super::workloads(&mut self.targets, session).await? {
             if let Some(outcome) = session.attempt(self.undo(&found).await) {
-                self.print(&printer, &found, &outcome)?;
+                session.go_on_after(self.print(&printer, &found, &outcome))?;
             }
         }
         Ok(())

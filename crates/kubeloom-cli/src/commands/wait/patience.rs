@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
+use kubeloom::ErrorKind;
 use tokio::time::Instant;
 
 use crate::error::{Error, Result};
@@ -27,7 +28,7 @@ impl Patience {
     pub async fn outlast<T>(&self, attempt: impl AsyncFn() -> Result<T>) -> Result<T> {
         loop {
             match attempt().await {
-                Err(Error::Client(error)) if error.is_outage() && self.started.elapsed() + PAUSE < self.timeout => {
+                Err(Error::Client(error)) if self.outlasts(&error) => {
                     if !self.has_warned.replace(true) {
                         warn_of_outage(&error);
                     }
@@ -36,6 +37,12 @@ impl Patience {
                 outcome => return outcome,
             }
         }
+    }
+
+    /// With no timeout, a cluster that cannot be reached at all is an error at once, and not an endless wait.
+    fn outlasts(&self, error: &kubeloom::Error) -> bool {
+        let is_hopeless = self.timeout == Duration::MAX && error.kind() == ErrorKind::Connection;
+        error.is_outage() && !is_hopeless && self.started.elapsed() + PAUSE < self.timeout
     }
 
     pub async fn fetch(&self, target: &Target, session: &Session) -> Result<Vec<Found>> {

@@ -22,7 +22,7 @@ pub(in crate::apply) async fn recreate(target: &Target<'_>, refusal: Error) -> R
     let wanted = super::creatable(super::wanted(target)?);
     // The server validates and admits before it looks whether the name is taken.
     match target.send(target.resources.create(&wanted).dry_run()).await {
-        Err(error) if !error.is_already_exists() && !error.is_already_allocated() => return Err(error),
+        Err(error) if !error.is_already_exists() && !error.is_allocated_to(&live) => return Err(error),
         _ if target.applier.purpose != Purpose::Store => {
             return Ok(Written { change: Change::Configured, before: None, object: wanted });
         }
@@ -60,9 +60,14 @@ fn forget_job_uid(job: &mut Value) {
 }
 
 impl Error {
-    /// Whether a Service was refused only for an address or node port that is in use, perhaps by the one it replaces.
-    pub fn is_already_allocated(&self) -> bool {
+    /// Whether a Service was refused only for addresses or node ports that `service` holds, and so would free.
+    pub fn is_allocated_to(&self, service: &Object) -> bool {
+        let spec = &service["spec"];
+        let ports = spec["ports"].items().iter().map(|port| &port["nodePort"]).chain([&spec["healthCheckNodePort"]]);
+        let addresses = spec["clusterIPs"].items().iter().map(|address| address.text().to_owned());
+        let held: Vec<_> = ports.map(ToString::to_string).chain(addresses).map(|it| format!(" {it}: ")).collect();
+        let is_held = |why: &str| why.ends_with("is already allocated") && held.iter().any(|it| why.contains(it));
         let causes = self.status().map(|status| status.causes()).unwrap_or_default();
-        !causes.is_empty() && causes.iter().all(|cause| cause.message.ends_with("is already allocated"))
+        !causes.is_empty() && causes.iter().all(|cause| is_held(&cause.message))
     }
 }
