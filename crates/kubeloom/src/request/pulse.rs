@@ -53,3 +53,23 @@ impl Pulse {
         Err(Error::new(ErrorKind::Connection, format!("the server has answered no ping for {silence:?}")))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::future::pending;
+    use std::time::Duration;
+
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn time_in_which_the_process_was_stopped_is_no_silence() {
+        let pulse = Pulse::new(Some(KeepAlive::default()));
+        let mut listening = pin!(pulse.listen(pending::<()>()));
+        assert!(listening.as_mut().now_or_never().is_none());
+        tokio::time::advance(Duration::from_secs(3600)).await;
+        assert!(listening.as_mut().now_or_never().is_none());
+        assert_eq!(listening.await.unwrap_err().kind(), ErrorKind::Connection);
+    }
+}

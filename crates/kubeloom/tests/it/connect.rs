@@ -5,6 +5,8 @@ mod renewal;
 #[cfg(unix)]
 mod streams;
 
+use std::time::Duration;
+
 use kubeloom::cluster::Cluster;
 use kubeloom::{Client, ClientBuilder, ErrorKind, Result};
 use serde_json::{Value, json};
@@ -132,4 +134,24 @@ async fn the_environment_names_the_kubeconfigs_to_merge() {
         let output = String::from_utf8_lossy(&done.stdout);
         assert!(output.contains("ok. 1 passed"), "{files:?}: {output}");
     }
+}
+
+#[tokio::test]
+async fn a_handshake_that_stalls_ends_even_with_no_timeout() {
+    let mute = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let server = format!("https://{}", mute.local_addr().unwrap());
+    let client = connect(Client::builder().timeout(Duration::MAX), kubeconfig(&server, json!({}))).await.unwrap();
+    tokio::time::pause();
+    assert_eq!(client.pods().list().await.unwrap_err().kind(), ErrorKind::Connection);
+}
+
+#[tokio::test]
+async fn a_certificate_that_is_refused_is_no_outage() {
+    let cluster = Cluster::builder().start().await.unwrap();
+    let endpoint = cluster.listen(0).await.unwrap();
+    let mut file = kubeconfig(&endpoint.url(), json!({}));
+    file["clusters"][0]["cluster"]["insecure-skip-tls-verify"] = json!(false);
+    let client = connect(Client::builder(), file).await.unwrap();
+    let error = client.pods().named("web").wait_ready().await.unwrap_err();
+    assert!(error.kind() == ErrorKind::Connection && !error.is_outage(), "{error}");
 }
