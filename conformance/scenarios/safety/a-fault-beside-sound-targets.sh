@@ -24,7 +24,7 @@ echo '# a failure to print does not stop the writes'
 k label cm one two new=x -o 'jsonpath={.metadata.labels.ring[1]}' >/dev/null 2>&1
 k get cm -l new -o name
 k label cm one kubernetes.io/change-cause=a zone- area-
-k label cm one kubernetes.io/change-cause=b
+k label cm one kubernetes.io/change-cause=b zone-
 echo '# a faulty manifest in a folder or a pipe spares only itself'
 mkdir app && { map one; map two | sed 's/"7"/7/'; } >app/a.yaml
 k delete -f app --dry-run=client -o name

@@ -77,15 +77,18 @@ impl Metadata {
             // An object that is named twice has changed since it was fetched.
             let uid = object.at("metadata.uid").text().to_owned();
             let object = written.get(&uid).cloned().unwrap_or(object);
+            let handle = handle.filter(|_| !self.writing.is_client_only() && !self.list);
+            if handle.is_some() {
+                session.go_on_after(map.report_absent(&object, &operands))?;
+            }
             let Some(changed) = session.attempt(self.changed(&object, map, &changes)) else { continue };
             if self.list {
                 map.list(&changed, is_single)?;
                 continue;
             }
             let verb = self.verb(map, &object, &changed);
-            match handle.filter(|_| !self.writing.is_client_only()) {
+            match handle {
                 Some(handle) => {
-                    session.go_on_after(map.report_absent(&object, &operands))?;
                     if let Some(stored) = session.attempt(self.send(&handle, map, &changes).await) {
                         session.go_on_after(self.report(&printer, &stored, verb))?;
                         written.insert(uid, stored);

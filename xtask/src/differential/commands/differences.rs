@@ -73,7 +73,7 @@ const DIFFERENCES: &[Difference] = &[
         rule: Rule::Allows(|kubectl, ours| {
             let is_spared = |path| match (kubectl.fates.get(path), ours.fates.get(path)) {
                 (Some(Fate::Restored), None) => true,
-                (Some(Fate::Remade(restored)), Some(Fate::Changed(kept))) => restored == kept,
+                (Some(Fate::Remade(restored)), Some(Fate::Changed(kept))) => ageless(restored) == ageless(kept),
                 _ => false,
             };
             let spared = kubectl.disputed(ours).into_iter().all(is_spared);
@@ -125,6 +125,13 @@ pub fn judge(case: &Case, kubectl: &Outcome, ours: &Outcome) -> Verdict {
 /// Whether we failed, and each object that kubectl left otherwise is as it was.
 fn fails_and_does_less(kubectl: &Outcome, ours: &Outcome) -> bool {
     ours.code == Some(1) && kubectl.disputed(ours).into_iter().all(|path| !ours.fates.contains_key(path))
+}
+
+/// An object that is created again starts at the first generation.
+fn ageless(object: &Value) -> Value {
+    let mut object = object.clone();
+    object.field("metadata").unset("generation");
+    object
 }
 
 fn manifests(case: &Case) -> impl Iterator<Item = &Value> {
