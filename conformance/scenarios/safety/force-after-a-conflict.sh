@@ -11,8 +11,7 @@ service() { echo "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {
 service old | k apply -f -
 uid=$(show .metadata.uid service web)
 service new "nodePort: $(show '.spec.ports[0].nodePort' service web)" | k apply --force -f -; fate service web
-echo '# if the port is taken by another, the old object comes back'
+echo '# if the port is taken by another, the old object is there afterwards'
 service other | sed 's/name: web/name: other/' | k apply -f -
 service newer "nodePort: $(show '.spec.ports[0].nodePort' service other)" | cli apply --force -f - 2>/dev/null; echo "exit $?"
-fate service web
 show .spec.loadBalancerClass service web

@@ -124,12 +124,14 @@ impl Metadata {
         Patch::merge(json!({"metadata": metadata}))
     }
 
-    /// kubectl calls any change that makes the object shorter a removal, unless it may have overwritten.
+    /// kubectl calls any change that makes the object shorter a removal, unless it may have overwritten. It gives
+    /// an object with no labels an empty map, which counts as a change.
     fn verb(&self, map: Map, before: &Object, after: &Object) -> &'static str {
         let (before, after) = (map.of(before), map.of(after));
         match map {
             Map::Annotations => "annotated",
-            Map::Labels if before.entries().eq(after.entries()) => "not labeled",
+            Map::Labels if before == after => "not labeled",
+            Map::Labels if before.is_null() => "labeled",
             Map::Labels if !self.overwrite && after.to_string().len() < before.to_string().len() => "unlabeled",
             Map::Labels => "labeled",
         }

@@ -137,9 +137,7 @@ fn uid(object: &Value) -> &str {
 /// The `apiVersion` and the kind.
 fn kind(text: &str) -> std::result::Result<(String, String), &'static str> {
     match text.split('/').collect::<Vec<_>>()[..] {
-        [group, version, kind] if group.is_empty() || group.eq_ignore_ascii_case("core") => {
-            Ok((version.into(), kind.into()))
-        }
+        [group, version, kind] if group.is_empty() || group == "core" => Ok((version.into(), kind.into())),
         [group, version, kind] => Ok((format!("{group}/{version}"), kind.into())),
         _ => Err("expected GROUP/VERSION/KIND, such as core/v1/ConfigMap or apps/v1/Deployment"),
     }

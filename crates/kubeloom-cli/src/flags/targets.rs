@@ -1,7 +1,7 @@
 //! Which objects a command acts on.
 
 use clap::{Arg, Args};
-use kubeloom::{Manifest, Named, Object, ResourceInfo, Resources, Selection};
+use kubeloom::{Manifest, Named, Object, ResourceInfo, Selection};
 use kubeloom_api::json::ValueExt;
 
 use super::{DryRun, Files, SelectorText, Untyped, words};
@@ -36,6 +36,10 @@ pub struct Targets {
     /// Whether `-l` with `-f` goes by the labels in the manifests, and not by those that the objects have now.
     #[arg(skip)]
     pub selects_manifests: bool,
+
+    /// Whether `-A` overrides `-n`. Otherwise the two contradict each other.
+    #[arg(skip)]
+    is_lenient: bool,
 }
 
 /// How far a command that writes may go beyond the objects that it names.
@@ -80,8 +84,9 @@ impl Targets {
         self.words.split_off(self.words.iter().position(|word| is_operand(word)).unwrap_or(self.words.len()))
     }
 
-    /// Lets a type without names mean all its objects, as it does for commands that only read.
+    /// Lets a type without names mean all its objects, and `-A` override `-n`, as for commands that only read.
     pub fn or_all(mut self) -> Self {
+        self.is_lenient = true;
         self.all |= matches!(self.words.as_slice(), [types] if !types.contains('/'));
         self
     }
@@ -186,11 +191,18 @@ impl Targets {
         }
         let labels = self.selector.labels()?.unwrap_or_default();
         let fields = self.field_selector.fields()?.unwrap_or_default();
-        let select = |resources: Resources<Object>| {
+        let is_torn = self.all_namespaces && session.explicit_namespace().is_some() && !self.is_lenient;
+        let mut targets = Vec::new();
+        for resources in words::resources(session, types).await? {
             let all = if self.all_namespaces { resources.everywhere() } else { resources.all() };
-            Target::Many(all.matching(&labels).matching_fields(&fields))
-        };
-        Ok(words::resources(session, types).await?.into_iter().map(select).collect())
+            let (selection, resource) = (all.matching(&labels).matching_fields(&fields), resources.resource());
+            if !(is_torn && resource.namespaced) {
+                targets.push(Target::Many(selection));
+            } else if !selection.list().metadata().await?.is_empty() {
+                session.fail(Error::usage(format!("-A and -n disagree on which {}; drop one", resource.plural)));
+            }
+        }
+        Ok(targets)
     }
 
     async fn by_name(&self, session: &Session, types: &str, names: &[String]) -> Result<Vec<Target>> {
