@@ -4,8 +4,8 @@ map() { echo "{apiVersion: v1, kind: ConfigMap, metadata: {name: one, $1}, data:
 map 'resourceVersion: "1"' old | k apply -f -
 uid=$(show .metadata.uid configmap one)
 map '' new | k apply --force -f -; fate configmap one
-map 'resourceVersion: "1"' newer | k apply --force -f -; fate configmap one
-show .data configmap one
+map 'resourceVersion: "1", labels: {tier: null}' newer | k apply --force -f -; fate configmap one
+show '.data, .metadata.labels' configmap one
 echo '# its successor may have its node port'
 service() { echo "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: LoadBalancer, loadBalancerClass: example.com/$1, ports: [{port: 80, $2}]}}" | sed '1i---'; }
 service old | k apply -f -

@@ -68,6 +68,15 @@ const DIFFERENCES: &[Difference] = &[
         rule: Rule::Allows(fails_and_does_less),
     },
     Difference {
+        phrase: "`label` has a manifest with no name",
+        applies: |case| case.command == "label" && manifests(case).any(|it| it.at("metadata.name").is_blank()),
+        rule: Rule::Allows(|kubectl, ours| {
+            let reports =
+                |it: &Outcome| it.stdout.lines().filter(|line| !line.ends_with("not found.")).collect::<String>();
+            (kubectl.code, reports(kubectl), &kubectl.fates) == (ours.code, reports(ours), &ours.fates)
+        }),
+    },
+    Difference {
         phrase: "`apply --force` would make an object that the server refuses",
         applies: |case| case.command == "apply --force",
         rule: Rule::Allows(|kubectl, ours| {

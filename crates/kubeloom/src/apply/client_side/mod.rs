@@ -20,7 +20,7 @@ pub(super) async fn apply(target: &Target<'_>) -> Result<Written> {
     let is_diff = target.applier.purpose == Purpose::Diff;
     let wanted = wanted(target)?;
     let Some(live) = target.handle.get().await? else {
-        let object = target.send(target.resources.create(&creatable(wanted))).await?;
+        let object = target.send(target.resources.create(&creatable(without_nulls(wanted)))).await?;
         return Ok(Written { change: Change::Created, before: None, object });
     };
     let last = last_applied(&live)?;
@@ -57,7 +57,7 @@ fn wanted(target: &Target<'_>) -> Result<Value> {
 /// A manifest that was saved from a cluster has a revision, which a new object may not.
 fn creatable(mut wanted: Value) -> Object {
     wanted.field("metadata").unset("resourceVersion");
-    without_nulls(wanted).into()
+    wanted.into()
 }
 
 impl Object {

@@ -19,6 +19,7 @@ pub(in crate::apply) fn calls_for_recreation(error: &Error) -> bool {
 /// `refusal` is the server's answer to the change, and stands if there is no object to delete.
 pub(in crate::apply) async fn recreate(target: &Target<'_>, refusal: Error) -> Result<Written> {
     let Some(live) = target.handle.get().await? else { return Err(refusal) };
+    // Unlike its first create, kubectl sends this one with the nulls, so a null label becomes an empty one.
     let wanted = super::creatable(super::wanted(target)?);
     // The server validates and admits before it looks whether the name is taken.
     match target.send(target.resources.create(&wanted).dry_run()).await {
