@@ -66,6 +66,7 @@ pub use handles::{
     Column, Delete, Event, FieldValidation, List, Named, Resources, Row, Selection, ServerSide, Snapshot, Subresource,
     Table, Watch, Write,
 };
+pub use http::Method;
 pub use jobs::{JobState, Submission};
 pub use kubeconfig::Kubeconfig;
 pub use kubeloom_api::jsonpath;

@@ -86,7 +86,7 @@ impl Client {
     ///
     /// ```no_run
     /// # async fn example(client: kubeloom::Client) -> kubeloom::Result<()> {
-    /// let version: serde_json::Value = client.request(http::Method::GET, "/version").json().await?;
+    /// let version: serde_json::Value = client.request(kubeloom::Method::GET, "/version").json().await?;
     /// # Ok(()) }
     /// ```
     pub fn request(&self, method: http::Method, path: impl Into<String>) -> Request {

@@ -19,7 +19,7 @@ impl<K: Kind> Named<K> {
     ///
     /// ```no_run
     /// # async fn example(client: kubeloom::Client) -> kubeloom::Result<()> {
-    /// client.deployments().named("web").edit(|web| web.spec.get_or_insert_default().paused = Some(true)).await?;
+    /// client.config_maps().named("settings").edit(|settings| settings.immutable = Some(true)).await?;
     /// # Ok(()) }
     /// ```
     pub fn edit<'a>(&self, change: impl FnMut(&mut K) + Send + 'a) -> Write<'a, K> {
