@@ -28,9 +28,9 @@ impl Named<Object> {
             return Some(explanation(refusal));
         }
         if object["kind"] == "Pod" {
-            return match last_words(client, object).await.filter(|_| pod::trouble(object).is_some()) {
-                None => pod_obstacle(client, object).await,
-                words => words,
+            return match pod::trouble(object) {
+                None => blocking_event(client, object).await,
+                trouble => last_words(client, object).await.or(trouble),
             };
         }
         let Some(pods) = pods_of(client, object) else { return blocking_event(client, object).await };
