@@ -67,6 +67,7 @@ impl Reach {
 }
 
 /// What the arguments point to, before anything is fetched.
+#[derive(Clone)]
 pub enum Target {
     One(Named<Object>),
     Many(Selection<Object>),

@@ -46,10 +46,6 @@ impl Patience {
     }
 
     pub async fn fetch(&self, target: &Target, session: &Session) -> Result<Vec<Found>> {
-        let copy = || match target {
-            Target::One(handle) => Target::One(handle.clone()),
-            Target::Many(selection) => Target::Many(selection.clone()),
-        };
-        self.outlast(async || copy().fetch(session).await).await
+        self.outlast(async || target.clone().fetch(session).await).await
     }
 }
