@@ -8,6 +8,7 @@ mod conformance;
 mod connections;
 mod differential;
 mod generate;
+mod layers;
 mod programs;
 mod python;
 mod reference;
@@ -36,6 +37,8 @@ enum Task {
     Differential(differential::Differential),
     /// Rewrite the generated tables from upstream
     Generate,
+    /// Fail on a cycle among the top-level modules of any crate
+    Layers,
 }
 
 fn main() -> Result<ExitCode> {
@@ -45,5 +48,6 @@ fn main() -> Result<ExitCode> {
         Task::Conformance(conformance) => Ok(conformance.run().conclude()),
         Task::Differential(differential) => Ok(differential.run()?.conclude()),
         Task::Generate => generate::run().map(|()| ExitCode::SUCCESS),
+        Task::Layers => layers::check(),
     }
 }
