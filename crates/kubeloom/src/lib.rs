@@ -37,6 +37,7 @@ mod client;
 mod config;
 mod containers;
 mod debug;
+mod delete;
 mod discovery;
 mod error;
 mod exec;
@@ -59,12 +60,13 @@ mod transport;
 
 pub use client::{Client, ClientBuilder};
 pub use config::Overrides;
+pub use delete::Delete;
 pub use discovery::{Discovery, Scope};
 pub use error::{Denial, Error, ErrorKind, Misfit, Result};
 pub use exec::{Exec, ExecEvent, ExecOutput};
 pub use handles::{
-    Column, Delete, Event, FieldValidation, List, Named, Resources, Row, Selection, ServerSide, Snapshot, Subresource,
-    Table, Watch, Write,
+    Column, Event, FieldValidation, List, Named, Resources, Row, Selection, ServerSide, Snapshot, Subresource, Table,
+    Watch, Write,
 };
 pub use http::Method;
 pub use jobs::{JobState, Submission};

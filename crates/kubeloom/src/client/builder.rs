@@ -11,6 +11,7 @@ use super::{Client, Shared};
 use crate::config::{Choices, Config, Environment};
 use crate::debug::debug_by;
 use crate::discovery::Cache;
+use crate::request::Connection;
 use crate::transport::{self, KeepAlive, Settings, Transport, network};
 use crate::{Overrides, Result};
 
@@ -160,5 +161,6 @@ fn client(
     discovery: Cache,
 ) -> Client {
     let runtime = Handle::try_current().ok();
-    Client(Arc::new(Shared { transport, namespace, server, settings, discovery, runtime }))
+    let connection = Arc::new(Connection { transport, server, settings });
+    Client(Arc::new(Shared { connection, namespace, discovery, runtime }))
 }

@@ -1,26 +1,24 @@
-//! The client: a connection, its settings, and the way to every handle.
+//! The client: a connection, its settings, and what discovery has found. The modules above add its handles and verbs.
 
 mod builder;
-mod builtin;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use builder::ClientBuilder;
 
-use crate::discovery::Cache;
-use crate::transport::{self, Settings, Transport};
-use crate::{Kind, Request, ResourceInfo, Resources, Result};
+use crate::discovery::{self, Cache};
+use crate::request::Connection;
+use crate::transport::{self, Settings};
+use crate::{Discovery, Request, ResourceInfo, Result};
 
 /// A connection to one cluster. Clones are cheap, and share connections and what discovery has found.
 #[derive(Clone)]
 pub struct Client(Arc<Shared>);
 
 struct Shared {
-    transport: Transport,
+    connection: Arc<Connection>,
     namespace: String,
-    server: Option<String>,
-    settings: Settings,
     discovery: Cache,
     /// Where a `kube::Client` made from this one starts its task.
     runtime: Option<tokio::runtime::Handle>,
@@ -67,19 +65,7 @@ impl Client {
 
     /// The server's URL, unless the client was made from another transport.
     pub fn server(&self) -> Option<&str> {
-        self.0.server.as_deref()
-    }
-
-    /// The objects of a Rust type: one of `k8s_openapi`, or one with `#[derive(CustomResource)]`. Requests go to the
-    /// type's own group and version, with no discovery.
-    pub fn resources<K>(&self) -> Resources<K>
-    where
-        K: Kind + kube::Resource<DynamicType = (), Scope: 'static>,
-    {
-        use std::any::TypeId;
-        let mut resource = ResourceInfo::new(&K::group(&()), &K::version(&()), &K::kind(&()), &K::plural(&()));
-        resource.namespaced = TypeId::of::<K::Scope>() == TypeId::of::<kube::core::NamespaceResourceScope>();
-        Resources::new(self.clone(), resource)
+        self.0.connection.server.as_deref()
     }
 
     /// A request to any path, which may have a query and is sent as written.
@@ -90,33 +76,40 @@ impl Client {
     /// # Ok(()) }
     /// ```
     pub fn request(&self, method: http::Method, path: impl Into<String>) -> Request {
-        Request::new(self.clone(), method, path.into())
+        self.0.connection.request(method, path)
+    }
+
+    /// Everything that the server serves, asked afresh. Groups that do not answer are listed as
+    /// [unavailable](Discovery::unavailable).
+    pub async fn discover(&self) -> Result<Arc<Discovery>> {
+        discovery::everything(&self.0.connection, &self.0.discovery).await
+    }
+
+    /// As much of discovery as it takes to look up `name`, be it a resource's or a category's. What is cached is used
+    /// if it knows the name, and is otherwise refreshed, once.
+    pub async fn discovery_of(&self, name: &str) -> Result<Arc<Discovery>> {
+        discovery::of_name(&self.0.connection, &self.0.discovery, name).await
+    }
+
+    pub(crate) async fn resource_of_kind(&self, api_version: &str, kind: &str) -> Result<ResourceInfo> {
+        discovery::of_kind(&self.0.connection, &self.0.discovery, api_version, kind).await
     }
 
     /// The same connection and settings, with another handler for warnings and no memory of discovery.
     pub(crate) fn warning_to(&self, handler: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        let Shared { transport, namespace, server, settings, runtime, .. } = &*self.0;
+        let Shared { connection, namespace, runtime, .. } = &*self.0;
+        let Connection { transport, server, settings } = &**connection;
         let settings = Settings { on_warning: Arc::new(handler), ..*settings };
         Self(Arc::new(Shared {
-            transport: transport.clone(),
+            connection: Arc::new(Connection { transport: transport.clone(), server: server.clone(), settings }),
             namespace: namespace.clone(),
-            server: server.clone(),
             runtime: runtime.clone(),
-            settings,
             discovery: Cache::new(None),
         }))
     }
 
-    pub(crate) fn transport(&self) -> &Transport {
-        &self.0.transport
-    }
-
     pub(crate) fn settings(&self) -> &Settings {
-        &self.0.settings
-    }
-
-    pub(crate) fn discovery_cache(&self) -> &Cache {
-        &self.0.discovery
+        &self.0.connection.settings
     }
 }
 
@@ -124,9 +117,9 @@ impl Client {
 /// retries and handler of warnings.
 impl From<Client> for kube::Client {
     fn from(client: Client) -> Self {
-        let Shared { transport, namespace, settings, runtime, .. } = &*client.0;
+        let Shared { connection, namespace, runtime, .. } = &*client.0;
         let _entered = runtime.as_ref().map(tokio::runtime::Handle::enter);
-        transport::to_kube(transport.clone(), settings.clone(), namespace)
+        transport::to_kube(connection.transport.clone(), connection.settings.clone(), namespace)
     }
 }
 

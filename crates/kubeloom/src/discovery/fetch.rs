@@ -13,9 +13,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::resolver::{Discovery, State, Version, is_standard};
-use super::version_path;
-use crate::request::JSON;
-use crate::{Client, Error, ErrorKind, Request, ResourceInfo, Result, SubresourceInfo};
+use crate::request::{Connection, JSON, version_path};
+use crate::{Error, ErrorKind, Request, ResourceInfo, Result, SubresourceInfo};
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
                           application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
@@ -42,8 +41,8 @@ enum Index {
 }
 
 /// Every group and version, with their resources if the server sends those along.
-pub(super) async fn index(client: &Client) -> Result<Discovery> {
-    let get = |path| client.request(Method::GET, path).accept(AGGREGATED).decode(document::<Index>);
+pub(super) async fn index(connection: &Arc<Connection>) -> Result<Discovery> {
+    let get = |path| connection.request(Method::GET, path).accept(AGGREGATED).decode(document::<Index>);
     // A server of add-on groups alone has no core group.
     let core = get("/api").or_else(async |error| match error.kind() {
         ErrorKind::Unserved => Ok(Index::Core { versions: vec![] }),
@@ -55,23 +54,23 @@ pub(super) async fn index(client: &Client) -> Result<Discovery> {
 
 /// Reads the wanted versions side by side. One that fails is marked unavailable, and troubles no other.
 pub(super) async fn complete(
-    client: &Client,
+    connection: &Arc<Connection>,
     mut discovery: Arc<Discovery>,
     wanted: impl Fn(&Version) -> bool,
 ) -> Arc<Discovery> {
     if discovery.versions.iter().any(&wanted) {
         let versions = &mut Arc::make_mut(&mut discovery).versions;
-        let reads: Vec<_> = versions.iter_mut().filter(|it| wanted(it)).map(|it| read_into(client, it)).collect();
+        let reads: Vec<_> = versions.iter_mut().filter(|it| wanted(it)).map(|it| read_into(connection, it)).collect();
         join_all(reads).await;
     }
     discovery
 }
 
-async fn read_into(client: &Client, entry: &mut Version) {
+async fn read_into(connection: &Arc<Connection>, entry: &mut Version) {
     let read = async {
-        let mut request = request(client, &entry.group, &entry.version)?;
+        let mut request = request(connection, &entry.group, &entry.version)?;
         if !is_standard(&entry.group) {
-            request = request.retries(0).timeout(PATIENCE.min(client.settings().timeout));
+            request = request.retries(0).timeout(PATIENCE.min(connection.settings.timeout));
         }
         Ok::<_, Error>(from_legacy(&entry.group, &entry.version, request.decode(document).await?))
     };
@@ -86,12 +85,12 @@ async fn read_into(client: &Client, entry: &mut Version) {
 }
 
 /// The resources of one version of one group.
-pub(super) async fn version(client: &Client, group: &str, version: &str) -> Result<Vec<ResourceInfo>> {
-    Ok(from_legacy(group, version, request(client, group, version)?.decode(document).await?))
+pub(super) async fn version(connection: &Arc<Connection>, group: &str, version: &str) -> Result<Vec<ResourceInfo>> {
+    Ok(from_legacy(group, version, request(connection, group, version)?.decode(document).await?))
 }
 
-fn request(client: &Client, group: &str, version: &str) -> Result<Request> {
-    Ok(client.request(Method::GET, version_path(group, version)?).accept(JSON))
+fn request(connection: &Arc<Connection>, group: &str, version: &str) -> Result<Request> {
+    Ok(connection.request(Method::GET, version_path(group, version)?).accept(JSON))
 }
 
 /// Go writes an empty list as null, and reads any null as absent.

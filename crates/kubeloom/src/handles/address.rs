@@ -3,13 +3,10 @@
 use std::sync::Arc;
 
 use http::Method;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::discovery::{qualified_name, version_path};
-use crate::request::{JSON, Subject};
-use crate::{Client, Error, ErrorKind, Request, ResourceInfo, Result};
-
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b':');
+use crate::discovery::qualified_name;
+use crate::request::{JSON, Subject, segment, version_path};
+use crate::{Client, Request, ResourceInfo, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Address {
@@ -97,18 +94,5 @@ impl Address {
             }
         }
         Ok(path)
-    }
-}
-
-/// A slash and `text`, escaped. The server unescapes before it routes, so text that would then address something else
-/// is refused: an empty name, for one, would turn the deletion of an object into that of its whole collection.
-pub(crate) fn segment(role: &str, text: &str) -> Result<String> {
-    let problem = match text {
-        "" => Some("may not be empty".into()),
-        _ => kubeloom_api::names::path_segment(text).into_iter().next(),
-    };
-    match problem {
-        Some(problem) => Err(Error::new(ErrorKind::Invalid, format!("invalid {role} {text:?}: {problem}"))),
-        None => Ok(format!("/{}", utf8_percent_encode(text, ESCAPED))),
     }
 }

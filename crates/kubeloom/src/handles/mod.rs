@@ -9,8 +9,9 @@
 //! own.
 
 mod address;
-mod delete;
+mod builtin;
 mod edit;
+mod entry;
 mod lines;
 mod list;
 mod named;
@@ -25,10 +26,10 @@ mod watch;
 mod watcher;
 mod write;
 
-pub(crate) use address::{Address, Verb, segment};
-pub use delete::Delete;
+pub(crate) use address::{Address, Verb};
 pub use list::{List, Snapshot};
 pub use named::Named;
+pub(crate) use named::present;
 pub(crate) use outage::Outage;
 pub use resources::Resources;
 pub use selection::Selection;
@@ -36,6 +37,7 @@ pub use subresource::Subresource;
 pub use table::{Column, Row, Table};
 pub use watch::{Event, Watch};
 pub(crate) use watcher::{Step, Watcher};
+pub(crate) use write::carrying;
 pub use write::{FieldValidation, ServerSide, Write};
 
 /// What every handle has. `Clone` and `Debug` are written out because deriving them would demand the same of `K`.

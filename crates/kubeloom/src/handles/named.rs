@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Address, Verb, handle, list};
-use crate::{Delete, Error, Kind, Patch, Result, Selection, ServerSide, Subresource, Table, Watch, Write};
+use crate::{Error, Kind, Patch, Result, Selection, ServerSide, Subresource, Table, Watch, Write};
 
 /// The object with one name, whether or not it exists.
 #[must_use]
@@ -103,11 +103,6 @@ impl<K: Kind> Named<K> {
         self.set_metadata("annotations", key, Value::Null)
     }
 
-    /// Deletes it, and in the background what it owns: a Job's pods too, which the API by itself would leave.
-    pub fn delete(&self) -> Delete<Self> {
-        Delete::new(self.clone())
-    }
-
     /// Its `status` subresource, through which alone the status can be written.
     pub fn status(&self) -> Subresource<K> {
         self.subresource("status")
@@ -124,7 +119,7 @@ impl<K: Kind> Named<K> {
 }
 
 /// Turns the server's word that an object does not exist into `None`.
-pub(super) fn present<T>(result: Result<T>) -> Result<Option<T>> {
+pub(crate) fn present<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if error.is_not_found() => Ok(None),
         result => result.map(Some),

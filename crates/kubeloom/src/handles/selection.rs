@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use kubeloom_api::selector::FieldTerm;
 
 use super::{Address, handle};
-use crate::{Delete, FieldSelector, Kind, LabelSelector, List, Watch};
+use crate::{FieldSelector, Kind, LabelSelector, List, Watch};
 
 /// The objects of one resource that meet some conditions. Each further condition narrows it.
 #[must_use]
@@ -56,14 +56,6 @@ impl<K: Kind> Selection<K> {
     /// Lists them, then follows their changes.
     pub fn watch(&self) -> Watch<K> {
         self.list().watch()
-    }
-
-    /// Lists them and deletes each, and gives the metadata of those that it deleted.
-    ///
-    /// If selectors were given and all are empty, as one parsed from a blank setting is, it fails with
-    /// [`Invalid`](crate::ErrorKind::Invalid) and deletes nothing. To delete all, give none.
-    pub fn delete(&self) -> Delete<Self> {
-        Delete::new(self.clone())
     }
 
     fn narrowed(&self, add_terms: impl FnOnce(&mut Address)) -> Self {

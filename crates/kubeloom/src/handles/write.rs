@@ -135,7 +135,7 @@ impl Options {
     }
 }
 
-pub(super) fn carrying(address: &Address, verb: Verb, content_type: &str, body: &impl Serialize) -> Result<Request> {
+pub(crate) fn carrying(address: &Address, verb: Verb, content_type: &str, body: &impl Serialize) -> Result<Request> {
     // The server keeps some fields as sent and compares their bytes with its own, as for a ControllerRevision's `data`.
     let json = kubeloom_api::go::escaped(&serde_json::to_string(body).map_err(Error::unencodable)?);
     Ok(address.request(verb)?.body(content_type, json))

@@ -1,8 +1,11 @@
 //! One request to a path: what goes to the transport, and what its answer means.
 
+mod connection;
+mod path;
 mod pulse;
 mod websocket;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -15,6 +18,8 @@ use serde::de::DeserializeOwned;
 use tower::ServiceExt;
 use tracing::Instrument;
 
+pub(crate) use connection::Connection;
+pub(crate) use path::{segment, version_path};
 pub(crate) use pulse::Pulse;
 pub(crate) use websocket::Socket;
 
@@ -22,15 +27,15 @@ use crate::debug::debug_by;
 use crate::error::Call;
 pub(crate) use crate::transport::retry::{CONFLICT_RETRIES, backoff, yield_to_writer};
 use crate::transport::{self, Settings, Streaming, USER_AGENT};
-use crate::{Client, Error, ErrorKind, Result, patch};
+use crate::{Error, ErrorKind, Result, patch};
 
 pub(crate) const JSON: &str = "application/json";
 const NEEDS_TLS: &str = "begin the server's URL with https://; without TLS, no credentials are sent";
 
-/// A request to a path, from [`Client::request`]. Awaiting it gives the body of a successful answer.
+/// A request to a path, from [`Client::request`](crate::Client::request). Awaiting it gives the body of a successful answer.
 #[must_use = "a request is sent when it is awaited"]
 pub struct Request {
-    client: Client,
+    connection: Arc<Connection>,
     method: Method,
     path: String,
     accept: String,
@@ -50,10 +55,10 @@ pub(crate) struct Subject {
 }
 
 impl Request {
-    pub(crate) fn new(client: Client, method: Method, path: String) -> Self {
-        let settings = client.settings().clone();
+    fn new(connection: Arc<Connection>, method: Method, path: String) -> Self {
+        let settings = connection.settings.clone();
         let accept = "application/json, */*".into();
-        Self { client, method, path, accept, body: None, settings, subject: None, offer: None }
+        Self { connection, method, path, accept, body: None, settings, subject: None, offer: None }
     }
 
     /// Adds a query parameter, escaped.
@@ -117,7 +122,7 @@ impl Request {
         error.during(Call {
             verb: self.subject.as_ref().map_or_else(|| self.method.as_str().to_lowercase(), |it| it.verb.into()),
             resource: self.subject.as_ref().map(|subject| subject.resource.clone()),
-            url: format!("{}{}", self.client.server().unwrap_or_default(), self.path),
+            url: format!("{}{}", self.connection.server.as_deref().unwrap_or_default(), self.path),
         })
     }
 
@@ -126,7 +131,7 @@ impl Request {
         let answer = async {
             let mut request = self.to_http()?;
             streaming.map(|mark| request.extensions_mut().insert(mark));
-            let response = self.client.transport().clone().oneshot(request).await?;
+            let response = self.connection.transport.clone().oneshot(request).await?;
             let has_switched = self.offer.is_some() && response.status() == StatusCode::SWITCHING_PROTOCOLS;
             match response.status().is_success() || has_switched {
                 true => Ok(response),
@@ -141,7 +146,7 @@ impl Request {
         let name = self.subject.as_ref().and_then(|subject| subject.name.as_deref());
         let error = Error::from_response(response.status(), response.body(), name);
         let is_strategic = self.body.as_ref().is_some_and(|(content_type, _)| content_type == patch::STRATEGIC);
-        let is_plain = self.client.server().is_some_and(|server| server.starts_with("http:"));
+        let is_plain = self.connection.server.as_deref().is_some_and(|server| server.starts_with("http:"));
         match response.status() {
             StatusCode::UNSUPPORTED_MEDIA_TYPE if is_strategic => error.with_hint(patch::NOT_STRATEGIC),
             StatusCode::BAD_REQUEST if is_plain && error.status().is_none() => error.with_hint(NEEDS_TLS),

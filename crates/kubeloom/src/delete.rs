@@ -7,15 +7,30 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use kube::core::ObjectMeta;
 use serde_json::{Value, json};
 
-use super::named::present;
-use super::write::carrying;
-use super::{Address, Verb};
 use crate::debug::debug_by;
+use crate::handles::{Address, Verb, carrying, present};
 use crate::readiness::{DEFAULT_TIMEOUT, Goal, Wait, together};
 use crate::request::JSON;
 use crate::{Error, ErrorKind, Kind, Named, Result, Selection};
 
 const CONCURRENT_DELETES: usize = 16;
+
+impl<K: Kind> Named<K> {
+    /// Deletes it, and in the background what it owns: a Job's pods too, which the API by itself would leave.
+    pub fn delete(&self) -> Delete<Self> {
+        Delete::new(self.clone())
+    }
+}
+
+impl<K: Kind> Selection<K> {
+    /// Lists them and deletes each, and gives the metadata of those that it deleted.
+    ///
+    /// If selectors were given and all are empty, as one parsed from a blank setting is, it fails with
+    /// [`Invalid`](crate::ErrorKind::Invalid) and deletes nothing. To delete all, give none.
+    pub fn delete(&self) -> Delete<Self> {
+        Delete::new(self.clone())
+    }
+}
 
 /// A deletion that has yet to be sent.
 ///
@@ -44,7 +59,7 @@ struct Options {
 }
 
 impl<Target> Delete<Target> {
-    pub(super) fn new(target: Target) -> Self {
+    fn new(target: Target) -> Self {
         let options = Options {
             propagation: "Background",
             grace_period: None,
