@@ -4,12 +4,9 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use kubeloom::apply::ApplyError;
 use kubeloom::manifests::ManifestError;
-
-use crate::print;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -59,9 +56,6 @@ pub enum Error {
     Signals(io::Error),
 }
 
-/// What a shell reports for a program that SIGPIPE ended.
-const CLOSED_PIPE: u8 = 141;
-
 impl Error {
     pub fn usage(message: impl Into<String>) -> Self {
         Self::Usage(message.into())
@@ -75,36 +69,6 @@ impl Error {
     pub fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Output(cause) if cause.kind() == ErrorKind::BrokenPipe)
     }
-
-    /// Tells the user, and gives the code to exit with.
-    pub fn report(self) -> ExitCode {
-        match &self {
-            _ if self.is_closed_pipe() => return ExitCode::from(CLOSED_PIPE),
-            Self::Several(problems) => problems.iter().for_each(print::error),
-            Self::Unready { problems, advice } => {
-                problems.iter().for_each(print::error);
-                advice.iter().for_each(print::hint);
-            }
-            Self::Client(error) => report_refusal(error),
-            error => print::error(error),
-        }
-        // A shell's codes for a command that is missing, and for one that cannot be run.
-        match self {
-            Self::Command { cause, .. } if cause.kind() == ErrorKind::NotFound => ExitCode::from(127),
-            Self::Command { .. } => ExitCode::from(126),
-            _ => ExitCode::FAILURE,
-        }
-    }
-}
-
-/// The server's answer keeps kubectl's opening, which scripts search for.
-fn report_refusal(error: &kubeloom::Error) {
-    match error.status() {
-        Some(status) => print::failure(format_args!("Error from server ({:?})", status.reason), error.message()),
-        None if error.url().is_some() => return print::error(error),
-        None => print::error(error.message()),
-    }
-    error.hint().into_iter().for_each(print::hint);
 }
 
 impl From<ApplyError> for Error {

@@ -3,9 +3,11 @@
 mod arguments;
 mod child;
 mod commands;
+mod dry_run;
 mod duration;
 mod error;
 mod flags;
+mod globals;
 mod kubeconfig;
 mod output;
 mod pattern;
@@ -13,6 +15,7 @@ mod pods;
 mod print;
 mod progress;
 mod raw;
+mod report;
 mod session;
 mod signals;
 
@@ -22,7 +25,7 @@ use tokio::runtime::Builder;
 
 use arguments::Invocation;
 use error::{Error, Result};
-use flags::Globals;
+use globals::Globals;
 use session::Session;
 
 #[global_allocator]
@@ -30,7 +33,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     match arguments::parse(std::env::args_os().collect()) {
-        Ok(invocation) => run(invocation).unwrap_or_else(Error::report),
+        Ok(invocation) => run(invocation).unwrap_or_else(report::report),
         Err(code) => code,
     }
 }
@@ -43,5 +46,5 @@ fn run(Invocation { command, globals }: Invocation) -> Result<ExitCode> {
         builder.worker_threads(1);
     }
     let runtime = builder.enable_all().build().map_err(Error::Runtime)?;
-    runtime.block_on(command.run(&Session::new(globals.unwrap_or_default())))
+    runtime.block_on(command.run(&Session::new(globals.unwrap_or_default()), arguments::grammar))
 }

@@ -13,8 +13,9 @@ use kubeloom_api::status::Qualified;
 use tokio::sync::OnceCell;
 
 use crate::error::{Error, Result};
-use crate::flags::Globals;
+use crate::globals::Globals;
 use crate::print;
+use crate::report::report;
 
 pub struct Session {
     pub globals: Globals,
@@ -108,7 +109,7 @@ impl Session {
 
     /// Reports one object's failure. The command goes on with the others, and exits with 1.
     pub fn fail(&self, error: impl Into<Error>) {
-        error.into().report();
+        report(error.into());
         self.exit_with(1);
     }
 

@@ -16,7 +16,7 @@ use line::Line;
 use rules::with_rules;
 
 use crate::commands::Command;
-use crate::flags::Globals;
+use crate::globals::Globals;
 use crate::print;
 
 /// kubectl's commands for any Kubernetes cluster, and an embedded cluster that starts in milliseconds

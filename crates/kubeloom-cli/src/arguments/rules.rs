@@ -10,7 +10,7 @@ use clap::{Arg, ArgAction, Args};
 
 use super::kuberc::Kuberc;
 use crate::commands::Command;
-use crate::flags::Globals;
+use crate::globals::Globals;
 
 /// Gives kubectl's rules to the commands whose names are `wanted`; the rest would only cost time.
 pub fn with_rules(command: clap::Command, wanted: &dyn Fn(&str) -> bool) -> clap::Command {

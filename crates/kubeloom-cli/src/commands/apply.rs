@@ -9,8 +9,9 @@ use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::prune::Prune;
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, Merging, Writing};
+use crate::flags::{Merging, Writing};
 use crate::output::{Format, Output, Printer};
 use crate::progress::Progress;
 use crate::session::Session;

@@ -6,8 +6,8 @@ use kubeloom::{Client, ErrorKind};
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::DryRun;
 use crate::output::{Format, Output};
 use crate::print::{self, Columns};
 use crate::session::Session;

@@ -4,7 +4,7 @@ use clap::Args;
 use clap_complete::Shell;
 
 use crate::error::Result;
-use crate::{arguments, print};
+use crate::print;
 
 /// Print a script that completes commands and flags in a shell
 #[derive(Args)]
@@ -14,9 +14,9 @@ pub struct Completion {
 }
 
 impl Completion {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, mut grammar: clap::Command) -> Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut arguments::grammar(), "kubeloom", &mut script);
+        clap_complete::generate(self.shell, &mut grammar, "kubeloom", &mut script);
         print::out(script)
     }
 }

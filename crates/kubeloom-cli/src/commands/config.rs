@@ -5,7 +5,7 @@ use kubeloom::Kubeconfig;
 use kubeloom_api::json::ValueExt;
 
 use crate::error::{Error, Result};
-use crate::flags::Globals;
+use crate::globals::Globals;
 use crate::output::Output;
 use crate::print::{self, Columns};
 use crate::session::Session;

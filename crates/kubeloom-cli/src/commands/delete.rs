@@ -8,8 +8,9 @@ use http::Method;
 use kubeloom::readiness::Wait;
 use kubeloom::{Named, Object};
 
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::{Deleting, DryRun, DryRunFlag, Target, Targets};
+use crate::flags::{Deleting, DryRunFlag, Target, Targets};
 use crate::progress::Progress;
 use crate::session::Session;
 use crate::{print, raw};

@@ -83,7 +83,8 @@ impl Command {
         if name == Some("diff") { diff::Diff::TROUBLE.into() } else { ExitCode::FAILURE }
     }
 
-    pub async fn run(self, session: &Session) -> Result<ExitCode> {
+    /// `grammar` gives the whole command line, which `completion` describes.
+    pub async fn run(self, session: &Session, grammar: fn() -> clap::Command) -> Result<ExitCode> {
         match self {
             Self::Get(command) => command.run(session).await?,
             Self::Describe(command) => command.run(session).await?,
@@ -111,7 +112,7 @@ impl Command {
             Self::ApiVersions => discovery::api_versions(session).await?,
             Self::Config(command) => command.run(session)?,
             Self::Version(command) => command.run(session).await?,
-            Self::Completion(command) => command.run()?,
+            Self::Completion(command) => command.run(grammar())?,
         }
         Ok(session.exit_code())
     }

@@ -5,8 +5,9 @@ use kubeloom::{ErrorKind, FieldValidation};
 use kubeloom_api::yaml;
 use serde_json::Value;
 
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, Found, Part, Reach, Targets, Writing};
+use crate::flags::{Found, Part, Reach, Targets, Writing};
 use crate::output::{self, Output, Printer};
 use crate::session::Session;
 

@@ -8,8 +8,9 @@ use kubeloom::{Client, LabelSelector, Object, Resources};
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, SelectorText};
+use crate::flags::SelectorText;
 use crate::output::Printer;
 use crate::session::Session;
 

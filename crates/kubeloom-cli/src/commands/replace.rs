@@ -6,8 +6,9 @@ use kubeloom::apply::{LAST_APPLIED, Refusal};
 use kubeloom::{ErrorKind, Manifest, Object, Resources, Write};
 use kubeloom_api::json::ValueExt;
 
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::{Deleting, DryRun, Files, Part, Writing};
+use crate::flags::{Deleting, Files, Part, Writing};
 use crate::output::{Format, Output, Printer};
 use crate::progress::Progress;
 use crate::raw;

@@ -4,8 +4,8 @@ use clap::{Args, ValueEnum};
 use kubeloom::{Object, Patch, generate};
 
 use super::create::{Generated, pair};
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::DryRun;
 use crate::output::Format;
 use crate::print;
 use crate::session::Session;

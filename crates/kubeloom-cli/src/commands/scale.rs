@@ -5,9 +5,10 @@ use std::time::Duration;
 use clap::Args;
 use kubeloom::{Named, Object, Scaling};
 
+use crate::dry_run::DryRun;
 use crate::duration;
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, DryRunFlag, Reach, Targets};
+use crate::flags::{DryRunFlag, Reach, Targets};
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::session::Session;

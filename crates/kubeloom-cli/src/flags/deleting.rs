@@ -8,7 +8,7 @@ use kubeloom::readiness::{Wait, together};
 use kubeloom::{Delete, Named, Object};
 use tokio::time::Instant;
 
-use super::DryRun;
+use crate::dry_run::DryRun;
 use crate::error::Result;
 use crate::output::kind_of;
 use crate::progress::Progress;

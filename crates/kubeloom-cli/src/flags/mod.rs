@@ -2,7 +2,6 @@
 
 mod deleting;
 mod files;
-mod globals;
 mod merging;
 mod part;
 mod reading;
@@ -13,10 +12,9 @@ mod writing;
 
 pub use deleting::Deleting;
 pub use files::Files;
-pub use globals::Globals;
 pub use merging::Merging;
 pub use part::Part;
 pub use reading::Untyped;
 pub use selecting::SelectorText;
 pub use targets::{Found, Reach, Target, Targets};
-pub use writing::{DryRun, DryRunFlag, Writing};
+pub use writing::{DryRunFlag, Writing};

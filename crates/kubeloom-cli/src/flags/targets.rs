@@ -4,7 +4,8 @@ use clap::{Arg, Args};
 use kubeloom::{Manifest, Named, Object, ResourceInfo, Selection};
 use kubeloom_api::json::ValueExt;
 
-use super::{DryRun, Files, SelectorText, Untyped, words};
+use super::{Files, SelectorText, Untyped, words};
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
 use crate::session::Session;
 

@@ -1,30 +1,10 @@
 //! `--dry-run`, `--field-manager` and `--validate`
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use kubeloom::{FieldValidation, Write};
 
 use super::Untyped;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub enum DryRun {
-    #[default]
-    #[value(alias = "false")]
-    None,
-    #[value(alias = "true")]
-    Client,
-    Server,
-}
-
-impl DryRun {
-    /// What follows the verb in a line such as `pod/web created`.
-    pub fn suffix(self) -> &'static str {
-        match self {
-            Self::None => "",
-            Self::Client => " (dry run)",
-            Self::Server => " (server dry run)",
-        }
-    }
-}
+use crate::dry_run::DryRun;
 
 /// `--dry-run` alone, for a command that sends no fields.
 #[derive(Args, Default)]

@@ -13,8 +13,8 @@ use kubeloom_api::status::Qualified;
 use kubeloom_api::{jsonpath, yaml};
 use serde_json::Value;
 
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::DryRun;
 use crate::print;
 
 #[derive(Args, Default)]

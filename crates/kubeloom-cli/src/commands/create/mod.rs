@@ -12,8 +12,9 @@ use kubeloom_api::json::ValueExt;
 
 pub use generated::{Generated, pair};
 
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, Files, SelectorText, Writing};
+use crate::flags::{Files, SelectorText, Writing};
 use crate::output::Output;
 use crate::print;
 use crate::session::Session;

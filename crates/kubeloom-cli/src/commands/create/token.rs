@@ -8,8 +8,8 @@ use kubeloom::Object;
 use kubeloom_api::json::ValueExt;
 use serde_json::json;
 
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::DryRun;
 use crate::output::{Format, Output};
 use crate::session::Session;
 use crate::{duration, print};

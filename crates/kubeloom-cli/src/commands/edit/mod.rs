@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 
 use draft::Draft;
 
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, Part, Reach, Targets, Writing};
+use crate::flags::{Part, Reach, Targets, Writing};
 use crate::output::{self, Format, Output, Printer};
 use crate::print;
 use crate::session::Session;

@@ -4,8 +4,9 @@ use clap::Args;
 use kubeloom::Object;
 use kubeloom::rollout::{Change, Rollout};
 
+use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, Reach, Targets};
+use crate::flags::{Reach, Targets};
 use crate::output::{Output, name_of};
 use crate::session::Session;
 

@@ -3,8 +3,9 @@
 use clap::Args;
 
 use super::history::described;
+use crate::dry_run::DryRun;
 use crate::error::Result;
-use crate::flags::{DryRun, DryRunFlag, Found, Reach, Targets};
+use crate::flags::{DryRunFlag, Found, Reach, Targets};
 use crate::output::{Format, Output, Printer, name_of};
 use crate::print;
 use crate::session::Session;

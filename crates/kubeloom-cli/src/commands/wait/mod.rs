@@ -14,9 +14,10 @@ use kubeloom_api::jsonpath::Template;
 use tokio::time::Instant;
 
 pub(super) use self::patience::Patience;
+use crate::dry_run::DryRun;
 use crate::duration;
 use crate::error::{Error, Result};
-use crate::flags::{DryRun, Found, Target, Targets};
+use crate::flags::{Found, Target, Targets};
 use crate::output::{Output, field_path};
 use crate::progress::Progress;
 use crate::session::Session;
