@@ -43,7 +43,7 @@ enum Task {
 
 fn main() -> Result<ExitCode> {
     match Task::parse() {
-        Task::Bench(bench) => bench.run().map(|()| ExitCode::SUCCESS),
+        Task::Bench(bench) => bench.run(),
         Task::CommandTable => command_table::rewrite().map(|()| ExitCode::SUCCESS),
         Task::Conformance(conformance) => Ok(conformance.run().conclude()),
         Task::Differential(differential) => Ok(differential.run()?.conclude()),

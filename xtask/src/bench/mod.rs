@@ -1,21 +1,35 @@
-//! Benchmarks. Each is a module that gives a [`Table`], and a variant of [`Subject`].
+//! Benchmarks. Each is a module, which mostly gives a [`Table`], and a variant of [`Subject`].
 
 mod cli;
 mod client;
 mod growth;
+mod loads;
 mod server;
 mod start;
 mod watchers;
 
 use std::fmt::{self, Display};
 use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+
+use crate::server::binary;
 
 #[derive(clap::Args)]
 pub struct Bench {
     /// What to measure
     subject: Subject,
+    /// For `loads`: only the loads of these names
+    #[arg(value_name = "LOAD")]
+    loads: Vec<String>,
+    /// For `server`: compare with this other build of `kubeloom`, in place of upstream
+    #[arg(long, value_name = "PATH")]
+    beside: Option<PathBuf>,
+    /// For `server` and `loads`: measure this build of `kubeloom`, in place of building one
+    #[arg(long, value_name = "PATH", conflicts_with = "profile")]
+    program: Option<PathBuf>,
     /// The cargo profile of what is measured; `dev` only tries the benchmark out
     #[arg(long, default_value = "release")]
     profile: String,
@@ -24,7 +38,7 @@ pub struct Bench {
     runs: u16,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Subject {
     /// Listing 5,000 pods from upstream, beside plain kube
     Client,
@@ -38,11 +52,21 @@ enum Subject {
     Growth,
     /// 1,000 watchers under steady writes, once; needs `ulimit -n` above 1,100
     Watchers,
+    /// Loads whose cost must grow no faster than their work, once each; fails if one passes its bound
+    Loads,
 }
 
 impl Bench {
-    pub fn run(&self) -> Result<()> {
+    pub fn run(&self) -> Result<ExitCode> {
+        let (is_server, is_loads) = (self.subject == Subject::Server, self.subject == Subject::Loads);
+        ensure!(is_loads || self.loads.is_empty(), "only `loads` takes names");
+        ensure!(is_server || self.beside.is_none(), "only `server` takes --beside");
+        ensure!(is_server || is_loads || self.program.is_none(), "only `server` and `loads` take --program");
+        for path in self.beside.iter().chain(&self.program) {
+            ensure!(path.is_file(), "{} is not a file", path.display());
+        }
         let table = match self.subject {
+            Subject::Loads => return loads::run(self),
             Subject::Client => client::run(self)?,
             Subject::Cli => cli::run(self)?,
             Subject::Server => server::run(self)?,
@@ -51,7 +75,12 @@ impl Bench {
             Subject::Watchers => watchers::run(self)?,
         };
         print!("{table}");
-        Ok(())
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// The build of `kubeloom` to measure.
+    fn program(&self) -> Result<PathBuf> {
+        self.program.as_ref().map_or_else(|| binary(&self.profile), |path| Ok(path.canonicalize()?))
     }
 }
 
