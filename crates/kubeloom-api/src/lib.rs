@@ -14,6 +14,7 @@ pub mod go;
 #[doc(hidden)]
 pub mod json;
 pub mod jsonpath;
+pub mod key;
 #[doc(hidden)]
 pub mod names;
 #[doc(hidden)]
@@ -32,5 +33,8 @@ pub mod schedule;
 pub mod schema;
 pub mod selector;
 pub mod status;
+pub mod time;
+pub mod user;
+pub mod view;
 #[doc(hidden)]
 pub mod yaml;

@@ -46,5 +46,8 @@ fn run(Invocation { command, globals }: Invocation) -> Result<ExitCode> {
         builder.worker_threads(1);
     }
     let runtime = builder.enable_all().build().map_err(Error::Runtime)?;
-    runtime.block_on(command.run(&Session::new(globals.unwrap_or_default()), arguments::grammar))
+    let outcome = runtime.block_on(command.run(&Session::new(globals.unwrap_or_default()), arguments::grammar));
+    // A request that `serve` is still computing has no one left to answer to.
+    runtime.shutdown_background();
+    outcome
 }

@@ -9,12 +9,17 @@ use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use http::{Request, Response};
 use http_body_util::{BodyExt, Empty};
+use hyper::body::Incoming;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
+use kubeloom_api::user::User;
+use kubeloom_apiserver::auth::{Peer, has_token};
+use kubeloom_apiserver::server;
 
-use crate::auth::{Peer, User, has_token};
+use crate::body::Body;
+use crate::control_plane::ControlPlane;
+use crate::dispatch::handle;
 use crate::error::Error;
-use crate::server::{Body, Server};
 
 /// How many bytes a connection in memory holds in each direction.
 const PIPE_CAPACITY: usize = 64 << 10;
@@ -22,13 +27,13 @@ const PIPE_CAPACITY: usize = 64 << 10;
 /// A cluster's API as a tower service. Its requests need only a path, and are those of one user.
 #[derive(Clone)]
 pub struct Service {
-    server: Weak<Server>,
+    plane: Weak<ControlPlane>,
     user: Arc<User>,
 }
 
 impl Service {
-    pub(crate) fn new(server: &Arc<Server>, user: User) -> Self {
-        Self { server: Arc::downgrade(server), user: Arc::new(user) }
+    pub(crate) fn new(plane: &Arc<ControlPlane>, user: User) -> Self {
+        Self { plane: Arc::downgrade(plane), user: Arc::new(user) }
     }
 }
 
@@ -45,27 +50,27 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
-        let server = self.server.upgrade().filter(|server| server.alive.has_changed().is_ok());
+        let plane = self.plane.upgrade().filter(|plane| plane.api.alive.has_changed().is_ok());
         // A request that brings a token is judged by it, as it would be on a socket.
         let brings_token = request.headers().contains_key(http::header::AUTHORIZATION) || has_token(request.headers());
         let peer = if brings_token { Peer::Unknown } else { Peer::Known(Arc::clone(&self.user)) };
         if request.headers().contains_key(http::header::UPGRADE) {
             let request = request.map(drop);
             return Box::pin(async move {
-                upgrade(server.ok_or(Error::Stopped)?, peer, request).await.map_err(|_| Error::Disconnected)
+                upgrade(plane.ok_or(Error::Stopped)?, peer, request).await.map_err(|_| Error::Disconnected)
             });
         }
-        Box::pin(async move { server.ok_or(Error::Stopped)?.handle(&peer, request).await })
+        Box::pin(async move { handle(&*plane.ok_or(Error::Stopped)?, &peer, request).await })
     }
 }
 
 /// Only a connection can change its protocol, so such a request gets one of its own, in memory. It then looks to
 /// `hyper::upgrade::on` as it would on a socket.
-async fn upgrade(server: Arc<Server>, peer: Peer, request: Request<()>) -> hyper::Result<Response<Body>> {
-    let ((near, far), connection) = (tokio::io::duplex(PIPE_CAPACITY), Arc::new((server, peer)));
+async fn upgrade(plane: Arc<ControlPlane>, peer: Peer, request: Request<()>) -> hyper::Result<Response<Body>> {
+    let ((near, far), connection) = (tokio::io::duplex(PIPE_CAPACITY), Arc::new((plane, peer)));
     let service = service_fn(move |request| {
         let connection = Arc::clone(&connection);
-        async move { connection.0.handle(&connection.1, request).await }
+        async move { handle(&connection.0, &connection.1, request).await }
     });
     tokio::spawn(
         hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(far), service).with_upgrades(),
@@ -73,7 +78,8 @@ async fn upgrade(server: Arc<Server>, peer: Peer, request: Request<()>) -> hyper
     let (mut sender, client) = hyper::client::conn::http1::handshake(TokioIo::new(near)).await?;
     tokio::spawn(client.with_upgrades());
     let response = sender.send_request(request.map(|()| Empty::<Bytes>::new())).await?;
-    Ok(response.map(|body| Body::stream(body.into_data_stream().filter_map(async |piece| piece.ok().map(Vec::from)))))
+    let pieces = |body: Incoming| body.into_data_stream().filter_map(async |piece| piece.ok().map(Vec::from));
+    Ok(response.map(|body| server::Body::stream(pieces(body)).into()))
 }
 
 impl fmt::Debug for Service {

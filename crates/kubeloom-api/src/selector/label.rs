@@ -137,6 +137,15 @@ impl LabelSelector {
         self.matches(|key| labels[key].as_str())
     }
 
+    /// The labels that every selected object has: each one's key and, unless any will do, the values that it may have.
+    pub fn required(&self) -> impl Iterator<Item = (&str, Option<&[String]>)> {
+        self.requirements.iter().filter_map(|Requirement { key, operator, values }| match operator {
+            Operator::Equals | Operator::DoubleEquals | Operator::In => Some((key.as_str(), Some(values.as_slice()))),
+            Operator::Exists | Operator::Greater | Operator::Less => Some((key.as_str(), None)),
+            Operator::NotEquals | Operator::NotIn | Operator::Absent => None,
+        })
+    }
+
     pub(super) fn all_of(mut requirements: Vec<Requirement>) -> Self {
         requirements.sort_by(|left, right| left.key.cmp(&right.key));
         Self { requirements, selects_nothing: false }

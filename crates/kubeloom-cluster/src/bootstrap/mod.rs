@@ -1,24 +1,26 @@
-//! The objects that a new cluster starts with.
+//! What a cluster starts with: the objects of a new one, or those that it kept.
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::time::stamp;
+use kubeloom_api::user::User;
+use kubeloom_apiserver::auth::Keys;
+use kubeloom_apiserver::{Catalog, Client, Clock, Random, Registry};
+use kubeloom_controllers::Fleet;
+use kubeloom_kinds::resources::{NAMESPACES, SERVICES};
+use kubeloom_store::{Record, Store};
 use serde_json::{Value, json};
 
-use crate::auth::Keys;
-use crate::clock::stamp;
-use crate::controllers::{self, KUBELET};
 use crate::error::Error;
-use crate::registry::{Agent, Registry};
-use crate::resources::{NAMESPACES, NODES, SERVICES};
-use crate::store::Object;
 
 /// Upstream's default roles, their bindings and its priority classes. `cargo xtask generate` writes the file.
 const DEFAULT_OBJECTS: &str = include_str!("objects.jsonl");
 
 /// What a cluster starts from, besides its objects.
-pub struct Founding {
+pub struct Origin {
     pub keys: Keys,
     /// How many simulated nodes it began with.
     pub nodes: usize,
@@ -26,48 +28,71 @@ pub struct Founding {
     pub untouched_until: u64,
 }
 
-impl Founding {
-    /// Makes a new cluster of the empty `registry`.
-    pub fn new(registry: &Arc<Registry>, nodes: usize) -> Result<Self, Error> {
-        populate(registry, nodes).map_err(Error::Bootstrap)?;
-        Ok(Self { keys: Keys::generate().map_err(Error::keys)?, nodes, untouched_until: registry.store.revision() })
+/// All that a cluster keeps across a restart.
+pub struct Snapshot {
+    pub keys: Keys,
+    pub nodes: usize,
+    pub revision: u64,
+    /// What its clock showed at that revision.
+    pub time: Timestamp,
+    pub records: Vec<Record>,
+}
+
+impl Snapshot {
+    /// Fills the empty `store`.
+    pub fn restore(self, store: &Store, clock: &Clock, random: &Random) -> Origin {
+        store.restore(self.revision, self.records);
+        clock.skip_to(self.time);
+        random.resume_at(self.revision);
+        Origin { keys: self.keys, nodes: self.nodes, untouched_until: 0 }
     }
 }
 
-pub fn populate(registry: &Arc<Registry>, nodes: usize) -> Result<(), Status> {
-    let agent = Agent::new(Arc::clone(registry), "kube-apiserver");
-    for name in ["default", "kube-node-lease", "kube-public", "kube-system"] {
-        agent.create(NAMESPACES, json!({"metadata": {"name": name}}))?;
+/// Makes a new cluster of the empty `store`, which `registry` serves.
+pub async fn populate(registry: &Arc<Registry>, store: &Store, random: &Random, nodes: usize) -> Result<Origin, Error> {
+    let client = Client::new(Arc::clone(registry), User::api_server(), "kube-apiserver");
+    let installer = Installer { catalog: registry.catalog(), random, now: client.now() };
+    let install = |record| store.put(None, record).map(drop).map_err(|_| Status::internal("a default is listed twice"));
+    let populated = async {
+        for name in ["default", "kube-node-lease", "kube-public", "kube-system"] {
+            client.create(NAMESPACES, json!({"metadata": {"name": name}})).await?;
+        }
+        DEFAULT_OBJECTS.lines().try_for_each(|line| install(installer.read(line)?))?;
+        self_description(&installer.catalog, installer.now)
+            .try_for_each(|object| install(installer.freeze(object)?))?;
+        client.create(SERVICES, api_service()).await?;
+        api_endpoints().into_iter().try_for_each(|object| install(installer.freeze(object)?))?;
+        Fleet::new(Arc::clone(registry)).populate(nodes).await
+    };
+    populated.await.map_err(Error::Bootstrap)?;
+    Ok(Origin { keys: Keys::generate().map_err(Error::keys)?, nodes, untouched_until: store.revision() })
+}
+
+/// Prepares objects that are known to be valid and whole. Skipping the write path is most of what makes a start fast.
+struct Installer<'a> {
+    catalog: Arc<Catalog>,
+    random: &'a Random,
+    now: Timestamp,
+}
+
+impl Installer<'_> {
+    /// A role's rules end its line and make up half of the file, so they are stored without being parsed.
+    fn read(&self, line: &str) -> Result<Record, Status> {
+        let parse = |json: &str| self.freeze(serde_json::from_str(json).map_err(Status::internal)?);
+        match line.strip_suffix('}').and_then(|fields| fields.split_once(r#","rules":"#)) {
+            Some((others, rules)) => Ok(parse(&format!("{others}}}"))?.with_field("rules", rules)),
+            None => parse(line),
+        }
     }
-    DEFAULT_OBJECTS.lines().try_for_each(|line| install(registry, read(registry, line)?))?;
-    self_description(registry).try_for_each(|object| install(registry, freeze(registry, object)?))?;
-    agent.create(SERVICES, api_service())?;
-    api_endpoints().into_iter().try_for_each(|object| install(registry, freeze(registry, object)?))?;
-    let kubelet = Agent::new(Arc::clone(registry), KUBELET);
-    (0..nodes).try_for_each(|index| kubelet.create(NODES, controllers::node(index, registry.clock.now())).map(drop))
-}
 
-/// Stores an object that is known to be valid and whole. Skipping the pipeline is most of what makes a start fast.
-fn install(registry: &Registry, object: Object) -> Result<(), Status> {
-    registry.store.put(None, object).map(drop).map_err(|_| Status::internal("a default object is listed twice"))
-}
-
-/// A role's rules end its line and make up half of the file, so they are stored without being parsed.
-fn read(registry: &Registry, line: &str) -> Result<Object, Status> {
-    let parse = |json: &str| freeze(registry, serde_json::from_str(json).map_err(Status::internal)?);
-    match line.strip_suffix('}').and_then(|fields| fields.split_once(r#","rules":"#)) {
-        Some((others, rules)) => Ok(parse(&format!("{others}}}"))?.with_field("rules", rules)),
-        None => parse(line),
+    fn freeze(&self, mut object: Value) -> Result<Record, Status> {
+        let metadata = object.field("metadata");
+        metadata.set("uid", self.random.uid());
+        metadata.set("creationTimestamp", stamp(self.now));
+        let kind = object["kind"].text();
+        let resource = self.catalog.of_kind(object["apiVersion"].text(), kind);
+        resource.ok_or_else(|| Status::internal(format!("{kind} is not served")))?.freeze(&object)
     }
-}
-
-fn freeze(registry: &Registry, mut object: Value) -> Result<Object, Status> {
-    let metadata = object.field("metadata");
-    metadata.set("uid", uuid::Uuid::new_v4().to_string());
-    metadata.set("creationTimestamp", stamp(registry.clock.now()));
-    let (catalog, kind) = (registry.catalog(), object["kind"].text());
-    let resource = catalog.of_kind(object["apiVersion"].text(), kind);
-    resource.ok_or_else(|| Status::internal(format!("{kind} is not served")))?.freeze(&object)
 }
 
 fn api_service() -> Value {
@@ -104,8 +129,8 @@ fn api_endpoints() -> [Value; 2] {
 }
 
 /// The objects through which upstream reports on itself.
-fn self_description(registry: &Registry) -> impl Iterator<Item = Value> {
-    let now = stamp(registry.clock.now());
+fn self_description(catalog: &Catalog, now: Timestamp) -> impl Iterator<Item = Value> {
+    let now = stamp(now);
     let status = |kind: &str, reason: &str, message: &str| {
         let condition =
             json!({"type": kind, "status": "True", "lastTransitionTime": now, "reason": reason, "message": message});
@@ -122,7 +147,6 @@ fn self_description(registry: &Registry) -> impl Iterator<Item = Value> {
         let conditions = json!([{"type": "Healthy", "status": "True", "message": "ok"}]);
         objects.push(json!({"apiVersion": "v1", "kind": "ComponentStatus", "metadata": {"name": name}, "conditions": conditions}));
     }
-    let catalog = registry.catalog();
     let groups = catalog.groups().iter().filter(|group| group.name != "apiregistration.k8s.io");
     for (group, group_priority) in groups.zip((0..=18_000).rev().step_by(100)) {
         for (version, priority) in group.versions.iter().zip((1..=15).rev()) {
@@ -149,13 +173,12 @@ fn self_description(registry: &Registry) -> impl Iterator<Item = Value> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::clock::Clock;
 
     #[test]
     fn each_default_object_is_stored_as_its_line_says() {
-        let registry = Registry::new(Clock::default());
+        let installer = Installer { catalog: Catalog::builtin(), random: &Random::default(), now: Timestamp::now() };
         for line in DEFAULT_OBJECTS.lines() {
-            let mut stored = read(&registry, line).unwrap().to_value();
+            let mut stored = installer.read(line).unwrap().to_value();
             let written: Value = serde_json::from_str(line).unwrap();
             for field in ["uid", "creationTimestamp"] {
                 assert!(stored.field("metadata").unset(field).is_some());

@@ -8,16 +8,16 @@ use std::path::Path;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
+use kubeloom_apiserver::Catalog;
+use kubeloom_apiserver::auth::Keys;
+use kubeloom_store::{Change, Record};
 use redb::backends::FileBackend;
 use redb::{ReadableDatabase, ReadableTable, TableDefinition};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::DataError;
-use crate::auth::Keys;
-use crate::registry::Catalog;
-use crate::store::{Change, Object};
+use crate::error::DataError;
 
 /// The fields of [`Facts`], each as JSON.
 const FACTS: TableDefinition<&str, &[u8]> = TableDefinition::new("cluster");
@@ -60,11 +60,11 @@ impl Database {
         guarded(|| Ok(Self(builder().set_check_integrity_on_open(true).open(path)?)))
     }
 
-    pub fn read(&self) -> Result<(Facts, Vec<Object>), DataError> {
+    pub fn read(&self) -> Result<(Facts, Vec<Record>), DataError> {
         let unreadable = |what: &str| redb::Error::Corrupted(format!("the record of {what} is unreadable"));
         guarded(|| {
             let (transaction, catalog) = (self.0.begin_read()?, Catalog::builtin());
-            let (mut facts, mut objects) = (Value::Null, Vec::<Object>::new());
+            let (mut facts, mut objects) = (Value::Null, Vec::<Record>::new());
             for row in transaction.open_table(FACTS)?.iter()? {
                 let (name, json) = row?;
                 let fact: Value = serde_json::from_slice(json.value()).map_err(|_| unreadable(name.value()))?;
@@ -125,18 +125,18 @@ fn guarded<T>(work: impl FnOnce() -> Result<T, redb::Error>) -> Result<T, DataEr
     })
 }
 
-fn row_key(object: &Object) -> String {
+pub fn row_key(object: &Record) -> String {
     format!("{}/{}/{}", object.resource, object.namespace(), object.name())
 }
 
-fn encode(object: &Object) -> Vec<u8> {
+pub fn encode(object: &Record) -> Vec<u8> {
     let mut json = Vec::with_capacity(object.size());
     let version = object.stored_version.as_deref().map(|version| format!(r#""apiVersion":{},"#, Value::from(version)));
     object.write_json(&mut json, &version.unwrap_or_default(), object.revision);
     json
 }
 
-fn decode(builtin: &Catalog, key: &str, json: &[u8]) -> Option<Object> {
+pub fn decode(builtin: &Catalog, key: &str, json: &[u8]) -> Option<Record> {
     let (resource, _) = key.split_once('/')?;
     let mut value = parse(str::from_utf8(json).ok()?)?;
     let managers = match value.field("metadata").unset("managedFields") {
@@ -144,11 +144,11 @@ fn decode(builtin: &Catalog, key: &str, json: &[u8]) -> Option<Object> {
         None => Managers::default(),
     };
     let object = match builtin.stored_as(resource) {
-        Some(resource) => Object::new(resource.stored_as.clone(), &value, resource.terms(&value)),
+        Some(resource) => resource.record(&value).ok(),
         // A custom resource has only the terms that every object has.
-        None => Object::new(resource.into(), &value, Vec::new()),
+        None => Record::new(resource.into(), &value).ok(),
     };
-    Some(object.ok()?.managed_by(managers).stored_in(value["apiVersion"].as_str().map(Into::into)))
+    Some(object?.managed_by(managers).stored_in(value["apiVersion"].as_str().map(Into::into)))
 }
 
 /// `managedFields` nest a little deeper than their object, and so may pass serde_json's limit. The outer levels are

@@ -4,9 +4,8 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::DataError;
-
-pub const FORMAT: u64 = 1;
+use crate::DATA_FORMAT;
+use crate::error::DataError;
 
 /// Holds the format as text, so that any release can read it. It is empty until the first start is complete.
 const MARKER: &str = "format";
@@ -36,8 +35,8 @@ impl Folder {
         let format = io::read_to_string(&folder.marker).map_err(DataError::io)?;
         match format.trim().parse() {
             _ if format.is_empty() => {}
-            Ok(FORMAT) => folder.is_marked = true,
-            Ok(newer) if newer > FORMAT => return Err(DataError::NewerFormat(newer)),
+            Ok(DATA_FORMAT) => folder.is_marked = true,
+            Ok(newer) if newer > DATA_FORMAT => return Err(DataError::NewerFormat(newer)),
             _ => return Err(DataError::damaged(format_args!("the file `{MARKER}` holds no format's number"))),
         }
         make_private(path).map_err(DataError::io)?;
@@ -71,7 +70,7 @@ impl Folder {
     /// Records that the folder has a database in this release's format.
     pub fn mark(&mut self) -> io::Result<()> {
         if !std::mem::replace(&mut self.is_marked, true) {
-            self.marker.write_all(format!("{FORMAT}\n").as_bytes())?;
+            self.marker.write_all(format!("{DATA_FORMAT}\n").as_bytes())?;
             self.marker.sync_all()?;
         }
         Ok(())

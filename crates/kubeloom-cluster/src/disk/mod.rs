@@ -4,7 +4,6 @@
 //! the disk has all that it could show. So whatever a crash loses, no client has seen.
 
 mod database;
-mod error;
 mod folder;
 mod writer;
 
@@ -12,20 +11,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use kubeloom_apiserver::Clock;
+use kubeloom_store::{Change, Store};
 use serde_json::json;
 
-pub use error::DataError;
-pub use writer::Progress;
-
-use crate::auth::Keys;
-use crate::bootstrap::Founding;
-use crate::error::Error;
-use crate::listener::Socket;
-use crate::registry::Registry;
-use crate::store::Change;
 use database::{Batch, Database, Facts};
 use folder::Folder;
+pub use writer::Progress;
 use writer::Writer;
+
+use crate::bootstrap::{Origin, Snapshot};
+use crate::error::{DataError, Error};
+use crate::listener::Socket;
 
 /// A data folder in use.
 pub struct Disk {
@@ -38,28 +35,43 @@ pub struct Disk {
     _folder: Folder,
 }
 
-impl Disk {
-    /// Fills the empty `registry` with the cluster at `path`, or with a new one of `nodes` nodes if none is there, and
-    /// keeps its changes from then on.
-    pub fn attach(path: &Path, registry: &Arc<Registry>, nodes: usize) -> Result<(Self, Founding), Error> {
+/// A data folder that is locked and read, and does not follow a store yet.
+pub struct Opened {
+    path: PathBuf,
+    port: Option<u16>,
+    /// None in a new folder.
+    database: Option<Database>,
+    folder: Folder,
+}
+
+impl Opened {
+    /// The folder at `path`, and the cluster in it if there is one.
+    pub fn at(path: &Path) -> Result<(Self, Option<Snapshot>), Error> {
         let failed = |source| Error::Data { path: path.to_owned(), source };
-        let mut folder = Folder::open(path).map_err(failed)?;
-        let (database, founding, port) = match folder.database().map_err(failed)? {
-            Some(file) => {
-                let database = Database::open(&file).map_err(failed)?;
-                let (Facts { keys, nodes, port, revision, time }, objects) = database.read().map_err(failed)?;
-                registry.store.restore(revision, objects);
-                registry.clock.skip_to(time);
-                (database, Founding { keys, nodes, untouched_until: 0 }, port)
-            }
-            None => {
-                let founding = Founding::new(registry, nodes)?;
-                (create(&folder, registry, &founding.keys, nodes).map_err(failed)?, founding, None)
-            }
+        let folder = Folder::open(path).map_err(failed)?;
+        let Some(file) = folder.database().map_err(failed)? else {
+            return Ok((Self { path: path.to_owned(), port: None, database: None, folder }, None));
         };
+        let database = Database::open(&file).map_err(failed)?;
+        let (Facts { keys, nodes, port, revision, time }, records) = database.read().map_err(failed)?;
+        let opened = Self { path: path.to_owned(), port, database: Some(database), folder };
+        Ok((opened, Some(Snapshot { keys, nodes, revision, time, records })))
+    }
+}
+
+impl Disk {
+    /// Keeps every change to `store` from now on. A new folder first gets all that is there.
+    pub fn follow(opened: Opened, store: &Store, clock: &Arc<Clock>, origin: &Origin) -> Result<Self, Error> {
+        let Opened { path, port, database, mut folder } = opened;
+        let failed = |source| Error::Data { path: path.clone(), source };
+        let database = database.map_or_else(|| create(&folder, store, clock, origin), Ok).map_err(failed)?;
         folder.mark().map_err(DataError::io).map_err(failed)?;
-        let writer = Writer::start(database, registry).map_err(Error::Thread)?;
-        Ok((Self { path: path.to_owned(), port, is_listening: false.into(), writer, _folder: folder }, founding))
+        let writer = Writer::start(database, store, Arc::clone(clock)).map_err(Error::Thread)?;
+        Ok(Self { path, port, is_listening: false.into(), writer, _folder: folder })
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.writer.progress.clone()
     }
 
     /// The port of the first listener is kept, and is what 0 means for the first one after a restart.
@@ -91,15 +103,15 @@ impl Disk {
 }
 
 /// The database gets its name only once it holds the whole cluster, so a crash before that leaves a folder as new.
-fn create(folder: &Folder, registry: &Registry, keys: &Keys, nodes: usize) -> Result<Database, DataError> {
+fn create(folder: &Folder, store: &Store, clock: &Clock, origin: &Origin) -> Result<Database, DataError> {
     let database = Database::create(folder.draft().map_err(DataError::io)?)?;
     let facts = [
-        ("keys", json!(keys)),
-        ("nodes", json!(nodes)),
-        ("revision", json!(registry.store.revision())),
-        ("time", json!(registry.clock.now())),
+        ("keys", json!(origin.keys)),
+        ("nodes", json!(origin.nodes)),
+        ("revision", json!(store.revision())),
+        ("time", json!(clock.now())),
     ];
-    let changes = registry.store.contents("").iter().map(Change::adding).collect();
+    let changes = store.contents("").iter().map(Change::adding).collect();
     database.write(&Batch { changes, facts: facts.into() })?;
     folder.adopt_draft().map_err(DataError::io)?;
     Ok(database)

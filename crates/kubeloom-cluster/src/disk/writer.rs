@@ -6,14 +6,15 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, JoinHandle};
 
+use async_trait::async_trait;
 use kubeloom_api::status::Status;
+use kubeloom_apiserver::{Clock, Durability};
+use kubeloom_store::{Change, Store};
 use serde_json::json;
 use tokio::sync::{oneshot, watch};
 
-use super::DataError;
 use super::database::{Batch, Database};
-use crate::registry::Registry;
-use crate::store::Change;
+use crate::error::DataError;
 
 /// With this many changes waiting, the store stands still until the disk has caught up.
 const BACKLOG: usize = 4096;
@@ -36,19 +37,17 @@ enum Message {
 }
 
 impl Writer {
-    /// `database` has all that `registry` has, and gets its every change from now on.
-    pub fn start(database: Database, registry: &Arc<Registry>) -> io::Result<Self> {
+    /// `database` has all that `store` has, and gets its every change from now on.
+    pub fn start(database: Database, store: &Store, clock: Arc<Clock>) -> io::Result<Self> {
         let (queue, messages) = mpsc::sync_channel(BACKLOG);
-        let kept = registry.store.revision();
+        let kept = store.revision();
         let (report, progress) = watch::channel(Ok(kept));
         let (changes, progress) = (queue.clone(), Progress(progress));
-        registry.store.follow("", move |change| {
+        store.follow("", move |change| {
             change.revision <= kept || changes.send(Message::Changed(change.clone())).is_ok()
         });
-        registry.progress.get_or_init(|| progress.clone());
-        let registry = Arc::clone(registry);
         let thread = thread::Builder::new().name("kubeloom-disk".into()).spawn(move || {
-            if let Err(error) = run(&database, &registry, &messages, &report) {
+            if let Err(error) = run(&database, &clock, &messages, &report) {
                 report.send_modify(|progress| *progress = Err(error));
             }
         })?;
@@ -70,9 +69,9 @@ impl Drop for Writer {
     }
 }
 
-impl Progress {
-    /// Returns once `revision` is durable, or with the answer for a client if it never will be.
-    pub async fn reach(&self, revision: u64) -> Result<(), Status> {
+#[async_trait]
+impl Durability for Progress {
+    async fn reach(&self, revision: u64) -> Result<(), Status> {
         let mut progress = self.0.clone();
         let is_decided = |now: &Result<u64, _>| !matches!(now, Ok(durable) if *durable < revision);
         match progress.wait_for(is_decided).await.as_deref() {
@@ -81,7 +80,9 @@ impl Progress {
             Err(_) => Err(Status::internal("the cluster has stopped")),
         }
     }
+}
 
+impl Progress {
     /// Returns if a commit fails.
     pub async fn failure(&self) -> DataError {
         let failure = self.0.clone().wait_for(Result::is_err).await.ok().and_then(|now| now.clone().err());
@@ -95,7 +96,7 @@ impl Progress {
 /// It never takes the store's lock, under which a writer may be waiting for room in the queue.
 fn run(
     database: &Database,
-    registry: &Registry,
+    clock: &Clock,
     messages: &Receiver<Message>,
     report: &watch::Sender<Result<u64, DataError>>,
 ) -> Result<(), DataError> {
@@ -114,7 +115,7 @@ fn run(
         }
         let revision = batch.changes.last().map(|change| change.revision);
         batch.facts.extend(revision.map(|revision| ("revision", revision.into())));
-        batch.facts.insert("time", json!(registry.clock.now()));
+        batch.facts.insert("time", json!(clock.now()));
         database.write(&batch)?;
         if let Some(revision) = revision {
             report.send_modify(|progress| *progress = Ok(revision));

@@ -13,18 +13,20 @@ use std::time::Duration;
 use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use kubeloom_api::user::User;
+use kubeloom_apiserver::auth::{Keys, Peer};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::task::JoinSet;
+use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
 use stall::{Impatient, STALL_TIMEOUT};
 use streams::{Streams, Timed};
 
-use crate::auth::{Peer, User};
+use crate::control_plane::ControlPlane;
+use crate::dispatch::handle;
 use crate::error::Error;
-use crate::server::Server;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer than Go and Rust clients keep an idle connection, so that they are the ones to close it.
@@ -37,7 +39,7 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 #[derive(Clone)]
 pub struct Endpoint {
     address: SocketAddr,
-    server: Arc<Server>,
+    keys: Arc<Keys>,
 }
 
 /// A port that is taken but not yet served.
@@ -61,10 +63,11 @@ impl Socket {
         format!("https://{}", self.address)
     }
 
-    pub fn serve(self, server: &Arc<Server>) -> Result<Endpoint, Error> {
-        let tls = TlsAcceptor::from(server.keys.tls().map_err(Error::keys)?);
-        tokio::spawn(accept(self.listener, tls, Arc::clone(server)));
-        Ok(Endpoint { address: self.address, server: Arc::clone(server) })
+    /// The task ends with the cluster, once its port and its connections are closed.
+    pub fn serve(self, plane: &Arc<ControlPlane>) -> Result<(Endpoint, JoinHandle<()>), Error> {
+        let tls = TlsAcceptor::from(plane.api.keys.tls().map_err(Error::keys)?);
+        let task = tokio::spawn(accept(self.listener, tls, Arc::clone(plane)));
+        Ok((Endpoint { address: self.address, keys: Arc::clone(&plane.api.keys) }, task))
     }
 }
 
@@ -81,7 +84,7 @@ impl Endpoint {
 
     /// The text of a kubeconfig with every right in the cluster.
     pub fn kubeconfig(&self) -> String {
-        self.server.keys.admin_kubeconfig(&self.url())
+        self.keys.admin_kubeconfig(&self.url())
     }
 
     /// The text of a kubeconfig with a client certificate for `user`.
@@ -90,7 +93,7 @@ impl Endpoint {
     ///
     /// When the certificate cannot be signed.
     pub fn kubeconfig_for(&self, user: &User) -> Result<String, Error> {
-        self.server.keys.kubeconfig_for(&self.url(), user).map_err(Error::keys)
+        self.keys.kubeconfig_for(&self.url(), user).map_err(Error::keys)
     }
 }
 
@@ -101,14 +104,14 @@ impl fmt::Debug for Endpoint {
 }
 
 /// Owns the connections, which end with it when the cluster is dropped.
-async fn accept(listener: TcpListener, tls: TlsAcceptor, server: Arc<Server>) {
-    let (mut alive, mut connections) = (server.alive.clone(), JoinSet::new());
+async fn accept(listener: TcpListener, tls: TlsAcceptor, plane: Arc<ControlPlane>) {
+    let (mut alive, mut connections) = (plane.api.alive.clone(), JoinSet::new());
     loop {
         tokio::select! {
-            _ = alive.changed() => return,
+            _ = alive.changed() => return connections.shutdown().await,
             Some(_) = connections.join_next() => {}
             accepted = listener.accept() => match accepted {
-                Ok((socket, _)) => drop(connections.spawn(serve(socket, tls.clone(), Arc::clone(&server)))),
+                Ok((socket, _)) => drop(connections.spawn(serve(socket, tls.clone(), Arc::clone(&plane)))),
                 // Out of file descriptors, most likely, until a connection ends.
                 Err(_) => sleep(ACCEPT_PAUSE).await,
             },
@@ -119,24 +122,24 @@ async fn accept(listener: TcpListener, tls: TlsAcceptor, server: Arc<Server>) {
 async fn serve(
     socket: TcpStream,
     tls: TlsAcceptor,
-    server: Arc<Server>,
+    plane: Arc<ControlPlane>,
 ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
     socket.set_nodelay(true)?;
     let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(socket)).await??;
     let session = stream.get_ref().1;
-    let (peer, is_http2) = (server.keys.peer(session.peer_certificates()), session.alpn_protocol() == Some(b"h2"));
-    Ok(converse(stream, is_http2, server, peer).await?)
+    let (peer, is_http2) = (plane.api.keys.peer(session.peer_certificates()), session.alpn_protocol() == Some(b"h2"));
+    Ok(converse(stream, is_http2, plane, peer).await?)
 }
 
 /// Answers the requests of one connection, until its client leaves or goes quiet.
-async fn converse<S>(stream: S, is_http2: bool, server: Arc<Server>, peer: Peer) -> hyper::Result<()>
+async fn converse<S>(stream: S, is_http2: bool, plane: Arc<ControlPlane>, peer: Peer) -> hyper::Result<()>
 where
     S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
-    let (stream, connection) = (TokioIo::new(Impatient::new(stream)), Arc::new((server, peer)));
+    let (stream, connection) = (TokioIo::new(Impatient::new(stream)), Arc::new((plane, peer)));
     let service = service_fn(move |request| {
         let connection = Arc::clone(&connection);
-        async move { connection.0.handle(&connection.1, request).await.map(|reply| reply.map(Timed)) }
+        async move { handle(&connection.0, &connection.1, request).await.map(|reply| reply.map(Timed)) }
     });
     if is_http2 {
         let streams = Streams::new();

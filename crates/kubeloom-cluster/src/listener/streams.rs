@@ -12,7 +12,8 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::stall::STALL_TIMEOUT;
-use crate::{Body, Error};
+use crate::body::Body;
+use crate::error::Error;
 
 const CHECK_INTERVAL: Duration = Duration::from_secs(15);
 

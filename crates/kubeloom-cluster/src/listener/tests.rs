@@ -16,7 +16,7 @@ const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0";
 
 fn connect(cluster: &Cluster, is_http2: bool) -> (DuplexStream, JoinHandle<hyper::Result<()>>) {
     let ((near, far), admin) = (tokio::io::duplex(1024), Peer::Known(Arc::new(User::admin())));
-    (near, tokio::spawn(converse(far, is_http2, Arc::clone(&cluster.server), admin)))
+    (near, tokio::spawn(converse(far, is_http2, Arc::clone(&cluster.plane), admin)))
 }
 
 async fn http2_client(stream: DuplexStream) -> SendRequest<String> {

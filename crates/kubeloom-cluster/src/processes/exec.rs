@@ -5,41 +5,52 @@ use std::io::{self, PipeWriter, Write};
 use std::sync::Arc;
 use std::thread;
 
+use async_trait::async_trait;
+use kubeloom_api::json::ValueExt;
+use kubeloom_apiserver::exec::{Event, Executor, Input, Session};
+use kubeloom_controllers::runtime::{Launch, StartError};
+use kubeloom_kinds::resources::PODS;
+use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
 use super::groups::Group;
-use super::{Launch, Processes, Run, StartError, output};
-use crate::resources::PODS;
+use super::{Processes, Run, output};
 
 /// How many pieces may be on their way in each direction, before the sender has to wait.
 const BACKLOG: usize = 8;
 
-/// A command that runs until it ends, its container does, or this is dropped.
-pub struct Session {
+struct Command {
     events: mpsc::Receiver<Event>,
     exit: oneshot::Receiver<i64>,
     exit_code: Option<i64>,
     group: Arc<Group>,
 }
 
-/// The command's standard input, which ends when this is dropped.
-pub type Input = mpsc::Sender<Vec<u8>>;
-
-pub enum Event {
-    Stdout(Vec<u8>),
-    Stderr(Vec<u8>),
-    /// The last one.
-    Exit(i64),
+impl Executor for Processes {
+    fn exec(
+        self: Arc<Self>,
+        pod: &Value,
+        container: &Value,
+        arguments: &[String],
+    ) -> Result<(Box<dyn Session>, Input), String> {
+        let [host_ip, pod_ip] = ["status.hostIP", "status.podIP"].map(|path| pod.at(path).text());
+        let started = self.start_guest(&Launch { pod, container, host_ip, pod_ip }, arguments);
+        started.map(|(command, input)| (Box::new(command) as _, input)).map_err(|error| error.to_string())
+    }
 }
 
 impl Processes {
-    /// Runs `arguments`, as they are, in the environment and directory of a container.
-    pub fn exec(self: &Arc<Self>, launch: &Launch<'_>, arguments: &[String]) -> Result<(Session, Input), StartError> {
+    /// Runs `arguments` in the environment and directory of a container.
+    fn start_guest(
+        self: &Arc<Self>,
+        launch: &Launch<'_>,
+        arguments: &[String],
+    ) -> Result<(Command, Input), StartError> {
         // Held throughout, so that the pod is not forgotten between the check and the start.
         let mut pods = self.pods.lock();
         let ended = || StartError::Failed(format!("container {} has ended", launch.name()));
-        self.registry.store.get(PODS, &launch.key()).filter(|pod| pod.uid == launch.uid()).ok_or_else(ended)?;
+        self.reader.get(PODS, &launch.key()).filter(|pod| pod.uid == launch.uid()).ok_or_else(ended)?;
         let run = match pods.entry(launch.uid().into()).or_default().entry(launch.name().into()) {
             Entry::Occupied(run) if run.get().exit_code.get().is_some() => return Err(ended()),
             Entry::Occupied(run) => run.into_mut(),
@@ -58,13 +69,13 @@ impl Processes {
         })?);
         run.guests.retain(|guest| guest.0.is_live());
         run.guests.push(Guest(Arc::clone(&group)));
-        Ok((Session { events, exit, exit_code: None, group }, input))
+        Ok((Command { events, exit, exit_code: None, group }, input))
     }
 }
 
-impl Session {
-    /// What the command does next. Nothing is lost if the wait is given up.
-    pub async fn next(&mut self) -> Event {
+#[async_trait]
+impl Session for Command {
+    async fn next(&mut self) -> Event {
         let code = match self.exit_code {
             Some(code) => code,
             None => tokio::select! {
@@ -76,7 +87,7 @@ impl Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for Command {
     fn drop(&mut self) {
         self.group.kill();
     }

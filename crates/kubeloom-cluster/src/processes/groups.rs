@@ -8,9 +8,10 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
+use kubeloom_controllers::runtime::{MAX_PROCESSES, StartError};
 use parking_lot::{Condvar, Mutex};
 
-use super::{MAX_PROCESSES, StartError, system};
+use super::system;
 
 /// No destructor runs in a program that is interrupted or killed, but its pipes do close. So a shell reads the list
 /// of live groups from one, a line for each change, and clears up when that ends. Its argument is the folder.

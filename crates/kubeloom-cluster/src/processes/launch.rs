@@ -8,21 +8,14 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use kubeloom_api::json::ValueExt;
-use serde_json::{Value, json};
+use kubeloom_api::user::User;
+use kubeloom_apiserver::pod_token;
+use kubeloom_controllers::runtime::{Launch, StartError, check_length, declared, expand};
+use kubeloom_kinds::resources::SERVICE_ACCOUNTS;
+use kubeloom_store::Key;
+use serde_json::json;
 
-use super::expand::{check_length, expand};
-use super::{Processes, StartError, environment, texts};
-use crate::auth::{self, User};
-use crate::resources::SERVICE_ACCOUNTS;
-use crate::store::Key;
-
-/// A container of a pod. The addresses come apart, since its status may not have them yet.
-pub struct Launch<'a> {
-    pub pod: &'a Value,
-    pub container: &'a Value,
-    pub host_ip: &'a str,
-    pub pod_ip: &'a str,
-}
+use super::Processes;
 
 /// What all the processes of a container's run share.
 pub struct Context {
@@ -30,32 +23,6 @@ pub struct Context {
     pub arguments: Vec<String>,
     variables: BTreeMap<OsString, OsString>,
     directory: PathBuf,
-}
-
-/// Whether a container names a program. One that leaves that to its image stays simulated.
-///
-/// `args` alone are taken as an image with no entrypoint takes them, unless they begin with an option.
-pub fn has_command(container: &Value) -> bool {
-    !container["command"].is_blank() || texts(&container["args"]).next().is_some_and(|first| !first.starts_with('-'))
-}
-
-impl Launch<'_> {
-    pub(super) fn key(&self) -> Key {
-        Key::new(self.namespace(), self.pod["metadata"]["name"].text())
-    }
-
-    pub(super) fn namespace(&self) -> &str {
-        self.pod["metadata"]["namespace"].text()
-    }
-
-    pub(super) fn uid(&self) -> &str {
-        self.pod["metadata"]["uid"].text()
-    }
-
-    /// The container's.
-    pub(super) fn name(&self) -> &str {
-        self.container["name"].text()
-    }
 }
 
 impl Processes {
@@ -73,10 +40,10 @@ impl Processes {
             file.persist(&kubeconfig).map_err(|failure| failure.error)?;
         }
 
-        let declared = environment::declared(&self.registry.store, launch)?;
+        let declared = declared(&self.reader, launch)?;
         let (mut arguments, mut length) = (Vec::new(), 0);
-        for word in texts(&container["command"]).chain(texts(&container["args"])) {
-            let word = expand(word, &declared)?;
+        for word in ["command", "args"].iter().flat_map(|list| container[list].items()) {
+            let word = expand(word.text(), &declared)?;
             length += word.len();
             check_length(length)?;
             arguments.push(word);
@@ -97,11 +64,11 @@ impl Processes {
     fn kubeconfig(&self, launch: &Launch<'_>) -> Result<String, StartError> {
         let spec = &launch.pod["spec"];
         let name = spec["serviceAccountName"].text();
-        let account = self.registry.store.get(SERVICE_ACCOUNTS, &Key::new(launch.namespace(), name));
+        let account = self.reader.get(SERVICE_ACCOUNTS, &Key::new(launch.namespace(), name));
         let wish = "automountServiceAccountToken";
         let credentials = match account.filter(|it| spec[wish].as_bool().or(it.at(wish).as_bool()).unwrap_or(true)) {
             Some(account) => {
-                let token = auth::pod_token(&self.registry, &self.keys, &account, launch.pod);
+                let token = pod_token(&self.reader, &self.keys, &account, launch.pod);
                 json!({"token": token.map_err(|status| StartError::Failed(status.to_string()))?})
             }
             None => json!({}),

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use super::{Effect, Fault, LoggedRequest};
-use crate::Error;
+use crate::error::Error;
 
 #[derive(Default)]
 pub struct Injector {
@@ -94,16 +94,14 @@ impl Injector {
         }
     }
 
-    /// Whether discovery shows `group` as stale to `user`.
-    pub fn is_down(&self, group: &str, user: &str) -> bool {
-        let downs = |entry: &Arc<Entry>| {
+    /// The groups that discovery shows as stale to `user`.
+    pub fn groups_down(&self, user: &str) -> Vec<String> {
+        let downed = |entry: &Arc<Entry>| {
             let Fault { effect, pattern, .. } = &entry.fault;
-            *effect == Effect::GroupDown
-                && entry.is_live()
-                && pattern.group.as_deref() == Some(group)
-                && pattern.user.as_deref().is_none_or(|only| only == user)
+            let hits = *effect == Effect::GroupDown && pattern.user.as_deref().is_none_or(|only| only == user);
+            pattern.group.as_deref().filter(|_| hits && entry.is_live()).map(String::from)
         };
-        self.is_armed() && self.state.lock().faults.iter().any(downs)
+        self.state.lock().faults.iter().filter_map(downed).collect()
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {

@@ -8,11 +8,11 @@ use std::time::SystemTime;
 use compact_str::CompactString;
 use http::Uri;
 use jiff::Timestamp;
+use kubeloom_apiserver::auth::Access;
 use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::{Pattern, clipped};
-use crate::auth::Access;
 
 const CAPACITY: usize = 10_000;
 

@@ -1,25 +1,34 @@
 //! The rights that each user has needed. They are noted where they are checked, and apart from the log, which forgets.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::mem::take;
 
 use compact_str::CompactString;
+use kubeloom_api::user::User;
+use kubeloom_apiserver::auth::{self, Access, Auditor};
+use kubeloom_store::Store;
 use parking_lot::RwLock;
 
 use super::{RbacReport, clipped};
-use crate::auth::{self, Access, User};
-use crate::store::Store;
 
 /// How many distinct rights are kept, of all users together.
 const CAPACITY: usize = 200_000;
+/// A verb that a user has needed in more namespaces than this, or for more names, counts as needed for all.
+const MOST_TARGETS: usize = 1_000;
 
 #[derive(Default)]
 pub struct Rights(RwLock<Needed>);
 
 #[derive(Default)]
 struct Needed {
-    by_user: HashSet<(CompactString, Right)>,
+    /// By the user and the right with no target.
+    targets: HashMap<(CompactString, Right), HashSet<Target>>,
+    count: usize,
     overflowed: bool,
 }
+
+/// The namespace and the name of a [`Right`].
+type Target = [CompactString; 2];
 
 /// One verb on one resource or path. An empty namespace or name stands for all.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,9 +42,9 @@ pub struct Right {
     pub verb: CompactString,
 }
 
-impl Rights {
+impl Auditor for Rights {
     /// Notes a request's right without its object's name, which the next run of a program will seldom repeat.
-    pub fn note_request(&self, user: &User, access: &Access<'_>) {
+    fn note_request(&self, user: &User, access: &Access<'_>) {
         match (access.group, access.resource) {
             // A Role in the namespace would do, but only while the namespace exists.
             ("", "namespaces") if !access.namespace.is_empty() => self.note(user, &Access { namespace: "", ..*access }),
@@ -43,23 +52,46 @@ impl Rights {
         }
     }
 
-    /// Notes that `user` needs exactly this.
-    pub fn note(&self, user: &User, access: &Access<'_>) {
+    fn note(&self, user: &User, access: &Access<'_>) {
         if access.verb.is_empty() || user.is_anonymous() {
             return;
         }
-        let need = (clipped(&user.name), Right::to(access));
-        if self.0.read().by_user.contains(&need) {
-            return;
-        }
-        let mut needed = self.0.write();
-        if needed.by_user.len() < CAPACITY {
-            needed.by_user.insert(need);
-        } else {
-            needed.overflowed = true;
+        let mut right = Right::to(access);
+        let target = [take(&mut right.namespace), take(&mut right.name)];
+        let need = (clipped(&user.name), right);
+        if !self.0.read().targets.get(&need).is_some_and(|known| covers(known, &target)) {
+            self.0.write().add(need, target);
         }
     }
+}
 
+impl Needed {
+    fn add(&mut self, need: (CompactString, Right), target: Target) {
+        if self.count >= CAPACITY {
+            self.overflowed = true;
+            return;
+        }
+        let known = self.targets.entry(need).or_default();
+        self.count += usize::from(known.insert(target));
+        if known.len() > MOST_TARGETS {
+            self.count -= known.len() - 1;
+            let shared = |part: usize| {
+                let first = known.iter().next().map(|target| &target[part]);
+                first.filter(|first| known.iter().all(|other| other[part] == **first)).cloned().unwrap_or_default()
+            };
+            *known = HashSet::from([[shared(0), shared(1)]]);
+        }
+    }
+}
+
+/// Whether `target` is among those that are `known`, or is part of one.
+fn covers(known: &HashSet<Target>, [namespace, name]: &Target) -> bool {
+    let all = CompactString::default();
+    let wider = [[namespace, name], [&all, name], [namespace, &all], [&all, &all]];
+    wider.iter().any(|target| known.contains(&target.map(Clone::clone)))
+}
+
+impl Rights {
     pub fn clear(&self) {
         *self.0.write() = Needed::default();
     }
@@ -67,7 +99,9 @@ impl Rights {
     pub fn report(&self, store: &Store, user: &str) -> RbacReport {
         let (all, is_complete) = {
             let needed = self.0.read();
-            let own = needed.by_user.iter().filter(|(name, _)| name == user).map(|(_, right)| right.clone());
+            let own = needed.targets.iter().filter(|((name, _), _)| name == user).flat_map(|((_, right), targets)| {
+                targets.iter().cloned().map(|[namespace, name]| Right { namespace, name, ..right.clone() })
+            });
             (own.collect::<BTreeSet<_>>(), !needed.overflowed)
         };
         let anybody = User::named("");

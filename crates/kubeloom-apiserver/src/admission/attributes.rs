@@ -1,0 +1,120 @@
+//! What a plugin is told of a call, and what it can leave with it.
+
+use std::any::Any;
+use std::fmt::Display;
+
+use jiff::Timestamp;
+use kubeloom_api::status::Status;
+use kubeloom_api::user::User;
+use kubeloom_kinds::Warnings;
+use kubeloom_store::{Key, Store};
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use crate::auth::{Access, Auditor};
+use crate::catalog::{Catalog, Resource};
+use crate::random::Random;
+
+/// What a call does, as admission tells calls apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    /// It stores a new object.
+    Create,
+    /// It replaces or patches one.
+    Update,
+    /// It deletes one.
+    Delete,
+    /// It opens a stream to one, as `exec` does.
+    Connect,
+}
+
+/// A call that awaits admission.
+pub struct Attributes<'a> {
+    /// What it does.
+    pub operation: Operation,
+    /// The resource that it addresses.
+    pub resource: &'a Resource,
+    /// Empty for the object itself.
+    pub subresource: &'a str,
+    /// Empty for a cluster-scoped resource.
+    pub namespace: &'a str,
+    /// Empty for a create, whose object has its name, or has none yet.
+    pub name: &'a str,
+    /// Who calls.
+    pub user: &'a User,
+    /// Nothing will be stored.
+    pub dry_run: bool,
+    /// The object that is being replaced or deleted.
+    pub old: Option<&'a Value>,
+    /// The time on the cluster's clock.
+    pub now: Timestamp,
+    /// What the caller will hear.
+    pub warnings: &'a Warnings,
+    /// Whether a pod came with `overhead: {}`. Decoding drops that, but upstream tells it from none.
+    pub(crate) sent_empty_overhead: bool,
+    pub(crate) store: &'a Store,
+    pub(crate) random: &'a Random,
+    pub(crate) auditor: Option<&'a dyn Auditor>,
+    pub(crate) effects: &'a Effects,
+}
+
+impl Attributes<'_> {
+    /// Whether it creates an object of the resource that is stored under this name.
+    pub fn creates(&self, resource: &str) -> bool {
+        self.operation == Operation::Create && *self.resource.stored_as == *resource
+    }
+
+    /// Whether it creates or updates one, through whatever subresource.
+    pub fn writes(&self, resource: &str) -> bool {
+        self.is_write() && *self.resource.stored_as == *resource
+    }
+
+    /// Whether it is a create or an update.
+    pub fn is_write(&self) -> bool {
+        matches!(self.operation, Operation::Create | Operation::Update)
+    }
+
+    /// The answer to an `object` that is not admitted, which may have no name yet.
+    pub fn forbidden(&self, object: &Value, why: impl Display) -> Status {
+        let metadata = &object["metadata"];
+        let name = metadata["name"].as_str().or(metadata["generateName"].as_str()).unwrap_or("Unknown");
+        Status::forbidden(self.resource.qualified(), name, why)
+    }
+
+    /// Notes a right that the call needs beyond that of its request.
+    pub(crate) fn needs(&self, access: &Access<'_>) {
+        self.auditor.iter().for_each(|auditor| auditor.note(self.user, access));
+    }
+}
+
+/// What an attempt at a write has gathered on its way. However the attempt ends, dropping this releases it all.
+#[derive(Default)]
+pub(crate) struct Effects {
+    guards: Mutex<Vec<Box<dyn Any + Send>>>,
+    follow_ups: Mutex<Vec<FollowUp>>,
+}
+
+/// A change to another object's status, to be written once the write that asked for it has been committed.
+pub(crate) struct FollowUp {
+    pub resource: &'static str,
+    pub key: Key,
+    /// Gives the status for the object as it then is.
+    pub status: Box<StatusOf>,
+}
+
+type StatusOf = dyn Fn(&Value, &Catalog, Timestamp) -> Value + Send + Sync;
+
+impl Effects {
+    /// Keeps `guard` until the attempt has been committed, or has failed.
+    pub fn hold(&self, guard: impl Any + Send) {
+        self.guards.lock().push(Box::new(guard));
+    }
+
+    pub fn afterwards(&self, follow_up: FollowUp) {
+        self.follow_ups.lock().push(follow_up);
+    }
+
+    pub fn take_follow_ups(&self) -> Vec<FollowUp> {
+        std::mem::take(&mut self.follow_ups.lock())
+    }
+}

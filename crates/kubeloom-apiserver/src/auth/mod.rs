@@ -1,0 +1,27 @@
+//! Who is asking, and what they may do.
+
+mod authenticate;
+mod impersonate;
+mod keys;
+mod kubeconfig;
+pub(crate) mod rbac;
+pub(crate) mod token;
+mod verifier;
+mod websocket;
+
+use kubeloom_api::user::User;
+
+pub(crate) use authenticate::authenticate;
+pub use authenticate::{Peer, has_token};
+pub use keys::{KeyError, Keys};
+pub use rbac::{Access, authorize};
+pub(crate) use websocket::{WebSocketOffer, lists};
+
+/// Hears which rights users need, whether or not they have them.
+pub trait Auditor: Send + Sync {
+    /// `user` needs the right to make a request, which could as well have named another object.
+    fn note_request(&self, user: &User, access: &Access<'_>);
+
+    /// `user` needs exactly this.
+    fn note(&self, user: &User, access: &Access<'_>);
+}

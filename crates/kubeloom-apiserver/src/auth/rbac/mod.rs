@@ -1,0 +1,120 @@
+//! Role-based access control.
+//!
+//! The store indexes bindings by subject and each role keeps its parsed rules, so a decision costs a few look-ups
+//! however many roles there are, and follows a change to one at once.
+
+mod binding;
+mod rule;
+
+use std::sync::Arc;
+
+use kubeloom_api::status::{Qualified, Status};
+use kubeloom_api::user::{MASTERS, User};
+use kubeloom_store::{Object, Store};
+use serde::{Deserialize, Deserializer};
+
+use binding::bindings_of;
+pub use binding::{Binding, Role, RoleRef};
+pub use rule::{Access, Rule};
+
+pub const GROUP: &str = "rbac.authorization.k8s.io";
+
+pub enum Decision {
+    /// The user is in `system:masters`, to which no rule applies.
+    Privileged,
+    /// This binding allows it.
+    Granted(Arc<Object>),
+    /// Nothing allows it; these roles are bound to the user but do not exist.
+    Refused(Vec<RoleRef>),
+}
+
+impl Decision {
+    pub fn is_allowed(&self) -> bool {
+        !matches!(self, Self::Refused(_))
+    }
+
+    pub fn reason(&self, user: &User) -> Option<String> {
+        match self {
+            Self::Privileged => None,
+            Self::Granted(by) => Some(format!("RBAC: allowed by {}", binding::describe(by, user)?)),
+            Self::Refused(missing) => describe_missing(missing).map(|missing| format!("RBAC: {missing}")),
+        }
+    }
+}
+
+pub fn decide(store: &Store, user: &User, access: &Access<'_>) -> Decision {
+    if user.is_in(MASTERS) {
+        return Decision::Privileged;
+    }
+    let mut missing = Vec::new();
+    for binding in bindings_of(store, user, access.namespace) {
+        // What cannot be read grants nothing.
+        let Ok(view) = binding.view::<Binding>() else { continue };
+        let reference = &view.role_ref;
+        match reference.resolve(store, binding.namespace()) {
+            Some(role) if role.rules.iter().any(|rule| rule.allows(access)) => return Decision::Granted(binding),
+            Some(_) => {}
+            None => missing.push(reference.clone()),
+        }
+    }
+    Decision::Refused(missing)
+}
+
+/// Lets `user` go ahead, or gives the 403.
+pub fn authorize(store: &Store, user: &User, access: &Access<'_>) -> Result<(), Status> {
+    let decision = decide(store, user, access);
+    if decision.is_allowed() {
+        return Ok(());
+    }
+    let Access { verb, group, resource, subresource, namespace, name, path, .. } = *access;
+    let whole = if subresource.is_empty() { resource.to_owned() } else { format!("{resource}/{subresource}") };
+    let target = match (resource, namespace) {
+        ("", _) => format!("path {path:?}"),
+        (_, "") => format!("resource {whole:?} in API group {group:?} at the cluster scope"),
+        _ => format!("resource {whole:?} in API group {group:?} in the namespace {namespace:?}"),
+    };
+    let refusal = format!("User {:?} cannot {verb} {target}", user.name);
+    let refusal = refusal.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let reason = decision.reason(user).map(|reason| format!(": {reason}")).unwrap_or_default();
+    Err(Status::forbidden(Qualified { name: resource, group }, name, refusal + &reason))
+}
+
+/// The roles that are bound to a user in some namespace.
+#[derive(Default)]
+pub struct Held {
+    roles: Vec<Arc<Role>>,
+    pub missing: Vec<RoleRef>,
+}
+
+impl Held {
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.roles.iter().flat_map(|role| &role.rules)
+    }
+}
+
+pub fn held(store: &Store, user: &User, namespace: &str) -> Held {
+    let mut held = Held::default();
+    for binding in bindings_of(store, user, namespace) {
+        // What cannot be read grants nothing.
+        let Ok(view) = binding.view::<Binding>() else { continue };
+        let reference = &view.role_ref;
+        match reference.resolve(store, binding.namespace()) {
+            Some(role) => held.roles.push(role),
+            None => held.missing.push(reference.clone()),
+        }
+    }
+    held
+}
+
+/// Says that the roles do not exist, if there are any.
+pub fn describe_missing(roles: &[RoleRef]) -> Option<String> {
+    let mut faults: Vec<_> =
+        roles.iter().map(|role| format!("{}.{GROUP} {:?} not found", role.kind.to_lowercase(), role.name)).collect();
+    faults.dedup();
+    if faults.len() > 1 { Some(format!("[{}]", faults.join(", "))) } else { faults.pop() }
+}
+
+/// Reads a list that the API writes as `null` when it is empty.
+fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}

@@ -1,0 +1,100 @@
+//! Keeping the catalog in step with the stored CustomResourceDefinitions.
+//!
+//! The catalog is a function of the store. A write to a CRD marks it stale before the store's lock is released, and the
+//! next reader rebuilds it. So whoever has seen a CRD finds its resource served.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::view::Unfit;
+use kubeloom_kinds::crd::{Names, NamesView, Naming, group_of, version_priority};
+use kubeloom_kinds::custom::Custom;
+use kubeloom_kinds::resources::CRDS;
+use kubeloom_store::{Object, Selector, Store, Watch};
+use tokio::sync::watch;
+
+use super::{Catalog, Resource};
+
+/// The catalog, and what it was made from.
+pub struct Served {
+    /// None at first, so that it picks up whatever CRDs the store has by the time that it is read.
+    catalog: Option<Arc<Catalog>>,
+    written: Watch,
+    /// By the CRD's uid.
+    defined: HashMap<CompactString, Defined>,
+}
+
+/// The resources of one CRD.
+struct Defined {
+    name: Arc<str>,
+    generation: i64,
+    names: Names,
+    resources: Vec<Arc<Resource>>,
+    _current: watch::Sender<()>,
+}
+
+/// What `crd` gets of the names that it asks for. `all` gives every CRD, and is called only if it asks for a new one.
+pub fn naming(crd: &Object, all: impl FnOnce() -> Vec<Arc<Object>>) -> Result<Naming, Unfit> {
+    let is_sibling = |other: &Arc<Object>| other.key != crd.key && group_of(other.name()) == group_of(crd.name());
+    // One that cannot be read is not served, and so holds no name.
+    let siblings = || all().into_iter().filter(is_sibling).filter_map(|other| other.view().ok()).collect();
+    Ok(Naming::of(&*crd.view::<NamesView>()?, siblings))
+}
+
+impl Served {
+    pub fn new(store: &Store) -> Self {
+        for resource in Catalog::builtin().resources().iter().filter(|it| it.strategy.traits().conversion.is_none()) {
+            store.open(&resource.stored_as, resource.strategy.traits().history_limit);
+        }
+        let written = store.watch(&CRDS.into(), &Selector::default(), store.revision());
+        Self { catalog: None, written, defined: HashMap::new() }
+    }
+
+    /// The catalog, unless a CRD has been written since it was made.
+    pub fn fresh(&self) -> Option<Arc<Catalog>> {
+        self.catalog.clone().filter(|_| !self.written.is_behind())
+    }
+
+    /// Makes the catalog anew. Only the CRDs that have changed are read again.
+    pub fn rebuild(&mut self, store: &Store) -> Arc<Catalog> {
+        self.written.skip();
+        let (builtin, crds) = (Catalog::builtin(), store.list(CRDS, ""));
+        let mut earlier = std::mem::take(&mut self.defined);
+        let mut abandoned: HashSet<_> = earlier.values().map(|defined| Arc::clone(&defined.name)).collect();
+        for crd in crds.iter().filter(|crd| builtin.stored_as(crd.name()).is_none()) {
+            let Ok(Naming { accepted, established: true, .. }) = naming(crd, || crds.clone()) else { continue };
+            let kept = earlier.remove(&crd.uid).filter(|defined| defined.serves(crd, &accepted));
+            self.defined.insert(crd.uid.clone(), kept.unwrap_or_else(|| Defined::new(store, crd, accepted)));
+            abandoned.remove(crd.name());
+        }
+        abandoned.iter().for_each(|name| store.close(name));
+        let is_served = |found: &Arc<Resource>| found.custom.as_ref().is_some_and(|own| own.version["served"].flag());
+        let all = self.defined.values().flat_map(|defined| &defined.resources).cloned();
+        let (mut served, unserved): (Vec<_>, Vec<_>) = all.partition(is_served);
+        served.sort_by(|a, b| place(a).cmp(&place(b)));
+        let catalog = if self.defined.is_empty() { builtin } else { Arc::new(builtin.extended(&served, unserved)) };
+        Arc::clone(self.catalog.insert(catalog))
+    }
+}
+
+/// A custom resource's place in discovery.
+fn place(resource: &Resource) -> impl Ord {
+    (&resource.info.group, version_priority(&resource.info.version), &resource.info.plural)
+}
+
+impl Defined {
+    fn new(store: &Store, crd: &Object, names: Names) -> Self {
+        let (name, (_current, current)) = (crd.name().into(), watch::channel(()));
+        store.open(&name, None);
+        let versions = Custom::versions_of(&crd.at("spec"), &names, crd.revision).into_iter();
+        let resources = versions.map(|custom| Arc::new(Resource::custom(custom, Some(current.clone())))).collect();
+        Self { name, generation: crd.generation, names, resources, _current }
+    }
+
+    /// A deletion raises the generation, but watchers are to stay and see the objects go.
+    fn serves(&self, crd: &Object, names: &Names) -> bool {
+        crd.deleting.is_some() || (self.generation == crd.generation && self.names == *names)
+    }
+}

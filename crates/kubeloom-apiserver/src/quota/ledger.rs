@@ -1,0 +1,141 @@
+//! The running totals of the namespaces that have a quota.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+
+use compact_str::CompactString;
+use jiff::Timestamp;
+use kubeloom_api::json::ValueExt;
+use kubeloom_kinds::resources::QUOTAS;
+use kubeloom_store::{Change, Store};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::scope::Profile;
+use super::usage::{Charge, Step, Usage, is_measured};
+use crate::catalog::Catalog;
+
+/// What each namespace uses. It follows from the store alone, and from the writes that are under way.
+pub struct Ledger {
+    store: Store,
+    books: Mutex<HashMap<CompactString, Arc<Mutex<Book>>>>,
+}
+
+/// One namespace's totals. Objects that no scope can tell apart share one, so there are few whatever the quotas say.
+pub(crate) struct Book {
+    changes: Receiver<Change>,
+    totals: HashMap<(Profile, Option<Timestamp>), Usage>,
+    /// The writes that have been admitted and not yet seen in the store.
+    reserved: Vec<Arc<Step>>,
+}
+
+/// Room that is kept for one write. It counts until the book has seen that write, or this is dropped.
+pub(crate) struct Reservation {
+    book: Arc<Mutex<Book>>,
+    step: Arc<Step>,
+}
+
+impl Ledger {
+    /// One that follows `store`.
+    pub fn new(store: Store) -> Self {
+        Self { store, books: Mutex::default() }
+    }
+
+    /// What the status of `quota` should be.
+    pub fn status(&self, quota: &Value, catalog: &Catalog, now: Timestamp) -> Value {
+        let (spec, mut status) = (&quota["spec"], json!({}));
+        let book = self.book(quota["metadata"]["namespace"].text());
+        let used = book.map(|book| book.lock().caught_up().used(spec, now)).unwrap_or_default();
+        status.copy_field("hard", spec);
+        for (name, _) in spec["hard"].entries().filter(|(name, _)| is_measured(name, catalog)) {
+            status.field("used").set(name, used.get(name).copied().unwrap_or_default().to_string());
+        }
+        status
+    }
+
+    /// When the use of `namespace` will next fall with no change to any object. After its last quota has gone, this
+    /// is also what closes its book.
+    pub fn next_lapse(&self, namespace: &str, now: Timestamp) -> Option<Timestamp> {
+        let book = self.book(namespace)?;
+        book.lock().caught_up().totals.keys().filter_map(|(_, lapses)| *lapses).filter(|time| *time > now).min()
+    }
+
+    /// Keeps room for `step`, if `has_room` finds some. No other write takes it in between.
+    pub(crate) fn reserve<E>(
+        &self,
+        namespace: &str,
+        step: &Arc<Step>,
+        has_room: impl FnOnce(&Book) -> Result<(), E>,
+    ) -> Result<Option<Reservation>, E> {
+        let Some(book) = self.book(namespace) else { return Ok(None) };
+        let mut open = book.lock();
+        has_room(open.caught_up())?;
+        open.reserved.push(Arc::clone(step));
+        drop(open);
+        Ok(Some(Reservation { book, step: Arc::clone(step) }))
+    }
+
+    /// A namespace with no quota has none.
+    fn book(&self, namespace: &str) -> Option<Arc<Mutex<Book>>> {
+        let mut books = self.books.lock();
+        if self.store.list(QUOTAS, namespace).is_empty() {
+            books.remove(namespace);
+            return None;
+        }
+        let start = || Arc::new(Mutex::new(Book::following(&self.store, namespace)));
+        Some(Arc::clone(books.entry(namespace.into()).or_insert_with(start)))
+    }
+}
+
+impl Book {
+    fn following(store: &Store, namespace: &str) -> Self {
+        let (sender, changes) = mpsc::channel();
+        store.follow(namespace, move |change| sender.send(change.clone()).is_ok());
+        Self { changes, totals: HashMap::new(), reserved: Vec::new() }
+    }
+
+    /// What is used or reserved at `now`, of the quota that has this `spec`.
+    pub fn taken(&self, spec: &Value, now: Timestamp) -> Usage {
+        let mut taken = self.used(spec, now);
+        for (name, amount) in self.reserved.iter().flat_map(|step| step.increases(spec)) {
+            *taken.entry(name.to_owned()).or_default() += amount;
+        }
+        taken
+    }
+
+    fn used(&self, spec: &Value, now: Timestamp) -> Usage {
+        let mut used = Usage::new();
+        for ((_, lapses), total) in self.totals.iter().filter(|((profile, _), _)| profile.is_covered_by(spec)) {
+            let has_lapsed = lapses.is_some_and(|time| time <= now);
+            for (name, amount) in total.iter().filter(|(name, _)| !has_lapsed || *name == "count/pods") {
+                *used.entry(name.clone()).or_default() += *amount;
+            }
+        }
+        used
+    }
+
+    fn caught_up(&mut self) -> &Self {
+        while let Ok(change) = self.changes.try_recv() {
+            // Either this is the reserved write, or that has lost its race. It must not count twice meanwhile.
+            self.reserved.retain(|step| step.uid != change.latest().uid || step.base >= change.revision);
+            for (object, is_gone) in [(change.old(), true), (change.current(), false)] {
+                let Some(Charge { profile, lapses, usage }) = object.map(|it| Charge::of_stored(it)) else { continue };
+                let total = self.totals.entry((profile, lapses)).or_default();
+                for (name, amount) in usage {
+                    let sum = total.entry(name).or_default();
+                    *sum = if is_gone { *sum - amount } else { *sum + amount };
+                }
+                total.retain(|_, sum| !sum.is_zero());
+            }
+        }
+        self.totals.retain(|_, total| !total.is_empty());
+        self
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.book.lock().reserved.retain(|step| !Arc::ptr_eq(step, &self.step));
+    }
+}

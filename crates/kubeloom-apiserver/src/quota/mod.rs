@@ -1,0 +1,12 @@
+//! What the objects of a namespace use, as its ResourceQuotas count it.
+//!
+//! Admission and `status.used` both read one running total, which follows the store change by change. An admitted
+//! write reserves its share until it is stored, so writers that race cannot pass a limit together.
+
+mod ledger;
+mod scope;
+mod usage;
+
+pub(crate) use ledger::Book;
+pub use ledger::Ledger;
+pub(crate) use usage::Step;

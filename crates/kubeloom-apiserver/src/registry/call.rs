@@ -1,0 +1,167 @@
+//! One call of a verb, and the first stage of a write: decoding its object.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use kubeloom_api::decode::{decode, decode_as_sent};
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::ownership::Managers;
+use kubeloom_api::schema::Type;
+use kubeloom_api::status::Status;
+use kubeloom_api::user::User;
+use kubeloom_kinds::Warnings;
+use kubeloom_kinds::custom::Custom;
+use kubeloom_store::{Key, Object};
+use serde_json::Value;
+
+use super::{Draft, Registry};
+use crate::auth::Auditor;
+use crate::catalog::Resource;
+
+/// Warnings travel in headers, which clients read only so many of.
+const MAX_FIELD_WARNINGS: usize = 50;
+
+/// What to do about fields that the kind does not have (`fieldValidation`).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Strictness {
+    Ignore,
+    #[default]
+    Warn,
+    Strict,
+}
+
+/// One request to the registry: who addresses what, and how.
+pub struct Call<'a> {
+    pub registry: &'a Registry,
+    pub resource: &'a Resource,
+    /// Empty for the object itself.
+    pub subresource: &'a str,
+    /// Empty for a cluster-scoped resource, or for all namespaces.
+    pub namespace: &'a str,
+    pub user: &'a User,
+    /// Where the rights that the user turns out to need are noted. A controller's are not.
+    pub auditor: Option<&'a dyn Auditor>,
+    /// The name that the writer's fields are owned under.
+    pub manager: &'a str,
+    pub dry_run: bool,
+    pub strictness: Strictness,
+    /// What the caller should hear, whether or not the call succeeds.
+    pub warnings: Warnings,
+    /// Whether a pod came with `overhead: {}`. Decoding drops that, but admission tells it from none.
+    pub sent_empty_overhead: AtomicBool,
+}
+
+impl<'a> Call<'a> {
+    /// A real write to the object itself, which warns of unknown fields.
+    pub fn new(registry: &'a Registry, resource: &'a Resource, namespace: &'a str, user: &'a User) -> Self {
+        Self {
+            registry,
+            resource,
+            subresource: "",
+            namespace,
+            user,
+            auditor: None,
+            manager: "",
+            dry_run: false,
+            strictness: Strictness::default(),
+            warnings: Warnings::default(),
+            sent_empty_overhead: AtomicBool::default(),
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Result<Arc<Object>, Status> {
+        let object = self.find(name).ok_or_else(|| Status::not_found(self.resource.qualified(), name))?;
+        self.resource.check_convertible(&object).map(|()| object)
+    }
+
+    /// Sends the caller a `Warning` header.
+    pub fn warn(&self, text: impl Into<String>) {
+        self.warnings.add(text);
+    }
+
+    /// Brings `object` into the form of `ty`, and deals with unknown and `duplicates` fields as the call asks.
+    /// The error is the cause alone, since each verb words its own answer around it.
+    pub fn decode(&self, object: &mut Value, ty: &Type, duplicates: &[String]) -> Result<(), String> {
+        let unknown = self.prune(object, ty)?;
+        if let Some(custom) = self.custom_rules(ty) {
+            custom.drop_nulls(object);
+        }
+        let duplicates = duplicates.iter().map(|path| format!("duplicate field {path:?}"));
+        let faults: Vec<_> = duplicates.chain(unknown.iter().map(|path| format!("unknown field {path:?}"))).collect();
+        self.report(faults).map_err(|faults| format!("strict decoding error: {}", faults.join(", ")))
+    }
+
+    /// As [`Self::decode`], for the result of an apply. Upstream leaves its nulls for validation to refuse, and says
+    /// nothing of the unknown fields that the check of the intent lets through.
+    pub fn decode_applied(&self, mut object: Value, ty: &Type, managers: Managers) -> Result<Draft, String> {
+        let pruned = self.prune(&mut object, ty)?;
+        let has_status = self.resource.subresource("status").is_some();
+        let counts = |path: &String| !(has_status && path.starts_with("status."));
+        let is_new_generation = self.custom_rules(ty).is_some() && pruned.iter().any(counts);
+        Ok(Draft { object, managers: Some(managers), is_new_generation })
+    }
+
+    /// Decodes `object`, and gives the paths of the unknown fields that it has lost.
+    fn prune(&self, object: &mut Value, ty: &Type) -> Result<Vec<String>, String> {
+        // An empty list asks for the owners to be cleared, and decoding would make it look absent.
+        if object["metadata"]["managedFields"].as_array().is_some_and(Vec::is_empty) {
+            object.field("metadata").field("managedFields").push(serde_json::Map::new());
+        }
+        let is_empty = object["spec"]["overhead"].as_object().is_some_and(serde_json::Map::is_empty);
+        self.sent_empty_overhead.store(is_empty, Ordering::Relaxed);
+        match self.custom_rules(ty) {
+            Some(custom) => custom.decode(object),
+            None => decode_as_sent(object, ty).map_err(|error| error.to_string()),
+        }
+    }
+
+    /// Once defaults and owners have seen the empty lists that a built-in object was sent with, they count as absent.
+    pub(super) fn drop_empty_lists(&self, object: &mut Value) -> Result<(), Status> {
+        if self.resource.custom.is_none() && has_empty_list(object) {
+            decode(object, &self.resource.ty).map_err(Status::internal)?;
+        }
+        Ok(())
+    }
+
+    /// A type with a name is a built-in one, such as that of a custom resource's `scale`.
+    fn custom_rules(&self, ty: &Type) -> Option<&Custom> {
+        self.resource.custom.as_deref().filter(|_| matches!(ty, Type::Struct(own) if own.name.is_empty()))
+    }
+
+    /// Warns of unknown or duplicate fields, ignores them, or gives them back as an error, as the call asks.
+    pub fn report(&self, faults: Vec<String>) -> Result<(), Vec<String>> {
+        match self.strictness {
+            Strictness::Strict if !faults.is_empty() => return Err(faults),
+            Strictness::Warn => faults.into_iter().take(MAX_FIELD_WARNINGS).for_each(|fault| self.warn(fault)),
+            Strictness::Strict | Strictness::Ignore => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<Arc<Object>> {
+        self.registry.store.get(&self.resource.stored_as, &Key::new(self.namespace, name))
+    }
+
+    /// Puts `object` in the call's namespace, unless it names another.
+    pub fn place(&self, object: &mut Value) -> Result<(), Status> {
+        let metadata = object.field("metadata");
+        match metadata["namespace"].text() {
+            _ if !self.resource.info.namespaced => drop(metadata.unset("namespace")),
+            "" => metadata.set("namespace", self.namespace),
+            own if own == self.namespace => {}
+            _ => {
+                let why = "the namespace of the provided object does not match the namespace sent on the request";
+                return Err(Status::bad_request(why));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn has_empty_list(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.is_empty() || items.iter().any(has_empty_list),
+        Value::Object(entries) => entries.values().any(has_empty_list),
+        _ => false,
+    }
+}

@@ -1,0 +1,68 @@
+//! The verbs, each written once for every kind. Nothing here knows of HTTP, so the controllers call the same code that
+//! requests do.
+
+mod attempt;
+mod binding;
+mod call;
+mod client;
+mod create;
+mod delete;
+mod eviction;
+mod holdings;
+mod limits;
+mod ownership;
+mod reader;
+mod review;
+mod token_request;
+mod update;
+mod versions;
+
+use std::sync::Arc;
+
+use kubeloom_store::Store;
+use parking_lot::RwLock;
+
+pub(crate) use binding::assign;
+pub(crate) use call::{Call, Strictness};
+pub use client::Client;
+pub use create::Defaulted;
+pub use delete::{DeleteOptions, Deleted, Preconditions};
+use holdings::Holdings;
+pub(crate) use ownership::{Draft, MAX_MANAGER_LENGTH, manager_fault};
+pub use reader::Reader;
+pub(crate) use review::review;
+pub use token_request::pod_token;
+pub(crate) use token_request::request_token;
+
+use crate::admission::Chain;
+use crate::catalog::{Catalog, Served};
+use crate::clock::Clock;
+use crate::random::Random;
+
+/// The way to a cluster's objects: which resources there are, and what a write to one goes through.
+pub struct Registry {
+    pub(crate) store: Store,
+    pub(crate) clock: Arc<Clock>,
+    random: Arc<Random>,
+    admission: Chain,
+    served: RwLock<Served>,
+    holdings: Arc<Holdings>,
+}
+
+impl Registry {
+    /// One that serves the built-in resources, and those of the CRDs in `store`.
+    pub fn new(store: Store, clock: Arc<Clock>, random: Arc<Random>, admission: Chain) -> Self {
+        Self { served: RwLock::new(Served::new(&store)), store, clock, random, admission, holdings: Arc::default() }
+    }
+
+    /// What is served now.
+    pub fn catalog(&self) -> Arc<Catalog> {
+        let fresh = self.served.read().fresh();
+        fresh.unwrap_or_else(|| self.served.write().rebuild(&self.store))
+    }
+
+    /// Returns once the calls that are now waiting for an admission plugin have ended.
+    pub async fn drained(&self) {
+        self.admission.drained().await;
+    }
+}

@@ -1,0 +1,197 @@
+//! The update verb, on which patches and subresources are built.
+
+use std::sync::Arc;
+
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::ownership::Managers;
+use kubeloom_api::status::{FieldError, Problem, Qualified, Status};
+use kubeloom_store::{Object, Raced, Record};
+use serde_json::Value;
+
+use super::attempt::Attempt;
+use super::limits::check_size;
+use super::{Call, Draft};
+use crate::admission::Operation;
+
+/// Makes the next version of an object from the one that is there, and its field managers.
+type Revision<'a> = dyn Fn(&Value, &Managers) -> Result<Draft, Status> + Sync + 'a;
+
+impl Call<'_> {
+    /// Replaces the object `name` with the decoded one that `change` makes of it. If another write comes
+    /// between, `change` is asked again.
+    pub async fn update(
+        &self,
+        name: &str,
+        change: impl Fn(&Value) -> Result<Value, Status> + Sync,
+    ) -> Result<Arc<Object>, Status> {
+        self.revise(name, &|old, _| change(old).map(Draft::from)).await
+    }
+
+    /// Changes this version of `object`, which is a conflict if that is no longer current.
+    pub async fn edit(&self, object: &Record, change: &(dyn Fn(&mut Value) + Sync)) -> Result<Arc<Object>, Status> {
+        let edited = |old: &Value| {
+            if old["metadata"]["resourceVersion"].text().parse() != Ok(object.revision) {
+                return Err(stale(self.resource.qualified(), object.name()));
+            }
+            let mut new = old.clone();
+            change(&mut new);
+            self.decode(&mut new, &self.resource.ty, &[]).map_err(Status::bad_request)?;
+            Ok(new)
+        };
+        self.update(object.name(), edited).await
+    }
+
+    /// As [`Self::update`], for a verb that has a say in who owns the fields.
+    pub async fn revise(&self, name: &str, change: &Revision<'_>) -> Result<Arc<Object>, Status> {
+        loop {
+            let stored = self.get(name)?;
+            let old = self.resource.load(&stored);
+            let before = self.current_managers(&stored);
+            let attempt = self.attempt(Operation::Update, name, Some(&old));
+            let (new, managers) = self.successor(&attempt, &stored, &old, &before, change(&old, &before)?).await?;
+            if let Ok(object) = self.commit(&stored, &old, &new, managers)? {
+                attempt.finish().await;
+                return Ok(object);
+            }
+        }
+    }
+
+    /// Takes `draft` through the stages, as the next version of `old`.
+    async fn successor(
+        &self,
+        attempt: &Attempt<'_>,
+        stored: &Object,
+        old: &Value,
+        before: &Managers,
+        draft: Draft,
+    ) -> Result<(Value, Managers), Status> {
+        let Draft { object: mut new, managers, is_new_generation } = draft;
+        let strategy = &self.resource.strategy;
+        self.place(&mut new)?;
+        self.check_identity(stored, &new["metadata"])?;
+        strategy.set_defaults(&mut new);
+        let mut managers = managers.map_or_else(|| self.track_update(before, old, &mut new), Ok)?;
+        self.drop_empty_lists(&mut new)?;
+        attempt.mutate(&mut new).await?;
+
+        let (metadata, earlier) = (new.field("metadata"), &old["metadata"]);
+        for field in ["uid", "resourceVersion", "creationTimestamp", "generation", "selfLink"] {
+            metadata.copy_field(field, earlier);
+        }
+        if stored.deleting.is_some() {
+            metadata.copy_field("deletionTimestamp", earlier);
+            if let Some(seconds) = earlier["deletionGracePeriodSeconds"].as_i64() {
+                metadata.set_default("deletionGracePeriodSeconds", seconds);
+            }
+        }
+        // A write that defaults and admission undo is no write, whatever it did to its manager's time.
+        if managers.is_same_but_for_times(&stored.managers) && new == *old {
+            managers.clone_from(&stored.managers);
+        }
+        self.keep_status_apart(old, &mut new);
+        attempt.prepare(&mut new)?;
+        if self.subresource != "status" && strategy.traits().generation {
+            let write = attempt.write();
+            if is_new_generation { write.raise_generation(&mut new) } else { write.count_generation(&mut new) }
+        }
+        attempt.validate(&new)?;
+        attempt.check(&new).await?;
+        Ok((new, managers))
+    }
+
+    /// Stores `new` in place of `stored`, or removes that if nothing holds it any longer.
+    fn commit(
+        &self,
+        stored: &Arc<Object>,
+        old: &Value,
+        new: &Value,
+        managers: Managers,
+    ) -> Result<Result<Arc<Object>, Raced>, Status> {
+        let is_unchanged = managers == stored.managers && new == old;
+        if is_unchanged && (self.resource.custom.is_none() || self.resource.is_stored_form(stored)) {
+            return Ok(Ok(Arc::clone(stored)));
+        }
+        let frozen = self.resource.freeze(new)?.managed_by(managers);
+        // Writing a custom object back as it was read is how it is migrated to a new storage version or schema.
+        if is_unchanged && frozen.repeats(stored) {
+            return Ok(Ok(Arc::clone(stored)));
+        }
+        check_size(&frozen, Some(stored))?;
+        Ok(if self.dry_run {
+            Ok(Arc::new(frozen.into()))
+        } else if stored.deleting.is_some() && !self.is_held(new) {
+            self.registry.store.remove(stored).map(|()| Arc::new(frozen.into()))
+        } else {
+            self.registry.store.put(Some(stored), frozen)
+        })
+    }
+
+    /// Refuses a write that was meant for another object, or for another version of this one.
+    fn check_identity(&self, stored: &Object, metadata: &Value) -> Result<(), Status> {
+        let (resource, name) = (self.resource.qualified(), stored.name());
+        self.check_name(name, metadata)?;
+        let uid = metadata["uid"].text();
+        if !uid.is_empty() && uid != stored.uid {
+            let why = format!(
+                "StorageError: invalid object, Code: 4, Key: /registry/{}/{}, ResourceVersion: 0, AdditionalErrorMsg: \
+                 Precondition failed: UID in precondition: {uid}, UID in object meta: {}",
+                resource.name, stored.key, stored.uid
+            );
+            return Err(Status::conflict(resource, name, why));
+        }
+        let invalid = |value: String, detail: &str| {
+            let error = FieldError::new("metadata.resourceVersion", Problem::Invalid(value), detail);
+            Status::invalid(resource, name, &[error])
+        };
+        match metadata["resourceVersion"].text() {
+            "" | "0" if self.resource.strategy.traits().unconditional_update => Ok(()),
+            "" | "0" => Err(invalid("0".into(), "must be specified for an update")),
+            version => match version.parse::<u64>() {
+                Ok(revision) if revision == stored.revision => Ok(()),
+                Ok(_) => Err(stale(resource, name)),
+                Err(_) => Err(invalid(format!("{version:?}"), "must be a revision that the server gave")),
+            },
+        }
+    }
+
+    /// Refuses a body that names another object than the URL does.
+    pub fn check_name(&self, name: &str, metadata: &Value) -> Result<(), Status> {
+        match metadata["name"].text() {
+            own if own == name => Ok(()),
+            "" => Err(Status::bad_request(format!(
+                "the name of the object ({name} based on URL) was undeterminable: name must be provided"
+            ))),
+            own => Err(Status::bad_request(format!(
+                "the name of the object ({own}) does not match the name on the URL ({name})"
+            ))),
+        }
+    }
+
+    /// Where a kind has the `status` subresource, that writes only status and a built-in kind's metadata, and no
+    /// other write changes status.
+    fn keep_status_apart(&self, old: &Value, new: &mut Value) {
+        match self.subresource {
+            "status" => {
+                let is_fixed = |key: &str| key != "status" && (key != "metadata" || self.resource.custom.is_some());
+                if let Some(fields) = new.as_object_mut() {
+                    fields.retain(|key, _| !is_fixed(key) || old.get(key).is_some());
+                }
+                for (key, value) in old.entries().filter(|(key, _)| is_fixed(key)) {
+                    if new[key] != *value {
+                        new.set(key, value.clone());
+                    }
+                }
+            }
+            // These two record their outcome in the status.
+            "binding" | "approval" => {}
+            _ if self.resource.subresource("status").is_some() => new.copy_field("status", old),
+            _ => {}
+        }
+    }
+}
+
+/// The answer to a write that was based on an earlier version.
+fn stale(resource: Qualified<'_>, name: &str) -> Status {
+    let why = "the object has been modified; please apply your changes to the latest version and try again";
+    Status::conflict(resource, name, why)
+}

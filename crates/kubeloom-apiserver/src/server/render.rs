@@ -1,0 +1,197 @@
+//! Writing stored objects in the form that a request accepts.
+
+use std::sync::Arc;
+
+use futures_util::{StreamExt, stream};
+use http::StatusCode;
+use jiff::Timestamp;
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::{Reason, Status};
+use kubeloom_kinds::Column;
+use kubeloom_store::Record;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::Body;
+use super::accept::{Form, Format};
+use super::query::Query;
+use super::reply::{self, Reply, append};
+use crate::catalog::{Resource, type_fields};
+
+/// A long list is sent in pieces of about this size, so that it is never in memory twice and is encrypted while still
+/// in the processor's cache.
+pub const CHUNK: usize = 64 << 10;
+
+#[derive(Clone)]
+pub struct Renderer {
+    pub resource: Arc<Resource>,
+    pub format: Format,
+    /// The time at which a table tells ages.
+    pub now: Timestamp,
+    columns: Option<Arc<[Column]>>,
+    /// How much of its object a table's row carries.
+    row_object: Option<Form>,
+}
+
+/// A list's `metadata`.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ListMeta {
+    pub resource_version: String,
+    #[serde(rename = "continue", skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remaining_item_count: Option<usize>,
+}
+
+impl ListMeta {
+    pub fn at(revision: u64) -> Self {
+        Self { resource_version: revision.to_string(), ..Self::default() }
+    }
+}
+
+impl Renderer {
+    pub fn new(resource: &Arc<Resource>, format: Format, query: &Query<'_>, now: Timestamp) -> Result<Self, Status> {
+        let columns = (format.form == Form::Table).then(|| resource.strategy.columns().into());
+        let row_object = match query.text("includeObject") {
+            "None" => None,
+            "Object" => Some(Form::Whole),
+            other if other.is_empty() || other == "Metadata" || columns.is_none() => Some(Form::Metadata),
+            other => {
+                let why =
+                    format!("includeObject: Invalid value: {other:?}: must be 'Metadata', 'Object', 'None', or empty");
+                return Err(Status::bad_request(format!("Unable to convert to Table as requested: {why}")));
+            }
+        };
+        Ok(Self { resource: Arc::clone(resource), format, now, columns, row_object })
+    }
+
+    /// An answer of one object.
+    pub fn reply(&self, code: StatusCode, object: &Record) -> Result<Reply, Status> {
+        self.refuse_form(Form::MetadataList, "PartialObjectMetadataList, but the requested object is not a list")?;
+        let mut out = Vec::with_capacity(object.size() + 128);
+        self.write(&mut out, object, object.revision);
+        out.push(b'\n');
+        Ok(reply::new(code, self.format.content_type, Body::whole(out)))
+    }
+
+    /// An answer of many.
+    pub fn reply_with_list(&self, objects: Vec<Arc<Record>>, meta: &ListMeta) -> Result<Reply, Status> {
+        self.refuse_form(Form::Metadata, "PartialObjectMetadata, but the requested object is a list")?;
+        let mut opening = Vec::new();
+        self.open_list(&mut opening, meta);
+        let is_parsed = self.is_table() || objects.first().is_some_and(|object| !self.resource.is_stored_form(object));
+        let (renderer, mut objects, mut next) = (self.clone(), objects.into_iter(), Some(opening));
+        let chunks = std::iter::from_fn(move || {
+            let mut out = next.take()?;
+            out.reserve(objects.as_slice().iter().take(16).map(|object| object.size() + 64).sum());
+            while let Some(object) = objects.next() {
+                renderer.write_item(&mut out, &object, object.revision);
+                if objects.len() > 0 {
+                    out.push(b',');
+                }
+                if out.len() >= CHUNK {
+                    next = Some(Vec::with_capacity(CHUNK + 2 * object.size()));
+                    return Some(out);
+                }
+            }
+            out.extend_from_slice(b"]}\n");
+            Some(out)
+        });
+        let chunks = stream::iter(chunks).then(move |chunk| take_turns(is_parsed, chunk));
+        Ok(reply::new(StatusCode::OK, self.format.content_type, Body::stream(chunks)))
+    }
+
+    /// Appends `object` standing alone, as of `revision`.
+    pub fn write(&self, out: &mut Vec<u8>, object: &Record, revision: u64) {
+        if self.format.form == Form::Table {
+            self.open_list(out, &ListMeta::at(revision));
+            self.write_item(out, object, revision);
+            out.extend_from_slice(b"]}");
+        } else {
+            self.write_as(self.format.form, &self.resource.type_fields, out, object, revision);
+        }
+    }
+
+    /// Appends the object of a bookmark, which has only `metadata`.
+    pub fn write_bookmark(&self, out: &mut Vec<u8>, metadata: Value) {
+        let (api_version, kind) = match self.format.form {
+            Form::Whole => (self.resource.api_version.as_str(), self.resource.info.kind.as_str()),
+            Form::Table => (self.format.meta_version, "Table"),
+            Form::Metadata | Form::MetadataList => (self.format.meta_version, "PartialObjectMetadata"),
+        };
+        append(out, &json!({"kind": kind, "apiVersion": api_version, "metadata": metadata}));
+    }
+
+    pub fn is_table(&self) -> bool {
+        self.columns.is_some()
+    }
+
+    fn refuse_form(&self, form: Form, why: &str) -> Result<(), Status> {
+        if self.format.form == form {
+            Err(Status::new(Reason::NotAcceptable, format!("you requested {why}")))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Appends a list up to its first item.
+    fn open_list(&self, out: &mut Vec<u8>, meta: &ListMeta) {
+        let type_fields = match self.format.form {
+            Form::Whole => type_fields(&self.resource.api_version, &self.resource.list_kind()),
+            Form::Table => type_fields(self.format.meta_version, "Table"),
+            Form::Metadata | Form::MetadataList => type_fields(self.format.meta_version, "PartialObjectMetadataList"),
+        };
+        out.extend_from_slice(format!(r#"{{{type_fields}"metadata":"#).as_bytes());
+        append(out, meta);
+        let Some(columns) = &self.columns else { return out.extend_from_slice(br#","items":["#) };
+        let define = |Column { name, ty, format, priority, .. }: &Column| json!({"name": name, "type": ty, "format": format, "description": "", "priority": priority});
+        out.extend_from_slice(br#","columnDefinitions":"#);
+        append(out, &columns.iter().map(define).collect::<Value>());
+        out.extend_from_slice(br#","rows":["#);
+    }
+
+    fn write_item(&self, out: &mut Vec<u8>, object: &Record, revision: u64) {
+        let Some(columns) = &self.columns else {
+            let own_type = if self.resource.custom.is_some() { self.resource.type_fields.as_str() } else { "" };
+            return self.write_as(self.format.form, own_type, out, object, revision);
+        };
+        let value = self.resource.load(object);
+        out.extend_from_slice(br#"{"cells":"#);
+        append(out, &columns.iter().map(|column| (column.cell)(&value, self.now)).collect::<Value>());
+        out.extend_from_slice(br#","object":"#);
+        match self.row_object {
+            Some(form) => self.write_as(form, &self.resource.type_fields, out, object, revision),
+            None => out.extend_from_slice(b"null"),
+        }
+        out.push(b'}');
+    }
+
+    /// `own_type` is what a whole object says of its kind, which in a list of a built-in kind is nothing.
+    fn write_as(&self, form: Form, own_type: &str, out: &mut Vec<u8>, object: &Record, revision: u64) {
+        if form != Form::Whole {
+            object.write_metadata_json(out, &type_fields(self.format.meta_version, "PartialObjectMetadata"), revision);
+        } else if self.resource.is_stored_form(object) {
+            object.write_json(out, own_type, revision);
+        } else {
+            let mut value = self.resource.load(object);
+            object.managers.show_in(&mut value);
+            if revision != object.revision {
+                value.field("metadata").set("resourceVersion", revision.to_string());
+            }
+            if own_type.is_empty() {
+                value.unset("apiVersion");
+                value.unset("kind");
+            }
+            append(out, &value);
+        }
+    }
+}
+
+/// Gives `chunk`; if it `was_slow` to make, only after the other connections of this thread have had a turn.
+pub async fn take_turns(was_slow: bool, chunk: Vec<u8>) -> Vec<u8> {
+    if was_slow {
+        tokio::task::yield_now().await;
+    }
+    chunk
+}

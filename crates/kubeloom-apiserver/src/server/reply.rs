@@ -1,0 +1,84 @@
+//! Putting answers into HTTP.
+
+use http::header::{CONTENT_TYPE, RETRY_AFTER, WARNING};
+use http::{HeaderValue, Response, StatusCode};
+use kubeloom_api::status::{Reason, Status};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::Body;
+use crate::catalog::Catalog;
+
+pub type Reply = Response<Body>;
+
+pub const JSON: &str = "application/json";
+
+pub fn new(code: StatusCode, content_type: &'static str, body: Body) -> Reply {
+    let mut reply = Response::new(body);
+    *reply.status_mut() = code;
+    reply.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    reply
+}
+
+pub fn json(code: StatusCode, value: &impl Serialize) -> Reply {
+    let mut bytes = Vec::new();
+    append(&mut bytes, value);
+    bytes.push(b'\n');
+    new(code, JSON, Body::whole(bytes))
+}
+
+pub fn text(code: StatusCode, text: impl Into<String>) -> Reply {
+    new(code, "text/plain; charset=utf-8", Body::whole(text.into()))
+}
+
+/// Appends `value` as JSON.
+pub fn append(out: &mut Vec<u8>, value: &impl Serialize) {
+    // It fails only for a map whose keys are not text, which no answer has.
+    let _ = serde_json::to_writer(out, value);
+}
+
+pub fn failure(status: &Status) -> Reply {
+    let mut reply =
+        json(StatusCode::from_u16(status.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), &status.to_object());
+    if let Some(seconds) = status.details.as_ref().and_then(|details| details.retry_after_seconds) {
+        reply.headers_mut().insert(RETRY_AFTER, seconds.into());
+    }
+    reply
+}
+
+/// The Status object for a request that went well, to which the caller adds details.
+pub fn success() -> Value {
+    json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success"})
+}
+
+pub fn add_warning(reply: &mut Reply, text: &str) {
+    let quoted = text.replace('\\', r"\\").replace('"', "\\\"").replace(char::is_control, " ");
+    if let Ok(value) = HeaderValue::from_bytes(format!("299 - \"{quoted}\"").as_bytes()) {
+        reply.headers_mut().append(WARNING, value);
+    }
+}
+
+/// The 404 for what `group` does not serve, which upstream words as a Status only in a built-in group.
+pub fn not_served_in(group: &str) -> Reply {
+    let is_builtin = Catalog::builtin().groups().iter().any(|builtin| builtin.name == group);
+    if is_builtin { failure(&no_such_resource()) } else { no_such_page() }
+}
+
+/// The answer to a path outside every served group and version, which is no Status.
+pub fn no_such_page() -> Reply {
+    text(StatusCode::NOT_FOUND, "404 page not found\n")
+}
+
+pub fn no_such_resource() -> Status {
+    generic(Reason::NotFound, "the server could not find the requested resource")
+}
+
+pub fn no_such_method() -> Status {
+    generic(Reason::MethodNotAllowed, "the server does not allow this method on the requested resource")
+}
+
+fn generic(reason: Reason, message: &str) -> Status {
+    let mut status = Status::new(reason, message);
+    status.details = Some(Box::default());
+    status
+}

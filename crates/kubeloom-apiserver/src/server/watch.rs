@@ -1,0 +1,206 @@
+//! The watch verb.
+//!
+//! A watcher holds no events: it reads on from the store's shared history when its client is ready for more. So a slow
+//! one delays nobody, and ends with a 410 once the history has left it behind.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::stream;
+use http::StatusCode;
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::{Reason, Status};
+use kubeloom_store::{Change, Expired, Paging, Record, Watch};
+use serde_json::json;
+use tokio::sync::watch::Receiver;
+use tokio::time::{Instant, sleep_until};
+
+use super::handler::Handler;
+use super::list::revision_in;
+use super::query::{OptionFaults, Query};
+use super::render::{CHUNK, Renderer, take_turns};
+use super::reply::{self, Reply, append};
+use super::selection::Selection;
+use super::websocket::Relay;
+use super::{ApiServer, Body};
+
+/// How many events go into one piece of the stream, at most.
+const BATCH: usize = 128;
+const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
+
+impl Handler<'_> {
+    pub fn watch(&self) -> Result<Reply, Status> {
+        let (query, store, selection) = (self.request.query, &self.call.registry.store, self.selection()?);
+        check_options(query)?;
+        let (asked, streams_list) = (revision_in(query)?.filter(|asked| *asked > 0), query.switch("sendInitialEvents"));
+        let (initial, revision) = if streams_list.unwrap_or(asked.is_none()) {
+            self.asked_revision()?;
+            let page = self.page(&selection, Paging::WHOLE).unwrap_or_default();
+            page.records.iter().try_for_each(|object| self.call.resource.check_convertible(object))?;
+            (page.records, page.revision)
+        } else {
+            (Vec::new(), asked.unwrap_or_else(|| store.revision()))
+        };
+        let seconds = query.number::<i64>("timeoutSeconds")?.filter(|seconds| *seconds > 0);
+        let timeout =
+            seconds.map_or(DEFAULT_TIMEOUT, |seconds| Duration::from_secs(seconds.min(i32::MAX.into()).unsigned_abs()));
+        let bookmarks = query.flag("allowWatchBookmarks");
+        let watcher = Watcher {
+            server: Arc::clone(self.server),
+            watch: store.watch(&self.call.resource.stored_as, selection.hint(), revision),
+            renderer: self.renderer.clone(),
+            selection,
+            stage: Stage::Listing { rest: initial.into_iter(), announce_end: bookmarks && streams_list == Some(true) },
+            sent: revision,
+            alive: self.server.alive.clone(),
+            deadline: Instant::now() + timeout,
+            next_bookmark: bookmarks.then(|| Instant::now() + BOOKMARK_INTERVAL),
+        };
+        let chunks = stream::unfold(watcher, |mut watcher| async { Some((watcher.next_chunk().await?, watcher)) });
+        let mut reply = reply::new(StatusCode::OK, reply::JSON, Body::stream(chunks));
+        reply.extensions_mut().insert(Relay::of_watch(self.request.head)?);
+        Ok(reply)
+    }
+}
+
+struct Watcher {
+    server: Arc<ApiServer>,
+    watch: Watch,
+    renderer: Renderer,
+    selection: Selection,
+    stage: Stage,
+    /// The revision up to which the client has had all of its events.
+    sent: u64,
+    alive: Receiver<()>,
+    deadline: Instant,
+    next_bookmark: Option<Instant>,
+}
+
+enum Stage {
+    Listing { rest: std::vec::IntoIter<Arc<Record>>, announce_end: bool },
+    Following,
+    Ended,
+}
+
+impl Watcher {
+    async fn next_chunk(&mut self) -> Option<Vec<u8>> {
+        let mut out = Vec::new();
+        while out.is_empty() {
+            // A long backlog must not keep this thread from its other connections.
+            tokio::task::coop::consume_budget().await;
+            self.renderer.now = self.server.registry.clock.now();
+            match self.stage {
+                Stage::Listing { .. } => self.list(&mut out),
+                Stage::Following => self.follow(&mut out).await,
+                Stage::Ended => return None,
+            }
+        }
+        if let Err(status) = self.server.durable().await {
+            self.stage = Stage::Ended;
+            return Some(error_event(&status));
+        }
+        Some(take_turns(self.renderer.is_table() && out.len() > CHUNK, out).await)
+    }
+
+    fn list(&mut self, out: &mut Vec<u8>) {
+        let Stage::Listing { rest, announce_end } = &mut self.stage else { return };
+        for object in rest.by_ref().take(BATCH) {
+            write_event(out, "ADDED", |out| self.renderer.write(out, &object, object.revision));
+        }
+        if rest.len() == 0 {
+            if *announce_end {
+                self.write_bookmark(out, true);
+            }
+            self.stage = Stage::Following;
+        }
+    }
+
+    /// Writes the changes that there are, or else waits for a reason to look again.
+    async fn follow(&mut self, out: &mut Vec<u8>) {
+        let sent = self.sent;
+        let changes = match self.watch.read(BATCH) {
+            Ok((changes, reached)) => {
+                self.sent = reached;
+                changes
+            }
+            Err(Expired { oldest }) => {
+                let status = Status::new(Reason::Expired, format!("too old resource version: {sent} ({oldest})"));
+                self.stage = Stage::Ended;
+                return out.extend(error_event(&status));
+            }
+        };
+        if let Err(status) = changes.iter().try_for_each(|change| self.write_change(out, change)) {
+            self.stage = Stage::Ended;
+            return out.extend(error_event(&status));
+        }
+        let now = Instant::now();
+        if self.next_bookmark.is_some_and(|due| due.min(self.deadline) <= now) {
+            self.write_bookmark(out, false);
+            self.next_bookmark = Some(now + BOOKMARK_INTERVAL);
+        }
+        if self.deadline <= now {
+            self.stage = Stage::Ended;
+        } else if changes.is_empty() && out.is_empty() {
+            tokio::select! {
+                // The last changes are sent before the end.
+                biased;
+                () = self.watch.changed() => {}
+                () = self.renderer.resource.retired() => self.stage = Stage::Ended,
+                _ = self.alive.changed() => self.stage = Stage::Ended,
+                () = sleep_until(self.next_bookmark.map_or(self.deadline, |due| due.min(self.deadline))) => {}
+            }
+        }
+    }
+
+    /// An object that enters or leaves the selection is added or deleted, as far as this client can tell.
+    fn write_change(&self, out: &mut Vec<u8>, change: &Change<Record>) -> Result<(), Status> {
+        let selected = |object: &&Arc<Record>| self.selection.matches(object);
+        let (kind, object) = match (change.old().filter(selected), change.current().filter(selected)) {
+            (None, Some(new)) => ("ADDED", new),
+            (Some(_), Some(new)) => ("MODIFIED", new),
+            (Some(old), None) => ("DELETED", old),
+            (None, None) => return Ok(()),
+        };
+        self.renderer.resource.check_convertible(object)?;
+        write_event(out, kind, |out| self.renderer.write(out, object, change.revision));
+        Ok(())
+    }
+
+    fn write_bookmark(&self, out: &mut Vec<u8>, ends_list: bool) {
+        let mut metadata = json!({"resourceVersion": self.sent.to_string()});
+        if ends_list {
+            metadata.set("annotations", json!({"k8s.io/initial-events-end": "true"}));
+        }
+        write_event(out, "BOOKMARK", |out| self.renderer.write_bookmark(out, metadata));
+    }
+}
+
+/// The event with which a watch fails.
+pub fn error_event(status: &Status) -> Vec<u8> {
+    let mut out = Vec::new();
+    write_event(&mut out, "ERROR", |out| append(out, &status.to_object()));
+    out
+}
+
+fn write_event(out: &mut Vec<u8>, kind: &str, write_object: impl FnOnce(&mut Vec<u8>)) {
+    for part in [r#"{"type":""#, kind, r#"","object":"#] {
+        out.extend_from_slice(part.as_bytes());
+    }
+    write_object(out);
+    out.extend_from_slice(b"}\n");
+}
+
+fn check_options(query: &Query<'_>) -> Result<(), Status> {
+    const MATCH: &str = "resourceVersionMatch";
+    let (rule, streams, mut faults) =
+        (query.text(MATCH), query.get("sendInitialEvents").is_some(), OptionFaults::default());
+    let why = "sendInitialEvents requires setting resourceVersionMatch to NotOlderThan";
+    faults.forbid_if(streams && rule != "NotOlderThan", MATCH, why);
+    let why = "resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided";
+    faults.forbid_if(!streams && !rule.is_empty(), MATCH, why);
+    if !matches!(rule, "" | "NotOlderThan") {
+        faults.unsupported(MATCH, rule, &["NotOlderThan"]);
+    }
+    faults.conclude("ListOptions")
+}

@@ -1,0 +1,46 @@
+//! Handing a request's connection over to another protocol.
+
+use std::time::Duration;
+
+use http::header::{CONNECTION, UPGRADE};
+use http::{HeaderValue, StatusCode};
+use hyper::upgrade::{OnUpgrade, Upgraded};
+use hyper_util::rt::TokioIo;
+
+use crate::server::reply::Reply;
+use crate::server::{ApiServer, Body};
+
+pub type Connection = TokioIo<Upgraded>;
+
+/// How long a client has to hang up. To do so first could reset the connection, and lose the end of the output.
+pub const FAREWELL: Duration = Duration::from_secs(10);
+
+/// The reply that switches to `protocol`. Once that is sent, `converse` has the connection until it returns or the
+/// cluster ends.
+pub fn switch<F>(
+    server: &ApiServer,
+    upgrade: OnUpgrade,
+    protocol: &'static str,
+    converse: impl FnOnce(Connection) -> F + Send + 'static,
+) -> Reply
+where
+    F: Future<Output = ()> + Send,
+{
+    let mut alive = server.alive.clone();
+    let conversation = async move {
+        if let Ok(connection) = upgrade.await {
+            converse(TokioIo::new(connection)).await;
+        }
+    };
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = alive.changed() => {}
+            () = conversation => {}
+        }
+    });
+    let mut reply = Reply::new(Body::whole(""));
+    *reply.status_mut() = StatusCode::SWITCHING_PROTOCOLS;
+    let headers = [(CONNECTION, "Upgrade"), (UPGRADE, protocol)];
+    reply.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    reply
+}

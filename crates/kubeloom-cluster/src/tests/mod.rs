@@ -1,0 +1,3 @@
+//! Tests that reach inside a cluster. Those that need only its API are in `tests/it`.
+
+mod panics;

@@ -1,0 +1,140 @@
+//! A request as a test sees and disturbs it: its entry in the log, and the faults that hit it.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use http::{Response, StatusCode, Uri};
+use jiff::Timestamp;
+use kubeloom_api::status::{Qualified, Reason, Status};
+use kubeloom_api::user::User;
+use kubeloom_apiserver::ApiServer;
+use kubeloom_apiserver::auth::{Access, Auditor};
+use kubeloom_apiserver::server::reply::{self, Reply};
+use kubeloom_apiserver::server::{Request, error_event};
+
+use super::{Effect, Fault, LoggedRequest, Traffic, clipped};
+use crate::body::Body;
+use crate::error::Error;
+
+/// Logs its request when it is dropped, so one whose client gave up is logged too.
+pub struct Interception<'a> {
+    traffic: &'a Traffic,
+    entry: LoggedRequest,
+}
+
+impl Traffic {
+    pub fn intercept(&self, now: Timestamp, access: &Access<'_>, uri: &Uri) -> Interception<'_> {
+        Interception { traffic: self, entry: LoggedRequest::new(now, access, uri) }
+    }
+}
+
+impl Interception<'_> {
+    pub fn identify(&mut self, user: &User, access: &Access<'_>) {
+        self.entry.user = clipped(&user.name);
+        self.traffic.rights.note_request(user, access);
+    }
+
+    /// The reply to `request`, unless it is lost. With no fault in force, that costs the reading of one flag.
+    pub async fn serve(&mut self, api: &Arc<ApiServer>, request: &mut Request<'_>) -> Option<Reply> {
+        let mut is_lost = false;
+        if self.traffic.faults.is_armed() {
+            request.stale_groups = self.traffic.faults.groups_down(&request.user.name);
+            if let Some(Fault { effect, retry_after_seconds, .. }) = self.fire(request) {
+                match effect {
+                    Effect::Status(code) => return Some(reply::failure(&self.refusal(code, retry_after_seconds))),
+                    Effect::ExpiredRevision => return Some(reply::failure(&expiry())),
+                    Effect::GroupDown => {
+                        return Some(reply::text(StatusCode::SERVICE_UNAVAILABLE, "service unavailable\n"));
+                    }
+                    Effect::Delay(by) => tokio::time::sleep(by).await,
+                    Effect::LostReply | Effect::DroppedWatch => is_lost = true,
+                }
+            }
+        }
+        let reply = api.serve(request).await;
+        self.learn_name(request);
+        (!is_lost).then_some(reply)
+    }
+
+    pub fn end(mut self, api: &ApiServer, reply: Reply) -> Response<Body> {
+        let reply = api.relay(self.expose_watch(reply.map(Body::from)));
+        self.entry.code = Some(reply.status().as_u16());
+        reply
+    }
+
+    /// Lets faults end `reply`, if it is an open watch.
+    fn expose_watch(&self, reply: Response<Body>) -> Response<Body> {
+        if self.entry.verb() != "watch" || !reply.status().is_success() {
+            return reply;
+        }
+        let ending = self.traffic.faults.follow(&self.entry).map(|effect| match effect {
+            Effect::ExpiredRevision => Ok(error_event(&expiry())),
+            _ => Err(Error::Disconnected),
+        });
+        reply.map(|body| body.cut_short_by(ending))
+    }
+
+    fn fire(&mut self, request: &Request<'_>) -> Option<Fault> {
+        if self.lacks_name() && request.parse_body("").is_ok() {
+            self.learn_name(request);
+        }
+        let query = request.query;
+        let reads_the_past = !query.text("continue").is_empty() || query.text("resourceVersionMatch") == "Exact";
+        self.traffic.faults.fire(&self.entry, |effect| match effect {
+            // A watch meets these two once it is open.
+            Effect::DroppedWatch => false,
+            Effect::ExpiredRevision => self.entry.verb() == "list" && reads_the_past,
+            _ => true,
+        })
+    }
+
+    fn lacks_name(&self) -> bool {
+        self.entry.verb() == "create" && self.entry.name.is_empty()
+    }
+
+    fn learn_name(&mut self, request: &Request<'_>) {
+        if let Some(name) = request.name_in_body().filter(|_| self.lacks_name()) {
+            self.entry.name = clipped(name);
+        }
+    }
+
+    /// A failure that a client takes for the real one with this code.
+    fn refusal(&self, code: u16, retry_after_seconds: Option<u32>) -> Status {
+        use Reason::*;
+        let is_create = self.entry.verb() == "create";
+        let reasons = [
+            BadRequest,
+            Unauthorized,
+            Forbidden,
+            NotFound,
+            MethodNotAllowed,
+            NotAcceptable,
+            if is_create { AlreadyExists } else { Conflict },
+            Expired,
+            RequestEntityTooLarge,
+            UnsupportedMediaType,
+            Invalid,
+            TooManyRequests,
+            InternalError,
+            ServiceUnavailable,
+            Timeout,
+        ];
+        let reason = reasons.into_iter().find(|reason| reason.code() == code).unwrap_or(Unknown);
+        let resource = Qualified { name: self.entry.resource(), group: self.entry.group() };
+        let mut status =
+            Status::new(reason, format!("an injected fault answers with {code}")).about(resource, self.entry.name());
+        status.code = code;
+        status.details.get_or_insert_default().retry_after_seconds = retry_after_seconds;
+        status
+    }
+}
+
+impl Drop for Interception<'_> {
+    fn drop(&mut self) {
+        self.traffic.log.push(std::mem::take(&mut self.entry));
+    }
+}
+
+fn expiry() -> Status {
+    Status::new(Reason::Expired, "too old resource version: an injected fault has expired it")
+}

@@ -1,0 +1,80 @@
+//! Which controllers a cluster has, and whom each writes as.
+
+use std::sync::Arc;
+
+use kubeloom_api::user::User;
+use kubeloom_apiserver::quota::Ledger;
+use kubeloom_apiserver::{Client, Reader, Registry};
+
+use crate::controller::{CONTROLLER_MANAGER, Controller, KUBELET, SCHEDULER};
+use crate::nodes::Host;
+use crate::runner::Registration;
+use crate::{
+    aggregation, api_service, binder, crd, cron_job, daemon_set, deployment, disruption, endpoints, garbage, job,
+    load_balancer, namespace, nodes, protection, quota, replicas, retention, scheduler, stateful_set,
+};
+
+/// What the controllers need to know of their cluster.
+pub struct Settings {
+    /// The PEM certificate that `kube-root-ca.crt` publishes.
+    pub root_certificate: String,
+    /// How many simulated nodes it began with.
+    pub nodes: usize,
+    /// The objects up to this revision are the defaults, as they were installed.
+    pub untouched_until: u64,
+    /// The totals that admission holds quotas to.
+    pub ledger: Arc<Ledger>,
+    /// What the kubelet works with.
+    pub host: Host,
+}
+
+/// Every controller of a cluster.
+pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
+    let reader = &Reader::new(Arc::clone(registry));
+    let client = |user, manager| Client::new(Arc::clone(registry), user, manager);
+    let managed_as = |name, manager| client(User::service_account("kube-system", name), manager);
+    let account = |name| managed_as(name, CONTROLLER_MANAGER);
+    let api_server = || client(User::api_server(), "kube-apiserver");
+    let aggregator = "clusterrole-aggregation-controller";
+    let mut all = vec![
+        register(garbage::GarbageCollector::new(), account("generic-garbage-collector")),
+        register(replicas::ReplicaController::of_replica_sets(), account("replicaset-controller")),
+        register(replicas::ReplicaController::of_replication_controllers(), account("replication-controller")),
+        register(deployment::DeploymentController::new(), account("deployment-controller")),
+        register(cron_job::CronJobController::new(), account("cronjob-controller")),
+        register(stateful_set::StatefulSetController::new(), account("statefulset-controller")),
+        register(daemon_set::DaemonSetController::new(), account("daemon-set-controller")),
+        register(job::JobController::new(reader), account("job-controller")),
+        register(job::TtlAfterFinished, account("ttl-after-finished-controller")),
+        register(namespace::Furnisher::new(&settings.root_certificate), account("service-account-controller")),
+        register(namespace::NamespaceController::new(), account("namespace-controller")),
+        register(protection::StorageProtector::new(), account("pvc-protection-controller")),
+        register(binder::Binder::new(), account("persistent-volume-binder")),
+        register(endpoints::EndpointsController::new(reader), account("endpoint-controller")),
+        register(endpoints::MirroringController, account("endpointslicemirroring-controller")),
+        register(disruption::DisruptionController::new(), account("disruption-controller")),
+        register(nodes::TaintEvictionController::new(), account("node-controller")),
+        register(quota::ResourceQuotaController::new(settings.ledger), account("resourcequota-controller")),
+        register(retention::EventExpiry::new(reader), api_server()),
+        register(retention::EventLimit::new(), api_server()),
+        register(nodes::NodeController::new(reader), account("node-controller")),
+        register(crd::CrdController::new(), api_server()),
+        register(api_service::AvailabilityController::new(), api_server()),
+        register(aggregation::RoleAggregator::new(settings.untouched_until), managed_as(aggregator, aggregator)),
+    ];
+    let of_nodes = [
+        register(load_balancer::LoadBalancerController, managed_as("service-controller", "cloud-controller-manager")),
+        register(nodes::Tainter, account("node-controller")),
+        register(scheduler::Scheduler::new(), client(User::named("system:kube-scheduler"), SCHEDULER)),
+        register(nodes::Kubelet::new(reader, settings.host), client(User::default(), KUBELET)),
+    ];
+    all.extend(of_nodes.map(|Registration { controller, client }| match settings.nodes {
+        0 => register(nodes::Confined::new(controller), client),
+        _ => Registration { controller, client },
+    }));
+    all
+}
+
+fn register(controller: impl Controller + 'static, client: Client) -> Registration {
+    Registration { controller: Box::new(controller), client }
+}

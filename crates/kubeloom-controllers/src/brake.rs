@@ -1,0 +1,47 @@
+//! Slows a contest that nobody can win, such as that of a node which turns a pod away and a workload which replaces it.
+//! Upstream plays those without end. Here the cluster would then never settle.
+
+use std::collections::HashMap;
+
+use compact_str::CompactString;
+use jiff::Timestamp;
+use kubeloom_api::time::after;
+use kubeloom_store::{Change, Object};
+
+use crate::nodes::backoff_seconds;
+
+/// How many rounds are played at once. The later ones come with backoff, on the cluster's clock.
+const PROMPT_ROUNDS: u32 = 10;
+
+/// By the uid of the object that keeps a contest going: how many rounds there were, and when the last was.
+#[derive(Default)]
+pub struct Brake(HashMap<CompactString, (u32, Timestamp)>);
+
+impl Brake {
+    pub fn observe(&mut self, change: &Change) {
+        if change.current().is_none() {
+            self.0.remove(&change.latest().uid);
+        }
+    }
+
+    /// When the next round may be played, unless that is now.
+    pub fn holds_until(&self, uid: &str, now: Timestamp) -> Option<Timestamp> {
+        let (rounds, last) = self.0.get(uid)?;
+        Some(after(*last, backoff_seconds(rounds.checked_sub(PROMPT_ROUNDS)?))).filter(|turn| now < *turn)
+    }
+
+    pub fn note_round(&mut self, uid: &str, now: Timestamp) {
+        let (rounds, last) = self.0.entry(uid.into()).or_default();
+        (*rounds, *last) = (rounds.saturating_add(1), now);
+    }
+
+    /// When `pod` may be turned away, unless that is now; and then that counts as a round for its owner.
+    pub fn delays_loss_of(&mut self, pod: &Object, now: Timestamp) -> Option<Timestamp> {
+        let owner = &pod.controller()?.uid;
+        let turn = self.holds_until(owner, now);
+        if turn.is_none() {
+            self.note_round(owner, now);
+        }
+        turn
+    }
+}

@@ -1,0 +1,47 @@
+//! What a controller is.
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use kubeloom_api::status::{Reason, Status};
+use kubeloom_apiserver::{Client, Reader};
+use kubeloom_store::{Change, Key};
+
+pub use crate::queue::Wake;
+
+/// The names that the fields of each program upstream are owned under.
+pub const CONTROLLER_MANAGER: &str = "kube-controller-manager";
+pub const SCHEDULER: &str = "kube-scheduler";
+pub const KUBELET: &str = "kubelet";
+
+/// Drives one aspect of the cluster towards what its objects ask for.
+///
+/// It is handed what it reads and writes through, so its own value is all that it remembers. That has to follow from
+/// the objects alone: after a restart it hears of each as if just added, and must then finish whatever was under way.
+#[async_trait(?Send)]
+pub trait Controller: Send {
+    /// Says which objects `change` gives it reason to look at. Called for every change, in order, and never during a
+    /// [`Self::reconcile`]. The `reader` may be further on. An error is logged.
+    fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status>;
+
+    /// Hears that something outside the store has changed for `pod`: a process has ended, or its outcome has.
+    fn observe_runtime(&mut self, _pod: &Key, _wake: &mut Wake<'_>) {}
+
+    /// Looks afresh at an object, which may be gone, and acts. After an error it is called again, with backoff.
+    async fn reconcile(&mut self, reader: &Client, resource: &str, key: &Key, now: Timestamp) -> Result<Next, Status>;
+}
+
+/// When to look at an object again, if no change comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    OnChange,
+    /// At this time; in its turn if that has passed.
+    At(Timestamp),
+}
+
+/// The outcome of a write that is not needed if its object has gone in the meantime.
+pub fn unless_gone<T>(outcome: Result<T, Status>) -> Result<(), Status> {
+    match outcome {
+        Err(status) if status.reason != Reason::NotFound => Err(status),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,61 @@
+//! A DaemonSet's pods, by node.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use kubeloom_store::Object;
+
+use super::blueprint::node_of;
+use crate::workload::{Census, REVISION_LABEL};
+
+#[derive(Default)]
+pub struct Daemons {
+    by_node: HashMap<CompactString, Vec<Arc<Object>>>,
+    by_hash: HashMap<CompactString, usize>,
+}
+
+/// The hash that a pod or a ControllerRevision is labelled with.
+pub fn hash_of(object: &Object) -> &str {
+    object.label(REVISION_LABEL).unwrap_or(object.name())
+}
+
+impl Census for Daemons {
+    fn enter(&mut self, pod: &Arc<Object>) {
+        *self.by_hash.entry(hash_of(pod).into()).or_default() += 1;
+        if let Some(node) = node_of(pod) {
+            self.by_node.entry(node).or_default().push(Arc::clone(pod));
+        }
+    }
+
+    fn leave(&mut self, pod: &Arc<Object>) {
+        if let Some(count) = self.by_hash.get_mut(hash_of(pod)) {
+            *count -= 1;
+            if *count == 0 {
+                self.by_hash.remove(hash_of(pod));
+            }
+        }
+        if let Some(node) = node_of(pod)
+            && let Some(pods) = self.by_node.get_mut(&node)
+        {
+            pods.retain(|other| other.key != pod.key);
+            if pods.is_empty() {
+                self.by_node.remove(&node);
+            }
+        }
+    }
+}
+
+impl Daemons {
+    pub fn nodes(&self) -> impl Iterator<Item = &CompactString> {
+        self.by_node.keys()
+    }
+
+    pub fn on(&self, node: &str) -> &[Arc<Object>] {
+        self.by_node.get(node).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn any_has_hash(&self, hash: &str) -> bool {
+        self.by_hash.contains_key(hash)
+    }
+}

@@ -1,0 +1,121 @@
+//! Deletes the pods that do not tolerate their node's `NoExecute` taints, or no longer do.
+
+use std::collections::{HashMap, HashSet};
+
+use async_trait::async_trait;
+use compact_str::CompactString;
+use jiff::Timestamp;
+use kubeloom_api::status::Status;
+use kubeloom_api::time::after;
+use kubeloom_apiserver::{Client, DeleteOptions, Reader};
+use kubeloom_kinds::resources::{NODES, PODS};
+use kubeloom_store::{Change, Key, Object};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::NodeView;
+use super::taints::{NO_EXECUTE, Taint, Toleration};
+use crate::brake::Brake;
+use crate::condition::mark_disrupted;
+use crate::controller::{Controller, Next, Wake, unless_gone};
+use crate::events::Recorder;
+use crate::views::{PodView, on_node};
+
+pub struct TaintEvictionController {
+    events: Recorder,
+    /// The nodes with such a taint. While there are none, a change to a pod is not even read.
+    tainted: HashSet<CompactString>,
+    /// Since when each pod has been on borrowed time.
+    since: HashMap<Key, Timestamp>,
+    /// The pods that came to a node which would not have them. Their replacements will do the same.
+    latecomers: HashSet<Key>,
+    brake: Brake,
+}
+
+fn evicting(node: &NodeView) -> impl Iterator<Item = &Taint> {
+    node.taints.iter().filter(|taint| taint.effect == NO_EXECUTE)
+}
+
+/// How many seconds a pod may stay; none if for ever. For each taint, the first toleration that covers it counts.
+fn stay(node: &NodeView, tolerations: &Value) -> Option<i64> {
+    evicting(node).next()?;
+    let tolerations = Vec::<Toleration>::deserialize(tolerations).unwrap_or_default();
+    let under = |taint| tolerations.iter().find(|it| it.covers(taint)).map_or(Some(0), |it| it.toleration_seconds);
+    evicting(node).filter_map(under).min()
+}
+
+/// Whether a pod with these `tolerations` has any time at all on `node`.
+pub fn may_stay(node: &NodeView, tolerations: &Value) -> bool {
+    stay(node, tolerations).is_none_or(|seconds| seconds > 0)
+}
+
+#[async_trait(?Send)]
+impl Controller for TaintEvictionController {
+    fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
+        let object = change.latest();
+        self.brake.observe(change);
+        match &*object.resource {
+            PODS if change.current().is_none() => self.forget(&object.key),
+            PODS if !self.tainted.is_empty() && self.tainted.contains(&object.view_or_default::<PodView>().node) => {
+                if change.old().is_none_or(|old| old.view_or_default::<PodView>().node.is_empty()) {
+                    self.latecomers.insert(object.key.clone());
+                }
+                wake.object(object);
+            }
+            NODES => {
+                let [before, after] = [change.old(), change.current()]
+                    .map(|node| node.map(|node| node.view_or_default::<NodeView>()).unwrap_or_default());
+                if evicting(&before).eq(evicting(&after)) {
+                    return Ok(());
+                }
+                match evicting(&after).next() {
+                    Some(_) => self.tainted.insert(object.name().into()),
+                    None => self.tainted.remove(object.name()),
+                };
+                let pods = reader.find(PODS, "", on_node(object.name()));
+                pods.iter().for_each(|pod| wake.object(pod));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
+        let limited = client.get(PODS, key).filter(|pod| pod.deleting.is_none()).and_then(|pod| {
+            let node = client.get(NODES, &Key::new("", &pod.view_or_default::<PodView>().node))?;
+            Some((stay(&node.view_or_default(), &pod.at("spec.tolerations"))?, pod))
+        });
+        let Some((seconds, pod)) = limited else {
+            self.forget(key);
+            return Ok(Next::OnChange);
+        };
+        let deadline = after(*self.since.entry(key.clone()).or_insert(now), seconds);
+        if now < deadline {
+            self.latecomers.remove(key);
+            return Ok(Next::At(deadline));
+        }
+        match self.latecomers.contains(key).then(|| self.brake.delays_loss_of(&pod, now)).flatten() {
+            Some(turn) => Ok(Next::At(turn)),
+            None => self.evict(client, &pod).await.map(|()| Next::OnChange),
+        }
+    }
+}
+
+impl TaintEvictionController {
+    pub fn new() -> Self {
+        let (tainted, since, latecomers, brake) = Default::default();
+        Self { events: Recorder::new("taint-eviction-controller"), tainted, since, latecomers, brake }
+    }
+
+    fn forget(&mut self, pod: &Key) {
+        self.since.remove(pod);
+        self.latecomers.remove(pod);
+    }
+
+    async fn evict(&mut self, client: &Client, pod: &Object) -> Result<(), Status> {
+        mark_disrupted(client, pod, "DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint").await?;
+        let message = format!("Marking for deletion Pod {}", pod.key);
+        self.events.normal(client, pod, "TaintManagerEviction", message).await;
+        unless_gone(client.delete(pod, DeleteOptions::default()).await)
+    }
+}

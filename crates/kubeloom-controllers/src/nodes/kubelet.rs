@@ -1,0 +1,282 @@
+//! One kubelet for all the nodes that are Ready. It also clears away the pods of nodes that are gone.
+
+use std::collections::HashMap;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use compact_str::CompactString;
+use jiff::Timestamp;
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::time::{after, stamp};
+use kubeloom_api::user::User;
+use kubeloom_apiserver::{Client, DeleteOptions, Reader};
+use kubeloom_kinds::conditions::{disruption, set_condition};
+use kubeloom_kinds::resources::{CONFIG_MAPS, NODES, PODS, PVCS, SECRETS};
+use kubeloom_store::{Change, Key, Object};
+use serde_json::Value;
+
+use super::NodeView;
+use super::admission::{Admission, Rejection};
+use super::memory::Memory;
+use super::node::node_user;
+use super::pod::Pod;
+use super::step::{Event, Host, Step};
+use crate::blocked::Blocked;
+use crate::brake::Brake;
+use crate::controller::{Controller, KUBELET, Next, Wake, unless_gone};
+use crate::events::{Origin, Recorder};
+use crate::views::{PodView, on_node};
+
+/// How long a new pod may name a node that does not exist, in seconds.
+const NODE_GRACE: i64 = 40;
+/// Pod addresses are handed out in turn from 10.128.0.0/9.
+const POD_NETWORK: Ipv4Addr = Ipv4Addr::new(10, 128, 0, 0);
+const POD_SUBNETS: u32 = 1 << 15;
+const HOSTS_PER_SUBNET: u32 = 254;
+
+pub struct Kubelet {
+    events: Recorder,
+    blocked: Blocked,
+    admission: Admission,
+    brake: Brake,
+    host: Host,
+    /// By the uid of the pod, for those of which there is something to remember.
+    memories: HashMap<CompactString, Vec<Memory>>,
+    addresses_given: u32,
+    /// The revision of its latest write, which is no reason to look at that pod again.
+    reported: u64,
+}
+
+#[async_trait(?Send)]
+impl Controller for Kubelet {
+    fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
+        let object = change.latest();
+        self.brake.observe(change);
+        if self.admission.observe(change) {
+            self.blocked.wake(NODES, &Key::new("", &object.view_or_default::<PodView>().node), wake);
+        }
+        match &*object.resource {
+            PODS if change.current().is_none() => {
+                self.blocked.clear(&object.key);
+                self.memories.remove(&object.uid);
+                self.host.logs.forget(&object.uid);
+                self.host.runtime.iter().for_each(|runtime| runtime.forget(&object.uid));
+            }
+            PODS if change.revision != self.reported && !object.view_or_default::<PodView>().node.is_empty() => {
+                wake.object(object)
+            }
+            PVCS => self.blocked.wake(PVCS, &object.key, wake),
+            CONFIG_MAPS => self.blocked.wake(CONFIG_MAPS, &object.key, wake),
+            SECRETS => self.blocked.wake(SECRETS, &object.key, wake),
+            NODES => {
+                self.blocked.wake(NODES, &object.key, wake);
+                let is_ready = |node: Option<&Arc<Object>>| node.map(|node| node.view_or_default::<NodeView>().ready);
+                if is_ready(change.old()) != is_ready(change.current()) {
+                    let pods = reader.find(PODS, "", on_node(object.name()));
+                    pods.iter().for_each(|pod| wake.object(pod));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn observe_runtime(&mut self, pod: &Key, wake: &mut Wake<'_>) {
+        wake.key(PODS, pod.clone());
+    }
+
+    async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
+        let Some(pod) = client.get(PODS, key) else { return Ok(Next::OnChange) };
+        let view = pod.view_or_default::<PodView>();
+        let own = &client.acting_as(node_user(&view.node));
+        match client.get(NODES, &Key::new("", &view.node)) {
+            _ if view.node.is_empty() => Ok(Next::OnChange),
+            None => self.clear_away(&client.acting_as(pod_garbage_collector()), &pod, now).await,
+            Some(node) if !node.view_or_default::<NodeView>().ready => Ok(Next::OnChange),
+            Some(_) if view.has_ended() => self.wind_up(own, &pod).await.map(|()| Next::OnChange),
+            Some(node) => self.run(own, &pod, &node, now).await,
+        }
+    }
+}
+
+impl Kubelet {
+    pub fn new(reader: &Reader, host: Host) -> Self {
+        // Pods that outlived a restart keep their addresses.
+        let turns = reader.list(PODS, "").into_iter().filter_map(|pod| turn_of_address(&pod));
+        let addresses_given = turns.max().map_or(0, |last| (last + 1) % (POD_SUBNETS * HOSTS_PER_SUBNET));
+        Self {
+            host,
+            events: Recorder::new(KUBELET),
+            blocked: Blocked::default(),
+            admission: Admission::default(),
+            brake: Brake::default(),
+            memories: HashMap::new(),
+            addresses_given,
+            reported: 0,
+        }
+    }
+
+    /// Takes a pod one step on, with one write.
+    async fn run(
+        &mut self,
+        client: &Client,
+        stored: &Arc<Object>,
+        node: &Object,
+        now: Timestamp,
+    ) -> Result<Next, Status> {
+        let object = stored.to_value();
+        if let Err(rejection) = self.admission.admit(stored, &object, node) {
+            return self.reject(client, stored, &rejection, now).await;
+        }
+        let node = node.view_or_default::<NodeView>();
+        let address = match object["status"]["podIP"].text() {
+            "" if object["spec"]["hostNetwork"].flag() => node.address.to_string(),
+            "" => self.free_address().to_string(),
+            own => own.into(),
+        };
+        let step = Step {
+            pod: &object,
+            now,
+            reader: client,
+            host: &self.host,
+            host_ip: &node.address,
+            pod_ip: &address,
+            awaited: Vec::new(),
+            events: Vec::new(),
+            again: None,
+        };
+        let mut pod = Pod::resume(step, self.memories.remove(&stored.uid).unwrap_or_default());
+        let had_sandbox = pod.has_sandbox;
+        if stored.deleting.is_some() {
+            pod.terminate();
+        } else {
+            pod.advance();
+        }
+        if pod.has_sandbox && !had_sandbox && !object["spec"]["hostNetwork"].flag() {
+            self.addresses_given = (self.addresses_given + 1) % (POD_SUBNETS * HOSTS_PER_SUBNET);
+        }
+        let written = self.write_status(client, stored, |status| pod.report(status)).await;
+        let Pod { step: Step { awaited, events, again, .. }, containers, .. } = pod;
+        if containers.iter().any(|container| container.memory != Memory::default()) {
+            self.memories.insert(stored.uid.clone(), containers.into_iter().map(|it| it.memory).collect());
+        }
+        let written = written?;
+        if written.revision != stored.revision {
+            self.reported = written.revision;
+        }
+        for Event { r#type, reason, message, field_path } in &events {
+            let origin = Origin { host: object["spec"]["nodeName"].text(), field_path };
+            self.events.record(client, stored, origin, r#type, reason, message).await;
+        }
+        self.blocked.set(&stored.key, awaited);
+        if written.view_or_default::<PodView>().has_ended() {
+            return self.wind_up(client, &written).await.map(|()| Next::OnChange);
+        }
+        Ok(again.map_or(Next::OnChange, Next::At))
+    }
+
+    /// Fails a pod that its node will not take. None of its containers gets a status. While the brake holds, the pod
+    /// only shows the reason, and starts after all if that is mended.
+    async fn reject(
+        &mut self,
+        client: &Client,
+        pod: &Object,
+        rejection: &Rejection,
+        now: Timestamp,
+    ) -> Result<Next, Status> {
+        let (Rejection { reason, message }, node) = (rejection, &pod.view_or_default::<PodView>().node);
+        let turn = self.brake.delays_loss_of(pod, now);
+        client
+            .edit_status(pod, |status| {
+                status.set("reason", reason.as_str());
+                status.set("message", format!("Pod was rejected: {message}"));
+                status.set("observedGeneration", pod.generation);
+                if turn.is_none() {
+                    status.set("phase", "Failed");
+                    status.set("startTime", stamp(now));
+                }
+            })
+            .await?;
+        self.blocked.set(&pod.key, Vec::from_iter(turn.map(|_| (NODES, Key::new("", node)))));
+        if let Some(turn) = turn {
+            return Ok(Next::At(turn));
+        }
+        let origin = Origin { host: node, field_path: "" };
+        self.events.record(client, pod, origin, "Warning", reason, message).await;
+        Ok(Next::OnChange)
+    }
+
+    /// A step cannot be taken twice, since it may have started a process. So its report goes on top of whatever has
+    /// been written in the meantime, unless that ended the pod.
+    async fn write_status(
+        &self,
+        client: &Client,
+        pod: &Arc<Object>,
+        report: impl Fn(&mut Value) + Sync,
+    ) -> Result<Arc<Object>, Status> {
+        let mut pod = Arc::clone(pod);
+        loop {
+            match client.edit_status(&pod, &report).await {
+                Err(status) if status.reason == Reason::Conflict => {
+                    let newer = client.get(PODS, &pod.key);
+                    pod = newer
+                        .filter(|it| it.uid == pod.uid && !it.view_or_default::<PodView>().has_ended())
+                        .ok_or(status)?;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Frees what a pod that has ended holds, its logs aside, and completes its deletion.
+    async fn wind_up(&mut self, client: &Client, pod: &Object) -> Result<(), Status> {
+        if self.memories.remove(&pod.uid).is_some() {
+            self.host.runtime.iter().for_each(|runtime| runtime.forget(&pod.uid));
+        }
+        if pod.deleting.is_some() && pod.view_or_default::<PodView>().deletion_grace > 0 {
+            self.remove(client, pod).await
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Fails and deletes a pod whose node does not exist, unless that may be yet to come.
+    async fn clear_away(&self, client: &Client, pod: &Object, now: Timestamp) -> Result<Next, Status> {
+        let patience = after(pod.created, NODE_GRACE);
+        if now < patience && pod.deleting.is_none() && pod.at("status.startTime").is_null() {
+            return Ok(Next::At(patience));
+        }
+        if !pod.view_or_default::<PodView>().has_ended() {
+            client
+                .edit_status(pod, |status| {
+                    status.set("phase", "Failed");
+                    set_condition(status, disruption("DeletionByPodGC", "PodGC: node no longer exists"), now);
+                })
+                .await?;
+        }
+        self.remove(client, pod).await.map(|()| Next::OnChange)
+    }
+
+    async fn remove(&self, client: &Client, pod: &Object) -> Result<(), Status> {
+        unless_gone(client.delete(pod, DeleteOptions { grace_period: Some(0), ..DeleteOptions::default() }).await)
+    }
+
+    fn free_address(&self) -> Ipv4Addr {
+        let (subnet, host) = (self.addresses_given / HOSTS_PER_SUBNET, self.addresses_given % HOSTS_PER_SUBNET + 1);
+        Ipv4Addr::from_bits(POD_NETWORK.to_bits() | subnet << 8 | host)
+    }
+}
+
+fn pod_garbage_collector() -> User {
+    User::service_account("kube-system", "pod-garbage-collector")
+}
+
+/// How many addresses come before that of `pod`, if it has one of ours.
+fn turn_of_address(pod: &Object) -> Option<u32> {
+    let address: Ipv4Addr = pod.at("status.podIP").text().parse().ok()?;
+    let offset = address.to_bits().checked_sub(POD_NETWORK.to_bits())?;
+    let (subnet, host) = (offset >> 8, offset & 0xff);
+    (subnet < POD_SUBNETS && (1..=HOSTS_PER_SUBNET).contains(&host)).then(|| subnet * HOSTS_PER_SUBNET + host - 1)
+}

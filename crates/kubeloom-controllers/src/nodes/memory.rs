@@ -1,0 +1,76 @@
+//! What a kubelet knows of a container beyond its status. For an uneventful one that is nothing, and is not kept.
+
+use jiff::Timestamp;
+use kubeloom_api::time::after;
+
+/// In seconds, as are the next two.
+const FIRST_BACKOFF: i64 = 10;
+const LONGEST_BACKOFF: i64 = 300;
+/// A run this long clears a container's record of crashes.
+const HEALTHY_RUN: i64 = 600;
+
+#[derive(Default, PartialEq)]
+pub struct Memory {
+    /// When a run with an outcome began. A status has only the second.
+    pub started: Option<Timestamp>,
+    /// Whether its run is a real process.
+    pub is_process: bool,
+    /// Whether that has been asked to end.
+    pub is_stopping: bool,
+    pub backoff: Option<Backoff>,
+    pub failed_pulls: u32,
+    crashes: u32,
+}
+
+/// A pause before a container's next attempt.
+#[derive(Clone, PartialEq)]
+pub struct Backoff {
+    pub cause: Setback,
+    pub seconds: i64,
+    pub until: Timestamp,
+    /// Another image is tried at once.
+    pub image: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setback {
+    Crash,
+    Pull,
+}
+
+impl Memory {
+    /// The first restart is immediate.
+    pub fn note_crash(&mut self, image: &str, since: Timestamp, now: Timestamp) {
+        if after(since, HEALTHY_RUN) < now {
+            self.crashes = 0;
+        }
+        self.backoff = Backoff::nth(self.crashes, Setback::Crash, image, now);
+        self.crashes = self.crashes.saturating_add(1);
+    }
+
+    pub fn note_failed_pull(&mut self, image: &str, now: Timestamp) {
+        self.failed_pulls = self.failed_pulls.saturating_add(1);
+        self.backoff = Backoff::nth(self.failed_pulls, Setback::Pull, image, now);
+    }
+}
+
+/// The length of a pause that has been doubled this many times.
+pub fn backoff_seconds(doublings: u32) -> i64 {
+    FIRST_BACKOFF.saturating_mul(2i64.saturating_pow(doublings)).min(LONGEST_BACKOFF)
+}
+
+impl Backoff {
+    /// Counting from one.
+    fn nth(n: u32, cause: Setback, image: &str, now: Timestamp) -> Option<Self> {
+        let seconds = backoff_seconds(n.checked_sub(1)?);
+        Some(Self { cause, seconds, until: after(now, seconds), image: image.into() })
+    }
+
+    /// Its length, as Go prints a duration.
+    pub fn length(&self) -> String {
+        match (self.seconds / 60, self.seconds % 60) {
+            (0, seconds) => format!("{seconds}s"),
+            (minutes, seconds) => format!("{minutes}m{seconds}s"),
+        }
+    }
+}

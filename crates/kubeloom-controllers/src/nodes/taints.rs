@@ -1,0 +1,147 @@
+//! Keeps the taints that mirror a node's state, and makes the pods of a node that has failed unready.
+
+use async_trait::async_trait;
+use compact_str::CompactString;
+use jiff::Timestamp;
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::Status;
+use kubeloom_api::time::{after, stamp};
+use kubeloom_apiserver::{Client, Reader};
+use kubeloom_kinds::conditions::set_condition;
+use kubeloom_kinds::resources::{NODES, PODS};
+use kubeloom_store::{Change, Key, Object};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::NodeView;
+use crate::controller::{Controller, Next, Wake};
+use crate::views::{PodView, on_node};
+
+pub const UNSCHEDULABLE_TAINT: &str = "node.kubernetes.io/unschedulable";
+const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
+const UNREACHABLE_TAINT: &str = "node.kubernetes.io/unreachable";
+pub const NO_SCHEDULE: &str = "NoSchedule";
+pub const NO_EXECUTE: &str = "NoExecute";
+/// How long a new node has to report whether it is ready, in seconds.
+const STARTUP_GRACE: i64 = 60;
+
+/// An entry of a node's `spec.taints`.
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Taint {
+    pub key: CompactString,
+    pub value: CompactString,
+    pub effect: CompactString,
+}
+
+impl Taint {
+    pub fn no_schedule(key: &'static str) -> Self {
+        Self { key: CompactString::const_new(key), effect: NO_SCHEDULE.into(), ..Self::default() }
+    }
+}
+
+/// An entry of a pod's `spec.tolerations`.
+#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Toleration {
+    key: CompactString,
+    operator: CompactString,
+    value: CompactString,
+    effect: CompactString,
+    pub toleration_seconds: Option<i64>,
+}
+
+impl Toleration {
+    pub fn covers(&self, taint: &Taint) -> bool {
+        (self.effect.is_empty() || self.effect == taint.effect)
+            && (self.key.is_empty() || self.key == taint.key)
+            && (self.operator == "Exists" || self.value == taint.value)
+    }
+}
+
+/// The keys of the taints with this effect that a node has to gain (true) or lose (false).
+pub fn corrections(node: &NodeView, effect: &'static str) -> impl Iterator<Item = (&'static str, bool)> {
+    let has = move |key| node.taints.iter().any(|taint| taint.key == key && taint.effect == effect);
+    let readiness = [(NOT_READY_TAINT, node.readiness == "False"), (UNREACHABLE_TAINT, node.readiness == "Unknown")];
+    let cordon = (effect == NO_SCHEDULE).then_some((UNSCHEDULABLE_TAINT, node.unschedulable));
+    readiness.into_iter().chain(cordon).filter(move |(key, wanted)| has(*key) != *wanted)
+}
+
+/// Makes the [`corrections`], if there are any.
+pub async fn correct(client: &Client, node: &Object, effect: &'static str, now: Timestamp) -> Result<(), Status> {
+    let view = node.view_or_default();
+    if corrections(&view, effect).next().is_none() {
+        return Ok(());
+    }
+    let corrected = client
+        .edit(node, |object| {
+            let mut taints = object["spec"]["taints"].items().to_vec();
+            for (key, wanted) in corrections(&view, effect) {
+                taints.retain(|taint| taint["key"] != key || taint["effect"] != effect);
+                taints.extend(wanted.then(|| json!({"key": key, "effect": effect, "timeAdded": stamp(now)})));
+            }
+            object.field("spec").set("taints", taints);
+        })
+        .await;
+    corrected.map(drop)
+}
+
+/// Acts on a node that has failed, or has never reported.
+pub struct Tainter;
+
+#[async_trait(?Send)]
+impl Controller for Tainter {
+    fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
+        let Some(node) = change.current().filter(|object| &*object.resource == NODES) else { return Ok(()) };
+        let view = node.view_or_default::<NodeView>();
+        if view.readiness.is_empty() || corrections(&view, NO_EXECUTE).next().is_some() {
+            wake.object(node);
+        }
+        if !view.ready && change.old().is_some_and(|old| old.view_or_default::<NodeView>().ready) {
+            reader.find(PODS, "", on_node(node.name())).iter().for_each(|pod| wake.object(pod));
+        }
+        Ok(())
+    }
+
+    async fn reconcile(&mut self, client: &Client, resource: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
+        match client.get(resource, key) {
+            Some(pod) if resource == PODS => self.make_unready(client, &pod, now).await?,
+            Some(node) if node.view_or_default::<NodeView>().readiness.is_empty() => {
+                return self.await_report(client, &node, now).await;
+            }
+            Some(node) => correct(client, &node, NO_EXECUTE, now).await?,
+            None => {}
+        }
+        Ok(Next::OnChange)
+    }
+}
+
+impl Tainter {
+    /// Gives up on a node whose kubelet is not heard from, or pods would go there and never start.
+    async fn await_report(&self, client: &Client, node: &Object, now: Timestamp) -> Result<Next, Status> {
+        let patience = after(node.created, STARTUP_GRACE);
+        if now < patience {
+            return Ok(Next::At(patience));
+        }
+        let unknown = json!({
+            "type": "Ready",
+            "status": "Unknown",
+            "reason": "NodeStatusNeverUpdated",
+            "message": "Kubelet never posted node status.",
+            "lastHeartbeatTime": stamp(node.created),
+        });
+        client.edit_status(node, |status| set_condition(status, unknown.clone(), now)).await.map(|_| Next::OnChange)
+    }
+
+    /// Its containers stay as they were last reported, since nobody knows better.
+    async fn make_unready(&self, client: &Client, pod: &Object, now: Timestamp) -> Result<(), Status> {
+        let view = pod.view_or_default::<PodView>();
+        let node = client.get(NODES, &Key::new("", &view.node));
+        if view.ready && node.is_some_and(|node| !node.view_or_default::<NodeView>().ready) {
+            client
+                .edit_status(pod, |status| set_condition(status, json!({"type": "Ready", "status": "False"}), now))
+                .await?;
+        }
+        Ok(())
+    }
+}

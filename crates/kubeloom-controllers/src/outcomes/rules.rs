@@ -1,0 +1,134 @@
+//! Giving outcomes to pods that a test does not write itself.
+
+use std::collections::HashSet;
+
+use compact_str::CompactString;
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::selector::LabelSelector;
+use kubeloom_apiserver::Reader;
+use kubeloom_kinds::resources::PODS;
+use kubeloom_store::{Key, Selector};
+use parking_lot::Mutex;
+
+use super::{Outcome, Subject};
+
+/// Gives an [`Outcome`] to the main containers of every pod, or of those that it is narrowed to.
+///
+/// ```
+/// # use kubeloom_controllers::outcomes::{Outcome, PodRule};
+/// let rule = PodRule::new(Outcome::new().exit(1)).labelled("job-name", "backup").first(2);
+/// assert_eq!("selector=job-name=backup first=2 exit=1".parse(), Ok(rule));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct PodRule {
+    pub(super) selector: LabelSelector,
+    pub(super) image: Option<String>,
+    pub(super) container: Option<String>,
+    pub(super) first: Option<usize>,
+    pub(super) outcome: Outcome,
+}
+
+impl PodRule {
+    /// A rule for every pod.
+    pub fn new(outcome: Outcome) -> Self {
+        Self { selector: LabelSelector::default(), image: None, container: None, first: None, outcome }
+    }
+
+    /// Only for pods with this label.
+    pub fn labelled(self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { selector: self.selector.equals(key, value), ..self }
+    }
+
+    /// Only for the pods that `selector` selects. It replaces the labels given so far.
+    pub fn selector(self, selector: LabelSelector) -> Self {
+        Self { selector, ..self }
+    }
+
+    /// Only for containers with this image, init containers too. Without a tag or digest it stands for any.
+    pub fn image(self, image: impl Into<String>) -> Self {
+        Self { image: Some(image.into()), ..self }
+    }
+
+    /// Only for containers of this name, init containers too.
+    pub fn container(self, name: impl Into<String>) -> Self {
+        Self { container: Some(name.into()), ..self }
+    }
+
+    /// Only for the first `count` pods that it is applied to.
+    pub fn first(self, count: usize) -> Self {
+        Self { first: Some(count), ..self }
+    }
+
+    fn matches(&self, subject: &Subject<'_>) -> bool {
+        (subject.is_main || self.image.is_some() || self.container.is_some())
+            && self.image.as_ref().is_none_or(|image| is_version_of(subject.image, image))
+            && self.container.as_ref().is_none_or(|name| name == subject.name)
+            && self.selector.matches_labels(&subject.pod["metadata"]["labels"])
+            && self.outcome.covers(subject)
+    }
+}
+
+/// The pods that `rules` may have a say in.
+pub fn pods_under(rules: &[PodRule], reader: &Reader) -> Vec<Key> {
+    let selectors = rules.iter().map(|rule| Selector::default().labelled(rule.selector.clone()));
+    selectors.flat_map(|selector| reader.select(PODS, &selector)).map(|pod| pod.key.clone()).collect()
+}
+
+/// A colon before a slash sets off a registry's port, not a tag.
+fn is_version_of(image: &str, name: &str) -> bool {
+    image.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with([':', '@']) && !rest.contains('/'))
+}
+
+/// The rules of a cluster, oldest first.
+#[derive(Default)]
+pub struct PodRules(Mutex<Vec<Entry>>);
+
+struct Entry {
+    rule: PodRule,
+    /// The uids of the pods that count towards its limit, if it has one.
+    taken: HashSet<CompactString>,
+}
+
+impl Entry {
+    fn takes(&mut self, uid: &str) -> bool {
+        self.rule
+            .first
+            .is_none_or(|limit| self.taken.contains(uid) || self.taken.len() < limit && self.taken.insert(uid.into()))
+    }
+}
+
+impl PodRules {
+    /// Adds a rule after the others.
+    pub fn add(&self, rule: PodRule) {
+        self.0.lock().push(Entry { rule, taken: HashSet::new() });
+    }
+
+    /// Removes them all, and gives them.
+    pub fn clear(&self) -> Vec<PodRule> {
+        self.0.lock().drain(..).map(|entry| entry.rule).collect()
+    }
+
+    /// Those that are in force.
+    pub fn list(&self) -> Vec<PodRule> {
+        self.0.lock().iter().map(|entry| entry.rule.clone()).collect()
+    }
+
+    /// What its pod's annotations ask of a container, or else the first rule that fits.
+    pub(crate) fn outcome_of(&self, subject: &Subject<'_>) -> Option<Outcome> {
+        Outcome::annotated(subject).or_else(|| {
+            let (uid, mut entries) = (subject.pod["metadata"]["uid"].text(), self.0.lock());
+            let mut matching = entries.iter_mut().filter(|entry| entry.rule.matches(subject));
+            matching.find_map(|entry| entry.takes(uid).then(|| entry.rule.outcome.clone()))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_image_without_a_tag_stands_for_any() {
+        let images = ["app", "app:2", "app@sha256:0", "apple", "app:5000/other", "my/app"];
+        assert_eq!(images.map(|image| super::is_version_of(image, "app")), [true, true, true, false, false, false]);
+    }
+}

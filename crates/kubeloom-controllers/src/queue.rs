@@ -1,0 +1,137 @@
+//! What the controllers have left to do, now and later.
+
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use compact_str::CompactString;
+use jiff::Timestamp;
+use kubeloom_store::{Key, Object};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(5);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
+/// Ample for a client on a busy machine to get from a write to its watch.
+const PAUSE: Duration = Duration::from_secs(3);
+
+/// An object for one controller to look at.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Task {
+    pub controller: usize,
+    pub resource: CompactString,
+    pub key: Key,
+}
+
+/// First come, first served, and each task only once: a burst of changes to an owner's pods costs one look.
+#[derive(Default)]
+pub(super) struct Queue {
+    ready: VecDeque<Task>,
+    /// Each with the end of its pause, in the machine's time.
+    paused: VecDeque<(Instant, Task)>,
+    /// The ready and the paused.
+    waiting: HashSet<Task>,
+    timers: BTreeSet<(Timestamp, Task)>,
+    due: HashMap<Task, Timestamp>,
+    failures: HashMap<Task, u32>,
+}
+
+impl Queue {
+    pub fn push(&mut self, task: Task) {
+        if self.waiting.insert(task.clone()) {
+            self.ready.push_back(task);
+        }
+    }
+
+    fn push_front(&mut self, task: Task) {
+        if self.waiting.insert(task.clone()) {
+            self.ready.push_front(task);
+        }
+    }
+
+    fn pause(&mut self, task: Task) {
+        if self.waiting.insert(task.clone()) {
+            self.paused.push_back((Instant::now() + PAUSE, task));
+        }
+    }
+
+    /// Ends every pause early, and says whether there was one.
+    pub fn resume_all(&mut self) -> bool {
+        let was_paused = !self.paused.is_empty();
+        self.ready.extend(self.paused.drain(..).map(|(_, task)| task));
+        was_paused
+    }
+
+    pub fn until_next_resumption(&self) -> Duration {
+        self.paused.front().map_or(Duration::MAX, |(end, _)| end.saturating_duration_since(Instant::now()))
+    }
+
+    /// The next task to run at `now`. Its timer is dropped, since a look that needs one sets it again.
+    pub fn pop(&mut self, now: Timestamp) -> Option<Task> {
+        while self.next_timer().is_some_and(|time| time <= now)
+            && let Some((_, task)) = self.timers.pop_first()
+        {
+            self.push(task);
+        }
+        while let Some((_, task)) = self.paused.pop_front_if(|(end, _)| *end <= Instant::now()) {
+            self.ready.push_back(task);
+        }
+        let task = self.ready.pop_front()?;
+        self.waiting.remove(&task);
+        if let Some(time) = self.due.remove(&task) {
+            self.timers.remove(&(time, task.clone()));
+        }
+        Some(task)
+    }
+
+    pub fn next_timer(&self) -> Option<Timestamp> {
+        self.timers.first().map(|(time, _)| *time)
+    }
+
+    pub fn succeeded(&mut self, task: Task, again: Option<Timestamp>) {
+        self.failures.remove(&task);
+        if let Some(time) = again {
+            self.set_timer(task, time);
+        }
+    }
+
+    pub fn failed(&mut self, task: Task, now: Timestamp) {
+        let failures = self.failures.entry(task.clone()).or_default();
+        let delay = FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(*failures)).min(LONGEST_BACKOFF);
+        *failures = failures.saturating_add(1);
+        self.set_timer(task, now.checked_add(delay).unwrap_or(Timestamp::MAX));
+    }
+
+    fn set_timer(&mut self, task: Task, time: Timestamp) {
+        // Later times are cut to the calendar's end, so a clock that stands there would fire them for ever.
+        if time < Timestamp::MAX {
+            self.due.insert(task.clone(), time);
+            self.timers.insert((time, task));
+        }
+    }
+}
+
+/// A controller's way to ask for a look at an object.
+pub struct Wake<'a> {
+    pub(super) queue: &'a mut Queue,
+    pub(super) controller: usize,
+}
+
+impl Wake<'_> {
+    pub fn key(&mut self, resource: &str, key: Key) {
+        self.queue.push(Task { controller: self.controller, resource: resource.into(), key });
+    }
+
+    /// Ahead of all that waits, unless this is waiting already.
+    pub fn first(&mut self, resource: &str, key: Key) {
+        self.queue.push_front(Task { controller: self.controller, resource: resource.into(), key });
+    }
+
+    pub fn object(&mut self, object: &Object) {
+        self.key(&object.resource, object.key.clone());
+    }
+
+    /// Once clients have had time to see it as it is. That is the machine's time, which passes on a manual clock too.
+    /// Settling ends the pause, and no other call does.
+    pub fn after_pause(&mut self, object: &Object) {
+        let (resource, key) = ((&*object.resource).into(), object.key.clone());
+        self.queue.pause(Task { controller: self.controller, resource, key });
+    }
+}

@@ -1,0 +1,152 @@
+//! How long Events are kept: for an hour after their last write, as upstream. The oldest of those that the cluster
+//! itself has recorded may go sooner. Each pod brings four, so without a limit they would take more memory than the pods.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::Status;
+use kubeloom_api::time::{after, time_in, to_the_second};
+use kubeloom_apiserver::{Client, Reader};
+use kubeloom_kinds::resources::EVENTS;
+use kubeloom_store::{Change, Key, Object};
+use serde_json::json;
+
+use crate::controller::{CONTROLLER_MANAGER, Controller, KUBELET, Next, SCHEDULER, Wake};
+
+/// In seconds.
+const TIME_TO_LIVE: i64 = 3600;
+const MAX_EVENTS: usize = 4_000;
+
+/// Removes the Events whose time is up. They share one timer, and those of one second go together.
+pub struct EventExpiry {
+    /// Events up to this revision were written before a restart.
+    restored_until: u64,
+    /// When each Event goes, and the revision of it that does.
+    leases: HashMap<Key, (Timestamp, u64)>,
+    by_expiry: BTreeSet<(Timestamp, Key)>,
+}
+
+impl EventExpiry {
+    pub fn new(reader: &Reader) -> Self {
+        let (leases, by_expiry) = Default::default();
+        Self { restored_until: reader.revision(), leases, by_expiry }
+    }
+
+    /// The store keeps no time of writing, but across a restart an object's field managers do.
+    fn last_write(&self, reader: &Reader, event: &Object) -> Timestamp {
+        let now = to_the_second(reader.now());
+        if event.revision > self.restored_until {
+            return now;
+        }
+        let managers = json!(event.managers);
+        managers.items().iter().filter_map(|entry| time_in(&entry["time"])).fold(event.created, Ord::max).min(now)
+    }
+}
+
+#[async_trait(?Send)]
+impl Controller for EventExpiry {
+    fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
+        let event = change.latest();
+        if &*event.resource != EVENTS {
+            return Ok(());
+        }
+        if let Some((expiry, _)) = self.leases.remove(&event.key) {
+            self.by_expiry.remove(&(expiry, event.key.clone()));
+        }
+        if change.current().is_some() {
+            let expiry = after(self.last_write(reader, event), TIME_TO_LIVE);
+            if self.by_expiry.first().is_none_or(|(earliest, _)| expiry < *earliest) {
+                wake.key(EVENTS, Key::new("", ""));
+            }
+            self.leases.insert(event.key.clone(), (expiry, event.revision));
+            self.by_expiry.insert((expiry, event.key.clone()));
+        }
+        Ok(())
+    }
+
+    /// Finalizers do not hold an Event back, since upstream's expire in etcd.
+    async fn reconcile(&mut self, client: &Client, _: &str, _: &Key, now: Timestamp) -> Result<Next, Status> {
+        while self.by_expiry.first().is_some_and(|(expiry, _)| *expiry <= now)
+            && let Some((_, key)) = self.by_expiry.pop_first()
+        {
+            // One that has just been written to stays, and gets a new lease when that is heard of.
+            if let Some(((_, revision), event)) = self.leases.remove(&key).zip(client.get(EVENTS, &key))
+                && event.revision == revision
+            {
+                client.expire(&event);
+            }
+        }
+        Ok(self.by_expiry.first().map_or(Next::OnChange, |(expiry, _)| Next::At(*expiry)))
+    }
+}
+
+/// Removes the oldest of the cluster's own Events, when there are too many.
+pub struct EventLimit {
+    /// The oldest first.
+    recorded: VecDeque<Key>,
+    limit: usize,
+}
+
+impl EventLimit {
+    pub fn new() -> Self {
+        Self { recorded: VecDeque::new(), limit: MAX_EVENTS }
+    }
+}
+
+#[async_trait(?Send)]
+impl Controller for EventLimit {
+    fn observe(&mut self, _: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
+        let event = change.latest();
+        let is_ours = |manager| matches!(manager, CONTROLLER_MANAGER | SCHEDULER | KUBELET);
+        if &*event.resource != EVENTS || change.old().is_some() || !event.managers.names().any(is_ours) {
+            return Ok(());
+        }
+        self.recorded.push_back(event.key.clone());
+        if self.recorded.len() > self.limit
+            && let Some(oldest) = self.recorded.pop_front()
+        {
+            // In a burst it would otherwise wait behind the very work that makes the events.
+            wake.first(EVENTS, oldest);
+        }
+        Ok(())
+    }
+
+    async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, _: Timestamp) -> Result<Next, Status> {
+        if let Some(event) = client.get(EVENTS, key).filter(|event| event.finalizers.is_empty()) {
+            // One that has just been written to may stay.
+            client.expire(&event);
+        }
+        Ok(Next::OnChange)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use kubeloom_api::user::User;
+    use kubeloom_apiserver::Registry;
+    use kubeloom_apiserver::admission::Chain;
+    use kubeloom_store::Store;
+
+    use super::*;
+    use crate::runner::{Idle, Registration};
+
+    #[tokio::test]
+    async fn only_the_oldest_of_the_clusters_own_events_go() {
+        let (store, idle) = (Store::default(), Idle::default());
+        let registry = Arc::new(Registry::new(store.clone(), Arc::default(), Arc::default(), Chain::default()));
+        let client = |manager| Client::new(Arc::clone(&registry), User::admin(), manager);
+        let controller = Box::new(EventLimit { limit: 2, ..EventLimit::new() });
+        let (handle, limit) = (idle.handle(), Registration { controller, client: client("test") });
+        let _runner = idle.start(&store, Arc::default(), vec![limit]).unwrap();
+        for (manager, name) in [("operator", "a"), (KUBELET, "b"), (SCHEDULER, "c"), (KUBELET, "d")] {
+            let event = json!({"metadata": {"namespace": "default", "name": name}, "reason": "Started"});
+            client(manager).create(EVENTS, event).await.unwrap();
+        }
+        handle.settle().await;
+        assert_eq!(store.list(EVENTS, "").iter().map(|event| event.name()).collect::<Vec<_>>(), ["a", "c", "d"]);
+    }
+}

@@ -1,0 +1,97 @@
+//! The thread that runs the controllers. Having its own keeps a large scale-up from holding up the requests, or
+//! the host program's runtime.
+
+#[cfg(test)]
+mod tests;
+mod worker;
+
+use std::io;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use kubeloom_apiserver::{Client, Clock};
+use kubeloom_store::{Key, Store};
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::sync::oneshot;
+
+use worker::{Advance, Message, Worker};
+
+use crate::controller::Controller;
+
+/// A controller, and the client that it writes through.
+pub struct Registration {
+    pub(crate) controller: Box<dyn Controller>,
+    pub(crate) client: Client,
+}
+
+/// The owner of the controllers' thread. Dropping it ends the thread, and any write that one of them awaits.
+pub struct Runner {
+    handle: Handle,
+    thread: Option<JoinHandle<()>>,
+}
+
+/// A way to wait for the controllers, and to lead them through time.
+#[derive(Clone)]
+pub struct Handle(UnboundedSender<Message>);
+
+/// A runner that has yet to be given its controllers, some of which need its [`Handle`].
+pub struct Idle {
+    handle: Handle,
+    inbox: UnboundedReceiver<Message>,
+}
+
+impl Default for Idle {
+    fn default() -> Self {
+        let (sender, inbox) = mpsc::unbounded_channel();
+        Self { handle: Handle(sender), inbox }
+    }
+}
+
+impl Idle {
+    /// The handle that it will have.
+    pub fn handle(&self) -> Handle {
+        self.handle.clone()
+    }
+
+    /// Starts `controllers`, which hear of every object in `store` and then of every change.
+    pub fn start(self, store: &Store, clock: Arc<Clock>, controllers: Vec<Registration>) -> io::Result<Runner> {
+        let Self { handle, inbox } = self;
+        let changes = handle.clone();
+        store.follow("", move |change| changes.0.send(Message::Changed(change.clone())).is_ok());
+        let thread = thread::Builder::new().name("kubeloom-controllers".into()).spawn(move || {
+            match tokio::runtime::Builder::new_current_thread().enable_time().build() {
+                Ok(runtime) => runtime.block_on(Worker::new(clock, controllers).run(inbox)),
+                Err(error) => tracing::error!(%error, "the controllers have no runtime"),
+            }
+        })?;
+        Ok(Runner { handle, thread: Some(thread) })
+    }
+}
+
+impl Handle {
+    /// Moves the clock on from one timer to the next, and returns once the controllers are idle at the end.
+    pub async fn advance(&self, by: Duration) {
+        let (done, idle) = oneshot::channel();
+        // Either step fails only if the thread has ended, and then it is idle.
+        let _ = self.0.send(Message::Advance(Advance { by, until: None, done }));
+        let _ = idle.await;
+    }
+
+    /// Returns once the controllers have nothing left to do but wait for a change or a later time.
+    pub async fn settle(&self) {
+        self.advance(Duration::ZERO).await;
+    }
+
+    /// Has the kubelet look at a pod for which something outside the store has changed.
+    pub fn revisit(&self, pod: Key) {
+        let _ = self.0.send(Message::Revisit(pod));
+    }
+}
+
+impl Drop for Runner {
+    fn drop(&mut self) {
+        let _ = self.handle.0.send(Message::Stop);
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}

@@ -1,0 +1,217 @@
+//! The controllers as tasks on one thread.
+//!
+//! All take their turns from one queue, so while no write has to wait they run in an order that repeats. One that
+//! does wait is set aside, its news and its turns are kept for it, and the others go on.
+
+use std::collections::VecDeque;
+use std::future::poll_fn;
+use std::mem::take;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use futures_util::future::LocalBoxFuture;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use jiff::Timestamp;
+use kubeloom_api::status::{Reason, Status};
+use kubeloom_apiserver::Clock;
+use kubeloom_store::{Change, Key};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::oneshot;
+use tokio::task::{coop, yield_now};
+
+use super::Registration;
+use crate::controller::Next;
+use crate::queue::{Queue, Task, Wake};
+
+pub enum Message {
+    Changed(Change),
+    Revisit(Key),
+    Advance(Advance),
+    Stop,
+}
+
+/// A stretch of time to play through.
+pub struct Advance {
+    pub by: Duration,
+    /// Fixed when its turn comes, so that stretches which are asked for together add up.
+    pub until: Option<Timestamp>,
+    pub done: oneshot::Sender<()>,
+}
+
+pub struct Worker {
+    clock: Arc<Clock>,
+    slots: Vec<Slot>,
+    queue: Queue,
+    /// The reconciles that wait for a write.
+    in_flight: FuturesUnordered<LocalBoxFuture<'static, Reconciled>>,
+    advances: VecDeque<Advance>,
+}
+
+#[derive(Default)]
+struct Slot {
+    /// None while it reconciles.
+    registration: Option<Box<Registration>>,
+    /// What has come in the meantime.
+    news: Vec<News>,
+    turns: Vec<Task>,
+}
+
+#[derive(Clone)]
+enum News {
+    Changed(Change),
+    Revisit(Key),
+}
+
+struct Reconciled {
+    registration: Box<Registration>,
+    task: Task,
+    outcome: Result<Next, Status>,
+}
+
+impl Worker {
+    pub fn new(clock: Arc<Clock>, controllers: Vec<Registration>) -> Self {
+        let slots = controllers.into_iter().map(|it| Slot { registration: Some(Box::new(it)), ..Slot::default() });
+        let (queue, in_flight, advances) = Default::default();
+        Self { clock, slots: slots.collect(), queue, in_flight, advances }
+    }
+
+    pub async fn run(mut self, mut inbox: UnboundedReceiver<Message>) {
+        loop {
+            // Every change is announced before the next turn, so a controller has always heard of its own writes.
+            let message = match inbox.try_recv() {
+                Ok(message) => message,
+                Err(_) if self.resume().await || self.take_turn().await || self.move_clock() => continue,
+                Err(_) => tokio::select! {
+                    biased;
+                    message = inbox.recv() => message.unwrap_or(Message::Stop),
+                    Some(reconciled) = self.in_flight.next() => {
+                        self.conclude(reconciled);
+                        continue;
+                    }
+                    () = tokio::time::sleep(until_next_timer(&self.queue, &self.clock)) => continue,
+                },
+            };
+            match message {
+                Message::Changed(change) => self.announce(&News::Changed(change)),
+                Message::Revisit(pod) => self.announce(&News::Revisit(pod)),
+                // Settling needs no time to pass, so it does not wait for others' advances.
+                Message::Advance(advance) if advance.by.is_zero() => self.advances.push_front(advance),
+                Message::Advance(advance) => self.advances.push_back(advance),
+                Message::Stop => return,
+            }
+        }
+    }
+
+    fn announce(&mut self, news: &News) {
+        (0..self.slots.len()).for_each(|controller| self.tell(controller, news));
+    }
+
+    fn tell(&mut self, index: usize, news: &News) {
+        let slot = &mut self.slots[index];
+        let Some(Registration { controller, client }) = slot.registration.as_deref_mut() else {
+            return slot.news.push(news.clone());
+        };
+        let wake = &mut Wake { queue: &mut self.queue, controller: index };
+        let heard = catch_unwind(AssertUnwindSafe(|| match news {
+            News::Changed(change) => controller.observe(client, change, wake),
+            News::Revisit(pod) => {
+                controller.observe_runtime(pod, wake);
+                Ok(())
+            }
+        }));
+        if let Err(status) = heard.unwrap_or_else(|_| Err(panicked())) {
+            tracing::error!(%status, "a controller could not take in a change");
+        }
+    }
+
+    /// Begins the next reconcile, and says whether there was one. Most end at once.
+    async fn take_turn(&mut self) -> bool {
+        let now = self.clock.now();
+        let Some(task) = self.queue.pop(now) else { return false };
+        let slot = &mut self.slots[task.controller];
+        let Some(mut registration) = slot.registration.take() else {
+            slot.turns.push(task);
+            return true;
+        };
+        // Under tokio's budget, a write could wait only because many had come before it.
+        let mut reconcile = Box::pin(coop::unconstrained(async move {
+            let Registration { controller, client } = &mut *registration;
+            let outcome = AssertUnwindSafe(controller.reconcile(client, &task.resource, &task.key, now));
+            let outcome = outcome.catch_unwind().await.unwrap_or_else(|_| Err(panicked()));
+            Reconciled { registration, task, outcome }
+        }));
+        match poll_fn(|context| Poll::Ready(reconcile.poll_unpin(context))).await {
+            Poll::Ready(reconciled) => self.conclude(reconciled),
+            Poll::Pending => self.in_flight.push(reconcile),
+        }
+        true
+    }
+
+    /// Lets the reconciles that wait go on, however busy the others are, and says whether one has ended.
+    async fn resume(&mut self) -> bool {
+        if self.in_flight.is_empty() {
+            return false;
+        }
+        yield_now().await;
+        match poll_fn(|context| Poll::Ready(self.in_flight.poll_next_unpin(context))).await {
+            Poll::Ready(Some(reconciled)) => self.conclude(reconciled),
+            Poll::Ready(None) | Poll::Pending => return false,
+        }
+        true
+    }
+
+    fn conclude(&mut self, Reconciled { registration, task, outcome }: Reconciled) {
+        let index = task.controller;
+        match outcome {
+            Ok(Next::OnChange) => self.queue.succeeded(task, None),
+            Ok(Next::At(time)) => self.queue.succeeded(task, Some(time)),
+            // Someone else wrote first, so there is something new to look at.
+            Err(status) if status.reason == Reason::Conflict => self.queue.push(task),
+            Err(status) => {
+                tracing::debug!(resource = %task.resource, key = %task.key, %status, "reconciling failed");
+                self.queue.failed(task, self.clock.now());
+            }
+        }
+        let Slot { news, turns, .. } = take(&mut self.slots[index]);
+        self.slots[index].registration = Some(registration);
+        turns.into_iter().for_each(|task| self.queue.push(task));
+        news.iter().for_each(|news| self.tell(index, news));
+    }
+
+    /// Takes one step of the first advance, and says whether there was one. No time is skipped under a call in flight.
+    fn move_clock(&mut self) -> bool {
+        if !self.in_flight.is_empty() {
+            return false;
+        }
+        // Whoever settles or advances wants the outcome, and has no use for a pause.
+        if !self.advances.is_empty() && self.queue.resume_all() {
+            return true;
+        }
+        let Some(mut advance) = self.advances.pop_front() else { return false };
+        let until = *advance.until.get_or_insert(self.clock.now().checked_add(advance.by).unwrap_or(Timestamp::MAX));
+        match self.queue.next_timer().filter(|timer| *timer <= until) {
+            // Its caller has given up, as one who asks for centuries will.
+            _ if advance.done.is_closed() => {}
+            Some(timer) => {
+                self.clock.skip_to(timer);
+                self.advances.push_front(advance);
+            }
+            None => {
+                self.clock.skip_to(until);
+                let _ = advance.done.send(());
+            }
+        }
+        true
+    }
+}
+
+fn until_next_timer(queue: &Queue, clock: &Clock) -> Duration {
+    queue.next_timer().map_or(Duration::MAX, |time| clock.wait_for(time)).min(queue.until_next_resumption())
+}
+
+fn panicked() -> Status {
+    Status::internal("the controller panicked")
+}

@@ -1,0 +1,200 @@
+//! Where a pod's PersistentVolumeClaims let it go.
+
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use kubeloom_api::json::ValueExt;
+use kubeloom_apiserver::Reader;
+use kubeloom_kinds::index::MOUNTS;
+use kubeloom_kinds::resources::{PODS, PVCS, PVS, STORAGE_CLASSES};
+use kubeloom_kinds::{claims_of, storage_class_of};
+use kubeloom_store::{Key, Object, Term};
+use serde_json::Value;
+
+use super::obstacle::Obstacle;
+use crate::binder::{NO_PROVISIONER, SELECTED_NODE, check_owner, fit};
+use crate::blocked::Awaited;
+use crate::views::{NodeSelector, VolumeView};
+
+/// The labels that tie a volume to zones or regions, each with the label that a node may have in its place.
+const ZONE_LABELS: [(&str, &str); 4] = [
+    ("failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"),
+    ("failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"),
+    ("topology.kubernetes.io/zone", "topology.kubernetes.io/zone"),
+    ("topology.kubernetes.io/region", "topology.kubernetes.io/region"),
+];
+
+/// The default is that of a pod that may go anywhere.
+#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Volumes {
+    /// The other pods on nodes that name one of its `ReadWriteOncePod` claims.
+    pub rivals: Vec<Key>,
+    /// Those of the volumes of its bound claims.
+    affinities: Vec<NodeSelector>,
+    /// An entry of [`ZONE_LABELS`] that such a volume has, and its value.
+    zones: Vec<((&'static str, &'static str), CompactString)>,
+    /// The smallest first, which is the order in which they choose their volumes. As upstream, a claim that the pod names
+    /// twice has to find two.
+    delayed: Vec<DelayedClaim>,
+}
+
+/// An unbound claim of a `WaitForFirstConsumer` class.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct DelayedClaim {
+    key: Key,
+    /// The node that its volume is being provisioned for, if any.
+    selected_node: Option<CompactString>,
+    /// The volumes that it may have, the smallest first, each with its node affinity.
+    volumes: Vec<(Key, Arc<NodeSelector>)>,
+    /// Whether its one volume names it already.
+    is_reserved: bool,
+    /// Where its class can provision a volume; none if it has no provisioner.
+    provisions_on: Option<NodeSelector>,
+}
+
+/// How a delayed claim gets its volume.
+pub struct Binding<'a> {
+    pub claim: &'a Key,
+    /// None if one is to be provisioned.
+    pub volume: Option<&'a Key>,
+    /// Whether that has been asked for.
+    pub is_underway: bool,
+}
+
+impl Volumes {
+    /// The error is why the pod can go on no node. Adds to `awaited` the objects that the answer depends on.
+    pub fn of(reader: &Reader, pod: &Object, spec: &Value, awaited: &mut Vec<Awaited>) -> Result<Self, String> {
+        let is_claim = |volume: &Value| volume.get("persistentVolumeClaim").or(volume.get("ephemeral")).is_some();
+        let mut volumes = Self::default();
+        if !spec["volumes"].items().iter().any(is_claim) {
+            return Ok(volumes);
+        }
+        let mut claims = usable_claims(reader, pod, awaited)?;
+        claims.sort_by_cached_key(|(stored, claim)| (fit::request(claim), stored.key.clone()));
+        for (stored, claim) in &claims {
+            if claim["spec"]["accessModes"].items().iter().any(|mode| mode == "ReadWriteOncePod") {
+                let users = reader.find(PODS, "", Term::Indexed(MOUNTS, stored.key.as_str()));
+                volumes.rivals.extend(users.iter().map(|user| user.key.clone()));
+            }
+            let name = claim["spec"]["volumeName"].text();
+            if claim["status"]["phase"] == "Bound" {
+                awaited.push((PVS, Key::new("", name)));
+                let volume = reader.get(PVS, &Key::new("", name));
+                volumes.add_bound(&*volume.ok_or_else(|| format!("persistentvolume {name:?} not found"))?);
+                continue;
+            }
+            let class = Key::new("", storage_class_of(claim).unwrap_or_default());
+            awaited.push((STORAGE_CLASSES, class.clone()));
+            let class = reader.get(STORAGE_CLASSES, &class).map(|class| class.to_value()).unwrap_or_default();
+            if !name.is_empty() || !fit::is_delayed(&class) {
+                return Err("pod has unbound immediate PersistentVolumeClaims".into());
+            }
+            volumes.delayed.push(DelayedClaim::of(reader, stored, claim, &class));
+        }
+        volumes.delayed.dedup_by(|later, earlier| later.key == earlier.key && later.is_reserved);
+        awaited.extend(volumes.rivals.iter().map(|rival| (PODS, rival.clone())));
+        Ok(volumes)
+    }
+
+    fn add_bound(&mut self, volume: &Object) {
+        self.affinities
+            .extend(Some(NodeSelector::of_volume(&volume.to_value())).filter(|it| *it != Default::default()));
+        self.zones.extend(ZONE_LABELS.into_iter().filter_map(|label| Some((label, volume.label(label.0)?.into()))));
+    }
+
+    pub fn obstacles(&self, node: &Object) -> Vec<Obstacle<'static>> {
+        let is_out_of_reach = !self.affinities.iter().all(|affinity| affinity.selects_labels(node));
+        let found = [(is_out_of_reach, Obstacle::VolumeAffinity), (self.bindings(node).is_none(), Obstacle::NoVolume)];
+        let mut obstacles: Vec<_> =
+            found.into_iter().filter_map(|(is_so, obstacle)| is_so.then_some(obstacle)).collect();
+        if obstacles.is_empty() && !self.zones.is_empty() && !self.is_in_zone(node) {
+            obstacles.push(Obstacle::VolumeZone);
+        }
+        obstacles
+    }
+
+    /// How each delayed claim would get a volume on `node`, if all can.
+    pub fn bindings(&self, node: &Object) -> Option<Vec<Binding<'_>>> {
+        let mut bindings: Vec<Binding<'_>> = Vec::new();
+        for claim in &self.delayed {
+            let is_free = |volume: &Key| bindings.iter().all(|earlier| earlier.volume != Some(volume));
+            let found =
+                claim.volumes.iter().find(|(volume, affinity)| affinity.selects_labels(node) && is_free(volume));
+            let is_underway = match found {
+                Some(_) => claim.is_reserved,
+                None if claim.can_be_provisioned_on(node) => claim.selected_node.is_some(),
+                None => return None,
+            };
+            bindings.push(Binding { claim: &claim.key, volume: found.map(|(volume, _)| volume), is_underway });
+        }
+        bindings.dedup_by_key(|binding| binding.claim);
+        Some(bindings)
+    }
+
+    /// A node that says nothing of where it is may be anywhere.
+    fn is_in_zone(&self, node: &Object) -> bool {
+        ZONE_LABELS.iter().all(|(label, _)| node.label(label).is_none())
+            || self.zones.iter().all(|((label, stable), zones)| {
+                node.label(label).or(node.label(stable)).is_some_and(|own| zones.split("__").any(|zone| zone == own))
+            })
+    }
+}
+
+impl DelayedClaim {
+    fn of(reader: &Reader, stored: &Object, claim: &Value, class: &Value) -> Self {
+        let selected_node = claim["metadata"]["annotations"][SELECTED_NODE].as_str().map(CompactString::from);
+        let reserved = fit::reserved_volume(reader, stored, claim);
+        let is_reserved = reserved.is_some();
+        let volumes = match reserved {
+            Some(volume) => vec![volume],
+            None if selected_node.is_some() => Vec::new(),
+            None => fit::free_volumes(reader, claim).collect(),
+        };
+        let mut volumes: Vec<_> =
+            volumes.iter().map(|it| (it.key.clone(), it.view_or_default::<VolumeView>())).collect();
+        volumes.sort_by_cached_key(|(_, view)| fit::capacity(&view.object));
+        Self {
+            key: stored.key.clone(),
+            selected_node,
+            volumes: volumes.into_iter().map(|(key, view)| (key, Arc::clone(&view.node_affinity))).collect(),
+            is_reserved,
+            provisions_on: (class["provisioner"] != NO_PROVISIONER)
+                .then(|| NodeSelector::of(&fit::allowed_nodes(class))),
+        }
+    }
+
+    fn can_be_provisioned_on(&self, node: &Object) -> bool {
+        self.provisions_on.as_ref().is_some_and(|nodes| nodes.selects_labels(node))
+            && self.selected_node.as_ref().is_none_or(|selected| selected == node.name())
+    }
+}
+
+/// The pod's claims, unless one is missing, lost, going or another's.
+fn usable_claims(
+    reader: &Reader,
+    pod: &Object,
+    awaited: &mut Vec<Awaited>,
+) -> Result<Vec<(Arc<Object>, Value)>, String> {
+    let named: Vec<_> = claims_of(&pod.to_value()).map(|(key, is_own)| (reader.get(PVCS, &key), key, is_own)).collect();
+    awaited.extend(named.iter().map(|(_, key, _)| (PVCS, key.clone())));
+    let subject = |key: &Key| format!("persistentvolumeclaim {:?}", key.name());
+    if let Some((_, key, _)) = named.iter().find(|(stored, _, is_own)| stored.is_none() && !is_own) {
+        return Err(format!("{} not found", subject(key)));
+    }
+    let mut claims = Vec::new();
+    for (stored, key, is_own) in named {
+        let subject = subject(&key);
+        let stored =
+            stored.ok_or_else(|| format!("waiting for ephemeral volume controller to create the {subject}"))?;
+        let claim = stored.to_value();
+        if claim["status"]["phase"] == "Lost" {
+            return Err(format!("{subject} bound to non-existent persistentvolume {}", claim["spec"]["volumeName"]));
+        } else if stored.deleting.is_some() {
+            return Err(format!("{subject} is being deleted"));
+        } else if is_own {
+            check_owner(&stored, pod)?;
+        }
+        claims.push((stored, claim));
+    }
+    Ok(claims)
+}

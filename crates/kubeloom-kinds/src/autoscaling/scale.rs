@@ -1,0 +1,16 @@
+//! Scale, which is a view of a workload and is never stored.
+
+use crate::{Column, Strategy};
+
+pub struct Scale;
+
+impl Strategy for Scale {
+    fn columns(&self) -> Vec<Column> {
+        vec![
+            Column::text("Name", "metadata.name"),
+            Column::integer("Desired", "spec.replicas"),
+            Column::integer("Available", "status.replicas"),
+            Column::age(),
+        ]
+    }
+}

@@ -1,0 +1,94 @@
+//! CustomResourceDefinition.
+
+mod budget;
+mod extensions;
+mod names;
+mod semantics;
+mod structural;
+mod validation;
+
+use jiff::Timestamp;
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::Status;
+use kubeloom_api::time::stamp;
+use serde_json::{Value, json};
+
+pub use names::{Names, NamesView, Naming, group_of, version_priority};
+pub(crate) use validation::kind_name;
+
+use super::{Column, Field, Strategy, Traits};
+use crate::strategy::Write;
+
+/// Keeps a deleted definition until its objects have gone.
+pub const CLEANUP_FINALIZER: &str = "customresourcecleanup.apiextensions.k8s.io";
+/// Says who agreed to a definition in one of Kubernetes' own groups.
+pub const APPROVAL_ANNOTATION: &str = "api-approved.kubernetes.io";
+
+pub(crate) struct CustomResourceDefinition;
+
+impl Strategy for CustomResourceDefinition {
+    fn traits(&self) -> Traits {
+        Traits { is_costly: true, generation: true, unconditional_update: false, ..Traits::PLAIN }
+    }
+
+    fn set_defaults(&self, definition: &mut Value) {
+        let spec = definition.field("spec");
+        let kind = spec["names"]["kind"].text().to_owned();
+        if !kind.is_empty() {
+            spec.field("names").set_default("singular", kind.to_lowercase());
+            spec.field("names").set_default("listKind", format!("{kind}List"));
+        }
+        spec.set_default("conversion", json!({"strategy": "None"}));
+        if let Some(service) = spec.pointer_mut("/conversion/webhook/clientConfig/service") {
+            service.set_default("port", 443);
+        }
+    }
+
+    fn prepare(&self, definition: &mut Value, write: &Write<'_>) -> Result<(), Status> {
+        let storage = definition["spec"]["versions"].items().iter().find(|version| version["storage"].flag());
+        if let Some(name) = storage.map(|version| version["name"].clone())
+            && write.subresource.is_empty()
+            && !definition["status"]["storedVersions"].items().contains(&name)
+        {
+            definition.field("status").field("storedVersions").push(name);
+        }
+        let spec = &definition["spec"];
+        if spec["conversion"]["strategy"] == "Webhook"
+            && spec["versions"].items().len() > 1
+            && write.subresource.is_empty()
+        {
+            write.warn(
+                "spec.conversion: kubeloom does not call conversion webhooks, and refuses requests that need one",
+            );
+        }
+        Ok(())
+    }
+
+    fn validate(&self, definition: Field<'_>, write: &Write<'_>) {
+        validation::validate(definition, write);
+    }
+
+    fn begin_deletion(&self, definition: &mut Value, now: Timestamp) {
+        let finalizers = definition.field("metadata").field("finalizers");
+        if !finalizers.items().iter().any(|name| name == CLEANUP_FINALIZER) {
+            finalizers.push(CLEANUP_FINALIZER);
+        }
+        definition.field("status").field("conditions").push(json!({
+            "type": "Terminating",
+            "status": "True",
+            "lastTransitionTime": stamp(now),
+            "reason": "InstanceDeletionPending",
+            "message": "CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon",
+        }));
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        vec![Column::name(), Column::typed("Created At", "date", |own| own["metadata"]["creationTimestamp"].clone())]
+    }
+}
+
+/// Whether `group` belongs to the Kubernetes project.
+pub fn is_protected(group: &str) -> bool {
+    let is_under = |domain| group.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    is_under("k8s.io") || is_under("kubernetes.io")
+}

@@ -1,0 +1,264 @@
+//! Holding a value to its schema, in upstream's words.
+//!
+//! Validation ratchets: what an update leaves unchanged is not judged again, so tightening a schema does not lock
+//! the objects that are already stored.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::sync::OnceLock;
+
+use kubeloom_api::go;
+use kubeloom_api::schema::{Identity, Type};
+use kubeloom_api::status::{FieldError, Problem};
+use regex::Regex;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use super::place::Place;
+use super::{Schema, formats};
+use crate::crd::kind_name;
+use crate::{check, metadata};
+
+/// Upstream's path for a fault that belongs to no one field.
+pub const NO_FIELD: &str = "<nil>";
+
+/// The keywords that restrict a value, and say nothing of its structure.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Limits {
+    pub format: String,
+    pattern: Option<String>,
+    #[serde(skip)]
+    compiled: OnceLock<Option<Regex>>,
+    pub(super) r#enum: Vec<Value>,
+    pub(super) required: Vec<String>,
+    minimum: Option<f64>,
+    maximum: Option<f64>,
+    exclusive_minimum: bool,
+    exclusive_maximum: bool,
+    multiple_of: Option<f64>,
+    #[serde(deserialize_with = "count")]
+    min_length: usize,
+    #[serde(deserialize_with = "count")]
+    pub(super) max_length: Option<usize>,
+    #[serde(deserialize_with = "count")]
+    min_items: usize,
+    #[serde(deserialize_with = "count")]
+    pub(super) max_items: Option<usize>,
+    #[serde(deserialize_with = "count")]
+    min_properties: usize,
+    #[serde(deserialize_with = "count")]
+    pub(super) max_properties: Option<usize>,
+}
+
+/// Upstream takes a negative bound too, which must not make the others unreadable.
+fn count<'de, D: Deserializer<'de>, T: From<usize>>(deserializer: D) -> Result<T, D::Error> {
+    i64::deserialize(deserializer).map(|count| usize::try_from(count).unwrap_or_default().into())
+}
+
+/// Every way in which the value at `place` breaks its schema.
+pub fn faults(place: &Place<'_>) -> Vec<FieldError> {
+    let mut faults = Vec::new();
+    Check { place, faults: &mut faults }.run();
+    faults
+}
+
+struct Check<'a> {
+    place: &'a Place<'a>,
+    faults: &'a mut Vec<FieldError>,
+}
+
+impl Check<'_> {
+    fn run(&mut self) {
+        let Place { schema, value, old, .. } = *self.place;
+        if old == Some(value) || (value.is_null() && schema.nullable) {
+            return;
+        }
+        self.ty();
+        self.allowed();
+        match value {
+            Value::Number(number) => self.number(number.as_f64().unwrap_or_default()),
+            Value::String(text) => self.text(text),
+            Value::Array(items) => self.list(items),
+            Value::Object(entries) => self.object(entries.len()),
+            Value::Bool(_) => {}
+            Value::Null => return,
+        }
+        self.alternatives();
+        self.place.children().for_each(|child| Check { place: &child, faults: self.faults }.run());
+    }
+
+    fn ty(&mut self) {
+        let found = match self.place.value {
+            Value::Null => "null",
+            Value::Bool(_) => "boolean",
+            Value::Number(number) if number.is_i64() => "integer",
+            Value::Number(_) => "number",
+            Value::String(_) => "string",
+            Value::Array(_) => "array",
+            Value::Object(_) => "object",
+        };
+        match (if self.place.schema.int_or_string { "integer,string" } else { &self.place.schema.ty }, found) {
+            ("", _) | ("number", "integer") | ("integer,string", "integer" | "string") => {}
+            (wanted, _) if wanted == found => {}
+            (wanted, _) => self.wrong_type(wanted, found),
+        }
+    }
+
+    fn allowed(&mut self) {
+        let (allowed, value) = (&self.place.schema.limits.r#enum, self.place.value);
+        if !allowed.is_empty() && !allowed.contains(value) {
+            let quote = |own: &Value| if own.is_string() { own.to_string() } else { format!("{:?}", own.to_string()) };
+            let supported = allowed.iter().map(quote).collect::<Vec<_>>().join(", ");
+            self.report(Problem::Unsupported(value.to_string()), format_args!("supported values: {supported}"));
+        }
+    }
+
+    fn number(&mut self, number: f64) {
+        let (limits, is_whole) = (&self.place.schema.limits, self.place.value.is_i64());
+        let show = |bound: f64| if is_whole { bound.to_string() } else { go::float(bound) };
+        let shown = || if is_whole { self.place.value.to_string() } else { go::float(number) };
+        let is_multiple = |factor: &f64| {
+            let quotient = number / factor;
+            if is_whole && factor.fract() == 0.0 {
+                number % factor == 0.0
+            } else {
+                (quotient - quotient.round()).abs() < 1e-9
+            }
+        };
+        let inclusive = |exclusive| if exclusive { "" } else { " or equal to" };
+        let Limits { exclusive_minimum: above, exclusive_maximum: below, .. } = *limits;
+        let broken = [
+            limits
+                .multiple_of
+                .filter(|factor| !is_multiple(factor))
+                .map(|factor| format!("a multiple of {}", show(factor))),
+            (limits.minimum.filter(|bound| number < *bound || (above && number == *bound)))
+                .map(|bound| format!("greater than{} {}", inclusive(above), show(bound))),
+            (limits.maximum.filter(|bound| number > *bound || (below && number == *bound)))
+                .map(|bound| format!("less than{} {}", inclusive(below), show(bound))),
+        ];
+        for rule in broken.into_iter().flatten() {
+            let detail = format!("{} in body should be {rule}", self.place);
+            self.faults.push(FieldError::new(self.place.to_string(), Problem::Invalid(shown()), detail));
+        }
+    }
+
+    fn text(&mut self, text: &str) {
+        let (Place { schema, value, .. }, length) = (*self.place, text.chars().count());
+        let limits = &schema.limits;
+        let matches = |source: &&String| {
+            limits.compiled.get_or_init(|| formats::pattern(source).ok()).as_ref().is_none_or(|own| own.is_match(text))
+        };
+        if let Some(limit) = limits.max_length.filter(|limit| length > *limit) {
+            self.report(Problem::TooLong, format_args!("may not be more than {}", counted(limit, "byte")));
+        } else if length < limits.min_length {
+            self.should(value, format_args!("be at least {} chars long", limits.min_length));
+        } else if let Some(source) = limits.pattern.as_ref().filter(|source| !matches(source)) {
+            self.should(value, format_args!("match '{source}'"));
+        }
+        if !formats::conforms(text, &limits.format) {
+            self.wrong_type(&limits.format, text);
+        }
+    }
+
+    fn list(&mut self, items: &[Value]) {
+        let schema = self.place.schema;
+        self.size(items.len(), schema.limits.min_items, schema.limits.max_items, "items");
+        let mut seen = HashMap::<_, usize>::new();
+        for (index, item) in items.iter().enumerate().filter(|_| schema.identity != Identity::Atomic) {
+            if *seen.entry(self.place.identity_of(item)).and_modify(|count| *count += 1).or_insert(1) == 2 {
+                let problem = Problem::Duplicate(self.place.identity_of(item));
+                self.faults.push(FieldError::new(format!("{:#}[{index}]", self.place), problem, ""));
+            }
+        }
+    }
+
+    fn object(&mut self, size: usize) {
+        let Place { schema, value, .. } = *self.place;
+        self.size(size, schema.limits.min_properties, schema.limits.max_properties, "properties");
+        let missing = schema.limits.required.iter().filter(|name| value.get(name).is_none());
+        self.faults.extend(missing.map(|name| FieldError::new(self.place.path_of(name), Problem::Required, "")));
+        if schema.is_resource && !self.place.is_root() {
+            let within = |fault: FieldError| FieldError { path: format!("{:#}.{}", self.place, fault.path), ..fault };
+            self.faults.extend(embedded_resource(value).into_iter().map(within));
+        }
+    }
+
+    fn size(&mut self, size: usize, least: usize, most: Option<usize>, what: &str) {
+        if size < least {
+            self.should(size, format_args!("have at least {least} {what}"));
+        }
+        if let Some(most) = most.filter(|most| size > *most) {
+            self.report(Problem::TooMany(size), format_args!("must have at most {}", counted(most, "item")));
+        }
+    }
+
+    /// Where no alternative fits, the faults of the nearest are shown too.
+    fn alternatives(&mut self) {
+        let place = self.place;
+        let tried = |schemas: &[Schema]| schemas.iter().map(|own| faults(&place.under(own))).collect::<Vec<_>>();
+        let passed = |outcomes: &[Vec<FieldError>]| outcomes.iter().filter(|faults| faults.is_empty()).count();
+        let nearest = |outcomes: Vec<Vec<FieldError>>| outcomes.into_iter().min_by_key(Vec::len).unwrap_or_default();
+        let mut fail = |rule: &str, causes: Vec<FieldError>| {
+            let detail = format!("{:?} must {rule}", place.to_string());
+            self.faults.push(FieldError::new(NO_FIELD, Problem::Invalid(r#""""#.into()), detail));
+            self.faults.extend(causes);
+        };
+        let Schema { any_of, one_of, all_of, not, .. } = place.schema;
+        let [any, one, all] = [any_of, one_of, all_of].map(|schemas| tried(schemas));
+        if !any.is_empty() && passed(&any) == 0 {
+            fail("validate at least one schema (anyOf)", nearest(any));
+        }
+        const ONE: &str = "validate one and only one schema (oneOf). Found";
+        match passed(&one) {
+            0 if !one.is_empty() => fail(&format!("{ONE} none valid"), nearest(one)),
+            count @ 2.. => fail(&format!("{ONE} {count} valid alternatives"), Vec::new()),
+            _ => {}
+        }
+        match passed(&all) {
+            count if count == all.len() => {}
+            0 => fail("validate all the schemas (allOf). None validated", all.concat()),
+            _ => fail("validate all the schemas (allOf)", all.concat()),
+        }
+        if not.as_ref().is_some_and(|schema| faults(&place.under(schema)).is_empty()) {
+            fail("not validate the schema (not)", Vec::new());
+        }
+    }
+
+    fn wrong_type(&mut self, wanted: &str, found: &str) {
+        let (place, found) = (self.place, Value::from(found));
+        self.report(
+            Problem::WrongType(found.to_string()),
+            format_args!("{place} in body must be of type {wanted}: {found}"),
+        );
+    }
+
+    fn should(&mut self, shown: impl Display, rule: impl Display) {
+        let place = self.place;
+        self.report(Problem::Invalid(shown.to_string()), format_args!("{place} in body should {rule}"));
+    }
+
+    fn report(&mut self, problem: Problem, detail: impl Display) {
+        self.faults.push(FieldError::new(self.place.to_string(), problem, detail));
+    }
+}
+
+fn embedded_resource(resource: &Value) -> Vec<FieldError> {
+    check::faults(resource, &Type::Any, None, |resource| {
+        let group_version: check::Format = |text| {
+            Vec::from_iter((text.matches('/').count() > 1).then(|| format!("unexpected GroupVersion string: {text}")))
+        };
+        for (field, format) in [(resource.at("apiVersion"), group_version), (resource.at("kind"), kind_name)] {
+            match field.as_str() {
+                Some("") => field.invalid("must not be empty"),
+                _ => field.required_format(format),
+            }
+        }
+        metadata::validate_embedded(resource.at("metadata"));
+    })
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,28 @@
+//! The indexes that kinds file their objects in, beside those of labels, fields and owners.
+
+use compact_str::{CompactString, format_compact};
+use kubeloom_api::user::SERVICE_ACCOUNT_PREFIX;
+
+/// An index, and the value that an object has in it.
+pub type Entry = (&'static str, CompactString);
+
+/// Pods on a node, by the key of each PVC that they use.
+pub const MOUNTS: &str = "mounts";
+/// PVs, by the key of the PVC that they name; by the empty text if they name none.
+pub const RESERVED_FOR: &str = "reserved-for";
+/// Services, by each address and port that no other may have.
+pub const HOLDS: &str = "holds";
+/// RoleBindings and ClusterRoleBindings, by each [`subject`] that they name.
+pub const SUBJECTS: &str = "subjects";
+
+/// What a binding is filed under for naming a subject. `scope` is its namespace, which a service account shares unless
+/// it has its own.
+pub fn subject(kind: &str, namespace: &str, name: &str, scope: &str) -> CompactString {
+    match kind {
+        "ServiceAccount" => {
+            let home = if namespace.is_empty() { scope } else { namespace };
+            format_compact!("{scope}/User/{SERVICE_ACCOUNT_PREFIX}{home}:{name}")
+        }
+        _ => format_compact!("{scope}/{kind}/{name}"),
+    }
+}

@@ -1,0 +1,42 @@
+//! The names under which the store keeps the resources that the control plane itself acts on.
+
+#![expect(missing_docs, reason = "each is its own description")]
+
+pub const API_SERVICES: &str = "apiservices.apiregistration.k8s.io";
+pub const ATTRIBUTES_CLASSES: &str = "volumeattributesclasses.storage.k8s.io";
+pub const CLUSTER_ROLES: &str = "clusterroles.rbac.authorization.k8s.io";
+pub const CLUSTER_ROLE_BINDINGS: &str = "clusterrolebindings.rbac.authorization.k8s.io";
+pub const CONFIG_MAPS: &str = "configmaps";
+pub const CONTROLLER_REVISIONS: &str = "controllerrevisions.apps";
+pub const CRDS: &str = "customresourcedefinitions.apiextensions.k8s.io";
+pub const CRON_JOBS: &str = "cronjobs.batch";
+pub const DAEMON_SETS: &str = "daemonsets.apps";
+pub const DEPLOYMENTS: &str = "deployments.apps";
+pub const ENDPOINTS: &str = "endpoints";
+pub const ENDPOINT_SLICES: &str = "endpointslices.discovery.k8s.io";
+pub const EVENTS: &str = "events";
+pub const INGRESSES: &str = "ingresses.networking.k8s.io";
+pub const INGRESS_CLASSES: &str = "ingressclasses.networking.k8s.io";
+pub const JOBS: &str = "jobs.batch";
+pub const LIMIT_RANGES: &str = "limitranges";
+pub const NAMESPACES: &str = "namespaces";
+pub const NODES: &str = "nodes";
+pub const PDBS: &str = "poddisruptionbudgets.policy";
+pub const PODS: &str = "pods";
+pub const POD_TEMPLATES: &str = "podtemplates";
+pub const PRIORITY_CLASSES: &str = "priorityclasses.scheduling.k8s.io";
+pub const PVCS: &str = "persistentvolumeclaims";
+pub const PVS: &str = "persistentvolumes";
+pub const QUOTAS: &str = "resourcequotas";
+pub const REPLICATION_CONTROLLERS: &str = "replicationcontrollers";
+pub const REPLICA_SETS: &str = "replicasets.apps";
+pub const ROLES: &str = "roles.rbac.authorization.k8s.io";
+pub const ROLE_BINDINGS: &str = "rolebindings.rbac.authorization.k8s.io";
+pub const RUNTIME_CLASSES: &str = "runtimeclasses.node.k8s.io";
+pub const SECRETS: &str = "secrets";
+pub const SERVICES: &str = "services";
+pub const SERVICE_ACCOUNTS: &str = "serviceaccounts";
+pub const SIGNING_REQUESTS: &str = "certificatesigningrequests.certificates.k8s.io";
+pub const SNAPSHOTS: &str = "volumesnapshots.snapshot.storage.k8s.io";
+pub const STATEFUL_SETS: &str = "statefulsets.apps";
+pub const STORAGE_CLASSES: &str = "storageclasses.storage.k8s.io";

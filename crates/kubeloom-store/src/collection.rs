@@ -1,0 +1,217 @@
+//! The objects of one resource, with their index, their recent history and their watchers.
+
+use std::collections::BTreeMap;
+use std::hash::Hash;
+use std::ops::Bound;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use foldhash::HashMap;
+use itertools::{Either, Itertools};
+use kubeloom_api::key::Key;
+
+use crate::change::Change;
+use crate::history::{Expired, History};
+use crate::index::Index;
+use crate::object::Object;
+use crate::record::Record;
+use crate::selector::Selector;
+use crate::term::{NAME, Term};
+use crate::watchers::Watchers;
+
+/// Which part of a list is wanted.
+#[derive(Clone, Copy)]
+pub struct Paging<'a> {
+    /// The revision whose state to show, if not the latest.
+    pub revision: Option<u64>,
+    /// The last key of the page before; empty for the first.
+    pub after: &'a str,
+    /// The most objects to give.
+    pub limit: usize,
+}
+
+impl Paging<'_> {
+    /// All of it, as it is now.
+    pub const WHOLE: Self = Self { revision: None, after: "", limit: usize::MAX };
+}
+
+/// Part of a list.
+#[derive(Default)]
+pub struct Page {
+    /// In key order.
+    pub records: Vec<Arc<Record>>,
+    /// The revision whose state this shows.
+    pub revision: u64,
+    /// Whether the limit was reached, and the namespace has objects after the last one here, selected or not.
+    pub has_more: bool,
+    /// How many objects the namespace had at that revision, selected or not.
+    pub total: usize,
+}
+
+pub(crate) struct Collection {
+    pub objects: BTreeMap<Key, Arc<Object>>,
+    /// The sum of their sizes.
+    pub bytes: usize,
+    /// How many are stored in each `apiVersion`, of those that say.
+    pub versions: HashMap<Arc<str>, usize>,
+    by_namespace: HashMap<CompactString, usize>,
+    index: Index,
+    pub history: History,
+    pub watchers: Watchers,
+    /// Its resource is no longer served, and it stays only until its last watcher has left.
+    pub is_closed: bool,
+}
+
+impl Collection {
+    /// What happened up to `revision` is not known to it.
+    pub fn beginning_after(revision: u64) -> Self {
+        let (objects, bytes, versions, by_namespace, index, watchers, is_closed) = Default::default();
+        let history = History::beginning_after(revision);
+        Self { objects, bytes, versions, by_namespace, index, history, watchers, is_closed }
+    }
+
+    /// Makes `change` part of the present.
+    pub fn apply(&mut self, change: &Change) {
+        let key = &change.latest().key;
+        let [old, new] = [change.old(), change.current()].map(|version| version.map(|object| &**object.record()));
+        self.index.replace(key, old, new);
+        match change.current() {
+            Some(new) => self.objects.insert(key.clone(), Arc::clone(new)),
+            None => self.objects.remove(key),
+        };
+        self.bytes = self.bytes + new.map_or(0, Record::size) - old.map_or(0, Record::size);
+        recount(&mut self.by_namespace, [old, new].map(|it| Some(it?.namespace().into())));
+        recount(&mut self.versions, [old, new].map(|it| it?.stored_version.clone()));
+    }
+
+    /// Makes `change` part of the past, and tells those whom it concerns.
+    pub fn remember(&mut self, change: Change<Record>) {
+        self.watchers.wake(&change, &self.history);
+        self.history.push(change, || self.watchers.places());
+    }
+
+    pub fn covers(&self, term: Term<'_>) -> bool {
+        self.index.covers(term)
+    }
+
+    pub fn cover(&mut self, term: Term<'_>) {
+        self.index.cover(term, self.objects.values().map(|object| &**object.record()));
+    }
+
+    /// The objects in `range` that have `term`, which the index covers.
+    pub fn find<'a>(&'a self, range: &'a KeyRange, term: Term<'a>) -> impl Iterator<Item = &'a Arc<Object>> {
+        self.filed_under(&[term], range).filter(move |object| object.has(term))
+    }
+
+    /// In key order, some of the objects in `range` among which are all that `selector` takes.
+    pub fn candidates<'a>(
+        &'a self,
+        selector: &Selector,
+        range: &'a KeyRange,
+    ) -> impl Iterator<Item = &'a Arc<Object>> + use<'a> {
+        if let Some(key) = self.only_key(selector) {
+            return Either::Left(self.objects.get(&key).filter(|_| range.contains(&key)).into_iter());
+        }
+        let size =
+            |terms: &Vec<Term<'_>>| terms.iter().filter_map(|it| Some(self.index.get(*it)?.len())).sum::<usize>();
+        let choices = selector.choices().into_iter().filter(|terms| terms.iter().all(|term| self.covers(*term)));
+        // Going through an index takes a look-up for each object, so it has to leave some out.
+        Either::Right(match choices.min_by_key(size).filter(|terms| size(terms) <= self.objects.len() / 2) {
+            Some(terms) => Either::Left(self.filed_under(&terms, range)),
+            None => Either::Right(self.within(range)),
+        })
+    }
+
+    /// The key of the one object that `selector` can take, if it comes to that.
+    pub fn only_key(&self, selector: &Selector) -> Option<Key> {
+        let is_one_scope = !selector.scope().is_empty() || self.by_namespace.contains_key("");
+        selector.exact(NAME).filter(|_| is_one_scope).map(|name| Key::new(selector.scope(), name))
+    }
+
+    /// Today's objects, with the changes since `revision` undone.
+    pub fn page(
+        &self,
+        hint: &Selector,
+        selected: impl Fn(&Record) -> bool,
+        revision: u64,
+        Paging { after, limit, .. }: Paging<'_>,
+    ) -> Result<Page, Expired> {
+        let scope = KeyRange::of(hint.scope());
+        let mut total = match hint.scope() {
+            "" => self.objects.len(),
+            namespace => self.by_namespace.get(namespace).copied().unwrap_or(0),
+        };
+        let (range, mut earlier) = (scope.after(after), BTreeMap::new());
+        // Newest first, so that each key is left with the version from before its first change.
+        for change in self.history.after(revision)?.rev().filter(|change| scope.contains(&change.latest().key)) {
+            total = total + usize::from(change.old().is_some()) - usize::from(change.current().is_some());
+            if range.contains(&change.latest().key) {
+                earlier.insert(&change.latest().key, change.old());
+            }
+        }
+        let is_unchanged = |object: &&Arc<Object>| !earlier.contains_key(&object.key);
+        let unchanged = self.candidates(hint, &range).filter(is_unchanged).map(|object| object.record());
+        let snapshot = unchanged.merge_by(earlier.values().flatten().copied(), |a, b| a.key < b.key);
+        let records: Vec<_> = snapshot.filter(|record| selected(record)).take(limit).cloned().collect();
+        let has_more = records.last().filter(|_| records.len() == limit).is_some_and(|last| {
+            earlier.values().flatten().next_back().is_some_and(|restored| restored.key > last.key)
+                || self.within(&range.after(last.key.as_str())).any(|object| is_unchanged(&object))
+        });
+        Ok(Page { records, revision, has_more, total })
+    }
+
+    pub fn within<'a>(&'a self, range: &'a KeyRange) -> impl Iterator<Item = &'a Arc<Object>> {
+        let objects = self.objects.range::<str, _>(range.bounds());
+        objects.take_while(|(key, _)| key.as_str().starts_with(&range.prefix)).map(|(_, object)| object)
+    }
+
+    fn filed_under<'a>(
+        &'a self,
+        terms: &[Term<'_>],
+        range: &'a KeyRange,
+    ) -> impl Iterator<Item = &'a Arc<Object>> + use<'a> {
+        let sets = terms.iter().filter_map(|term| self.index.get(*term));
+        let keys = sets.map(|keys| keys.range::<str, _>(range.bounds())).collect_vec().into_iter().kmerge().dedup();
+        keys.take_while(|key| key.as_str().starts_with(&range.prefix)).filter_map(|key| self.objects.get(key))
+    }
+}
+
+/// Moves one object from the first group to the second.
+fn recount<K: Eq + Hash>(counts: &mut HashMap<K, usize>, [from, to]: [Option<K>; 2]) {
+    if from == to {
+        return;
+    }
+    if let Some((group, count)) = from.and_then(|group| counts.remove_entry(&group)).filter(|(_, count)| *count > 1) {
+        counts.insert(group, count - 1);
+    }
+    if let Some(group) = to {
+        *counts.entry(group).or_default() += 1;
+    }
+}
+
+/// The keys of one namespace, or of all, from some point on.
+pub(crate) struct KeyRange {
+    prefix: String,
+    after: String,
+}
+
+impl KeyRange {
+    /// The keys in `namespace`; every key if that is empty.
+    pub fn of(namespace: &str) -> Self {
+        let prefix = if namespace.is_empty() { String::new() } else { [namespace, "/"].concat() };
+        Self { after: prefix.clone(), prefix }
+    }
+
+    /// Only those after `key`.
+    fn after(&self, key: &str) -> Self {
+        Self { prefix: self.prefix.clone(), after: key.max(&self.after).to_owned() }
+    }
+
+    fn bounds(&self) -> (Bound<&str>, Bound<&str>) {
+        (Bound::Excluded(&self.after), Bound::Unbounded)
+    }
+
+    fn contains(&self, key: &Key) -> bool {
+        key.as_str().starts_with(&self.prefix) && *key.as_str() > *self.after
+    }
+}

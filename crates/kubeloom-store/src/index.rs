@@ -1,0 +1,57 @@
+//! From terms to the keys of the objects that have them.
+
+use std::collections::BTreeSet;
+
+use compact_str::CompactString;
+use foldhash::HashMap;
+use kubeloom_api::key::Key;
+
+use crate::record::Record;
+use crate::term::{Digest, Term, digest};
+
+/// It holds keys, so a new version that keeps its terms costs it no write.
+#[derive(Default)]
+pub(crate) struct Index {
+    keys: HashMap<Digest, BTreeSet<Key>>,
+    /// The paths of the fields that somebody has asked for.
+    fields: Vec<CompactString>,
+}
+
+impl Index {
+    pub fn get(&self, term: Term<'_>) -> Option<&BTreeSet<Key>> {
+        self.keys.get(&digest(term))
+    }
+
+    pub fn covers(&self, term: Term<'_>) -> bool {
+        !matches!(term, Term::Field(path, _) if !self.fields.iter().any(|known| known == path))
+    }
+
+    /// Begins to cover the field that `term` names. `records` are all that there are.
+    pub fn cover<'a>(&mut self, term: Term<'_>, records: impl Iterator<Item = &'a Record>) {
+        if let Term::Field(path, _) = term
+            && !self.covers(term)
+        {
+            self.fields.push(path.into());
+            for record in records {
+                self.keys.entry(digest(Term::Field(path, &record.field(path)))).or_default().insert(record.key.clone());
+            }
+        }
+    }
+
+    pub fn replace(&mut self, key: &Key, old: Option<&Record>, new: Option<&Record>) {
+        let [old, new] = [old, new].map(|version| {
+            let mut digests = Vec::with_capacity(16);
+            version.inspect(|record| record.visit_terms(&self.fields, |term| digests.push(digest(term))));
+            digests.sort_unstable();
+            digests
+        });
+        for lost in old.iter().filter(|term| new.binary_search(term).is_err()) {
+            if self.keys.get_mut(lost).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
+                self.keys.remove(lost);
+            }
+        }
+        for gained in new.iter().filter(|term| old.binary_search(term).is_err()) {
+            self.keys.entry(*gained).or_default().insert(key.clone());
+        }
+    }
+}

@@ -1,0 +1,295 @@
+//! A stored object: its serialised bytes, and the little metadata that selectors and controllers need.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::Write as _;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use itertools::Itertools;
+use jiff::Timestamp;
+use kubeloom_api::json::{ValueExt, depth_beyond};
+use kubeloom_api::key::Key;
+use kubeloom_api::ownership::Managers;
+use kubeloom_api::selector::LabelSelector;
+use kubeloom_api::time::time_in;
+use serde::{Deserialize, Serializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::term::{NAME, NAMESPACE, Term};
+
+/// How every stored document begins, so that an answer can put its own beginning there.
+const OPENING: &[u8] = br#"{"metadata":{"#;
+const SEPARATOR: &str = "\0";
+
+/// One immutable version of an object.
+///
+/// The bytes leave out `apiVersion`, `kind` and `resourceVersion`. So one copy serves every API version and list
+/// items too, and it can be serialised before the store is locked and the revision known. `managedFields` are kept
+/// apart too, so that the many readers and writers who have no use for them never parse them.
+pub struct Record {
+    /// The resource that it is stored under, such as `jobs.batch`.
+    pub resource: Arc<str>,
+    /// Its namespace and name.
+    pub key: Key,
+    /// The revision that wrote this version; 0 for a dry run's new object.
+    pub revision: u64,
+    /// Its `uid`.
+    pub uid: CompactString,
+    /// Its `generation`, or 0.
+    pub generation: i64,
+    /// Its `creationTimestamp`.
+    pub created: Timestamp,
+    /// Its `deletionTimestamp`.
+    pub deleting: Option<Timestamp>,
+    /// Its `labels`.
+    pub labels: Box<[(CompactString, CompactString)]>,
+    /// Its `ownerReferences`.
+    pub owners: Box<[Owner]>,
+    /// Its `finalizers`.
+    pub finalizers: Box<[CompactString]>,
+    /// Its `managedFields`.
+    pub managers: Managers,
+    /// The `apiVersion` that a custom object was stored in. A data folder may hold some that do not say.
+    pub stored_version: Option<Arc<str>>,
+    indexed: Box<[(&'static str, CompactString)]>,
+    /// The paths of the fields that it knows without parsing, and their texts with [`SEPARATOR`] between them.
+    selectable: Option<(Arc<[CompactString]>, Box<str>)>,
+    json: Box<[u8]>,
+    metadata_end: usize,
+}
+
+/// An entry of `metadata.ownerReferences`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[expect(missing_docs, reason = "the fields are the API's own")]
+pub struct Owner {
+    pub api_version: CompactString,
+    pub kind: CompactString,
+    pub name: CompactString,
+    pub uid: CompactString,
+    pub controller: bool,
+    pub block_owner_deletion: bool,
+}
+
+impl Record {
+    /// Freezes `value`, whose `managedFields` have been taken out.
+    pub fn new(resource: Arc<str>, value: &Value) -> serde_json::Result<Self> {
+        let metadata = &value["metadata"];
+        let (json, metadata_end) = serialise(value)?;
+        Ok(Self {
+            resource,
+            key: Key::new(metadata["namespace"].text(), metadata["name"].text()),
+            revision: metadata["resourceVersion"].text().parse().unwrap_or(0),
+            uid: metadata["uid"].text().into(),
+            generation: metadata["generation"].int(),
+            created: time_in(&metadata["creationTimestamp"]).unwrap_or_default(),
+            deleting: time_in(&metadata["deletionTimestamp"]),
+            labels: metadata["labels"].entries().map(|(key, value)| (key.into(), value.text().into())).collect(),
+            owners: metadata["ownerReferences"].items().iter().flat_map(Owner::deserialize).collect(),
+            finalizers: metadata["finalizers"].items().iter().map(|name| name.text().into()).collect(),
+            managers: Managers::default(),
+            stored_version: None,
+            indexed: Box::default(),
+            selectable: None,
+            json,
+            metadata_end,
+        })
+    }
+
+    /// With these `managedFields`.
+    pub fn managed_by(self, managers: Managers) -> Self {
+        Self { managers, ..self }
+    }
+
+    /// With this [`Self::stored_version`].
+    pub fn stored_in(self, stored_version: Option<Arc<str>>) -> Self {
+        Self { stored_version, ..self }
+    }
+
+    /// To be found by [`Term::Indexed`] under each of `entries`.
+    pub fn indexed(self, entries: Vec<(&'static str, CompactString)>) -> Self {
+        Self { indexed: entries.into(), ..self }
+    }
+
+    /// With the fields at `paths` copied out of the `value` that it was made from, so that [`Self::field`] has them at
+    /// hand.
+    pub fn selectable_by(self, paths: &Arc<[CompactString]>, value: &Value) -> Self {
+        let texts = paths.iter().map(|path| text_of(value.at(path))).join(SEPARATOR);
+        let is_unambiguous = texts.matches(SEPARATOR).count() + 1 == paths.len();
+        Self { selectable: is_unambiguous.then(|| (Arc::clone(paths), texts.into())), ..self }
+    }
+
+    /// With a further field, whose value is JSON already and of no use to an index.
+    pub fn with_field(self, name: &str, json: &str) -> Self {
+        let fields = self.json.strip_suffix(b"}").unwrap_or_default();
+        Self { json: [fields, b",\"", name.as_bytes(), b"\":", json.as_bytes(), b"}"].concat().into(), ..self }
+    }
+
+    /// Empty for a cluster-scoped object.
+    pub fn namespace(&self) -> &str {
+        self.key.namespace()
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        self.key.name()
+    }
+
+    /// The value of one label.
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.labels.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+
+    /// Whether `selector` takes its labels.
+    pub fn matches(&self, selector: &LabelSelector) -> bool {
+        selector.matches(|key| self.label(key))
+    }
+
+    /// The owner that manages it.
+    pub fn controller(&self) -> Option<&Owner> {
+        self.owners.iter().find(|owner| owner.controller)
+    }
+
+    /// Whether `name` is among its finalizers.
+    pub fn has_finalizer(&self, name: &str) -> bool {
+        self.finalizers.iter().any(|finalizer| finalizer == name)
+    }
+
+    /// The whole object, parsed anew, without `apiVersion`, `kind` and `managedFields`.
+    pub fn to_value(&self) -> Value {
+        let mut value: Value = serde_json::from_slice(&self.json).unwrap_or_default();
+        if self.revision != 0 {
+            value.field("metadata").set("resourceVersion", self.revision.to_string());
+        }
+        value
+    }
+
+    /// The value at a dotted path, or null, without building the rest.
+    pub fn at(&self, path: &str) -> Value {
+        fn child<'a>(json: &'a [u8], key: &str) -> Option<&'a [u8]> {
+            let fields: BTreeMap<CompactString, &RawValue> = serde_json::from_slice(json).ok()?;
+            Some(fields.get(key)?.get().as_bytes())
+        }
+        let found = path.split('.').try_fold(&*self.json, child);
+        found.and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default()
+    }
+
+    /// The text of the field at a dotted path, as a field selector sees it: empty if it is absent.
+    pub fn field(&self, path: &str) -> Cow<'_, str> {
+        let at_hand = || {
+            let (paths, texts) = self.selectable.as_ref()?;
+            texts.split(SEPARATOR).nth(paths.iter().position(|known| known == path)?)
+        };
+        match path {
+            NAME => self.name().into(),
+            NAMESPACE => self.namespace().into(),
+            _ => at_hand().map_or_else(|| text_of(&self.at(path)).into_owned().into(), Cow::from),
+        }
+    }
+
+    /// Calls `visit` with each of its terms, and with one for each of `fields`.
+    pub(crate) fn visit_terms(&self, fields: &[CompactString], mut visit: impl FnMut(Term<'_>)) {
+        for (key, value) in &self.labels {
+            visit(Term::HasLabel(key));
+            visit(Term::Label(key, value));
+        }
+        fields.iter().for_each(|path| visit(Term::Field(path, &self.field(path))));
+        self.owners.iter().for_each(|owner| visit(Term::Owner(&owner.uid)));
+        self.indexed.iter().for_each(|(index, value)| visit(Term::Indexed(index, value)));
+        if self.controller().is_none() {
+            visit(Term::Uncontrolled);
+        }
+    }
+
+    pub(crate) fn has(&self, term: Term<'_>) -> bool {
+        match term {
+            Term::Label(key, value) => self.label(key) == Some(value),
+            Term::HasLabel(key) => self.label(key).is_some(),
+            Term::Field(path, text) => self.field(path) == text,
+            Term::Owner(uid) => self.owners.iter().any(|owner| owner.uid == uid),
+            Term::Uncontrolled => self.controller().is_none(),
+            Term::Indexed(index, value) => self.indexed.iter().any(|own| own.0 == index && own.1 == value),
+        }
+    }
+
+    pub(crate) fn json(&self) -> &[u8] {
+        &self.json
+    }
+
+    /// About how much memory it takes.
+    pub(crate) fn memory(&self) -> usize {
+        let parts = size_of_val(&*self.labels) + size_of_val(&*self.owners) + size_of_val(&*self.indexed);
+        size_of::<Self>() + self.size() + parts + self.selectable.as_ref().map_or(0, |(_, texts)| texts.len())
+    }
+
+    /// About how many bytes it is written as.
+    pub fn size(&self) -> usize {
+        self.json.len() + self.managers.size()
+    }
+
+    /// How many levels it is written with, if that is more than `limit`.
+    pub fn depth_beyond(&self, limit: usize) -> Option<usize> {
+        depth_beyond(&self.json, limit).max(self.managers.depth_beyond(limit))
+    }
+
+    /// Whether storing this in the place of `stored` would change nothing but the field managers.
+    pub fn repeats(&self, stored: &Self) -> bool {
+        self.json == stored.json && (stored.stored_version.is_none() || self.stored_version == stored.stored_version)
+    }
+
+    /// Appends the object as JSON. `type_fields` is `"kind":...,"apiVersion":...,` or nothing.
+    pub fn write_json(&self, out: &mut Vec<u8>, type_fields: &str, revision: u64) {
+        self.write_metadata(out, type_fields, revision);
+        out.extend_from_slice(&self.json[self.metadata_end..]);
+    }
+
+    /// As [`Self::write_json`], with no field but `metadata`.
+    pub fn write_metadata_json(&self, out: &mut Vec<u8>, type_fields: &str, revision: u64) {
+        self.write_metadata(out, type_fields, revision);
+        out.push(b'}');
+    }
+
+    fn write_metadata(&self, out: &mut Vec<u8>, type_fields: &str, revision: u64) {
+        out.push(b'{');
+        out.extend_from_slice(type_fields.as_bytes());
+        out.extend_from_slice(&OPENING[1..]);
+        if revision != 0 {
+            // Writing to a Vec cannot fail.
+            let _ = write!(out, r#""resourceVersion":"{revision}","#);
+        }
+        out.extend_from_slice(&self.json[OPENING.len()..self.metadata_end]);
+        if !self.managers.is_empty() {
+            out.pop();
+            out.extend_from_slice(br#","managedFields":"#);
+            let _ = serde_json::to_writer(&mut *out, &self.managers);
+            out.push(b'}');
+        }
+    }
+}
+
+fn text_of(field: &Value) -> Cow<'_, str> {
+    match field {
+        Value::Null => "".into(),
+        Value::String(text) => text.into(),
+        other => other.to_string().into(),
+    }
+}
+
+/// The stored form of `value`, and where its metadata ends.
+fn serialise(value: &Value) -> serde_json::Result<(Box<[u8]>, usize)> {
+    let mut json = Vec::with_capacity(4096);
+    json.extend_from_slice(br#"{"metadata":"#);
+    let metadata = value["metadata"].entries().filter(|(key, _)| *key != "resourceVersion");
+    serde_json::Serializer::new(&mut json).collect_map(metadata)?;
+    let metadata_end = json.len();
+    for (key, field) in value.entries().filter(|(key, _)| !matches!(*key, "apiVersion" | "kind" | "metadata")) {
+        json.push(b',');
+        serde_json::to_writer(&mut json, key)?;
+        json.push(b':');
+        serde_json::to_writer(&mut json, field)?;
+    }
+    json.push(b'}');
+    Ok((json.as_slice().into(), metadata_end))
+}

@@ -1,0 +1,317 @@
+//! The store's handle, and the one lock behind it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use kubeloom_api::key::Key;
+use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use crate::change::{Change, Event};
+use crate::collection::{Collection, KeyRange, Page, Paging};
+use crate::followers::Followers;
+use crate::history::Expired;
+use crate::object::Object;
+use crate::record::Record;
+use crate::selector::Selector;
+use crate::term::Term;
+use crate::watchers::Watcher;
+
+/// A cluster's state. A clone is another handle to the same.
+///
+/// A resource goes by the name that its objects are stored under, such as `jobs.batch`, and an empty namespace stands
+/// for all. Objects come in key order.
+#[derive(Clone, Default)]
+pub struct Store(Arc<RwLock<State>>);
+
+#[derive(Default)]
+struct State {
+    revision: u64,
+    /// Some history up to here has been lost, to a restart or with a resource. A new collection cannot vouch for it.
+    horizon: u64,
+    collections: BTreeMap<Arc<str>, Collection>,
+    followers: Followers,
+}
+
+/// Another write to the same key came first.
+#[derive(Debug)]
+pub struct Raced;
+
+/// Reading.
+impl Store {
+    /// The revision of the latest write.
+    pub fn revision(&self) -> u64 {
+        self.0.read().revision
+    }
+
+    /// How many objects `resource` has.
+    pub fn count(&self, resource: &str) -> usize {
+        self.read(resource, |collection| collection.objects.len())
+    }
+
+    /// About how many bytes the objects of `resource` are written as.
+    pub fn bytes(&self, resource: &str) -> usize {
+        self.read(resource, |collection| collection.bytes)
+    }
+
+    /// Every [`Record::stored_version`] among the objects of `resource`.
+    pub fn stored_versions(&self, resource: &str) -> Vec<Arc<str>> {
+        self.read(resource, |collection| collection.versions.keys().cloned().collect())
+    }
+
+    /// One object.
+    pub fn get(&self, resource: &str, key: &Key) -> Option<Arc<Object>> {
+        self.read(resource, |collection| collection.objects.get(key).cloned())
+    }
+
+    /// The objects in `namespace`.
+    pub fn list(&self, resource: &str, namespace: &str) -> Vec<Arc<Object>> {
+        self.read(resource, |collection| collection.within(&KeyRange::of(namespace)).cloned().collect())
+    }
+
+    /// The objects that `selector` takes.
+    pub fn select(&self, resource: &str, selector: &Selector) -> Vec<Arc<Object>> {
+        let (state, range) = (self.indexed_for(resource, selector), KeyRange::of(selector.scope()));
+        let candidates = state.collections.get(resource).into_iter().flat_map(|it| it.candidates(selector, &range));
+        candidates.filter(|object| selector.matches(object)).cloned().collect()
+    }
+
+    /// The objects in `namespace` that have `term`.
+    pub fn find(&self, resource: &str, namespace: &str, term: Term<'_>) -> Vec<Arc<Object>> {
+        let (state, range) = (self.indexed(resource, &[term]), KeyRange::of(namespace));
+        state.collections.get(resource).into_iter().flat_map(|it| it.find(&range, term)).cloned().collect()
+    }
+
+    /// The objects of any resource that name `uid` as an owner.
+    pub fn dependents(&self, uid: &str) -> Vec<Arc<Object>> {
+        let (state, range) = (self.0.read(), KeyRange::of(""));
+        state.collections.values().flat_map(|it| it.find(&range, Term::Owner(uid))).cloned().collect()
+    }
+
+    /// The objects of any resource in `namespace`.
+    pub fn contents(&self, namespace: &str) -> Vec<Arc<Object>> {
+        self.0.read().within(&KeyRange::of(namespace)).cloned().collect()
+    }
+
+    /// Part of the list of the `selected` objects, all of which `hint` has to take too.
+    pub fn page(
+        &self,
+        resource: &str,
+        hint: &Selector,
+        selected: impl Fn(&Record) -> bool,
+        paging: Paging<'_>,
+    ) -> Result<Page, Expired> {
+        let state = self.indexed_for(resource, hint);
+        let revision = paging.revision.unwrap_or(state.revision);
+        match state.collections.get(resource) {
+            Some(collection) => collection.page(hint, selected, revision, paging),
+            None => Collection::beginning_after(state.horizon).page(hint, selected, revision, paging),
+        }
+    }
+
+    /// Keeps what follows `revision` for a while, for the reader of a paged list, who may never come back.
+    pub fn hold(&self, resource: &str, revision: u64) {
+        self.read(resource, |collection| collection.history.hold(revision));
+    }
+
+    /// The changes after `revision` that may concern `selector`. Some that do not may be among them.
+    pub fn watch(&self, resource: &Arc<str>, selector: &Selector, revision: u64) -> Watch {
+        let mut state = self.0.write();
+        let Collection { watchers, history, .. } = state.collection(resource);
+        let watcher = watchers.add(selector, revision, history);
+        Watch { store: self.clone(), resource: Arc::clone(resource), watcher, start: revision }
+    }
+
+    /// Calls `follower` with every object in `namespace`, as if just added; and then with every change there, in
+    /// order, until it returns false. It runs under the store's lock, so it should only pass the change on.
+    pub fn follow(&self, namespace: &str, follower: impl Fn(&Change) -> bool + Send + Sync + 'static) {
+        let mut state = self.0.write();
+        if state.within(&KeyRange::of(namespace)).all(|object| follower(&Change::adding(object))) {
+            state.followers.add(namespace, Box::new(follower));
+        }
+    }
+
+    fn read<T: Default>(&self, resource: &str, read: impl FnOnce(&Collection) -> T) -> T {
+        self.0.read().collections.get(resource).map(read).unwrap_or_default()
+    }
+
+    fn indexed_for(&self, resource: &str, selector: &Selector) -> RwLockReadGuard<'_, State> {
+        let needs_index =
+            !selector.fields.is_empty() && self.read(resource, |collection| collection.only_key(selector).is_none());
+        self.indexed(resource, &if needs_index { selector.choices().concat() } else { Vec::new() })
+    }
+
+    /// The state, once the index of `resource` covers `terms`.
+    fn indexed(&self, resource: &str, terms: &[Term<'_>]) -> RwLockReadGuard<'_, State> {
+        let state = self.0.read();
+        if state.collections.get(resource).is_none_or(|collection| terms.iter().all(|term| collection.covers(*term))) {
+            return state;
+        }
+        drop(state);
+        let mut state = self.0.write();
+        if let Some(collection) = state.collections.get_mut(resource) {
+            terms.iter().for_each(|term| collection.cover(*term));
+        }
+        RwLockWriteGuard::downgrade(state)
+    }
+}
+
+/// Writing.
+impl Store {
+    /// Stores `new` in place of `old`, or where there was nothing.
+    pub fn put(&self, old: Option<&Arc<Object>>, new: Record) -> Result<Arc<Object>, Raced> {
+        let mut state = self.0.write();
+        state.expect(&new, old)?;
+        let new = state.number(new);
+        let event = match old {
+            Some(old) => Event::Modified { old: Arc::clone(old), new: Arc::clone(&new) },
+            None => Event::Added(Arc::clone(&new)),
+        };
+        state.commit(event, |change| [change.without_views()]);
+        Ok(new)
+    }
+
+    /// Removes `old`.
+    pub fn remove(&self, old: &Arc<Object>) -> Result<(), Raced> {
+        let mut state = self.0.write();
+        state.expect(old, Some(old))?;
+        state.revision += 1;
+        state.commit(Event::Deleted(Arc::clone(old)), |change| [change.without_views()]);
+        Ok(())
+    }
+
+    /// Removes `old`, which watchers see become `last` first. That takes two revisions but is one commit: followers
+    /// hear only of the removal, so no data folder ever holds the state in between.
+    pub fn remove_as(&self, old: &Arc<Object>, last: Record) -> Result<Arc<Object>, Raced> {
+        let mut state = self.0.write();
+        state.expect(old, Some(old))?;
+        let last = state.number(last);
+        state.revision += 1;
+        let [before, marked] = [old, &last].map(|object| Arc::clone(object.record()));
+        state.commit(Event::Deleted(Arc::clone(old)), |removal| {
+            [
+                Change { revision: marked.revision, event: Event::Modified { old: before, new: Arc::clone(&marked) } },
+                Change { revision: removal.revision, event: Event::Deleted(marked) },
+            ]
+        });
+        Ok(last)
+    }
+
+    /// Fills an empty store with what another held at `revision`.
+    pub fn restore(&self, revision: u64, records: Vec<Record>) {
+        let mut state = self.0.write();
+        (state.revision, state.horizon) = (revision, revision);
+        state.collections.values_mut().for_each(|collection| collection.history.forget_until(revision));
+        for record in records {
+            let change = Change::adding(&Arc::new(record.into()));
+            state.collection(&change.latest().resource).apply(&change);
+        }
+    }
+
+    /// Says that `resource` is served, and how many bytes of its history to keep if not the usual amount.
+    pub fn open(&self, resource: &Arc<str>, history_limit: Option<usize>) {
+        let mut state = self.0.write();
+        let collection = state.collection(resource);
+        (collection.is_closed, collection.history.limit) = (false, history_limit);
+    }
+
+    /// Says that `resource` is no longer served. Its history is freed once its watchers have read it and left.
+    pub fn close(&self, resource: &Arc<str>) {
+        let mut state = self.0.write();
+        state.collection(resource).is_closed = true;
+        state.free_if_abandoned(resource);
+    }
+}
+
+impl State {
+    fn collection(&mut self, resource: &Arc<str>) -> &mut Collection {
+        let horizon = self.horizon;
+        self.collections.entry(Arc::clone(resource)).or_insert_with(|| Collection::beginning_after(horizon))
+    }
+
+    fn within<'a>(&'a self, range: &'a KeyRange) -> impl Iterator<Item = &'a Arc<Object>> {
+        self.collections.values().flat_map(|collection| collection.within(range))
+    }
+
+    fn expect(&self, at: &Record, expected: Option<&Arc<Object>>) -> Result<(), Raced> {
+        let found = self.collections.get(&at.resource).and_then(|collection| collection.objects.get(&at.key));
+        if found.map(|object| object.revision) == expected.map(|object| object.revision) { Ok(()) } else { Err(Raced) }
+    }
+
+    /// Gives `record` the next revision.
+    fn number(&mut self, mut record: Record) -> Arc<Object> {
+        self.revision += 1;
+        record.revision = self.revision;
+        // Objects that are written in a row are mostly siblings, whose managers own the same fields.
+        if let Some(previous) = self.collections.get(&record.resource).and_then(|it| it.history.latest()) {
+            record.managers.share_with(&previous.latest().managers);
+        }
+        Arc::new(record.into())
+    }
+
+    fn commit<const N: usize>(&mut self, event: Event, as_watched: impl FnOnce(&Change) -> [Change<Record>; N]) {
+        let change = Change { revision: self.revision, event };
+        self.followers.tell(&change);
+        let collection = self.collection(&change.latest().resource);
+        collection.apply(&change);
+        as_watched(&change).into_iter().for_each(|step| collection.remember(step));
+    }
+
+    fn free_if_abandoned(&mut self, resource: &str) {
+        let Some(collection) = self.collections.get_mut(resource) else { return };
+        if collection.is_closed && collection.watchers.is_empty() {
+            self.horizon = self.horizon.max(collection.history.end());
+            collection.history.forget_until(collection.history.end());
+            if collection.objects.is_empty() {
+                self.collections.remove(resource);
+            }
+        }
+    }
+}
+
+/// A reader's place in the history of one resource. While it has changes to read, they are kept for longer.
+pub struct Watch {
+    store: Store,
+    resource: Arc<str>,
+    watcher: Arc<Watcher>,
+    start: u64,
+}
+
+impl Watch {
+    /// Takes up to `limit` changes, and gives the revision up to which it has then had all of its own.
+    pub fn read(&self, limit: usize) -> Result<(Vec<Change<Record>>, u64), Expired> {
+        let state = self.store.0.read();
+        let history = state.collections.get(&self.resource).map(|collection| &collection.history);
+        let mut changes = history.map_or(Ok(Vec::new()), |history| self.watcher.read(history, limit))?;
+        let reached = changes.last().filter(|_| self.watcher.is_behind()).map_or(state.revision, |last| last.revision);
+        // A client may start from a revision that is yet to come.
+        changes.retain(|change| change.revision > self.start);
+        Ok((changes, reached.max(self.start)))
+    }
+
+    /// Whether it has changes to read. That is so from before their writer hears of its success.
+    pub fn is_behind(&self) -> bool {
+        self.watcher.is_behind()
+    }
+
+    /// Counts every change so far as read.
+    pub fn skip(&self) {
+        self.watcher.skip();
+    }
+
+    /// Returns once it has changes to read.
+    pub async fn changed(&self) {
+        while !self.is_behind() {
+            self.watcher.woken.notified().await;
+        }
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        let mut state = self.store.0.write();
+        if let Some(collection) = state.collections.get_mut(&self.resource) {
+            collection.watchers.remove(&self.watcher);
+        }
+        state.free_if_abandoned(&self.resource);
+    }
+}
