@@ -9,8 +9,8 @@ use serde_json::Value;
 
 /// The type of a handle's objects: any [`kube::Resource`], or [`Object`].
 pub trait Kind: Serialize + DeserializeOwned + Send + Sync + 'static {
-    /// Tells an item of a list its type, which the server writes only on the list.
-    #[doc(hidden)]
+    /// Tells an item of a list its type, which the server writes only on the list. By default it does nothing,
+    /// since a Rust type for one kind knows its own.
     fn set_type(&mut self, _api_version: &str, _kind: &str) {}
 }
 

@@ -1,6 +1,7 @@
 //! What the fields of an object mean: one structure, for built-in and custom kinds alike, that drives decoding,
 //! patches, field ownership and OpenAPI.
 
+mod kubeconfig;
 mod order;
 mod resources;
 mod row;
@@ -11,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
+pub use kubeconfig::kubeconfig;
 pub use order::in_field_order;
 pub use resources::{ResourceInfo, SubresourceInfo, builtin_resources};
 

@@ -3,6 +3,7 @@
 use clap::{Args, Subcommand};
 use kubeloom::Kubeconfig;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::schema;
 
 use crate::error::{Error, Result};
 use crate::globals::Globals;
@@ -138,7 +139,7 @@ impl View {
         if self.output.template.is_none() {
             self.output.format.get_or_insert_with(|| "yaml".into());
         }
-        self.output.printer()?.print_as(kubeconfig.to_json(), Kubeconfig::schema())
+        self.output.printer()?.print_as(kubeconfig.to_json(), schema::kubeconfig())
     }
 }
 

@@ -7,17 +7,17 @@ use std::path::Path;
 
 use kubeloom_api::decode::decode;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::yaml;
+use kubeloom_api::{schema, yaml};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use super::{lock, schema};
+use super::lock;
 
 /// The first document, which is all that kubectl reads, with every field of its right type.
 pub(super) fn parse(text: &str) -> io::Result<Value> {
     let documents = yaml::documents(text).map_err(io::Error::other)?;
     let mut file = documents.into_iter().next().map(|first| first.value).unwrap_or_default();
-    decode(&mut file, &schema::CONFIG).map_err(io::Error::other)?;
+    decode(&mut file, schema::kubeconfig()).map_err(io::Error::other)?;
     if !matches!((file["apiVersion"].text(), file["kind"].text()), ("" | "v1", "" | "Config")) {
         return Err(io::Error::other("it is not a kubeconfig, which has apiVersion v1 and kind Config"));
     }

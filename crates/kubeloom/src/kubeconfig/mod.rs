@@ -3,7 +3,6 @@
 mod edit;
 mod file;
 mod lock;
-mod schema;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -13,7 +12,6 @@ use std::{fs, io};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::schema::Type;
 use serde_json::{Value, json};
 
 use crate::debug::debug_by;
@@ -239,12 +237,6 @@ impl Kubeconfig {
             document.set("extensions", extensions);
         }
         document
-    }
-
-    /// The type of [that document](Self::to_json), which knows kubectl's order of fields.
-    #[doc(hidden)]
-    pub fn schema() -> &'static Type {
-        &schema::CONFIG
     }
 
     fn add(&mut self, path: &Path, file: &Value) {

@@ -2,10 +2,15 @@
 
 use std::sync::LazyLock;
 
-use kubeloom_api::schema::Type::{self, Any, Bool, Bytes, String as Text};
-use kubeloom_api::schema::{Field, Identity, List, Map, Omit, Struct};
+use super::Type::{self, Any, Bool, Bytes, String as Text};
+use super::{Field, Identity, List, Map, Omit, Struct};
 
-pub(super) static CONFIG: LazyLock<Type> = LazyLock::new(|| {
+/// The type of a kubeconfig file: to check one, or to print it [in kubectl's order](super::in_field_order).
+pub fn kubeconfig() -> &'static Type {
+    &CONFIG
+}
+
+static CONFIG: LazyLock<Type> = LazyLock::new(|| {
     let context = [always("cluster", Text), always("user", Text), optional("namespace", Text), extensions()];
     record([
         optional("kind", Text),
