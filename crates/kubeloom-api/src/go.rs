@@ -1,9 +1,11 @@
 //! Values as Go prints them, for the texts that clients see or compare.
 
+use std::fmt::{Display, LowerExp};
+
 use serde_json::Value;
 
 /// A float in the fewest digits: with a signed, two-digit exponent when it is large or small.
-pub fn float(number: f64) -> String {
+pub fn float(number: impl Display + LowerExp) -> String {
     let scientific = format!("{number:e}");
     match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
         Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
@@ -17,13 +19,21 @@ pub fn text(value: &Value) -> String {
         Value::Null => "<nil>".into(),
         Value::String(text) => text.clone(),
         Value::Number(number) if number.is_f64() => float(number.as_f64().unwrap_or_default()),
-        Value::Array(items) => format!("[{}]", items.iter().map(text).collect::<Vec<_>>().join(" ")),
+        Value::Array(items) => list(items),
         Value::Object(entries) => {
+            // Another crate of the program may have serde_json keep the order of insertion.
+            let mut entries = Vec::from_iter(entries);
+            entries.sort_by_key(|(key, _)| *key);
             let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{key}:{}", text(value))).collect();
             format!("map[{}]", entries.join(" "))
         }
         scalar => scalar.to_string(),
     }
+}
+
+/// A list as `%v` shows it: `[a b]`.
+pub(crate) fn list(items: &[Value]) -> String {
+    format!("[{}]", items.iter().map(text).collect::<Vec<_>>().join(" "))
 }
 
 /// A value as JSON, [`escaped`].

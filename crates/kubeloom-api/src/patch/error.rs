@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::operations::MAX_OPERATIONS;
+use crate::go;
 use crate::status::{Reason, Status};
 
 /// Why a patch does not apply.
@@ -16,7 +17,7 @@ pub enum PatchError {
     #[error("lists of lists are not supported")]
     ListOfLists,
     /// An item of a merged list lacks the field that identifies it.
-    #[error("map: {} does not contain declared merge key: {key}", printed(.item))]
+    #[error("map: {} does not contain declared merge key: {key}", go::text(.item))]
     NoMergeKey {
         /// The item.
         item: Value,
@@ -58,7 +59,7 @@ impl PatchError {
     }
 
     pub(super) fn unknown_directive(item: &Value) -> Self {
-        Self::Unmergeable(format!("unknown patch type: {} in map: {}", printed(&item["$patch"]), printed(item)))
+        Self::Unmergeable(format!("unknown patch type: {} in map: {}", go::text(&item["$patch"]), go::text(item)))
     }
 
     pub(super) fn expected(go_type: &str, found: &Value) -> Self {
@@ -77,23 +78,3 @@ impl PatchError {
 
 pub(super) const GO_LIST: &str = "[]interface {}";
 pub(super) const GO_MAP: &str = "map[string]interface {}";
-
-/// A value as upstream's messages quote it.
-fn printed(value: &Value) -> String {
-    match value {
-        Value::Null => "<nil>".to_owned(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => printed_list(items),
-        Value::Object(entries) => {
-            let mut entries: Vec<_> = entries.iter().collect();
-            entries.sort_by_key(|(key, _)| *key);
-            let entries: Vec<_> = entries.into_iter().map(|(key, value)| format!("{key}:{}", printed(value))).collect();
-            format!("map[{}]", entries.join(" "))
-        }
-        scalar => scalar.to_string(),
-    }
-}
-
-pub(super) fn printed_list(items: &[Value]) -> String {
-    format!("[{}]", items.iter().map(printed).collect::<Vec<_>>().join(" "))
-}

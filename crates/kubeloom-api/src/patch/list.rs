@@ -6,9 +6,10 @@ use std::mem::{discriminant, take};
 use serde_json::Value;
 
 use super::PatchError;
-use super::error::{GO_MAP, printed_list};
+use super::error::GO_MAP;
 use super::order::Ranks;
 use super::strategic::{DIRECTIVE, merge_object};
+use crate::go;
 use crate::json::ValueExt;
 use crate::schema::Type;
 
@@ -76,7 +77,7 @@ impl<'a> Items<'a> {
         match all.next() {
             Some(Value::Array(_)) => Err(PatchError::ListOfLists),
             Some(first) if first.is_null() || all.any(|item| discriminant(item) != discriminant(first)) => {
-                let lists = format!("[{} {}]", printed_list(items), printed_list(patch));
+                let lists = format!("[{} {}]", go::list(items), go::list(patch));
                 Err(PatchError::Unmergeable(format!("list element types are not identical: {lists}")))
             }
             first => Ok(first),

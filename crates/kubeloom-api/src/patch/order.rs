@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::Value;
 
 use super::PatchError;
-use super::error::printed_list;
 use super::list::Items;
 use super::strategic::DIRECTIVE;
+use crate::go;
 
 /// Where each identity first occurs in a list.
 #[derive(Clone, Default)]
@@ -84,8 +84,8 @@ impl Items<'_> {
             None => Ok(()),
             Some(_) => Err(PatchError::Unmergeable(format!(
                 "The order in patch list:\n{}\n doesn't match $setElementOrder list:\n{}\n",
-                printed_list(patch),
-                printed_list(order)
+                go::list(patch),
+                go::list(order)
             ))),
         }
     }

@@ -9,6 +9,7 @@ use serde_json::{Number, Value};
 
 use super::syntax::Tag;
 use super::timestamp::is_timestamp;
+use crate::go;
 
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
@@ -142,12 +143,7 @@ fn integer(text: &str) -> Option<Number> {
 
 /// A float in the fewest digits, with an exponent when it is far from 1.
 pub(super) fn shortest(float: impl Display + LowerExp) -> String {
-    let scientific = format!("{float:e}");
-    match scientific.split_once('e').map(|(mantissa, exponent)| (mantissa, exponent.parse().unwrap_or(0))) {
-        Some((_, -4..6)) => float.to_string(),
-        Some((mantissa, exponent)) => format!("{mantissa}e{exponent:+03}"),
-        None => scientific.replace("inf", ".inf").replace("NaN", ".nan"),
-    }
+    go::float(float).replace("inf", ".inf").replace("NaN", ".nan")
 }
 
 #[cfg(test)]

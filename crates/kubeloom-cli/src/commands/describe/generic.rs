@@ -1,10 +1,11 @@
 //! The description of a kind that has none of its own: every field, under a label made from its name.
 
+use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::sheet::Sheet;
-use super::words::{join, show};
+use super::words::join;
 
 const ACRONYMS: [&str; 5] = ["API", "GUID", "OSB", "UID", "URL"];
 
@@ -23,7 +24,7 @@ fn fields(out: &mut Sheet, map: &Value, indent: &str) {
     for (key, value) in map.entries() {
         let label = format!("{indent}{}", label(key));
         if !value.is_object() && !value.is_array() {
-            out.field(&label, inline(value));
+            out.field(&label, go::text(value));
             continue;
         }
         out.section(&label, false);
@@ -31,22 +32,9 @@ fn fields(out: &mut Sheet, map: &Value, indent: &str) {
         for item in value.items() {
             match item {
                 Value::Object(_) => fields(out, item, &inner),
-                _ => out.line(format_args!("{inner}{}", inline(item))),
+                _ => out.line(format_args!("{inner}{}", go::text(item))),
             }
         }
-    }
-}
-
-/// A value as Go prints it.
-fn inline(value: &Value) -> String {
-    match value {
-        Value::Null => "<nil>".to_owned(),
-        Value::Array(items) => format!("[{}]", join(items.iter().map(inline), " ")),
-        Value::Object(_) => {
-            format!("map[{}]", join(value.entries().map(|(key, it)| format!("{key}:{}", inline(it))), " "))
-        }
-        Value::Number(_) => kubeloom_api::yaml::write(value).trim_end().to_owned(),
-        _ => show(value),
     }
 }
 
