@@ -15,6 +15,7 @@ pub mod names;
 pub mod openapi;
 pub mod ownership;
 pub mod patch;
+pub mod pod;
 pub mod protobuf;
 pub mod quantity;
 pub mod schedule;

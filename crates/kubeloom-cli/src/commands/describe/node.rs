@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use kubeloom::{FieldSelector, Object, Result};
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::pod::{Amounts, limits, requests};
 use kubeloom_api::quantity::Quantity;
 use serde_json::Value;
 
@@ -26,7 +27,6 @@ const SYSTEM: [(&str, &str); 10] = [
     ("  Kube-Proxy Version", "kubeProxyVersion"),
 ];
 const STANDARD: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
-const SIDES: [&str; 2] = ["requests", "limits"];
 
 pub async fn node(out: &mut Sheet, subject: &Subject<'_>) -> Result<()> {
     let (node, spec, status) = (subject.object, &subject.object["spec"], &subject.object["status"]);
@@ -104,8 +104,10 @@ fn usage(out: &mut Sheet, pods: &[Object], allocatable: &Value) {
     };
     out.field("Non-terminated Pods", format_args!("({} in total)", pods.len()));
     out.titles("  ", "Namespace\tName\t\tCPU Requests\tCPU Limits\tMemory Requests\tMemory Limits\tAge");
-    for pod in pods {
-        let shares = ["cpu", "memory"].map(|name| join(SIDES.map(|side| share(demand(pod, side, name), name)), "\t"));
+    let demands: Vec<_> = pods.iter().map(|pod| [requests(&pod["spec"]), limits(&pod["spec"])]).collect();
+    let amount = |side: &Amounts, name: &str| side.get(name).copied().unwrap_or_default();
+    for (pod, sides) in pods.iter().zip(&demands) {
+        let shares = ["cpu", "memory"].map(|name| join(sides.iter().map(|side| share(amount(side, name), name)), "\t"));
         let (namespace, age) = (pod.namespace().unwrap_or_default(), age(pod.at("metadata.creationTimestamp")));
         out.line(format_args!("  {namespace}\t{}\t\t{}\t{age}", pod.name(), shares.join("\t")));
     }
@@ -114,23 +116,8 @@ fn usage(out: &mut Sheet, pods: &[Object], allocatable: &Value) {
     let others = allocatable.entries().map(|(name, _)| name).filter(|name| !STANDARD.contains(name) && *name != "pods");
     let (pages, extended): (Vec<_>, Vec<_>) = others.partition(|name| name.starts_with("hugepages-"));
     for name in STANDARD.iter().chain(&pages).chain(&extended) {
-        let totals = SIDES.map(|side| pods.iter().map(|pod| demand(pod, side, name)).sum::<Quantity>());
+        let totals = [0, 1].map(|side| demands.iter().map(|sides| amount(&sides[side], name)).sum::<Quantity>());
         let cells = totals.map(|total| if extended.contains(name) { total.to_string() } else { share(total, name) });
         out.line(format_args!("  {name}\t{}", cells.join("\t")));
     }
-}
-
-/// The most of a resource that a pod needs at one time: sidecars run on, other init containers run alone.
-fn demand(pod: &Value, side: &str, name: &str) -> Quantity {
-    let (spec, amount) = (&pod["spec"], |holder: &Value| Quantity::of(&holder["resources"][side][name]));
-    let (mut sidecars, mut peak) = (Quantity::from_int(0), Quantity::from_int(0));
-    for container in spec["initContainers"].items() {
-        peak = peak.max(sidecars + amount(container));
-        if container["restartPolicy"] == "Always" {
-            sidecars += amount(container);
-        }
-    }
-    let running = spec["containers"].items().iter().map(amount).sum::<Quantity>() + sidecars;
-    let own = if spec["resources"][side][name].is_null() { peak.max(running) } else { amount(spec) };
-    if side == "limits" && own.is_zero() { own } else { own + Quantity::of(&spec["overhead"][name]) }
 }
