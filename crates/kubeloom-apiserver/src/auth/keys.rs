@@ -58,6 +58,7 @@ fn failed(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> KeyErro
 }
 
 impl Keys {
+    /// Those of a new cluster.
     pub fn generate() -> Result<Self, KeyError> {
         let key = new_key()?;
         let certificate = authority_params().self_signed(&key).map_err(failed)?;
@@ -70,6 +71,7 @@ impl Keys {
     }
 
     /// The authority's certificate, in PEM.
+    /// The authority's certificate, as PEM.
     pub fn root_certificate(&self) -> &str {
         &self.authority.certificate
     }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{KeyError, Keys};
 
 impl Keys {
+    /// A kubeconfig with every right, for the cluster at `url`.
     pub fn admin_kubeconfig(&self, url: &str) -> String {
         self.kubeconfig(url, &User::admin(), json!({"token": self.admin_token()}))
     }
@@ -22,6 +23,7 @@ impl Keys {
         Ok(self.kubeconfig(url, user, credentials))
     }
 
+    /// A kubeconfig whose `user` entry is `credentials`.
     pub fn kubeconfig(&self, url: &str, user: &User, credentials: Value) -> String {
         let authority = STANDARD.encode(self.root_certificate());
         // Fabric8 assumes no namespace where the context names none.

@@ -8,17 +8,20 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
+/// The decoded parameters of a URL, in order.
 pub struct Query<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
 
 impl<'a> Query<'a> {
-    pub fn parse(query: &'a str) -> Self {
+    pub(super) fn parse(query: &'a str) -> Self {
         Self(form_urlencoded::parse(query.as_bytes()).collect())
     }
 
+    /// Every value of one.
     pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
         self.0.iter().filter(move |(key, _)| key == name).map(|(_, value)| &**value)
     }
 
+    /// Its first value.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.all(name).next()
     }
@@ -29,11 +32,11 @@ impl<'a> Query<'a> {
     }
 
     /// As upstream, every value but `0` and `false` is true, the empty one too.
-    pub fn switch(&self, name: &str) -> Option<bool> {
+    pub(super) fn switch(&self, name: &str) -> Option<bool> {
         self.get(name).map(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
     }
 
-    pub fn flag(&self, name: &str) -> bool {
+    pub(super) fn flag(&self, name: &str) -> bool {
         self.switch(name).unwrap_or(false)
     }
 
@@ -43,7 +46,7 @@ impl<'a> Query<'a> {
         serde_json::from_value(fields.collect()).map_err(|why| Status::bad_request(format!("in the query: {why}")))
     }
 
-    pub fn number<N: FromStr>(&self, name: &str) -> Result<Option<N>, Status> {
+    pub(super) fn number<N: FromStr>(&self, name: &str) -> Result<Option<N>, Status> {
         let parse = |text: &str| {
             text.parse().map_err(|_| Status::bad_request(format!("strconv.ParseInt: parsing {text:?}: invalid syntax")))
         };

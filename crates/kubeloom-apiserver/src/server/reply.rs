@@ -9,10 +9,13 @@ use serde_json::{Value, json};
 use super::Body;
 use crate::catalog::Catalog;
 
+/// An answer.
 pub type Reply = Response<Body>;
 
+/// The media type of JSON.
 pub const JSON: &str = "application/json";
 
+/// An answer with any body.
 pub fn new(code: StatusCode, content_type: &'static str, body: Body) -> Reply {
     let mut reply = Response::new(body);
     *reply.status_mut() = code;
@@ -20,6 +23,7 @@ pub fn new(code: StatusCode, content_type: &'static str, body: Body) -> Reply {
     reply
 }
 
+/// An answer in JSON.
 pub fn json(code: StatusCode, value: &impl Serialize) -> Reply {
     let mut bytes = Vec::new();
     append(&mut bytes, value);
@@ -27,16 +31,18 @@ pub fn json(code: StatusCode, value: &impl Serialize) -> Reply {
     new(code, JSON, Body::whole(bytes))
 }
 
+/// An answer in plain text.
 pub fn text(code: StatusCode, text: impl Into<String>) -> Reply {
     new(code, "text/plain; charset=utf-8", Body::whole(text.into()))
 }
 
 /// Appends `value` as JSON.
-pub fn append(out: &mut Vec<u8>, value: &impl Serialize) {
+pub(super) fn append(out: &mut Vec<u8>, value: &impl Serialize) {
     // It fails only for a map whose keys are not text, which no answer has.
     let _ = serde_json::to_writer(out, value);
 }
 
+/// The answer that carries `status`.
 pub fn failure(status: &Status) -> Reply {
     let mut reply =
         json(StatusCode::from_u16(status.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), &status.to_object());
@@ -51,7 +57,7 @@ pub fn success() -> Value {
     json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success"})
 }
 
-pub fn add_warning(reply: &mut Reply, text: &str) {
+pub(super) fn add_warning(reply: &mut Reply, text: &str) {
     let quoted = text.replace('\\', r"\\").replace('"', "\\\"").replace(char::is_control, " ");
     if let Ok(value) = HeaderValue::from_bytes(format!("299 - \"{quoted}\"").as_bytes()) {
         reply.headers_mut().append(WARNING, value);
@@ -59,21 +65,21 @@ pub fn add_warning(reply: &mut Reply, text: &str) {
 }
 
 /// The 404 for what `group` does not serve, which upstream words as a Status only in a built-in group.
-pub fn not_served_in(group: &str) -> Reply {
+pub(super) fn not_served_in(group: &str) -> Reply {
     let is_builtin = Catalog::builtin().groups().iter().any(|builtin| builtin.name == group);
     if is_builtin { failure(&no_such_resource()) } else { no_such_page() }
 }
 
 /// The answer to a path outside every served group and version, which is no Status.
-pub fn no_such_page() -> Reply {
+pub(super) fn no_such_page() -> Reply {
     text(StatusCode::NOT_FOUND, "404 page not found\n")
 }
 
-pub fn no_such_resource() -> Status {
+pub(super) fn no_such_resource() -> Status {
     generic(Reason::NotFound, "the server could not find the requested resource")
 }
 
-pub fn no_such_method() -> Status {
+pub(super) fn no_such_method() -> Status {
     generic(Reason::MethodNotAllowed, "the server does not allow this method on the requested resource")
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// What a request wants to do. Without a `resource` it is a request for `path`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the fields are those of a SubjectAccessReview")]
 pub struct Access<'a> {
     pub verb: &'a str,
     pub group: &'a str,
