@@ -7,7 +7,7 @@ use kubeloom_apiserver::quota::Ledger;
 use kubeloom_apiserver::{Client, Reader, Registry};
 
 use crate::controller::{CONTROLLER_MANAGER, Controller, KUBELET, SCHEDULER};
-use crate::nodes::Host;
+use crate::kubelet::{Host, Kubelet};
 use crate::runner::Registration;
 use crate::{
     aggregation, api_service, binder, crd, cron_job, daemon_set, deployment, disruption, endpoints, garbage, job,
@@ -64,9 +64,9 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
     ];
     let of_nodes = [
         register(load_balancer::LoadBalancerController, managed_as("service-controller", "cloud-controller-manager")),
-        register(nodes::Tainter, account("node-controller")),
+        register(nodes::NodeLifecycleController, account("node-controller")),
         register(scheduler::Scheduler::new(), client(User::named("system:kube-scheduler"), SCHEDULER)),
-        register(nodes::Kubelet::new(reader, settings.host), client(User::default(), KUBELET)),
+        register(Kubelet::new(reader, settings.host), client(User::default(), KUBELET)),
     ];
     all.extend(of_nodes.map(|Registration { controller, client }| match settings.nodes {
         0 => register(nodes::Confined::new(controller), client),

@@ -8,8 +8,9 @@ use jiff::Timestamp;
 use kubeloom_api::time::after;
 use kubeloom_store::{Change, Object};
 
-use crate::nodes::backoff_seconds;
-
+/// A kubelet's backoff, in seconds.
+const FIRST_BACKOFF: i64 = 10;
+const LONGEST_BACKOFF: i64 = 300;
 /// How many rounds are played at once. The later ones come with backoff, on the cluster's clock.
 const PROMPT_ROUNDS: u32 = 10;
 
@@ -44,4 +45,9 @@ impl Brake {
         }
         turn
     }
+}
+
+/// The length of a pause that has been doubled this many times.
+pub fn backoff_seconds(doublings: u32) -> i64 {
+    FIRST_BACKOFF.saturating_mul(2i64.saturating_pow(doublings)).min(LONGEST_BACKOFF)
 }

@@ -26,8 +26,7 @@ pub use writes::{reserve, select_node};
 use crate::blocked::Blocked;
 use crate::controller::{Controller, Next, Wake};
 use crate::events::Recorder;
-use crate::nodes::NodeView;
-use crate::views::PodView;
+use crate::views::{NodeView, PodView};
 
 const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
 const BOUND_BY_CONTROLLER: &str = "pv.kubernetes.io/bound-by-controller";

@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 
 use super::DAEMON_SET;
 use super::view::DaemonSetView;
-use crate::nodes::{NodeView, Taint, Toleration};
-use crate::views::{NodeAffinity, PodView};
+use crate::views::{NodeAffinity, NodeView, PodView, Taint, Toleration};
 use crate::workload::{REVISION_LABEL, pod_from};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";

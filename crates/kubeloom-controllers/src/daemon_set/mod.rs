@@ -25,8 +25,7 @@ use view::{DaemonSetStatus, DaemonSetView};
 
 use crate::controller::{Controller, Next, Wake};
 use crate::events::Recorder;
-use crate::nodes::NodeView;
-use crate::views::{Phase, PodView};
+use crate::views::{NodeView, Phase, PodView};
 use crate::workload::{Claims, History, OwnerKind, PodWriter, REVISION_LABEL, Rosters, write_status};
 
 const DAEMON_SET: OwnerKind = OwnerKind {

@@ -10,9 +10,8 @@ use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::{NODES, PODS, SERVICES};
 use kubeloom_store::{Change, Key};
 
-use super::NodeView;
 use crate::controller::{Controller, Next, Wake};
-use crate::views::{PodView, on_node};
+use crate::views::{NodeView, PodView, on_node};
 
 /// A controller that hears nothing until a simulated node is added, and never of hand-made nodes and their pods.
 pub struct Confined {

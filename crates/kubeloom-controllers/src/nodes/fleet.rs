@@ -16,9 +16,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-use super::NodeView;
-use super::node::{named_node, node, node_address, node_user};
+use super::simulated::{named_node, node, node_address};
 use crate::controller::KUBELET;
+use crate::kubelet::node_user;
+use crate::views::NodeView;
 
 /// Upstream's own limit for one cluster.
 pub const MAX_NODES: usize = 5_000;

@@ -1,30 +1,14 @@
-//! Simulated nodes. No image is pulled: a container follows its outcome, or runs as a local process.
+//! The Node objects: how simulated ones come and go, and the controllers that act on a node's state.
 
-mod admission;
-mod config;
 mod confined;
-mod container;
-mod evictor;
 mod fleet;
-mod kubelet;
-mod memory;
-mod needs;
-mod node;
-mod pod;
+mod lifecycle;
 mod registrar;
-mod report;
-mod start;
-mod step;
-mod supervise;
-mod sysctls;
-mod taints;
+mod simulated;
+mod taint_eviction;
 
 pub use confined::Confined;
-pub use evictor::TaintEvictionController;
 pub use fleet::{Fleet, MAX_NODES, NodeDescription, SimulatedNode, TaintEffect};
-pub use kubelet::Kubelet;
-pub use memory::backoff_seconds;
-pub use node::NodeView;
+pub use lifecycle::NodeLifecycleController;
 pub use registrar::NodeController;
-pub use step::Host;
-pub use taints::{Taint, Tainter, Toleration, UNSCHEDULABLE_TAINT};
+pub use taint_eviction::TaintEvictionController;

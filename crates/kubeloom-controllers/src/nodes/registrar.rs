@@ -8,10 +8,10 @@ use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::NODES;
 use kubeloom_store::{Change, Key};
 
-use super::NodeView;
-use super::taints::{NO_SCHEDULE, correct, corrections};
+use super::lifecycle::{correct, corrections};
 use crate::controller::{Controller, Next, Wake};
 use crate::events::Recorder;
+use crate::views::{NO_SCHEDULE, NodeView};
 
 pub struct NodeController {
     events: Recorder,

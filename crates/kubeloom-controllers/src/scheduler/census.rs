@@ -8,10 +8,10 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use kubeloom_store::{Key, Object};
 
-use super::counts::Counts;
 use super::index::Index;
 use super::query::{Purpose, Query, Topology};
 use super::seat::Seat;
+use crate::counts::Counts;
 
 /// Counters that nobody asks for are dropped once there are this many, or twice as many as were last in use.
 const MIN_SWEEP: usize = 256;

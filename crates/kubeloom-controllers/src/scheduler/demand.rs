@@ -9,12 +9,10 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_store::Key;
 use serde_json::Value;
 
-use super::Resources;
-use super::holds::Hold;
 use super::query::{Purpose, Query, Spread, tolerations_of};
 use super::volumes::Volumes;
-use crate::nodes::Toleration;
-use crate::views::NodeAffinity;
+use crate::holds::Hold;
+use crate::views::{NodeAffinity, Resources, Toleration};
 
 /// What its spec says. The more urgent demand sorts first.
 #[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,15 +5,14 @@ use std::collections::BTreeSet;
 
 use kubeloom_store::Key;
 
-use super::Resources;
 use super::census::{Census, Tally};
 use super::demand::Request;
-use super::holds::Hold;
 use super::ledger::{Ledger, Node};
 use super::obstacle::Obstacle;
-use super::query::{Query, Spread, tolerate};
+use super::query::{Query, Spread};
 use super::seat::Seat;
-use crate::nodes::{NodeView, Taint, UNSCHEDULABLE_TAINT};
+use crate::holds::Hold;
+use crate::views::{NodeView, Resources, Taint, UNSCHEDULABLE_TAINT};
 
 /// The rules of one request, ready to be tried on many nodes.
 pub struct Filter<'a> {
@@ -127,7 +126,7 @@ impl<'a> Filter<'a> {
             Some(Obstacle::NotNamed)
         } else if view.unschedulable && !ignores_cordon() {
             Some(Obstacle::Cordoned)
-        } else if !tolerate(&demand.tolerations, view) {
+        } else if !view.is_tolerated_by(&demand.tolerations) {
             Some(Obstacle::Taint)
         } else {
             (!demand.nodes.selects(node.object)).then_some(Obstacle::NodeAffinity)

@@ -8,13 +8,12 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use kubeloom_store::{Key, Object};
 
-use super::Resources;
 use super::census::{Census, Nodes};
 use super::demand::Demand;
-use super::holds::Holds;
 use super::query::{Purpose, Query};
 use super::seat::{Importance, Seat};
-use crate::nodes::NodeView;
+use crate::holds::Holds;
+use crate::views::{NodeView, Resources};
 
 #[derive(Default)]
 pub struct Ledger {

@@ -7,16 +7,13 @@
 mod attempt;
 mod backlog;
 mod census;
-mod counts;
 mod demand;
 mod filter;
-mod holds;
 mod index;
 mod ledger;
 mod obstacle;
 mod preemption;
 mod query;
-mod resources;
 mod seat;
 mod verdict;
 mod volumes;
@@ -38,9 +35,7 @@ use attempt::{Failure, Turn};
 use backlog::Backlog;
 use demand::Request;
 use filter::Filter;
-pub use holds::{Hold, Holds};
 use ledger::Ledger;
-pub use resources::Resources;
 use seat::Seat;
 
 use crate::blocked::Blocked;

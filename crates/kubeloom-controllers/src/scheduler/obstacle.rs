@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::counts::Counts;
+use crate::counts::Counts;
 
 /// A reason why a pod cannot go on a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -10,8 +10,7 @@ use kubeloom_store::Object;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::nodes::{NodeView, Toleration};
-use crate::views::{NodeAffinity, Requirement};
+use crate::views::{NodeAffinity, NodeView, Requirement, Toleration};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
@@ -148,7 +147,10 @@ impl Topology {
         let is_member = || {
             self.required_keys.iter().all(|key| node.label(key).is_some())
                 && self.affinity.selects(node)
-                && self.tolerations.as_ref().is_none_or(|tolerations| tolerate(tolerations, &node.view_or_default()))
+                && self
+                    .tolerations
+                    .as_ref()
+                    .is_none_or(|tolerations| node.view_or_default::<NodeView>().is_tolerated_by(tolerations))
         };
         node.label(&self.key).filter(|_| is_member())
     }
@@ -156,10 +158,4 @@ impl Topology {
 
 pub fn tolerations_of(spec: &Value) -> Vec<Toleration> {
     Vec::deserialize(&spec["tolerations"]).unwrap_or_default()
-}
-
-/// Whether they cover each taint that keeps new pods off `node`.
-pub fn tolerate(tolerations: &[Toleration], node: &NodeView) -> bool {
-    let mut taints = node.taints.iter().filter(|taint| taint.effect != "PreferNoSchedule");
-    taints.all(|taint| tolerations.iter().any(|toleration| toleration.covers(taint)))
 }

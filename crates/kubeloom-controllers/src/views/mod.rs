@@ -1,9 +1,15 @@
 //! Typed views of the objects, and the parts of objects, that several controllers read.
 
+mod node;
 mod node_selector;
 mod pod;
+mod resources;
+mod taint;
 mod volume;
 
+pub use node::{NodeView, SIMULATED_RUNTIME};
 pub use node_selector::{NodeAffinity, NodeSelector, Requirement};
 pub use pod::{Phase, PodView, on_node};
+pub use resources::Resources;
+pub use taint::{NO_EXECUTE, NO_SCHEDULE, Taint, Toleration, UNSCHEDULABLE_TAINT};
 pub use volume::VolumeView;

@@ -1,7 +1,6 @@
 //! Keeps the taints that mirror a node's state, and makes the pods of a node that has failed unready.
 
 use async_trait::async_trait;
-use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
@@ -10,54 +9,15 @@ use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::conditions::set_condition;
 use kubeloom_kinds::resources::{NODES, PODS};
 use kubeloom_store::{Change, Key, Object};
-use serde::Deserialize;
 use serde_json::json;
 
-use super::NodeView;
 use crate::controller::{Controller, Next, Wake};
-use crate::views::{PodView, on_node};
+use crate::views::{NO_EXECUTE, NO_SCHEDULE, NodeView, PodView, UNSCHEDULABLE_TAINT, on_node};
 
-pub const UNSCHEDULABLE_TAINT: &str = "node.kubernetes.io/unschedulable";
 const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
 const UNREACHABLE_TAINT: &str = "node.kubernetes.io/unreachable";
-pub const NO_SCHEDULE: &str = "NoSchedule";
-pub const NO_EXECUTE: &str = "NoExecute";
 /// How long a new node has to report whether it is ready, in seconds.
 const STARTUP_GRACE: i64 = 60;
-
-/// An entry of a node's `spec.taints`.
-#[derive(Debug, Default, PartialEq, Deserialize)]
-#[serde(default)]
-pub struct Taint {
-    pub key: CompactString,
-    pub value: CompactString,
-    pub effect: CompactString,
-}
-
-impl Taint {
-    pub fn no_schedule(key: &'static str) -> Self {
-        Self { key: CompactString::const_new(key), effect: NO_SCHEDULE.into(), ..Self::default() }
-    }
-}
-
-/// An entry of a pod's `spec.tolerations`.
-#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Toleration {
-    key: CompactString,
-    operator: CompactString,
-    value: CompactString,
-    effect: CompactString,
-    pub toleration_seconds: Option<i64>,
-}
-
-impl Toleration {
-    pub fn covers(&self, taint: &Taint) -> bool {
-        (self.effect.is_empty() || self.effect == taint.effect)
-            && (self.key.is_empty() || self.key == taint.key)
-            && (self.operator == "Exists" || self.value == taint.value)
-    }
-}
 
 /// The keys of the taints with this effect that a node has to gain (true) or lose (false).
 pub fn corrections(node: &NodeView, effect: &'static str) -> impl Iterator<Item = (&'static str, bool)> {
@@ -87,10 +47,10 @@ pub async fn correct(client: &Client, node: &Object, effect: &'static str, now: 
 }
 
 /// Acts on a node that has failed, or has never reported.
-pub struct Tainter;
+pub struct NodeLifecycleController;
 
 #[async_trait(?Send)]
-impl Controller for Tainter {
+impl Controller for NodeLifecycleController {
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let Some(node) = change.current().filter(|object| &*object.resource == NODES) else { return Ok(()) };
         let view = node.view_or_default::<NodeView>();
@@ -116,7 +76,7 @@ impl Controller for Tainter {
     }
 }
 
-impl Tainter {
+impl NodeLifecycleController {
     /// Gives up on a node whose kubelet is not heard from, or pods would go there and never start.
     async fn await_report(&self, client: &Client, node: &Object, now: Timestamp) -> Result<Next, Status> {
         let patience = after(node.created, STARTUP_GRACE);

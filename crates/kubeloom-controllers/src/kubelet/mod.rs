@@ -1,4 +1,18 @@
 //! One kubelet for all the nodes that are Ready. It also clears away the pods of nodes that are gone.
+//!
+//! No image is pulled: a container follows its outcome, or runs as a local process.
+
+mod admission;
+mod config;
+mod container;
+mod memory;
+mod needs;
+mod pod;
+mod report;
+mod start;
+mod step;
+mod supervise;
+mod sysctls;
 
 use std::collections::HashMap;
 use std::net::Ipv4Addr;
@@ -17,17 +31,17 @@ use kubeloom_kinds::resources::{CONFIG_MAPS, NODES, PODS, PVCS, SECRETS};
 use kubeloom_store::{Change, Key, Object};
 use serde_json::Value;
 
-use super::NodeView;
-use super::admission::{Admission, Rejection};
-use super::memory::Memory;
-use super::node::node_user;
-use super::pod::Pod;
-use super::step::{Event, Host, Step};
+use crate::views::{NodeView, PodView, on_node};
+use admission::{Admission, Rejection};
+use memory::Memory;
+use pod::Pod;
+pub use step::Host;
+use step::{Event, Step};
+
 use crate::blocked::Blocked;
 use crate::brake::Brake;
 use crate::controller::{Controller, KUBELET, Next, Wake, unless_gone};
 use crate::events::{Origin, Recorder};
-use crate::views::{PodView, on_node};
 
 /// How long a new pod may name a node that does not exist, in seconds.
 const NODE_GRACE: i64 = 40;
@@ -267,6 +281,11 @@ impl Kubelet {
         let (subnet, host) = (self.addresses_given / HOSTS_PER_SUBNET, self.addresses_given % HOSTS_PER_SUBNET + 1);
         Ipv4Addr::from_bits(POD_NETWORK.to_bits() | subnet << 8 | host)
     }
+}
+
+/// Whom the kubelet of the node `name` writes as.
+pub fn node_user(name: &str) -> User {
+    User::new(&format!("system:node:{name}"), ["system:nodes"])
 }
 
 fn pod_garbage_collector() -> User {

@@ -11,15 +11,12 @@ use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::resources::{NODES, PODS};
 use kubeloom_store::{Change, Key, Object};
 use serde::Deserialize;
-use serde_json::Value;
 
-use super::NodeView;
-use super::taints::{NO_EXECUTE, Taint, Toleration};
 use crate::brake::Brake;
 use crate::condition::mark_disrupted;
 use crate::controller::{Controller, Next, Wake, unless_gone};
 use crate::events::Recorder;
-use crate::views::{PodView, on_node};
+use crate::views::{NodeView, PodView, on_node};
 
 pub struct TaintEvictionController {
     events: Recorder,
@@ -30,23 +27,6 @@ pub struct TaintEvictionController {
     /// The pods that came to a node which would not have them. Their replacements will do the same.
     latecomers: HashSet<Key>,
     brake: Brake,
-}
-
-fn evicting(node: &NodeView) -> impl Iterator<Item = &Taint> {
-    node.taints.iter().filter(|taint| taint.effect == NO_EXECUTE)
-}
-
-/// How many seconds a pod may stay; none if for ever. For each taint, the first toleration that covers it counts.
-fn stay(node: &NodeView, tolerations: &Value) -> Option<i64> {
-    evicting(node).next()?;
-    let tolerations = Vec::<Toleration>::deserialize(tolerations).unwrap_or_default();
-    let under = |taint| tolerations.iter().find(|it| it.covers(taint)).map_or(Some(0), |it| it.toleration_seconds);
-    evicting(node).filter_map(under).min()
-}
-
-/// Whether a pod with these `tolerations` has any time at all on `node`.
-pub fn may_stay(node: &NodeView, tolerations: &Value) -> bool {
-    stay(node, tolerations).is_none_or(|seconds| seconds > 0)
 }
 
 #[async_trait(?Send)]
@@ -65,10 +45,10 @@ impl Controller for TaintEvictionController {
             NODES => {
                 let [before, after] = [change.old(), change.current()]
                     .map(|node| node.map(|node| node.view_or_default::<NodeView>()).unwrap_or_default());
-                if evicting(&before).eq(evicting(&after)) {
+                if before.no_execute_taints().eq(after.no_execute_taints()) {
                     return Ok(());
                 }
-                match evicting(&after).next() {
+                match after.no_execute_taints().next() {
                     Some(_) => self.tainted.insert(object.name().into()),
                     None => self.tainted.remove(object.name()),
                 };
@@ -83,7 +63,8 @@ impl Controller for TaintEvictionController {
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
         let limited = client.get(PODS, key).filter(|pod| pod.deleting.is_none()).and_then(|pod| {
             let node = client.get(NODES, &Key::new("", &pod.view_or_default::<PodView>().node))?;
-            Some((stay(&node.view_or_default(), &pod.at("spec.tolerations"))?, pod))
+            let tolerations = Vec::deserialize(pod.at("spec.tolerations")).unwrap_or_default();
+            Some((node.view_or_default::<NodeView>().toleration_seconds(&tolerations)?, pod))
         });
         let Some((seconds, pod)) = limited else {
             self.forget(key);

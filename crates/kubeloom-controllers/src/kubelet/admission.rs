@@ -9,12 +9,12 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_kinds::is_extended;
 use kubeloom_kinds::resources::PODS;
 use kubeloom_store::{Change, Key, Object};
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::evictor::may_stay;
-use super::{NodeView, sysctls};
-use crate::scheduler::{Hold, Holds, Resources};
-use crate::views::{NodeAffinity, PodView};
+use super::sysctls;
+use crate::holds::{Hold, Holds};
+use crate::views::{NodeAffinity, NodeView, PodView, Resources};
 
 const OS_LABEL: &str = "kubernetes.io/os";
 /// A kubelet makes room for a pod of this priority.
@@ -94,11 +94,16 @@ impl Admission {
         if spec["priority"].int() < CRITICAL_PRIORITY {
             check_room(&footprint.requests, &used.requests, &node.view_or_default())?;
         }
+        let tolerations = Vec::deserialize(&spec["tolerations"]).unwrap_or_default();
         let (predicate, why) = if !NodeAffinity::of(spec).selects(node) {
             ("NodeAffinity", "node(s) didn't match Pod's node affinity/selector")
         } else if footprint.ports.iter().any(|port| used.ports.clashes(port) > 0) {
             ("NodePorts", "node(s) didn't have free ports for the requested pod ports")
-        } else if !may_stay(&node.view_or_default(), &spec["tolerations"]) {
+        } else if node
+            .view_or_default::<NodeView>()
+            .toleration_seconds(&tolerations)
+            .is_some_and(|seconds| seconds <= 0)
+        {
             ("TaintToleration", "node(s) had taints that the pod didn't tolerate")
         } else {
             return Ok(());

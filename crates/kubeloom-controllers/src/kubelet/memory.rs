@@ -3,10 +3,9 @@
 use jiff::Timestamp;
 use kubeloom_api::time::after;
 
-/// In seconds, as are the next two.
-const FIRST_BACKOFF: i64 = 10;
-const LONGEST_BACKOFF: i64 = 300;
-/// A run this long clears a container's record of crashes.
+use crate::brake::backoff_seconds;
+
+/// A run this long clears a container's record of crashes, in seconds.
 const HEALTHY_RUN: i64 = 600;
 
 #[derive(Default, PartialEq)]
@@ -52,11 +51,6 @@ impl Memory {
         self.failed_pulls = self.failed_pulls.saturating_add(1);
         self.backoff = Backoff::nth(self.failed_pulls, Setback::Pull, image, now);
     }
-}
-
-/// The length of a pause that has been doubled this many times.
-pub fn backoff_seconds(doublings: u32) -> i64 {
-    FIRST_BACKOFF.saturating_mul(2i64.saturating_pow(doublings)).min(LONGEST_BACKOFF)
 }
 
 impl Backoff {

@@ -6,7 +6,7 @@ use compact_str::{CompactString, format_compact};
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
-use super::counts::Counts;
+use crate::counts::Counts;
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Hold {
@@ -43,7 +43,7 @@ impl Hold {
     }
 
     /// A pod's inline disks.
-    pub(super) fn disks(spec: &Value) -> Vec<Self> {
+    pub fn disks(spec: &Value) -> Vec<Self> {
         let mut disks = Vec::new();
         for (kind, source) in spec["volumes"].items().iter().flat_map(ValueExt::entries) {
             let mut hold = |id: CompactString| {
@@ -63,7 +63,7 @@ impl Hold {
         disks
     }
 
-    pub(super) fn clashes_with(&self, other: &Self) -> bool {
+    pub fn clashes_with(&self, other: &Self) -> bool {
         self.what == other.what && self.access.excludes(&other.access)
     }
 }
