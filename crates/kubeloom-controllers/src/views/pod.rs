@@ -5,7 +5,7 @@
 
 use compact_str::CompactString;
 use jiff::Timestamp;
-use kubeloom_api::time::after;
+use kubeloom_api::time::{self, after};
 use kubeloom_store::Term;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -22,7 +22,7 @@ pub enum Phase {
     Unknown,
 }
 
-/// The one cached view of a pod: `pod.view_or_default::<PodView>()`.
+/// The one cached view of a pod: `pod.view::<PodView>()?`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Pod")]
 pub struct PodView {
@@ -144,6 +144,7 @@ struct Status {
 struct Condition {
     r#type: CompactString,
     status: CompactString,
+    #[serde(deserialize_with = "time::optional")]
     last_transition_time: Option<Timestamp>,
 }
 
@@ -163,6 +164,7 @@ struct ContainerState {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Terminated {
+    #[serde(deserialize_with = "time::optional")]
     finished_at: Option<Timestamp>,
 }
 
