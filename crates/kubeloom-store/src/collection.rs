@@ -128,7 +128,7 @@ impl Collection {
         selector.exact(NAME).filter(|_| is_one_scope).map(|name| Key::new(selector.scope(), name))
     }
 
-    /// Today's objects, with the changes since `revision` undone.
+    /// The objects that have not changed since `revision`, and from the history those that have.
     pub fn page(
         &self,
         hint: &Selector,
@@ -136,26 +136,31 @@ impl Collection {
         revision: u64,
         Paging { after, limit, .. }: Paging<'_>,
     ) -> Result<Page, Expired> {
-        let scope = KeyRange::of(hint.scope());
+        let (changes, scope) = (self.history.after(revision)?, KeyRange::of(hint.scope()));
+        let (range, was_current) = (scope.after(after), |record: &Record| record.revision <= revision);
+        let unchanged = self.candidates(hint, &range).map(|object| object.record());
+        let mut records = unchanged.filter(|it| was_current(it) && selected(it)).take(limit).cloned().collect_vec();
+        let end = records.last().filter(|_| records.len() == limit).map(|last| last.key.clone());
         let mut total = match hint.scope() {
             "" => self.objects.len(),
             namespace => self.by_namespace.get(namespace).copied().unwrap_or(0),
         };
-        let (range, mut earlier) = (scope.after(after), BTreeMap::new());
-        // Newest first, so that each key is left with the version from before its first change.
-        for change in self.history.after(revision)?.rev().filter(|change| scope.contains(&change.latest().key)) {
+        let mut last_replaced = None;
+        // Newest first, so that the total is always one that the namespace once had.
+        for change in changes.rev().filter(|change| scope.contains(&change.latest().key)) {
             total = total + usize::from(change.old().is_some()) - usize::from(change.current().is_some());
-            if range.contains(&change.latest().key) {
-                earlier.insert(&change.latest().key, change.old());
+            let Some(old) = change.old().filter(|old| was_current(old) && range.contains(&old.key)) else { continue };
+            last_replaced = last_replaced.max(Some(&old.key));
+            if end.as_ref().is_none_or(|end| old.key < *end) && selected(old) {
+                records.push(Arc::clone(old));
             }
         }
-        let is_unchanged = |object: &&Arc<Object>| !earlier.contains_key(&object.key);
-        let unchanged = self.candidates(hint, &range).filter(is_unchanged).map(|object| object.record());
-        let snapshot = unchanged.merge_by(earlier.values().flatten().copied(), |a, b| a.key < b.key);
-        let records: Vec<_> = snapshot.filter(|record| selected(record)).take(limit).cloned().collect();
+        if last_replaced.is_some() {
+            records.sort_by(|a, b| a.key.cmp(&b.key));
+            records.truncate(limit);
+        }
         let has_more = records.last().filter(|_| records.len() == limit).is_some_and(|last| {
-            earlier.values().flatten().next_back().is_some_and(|restored| restored.key > last.key)
-                || self.within(&range.after(last.key.as_str())).any(|object| is_unchanged(&object))
+            last_replaced > Some(&last.key) || self.within(&range.after(last.key.as_str())).any(|it| was_current(it))
         });
         Ok(Page { records, revision, has_more, total })
     }
