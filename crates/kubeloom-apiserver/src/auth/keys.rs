@@ -76,6 +76,7 @@ impl Keys {
         &self.authority.certificate
     }
 
+    /// The bearer token of [`User::admin`].
     pub fn admin_token(&self) -> &str {
         &self.admin_token
     }

@@ -1,3 +1,4 @@
 //! Tests that reach inside a cluster. Those that need only its API are in `tests/it`.
 
 mod panics;
+mod waiting;

@@ -136,3 +136,24 @@ impl Right {
             .filter(move |wider| wider != self)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_right_that_is_needed_in_very_many_namespaces_is_kept_once() {
+        let (rights, user) = (Rights::default(), User::named("operator"));
+        for number in 0..3 * MOST_TARGETS {
+            let namespace = &format!("tenant-{number}");
+            rights
+                .note(&user, &Access { verb: "get", resource: "secrets", namespace, name: "tls", ..Access::default() });
+        }
+        assert_eq!(rights.0.read().count, 1);
+        let report = rights.report(&Store::default(), &user.name).to_string();
+        assert!(
+            report.contains("kind: ClusterRole\n") && report.contains("tls") && !report.contains("tenant"),
+            "{report}"
+        );
+    }
+}

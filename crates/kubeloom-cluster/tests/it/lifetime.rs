@@ -1,11 +1,14 @@
-//! Starting a cluster, and what dropping it ends.
+//! Starting a cluster, and what dropping it or shutting it down ends.
+
+use std::collections::HashSet;
 
 use kubeloom_cluster::{Cluster, Error};
+use serde_json::json;
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
 use tower_service::Service;
 
-use crate::harness::{Harness, names};
+use crate::harness::{EPOCH, Harness, names};
 
 #[tokio::test]
 async fn a_new_cluster_is_furnished() {
@@ -39,4 +42,55 @@ async fn a_taken_port_and_too_many_nodes_are_refused() {
     let port = cluster.listen(0).await.unwrap().address().port();
     assert!(matches!(cluster.listen(port).await, Err(Error::Listen { .. })));
     assert!(matches!(Cluster::builder().nodes(5001).start().await, Err(Error::TooManyNodes(5001))));
+}
+
+#[tokio::test]
+async fn after_a_shutdown_the_port_and_the_folder_are_free() {
+    let folder = tempfile::tempdir().unwrap();
+    let start = async || Harness::of(Cluster::builder().data_dir(folder.path().join("data")).start().await.unwrap());
+    let api = start().await;
+    api.deploy("web", 2).await;
+    let address = api.cluster.listen(0).await.unwrap().address();
+    let _open = TcpStream::connect(address).await.unwrap();
+    api.cluster.shutdown().await;
+
+    let api = start().await;
+    assert_eq!(api.cluster.listen(0).await.unwrap().address(), address);
+    assert_eq!(api.list("/api/v1/pods").await.len(), 2);
+}
+
+#[tokio::test]
+async fn a_seed_repeats_a_run() {
+    let run = async |seed| {
+        let clock = EPOCH.parse::<jiff::Timestamp>().unwrap();
+        let api = Harness::of(Cluster::builder().seed(seed).manual_clock_at(clock).start().await.unwrap());
+        let service =
+            json!({"metadata": {"name": "web"}, "spec": {"selector": {"app": "web"}, "ports": [{"port": 80}]}});
+        api.post("/api/v1/namespaces/default/services", service).await.ok();
+        api.settle().await;
+        api.deploy("web", 12).await;
+        let deployment = "/apis/apps/v1/namespaces/default/deployments/web";
+        api.patch(deployment, json!({"spec": {"template": {"metadata": {"annotations": {"round": "2"}}}}})).await.ok();
+        api.settle().await;
+        api.cluster.remove_node("node-2").await.unwrap();
+        let mut objects = Vec::new();
+        for path in ["api/v1/pods", "api/v1/services", "api/v1/events", "apis/discovery.k8s.io/v1/endpointslices"] {
+            objects.extend(api.list(&format!("/{path}")).await);
+        }
+        objects
+    };
+    let first = run(1).await;
+    assert!(first == run(1).await);
+    assert!(first != run(2).await);
+}
+
+#[tokio::test]
+async fn a_seeded_cluster_repeats_no_uid_after_a_restart() {
+    let (folder, mut uids) = (tempfile::tempdir().unwrap(), HashSet::new());
+    for round in 0..3 {
+        let api = Harness::of(Cluster::builder().seed(1).data_dir(folder.path().join("data")).start().await.unwrap());
+        let namespace = json!({"metadata": {"name": format!("round-{round}")}});
+        assert!(uids.insert(api.post("/api/v1/namespaces", namespace).await.ok()["metadata"]["uid"].to_string()));
+        api.cluster.shutdown().await;
+    }
 }
