@@ -2,28 +2,49 @@
 
 use std::collections::BTreeMap;
 
+use compact_str::CompactString;
+
 use crate::change::Change;
 
 /// Says whether it wants to hear more.
 type Follower = Box<dyn Fn(&Change) -> bool + Send + Sync>;
 
-/// By the namespace that they follow, which is empty for those who follow everything.
+/// Names a follower, for [`Store::unfollow`](crate::Store::unfollow).
+pub struct FollowerId {
+    namespace: CompactString,
+    number: u64,
+}
+
 #[derive(Default)]
-pub(crate) struct Followers(BTreeMap<String, Vec<Follower>>);
+pub(crate) struct Followers {
+    /// The namespace is empty for those who follow everything.
+    by_namespace: BTreeMap<CompactString, Vec<(u64, Follower)>>,
+    added: u64,
+}
 
 impl Followers {
-    pub fn add(&mut self, namespace: &str, follower: Follower) {
-        self.0.entry(namespace.to_owned()).or_default().push(follower);
+    pub fn add(&mut self, namespace: &str, follower: Follower) -> FollowerId {
+        self.added += 1;
+        self.by_namespace.entry(namespace.into()).or_default().push((self.added, follower));
+        FollowerId { namespace: namespace.into(), number: self.added }
+    }
+
+    pub fn remove(&mut self, id: &FollowerId) {
+        self.retain(&id.namespace, |(number, _)| *number != id.number);
     }
 
     pub fn tell(&mut self, change: &Change) {
         let own = Some(change.latest().namespace()).filter(|namespace| !namespace.is_empty());
         for namespace in [""].into_iter().chain(own) {
-            let Some(followers) = self.0.get_mut(namespace) else { continue };
-            followers.retain(|follower| follower(change));
-            if followers.is_empty() {
-                self.0.remove(namespace);
-            }
+            self.retain(namespace, |(_, follower)| follower(change));
+        }
+    }
+
+    fn retain(&mut self, namespace: &str, keep: impl Fn(&(u64, Follower)) -> bool) {
+        let Some(followers) = self.by_namespace.get_mut(namespace) else { return };
+        followers.retain(keep);
+        if followers.is_empty() {
+            self.by_namespace.remove(namespace);
         }
     }
 }

@@ -21,6 +21,7 @@ mod watchers;
 
 pub use change::{Change, Event};
 pub use collection::{Page, Paging};
+pub use followers::FollowerId;
 pub use history::Expired;
 pub use kubeloom_api::key::Key;
 pub use object::Object;

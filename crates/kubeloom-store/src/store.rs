@@ -8,7 +8,7 @@ use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::change::{Change, Event};
 use crate::collection::{Collection, KeyRange, Page, Paging};
-use crate::followers::Followers;
+use crate::followers::{FollowerId, Followers};
 use crate::history::Expired;
 use crate::object::Object;
 use crate::record::Record;
@@ -123,11 +123,19 @@ impl Store {
 
     /// Calls `follower` with every object in `namespace`, as if just added; and then with every change there, in
     /// order, until it returns false. It runs under the store's lock, so it should only pass the change on.
-    pub fn follow(&self, namespace: &str, follower: impl Fn(&Change) -> bool + Send + Sync + 'static) {
+    pub fn follow(
+        &self,
+        namespace: &str,
+        follower: impl Fn(&Change) -> bool + Send + Sync + 'static,
+    ) -> Option<FollowerId> {
         let mut state = self.0.write();
-        if state.within(&KeyRange::of(namespace)).all(|object| follower(&Change::adding(object))) {
-            state.followers.add(namespace, Box::new(follower));
-        }
+        let wants_more = state.within(&KeyRange::of(namespace)).all(|object| follower(&Change::adding(object)));
+        wants_more.then(|| state.followers.add(namespace, Box::new(follower)))
+    }
+
+    /// Lets a follower go at once. One whose namespace has been deleted would never be asked again.
+    pub fn unfollow(&self, follower: &FollowerId) {
+        self.0.write().followers.remove(follower);
     }
 
     fn read<T: Default>(&self, resource: &str, read: impl FnOnce(&Collection) -> T) -> T {

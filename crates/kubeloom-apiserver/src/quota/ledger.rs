@@ -7,8 +7,8 @@ use std::sync::mpsc::{self, Receiver};
 use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
-use kubeloom_kinds::resources::QUOTAS;
-use kubeloom_store::{Change, Store};
+use kubeloom_kinds::resources::{EVENTS, QUOTAS};
+use kubeloom_store::{Change, FollowerId, Store};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
@@ -25,6 +25,7 @@ pub struct Ledger {
 /// One namespace's totals. Objects that no scope can tell apart share one, so there are few whatever the quotas say.
 pub(crate) struct Book {
     changes: Receiver<Change>,
+    follower: Option<FollowerId>,
     totals: HashMap<(Profile, Option<Timestamp>), Usage>,
     /// The writes that have been admitted and not yet seen in the store.
     reserved: Vec<Arc<Step>>,
@@ -80,7 +81,8 @@ impl Ledger {
     fn book(&self, namespace: &str) -> Option<Arc<Mutex<Book>>> {
         let mut books = self.books.lock();
         if self.store.list(QUOTAS, namespace).is_empty() {
-            books.remove(namespace);
+            let follower = books.remove(namespace).and_then(|book| book.lock().follower.take());
+            follower.inspect(|follower| self.store.unfollow(follower));
             return None;
         }
         let start = || Arc::new(Mutex::new(Book::following(&self.store, namespace)));
@@ -91,8 +93,10 @@ impl Ledger {
 impl Book {
     fn following(store: &Store, namespace: &str) -> Self {
         let (sender, changes) = mpsc::channel();
-        store.follow(namespace, move |change| sender.send(change.clone()).is_ok());
-        Self { changes, totals: HashMap::new(), reserved: Vec::new() }
+        // No quota counts Events.
+        let follower =
+            move |change: &Change| &*change.latest().resource == EVENTS || sender.send(change.clone()).is_ok();
+        Self { follower: store.follow(namespace, follower), changes, totals: HashMap::new(), reserved: Vec::new() }
     }
 
     /// What is used or reserved at `now`, of the quota that has this `spec`.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use kubeloom_cluster::{Cluster, Error};
+use kubeloom_cluster::{Cluster, Error, SimulatedNode};
 use serde_json::json;
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
@@ -93,4 +93,19 @@ async fn a_seeded_cluster_repeats_no_uid_after_a_restart() {
         assert!(uids.insert(api.post("/api/v1/namespaces", namespace).await.ok()["metadata"]["uid"].to_string()));
         api.cluster.shutdown().await;
     }
+}
+
+#[tokio::test]
+async fn a_cluster_can_be_run_from_a_spawned_task() {
+    let life = tokio::spawn(async {
+        let cluster = Cluster::start().await?;
+        cluster.listen(0).await?;
+        cluster.add_node(SimulatedNode::named("extra")).await?;
+        cluster.set_node_ready("extra", false).await?;
+        cluster.remove_node("extra").await?;
+        cluster.clear_pod_rules().await;
+        cluster.shutdown().await;
+        Ok::<_, Error>(())
+    });
+    life.await.unwrap().unwrap();
 }
