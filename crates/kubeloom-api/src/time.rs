@@ -50,3 +50,9 @@ pub fn after(time: Timestamp, seconds: i64) -> Timestamp {
     let bound = if seconds < 0 { Timestamp::MIN } else { Timestamp::MAX };
     time.checked_add(SignedDuration::from_secs(seconds)).unwrap_or(bound)
 }
+
+/// Reads a schema's `duration`: as Go writes it, or in words such as `3 days`.
+pub fn duration(text: &str) -> Option<SignedDuration> {
+    let span: jiff::Span = if text == "0" { "0s" } else { text }.parse().ok()?;
+    span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()
+}

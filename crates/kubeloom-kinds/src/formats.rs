@@ -4,7 +4,9 @@ use std::net::IpAddr;
 
 use kubeloom_api::json::ValueExt;
 pub use kubeloom_api::names::config_key;
-use kubeloom_api::names::{MAX_ANNOTATION_BYTES, annotations_fit, dns_subdomain, label_value, qualified_name};
+use kubeloom_api::names::{
+    MAX_ANNOTATION_BYTES, annotations_fit, dns_1035_label, dns_subdomain, label_value, qualified_name,
+};
 use kubeloom_api::quantity::Quantity;
 
 use super::check::Field;
@@ -163,6 +165,14 @@ pub fn parse_cidr(text: &str) -> Option<(IpAddr, u8)> {
     let (address, length) = text.split_once('/').filter(|(_, length)| !length.starts_with('+'))?;
     let (address, length) = (parse_ip(address)?, length.parse().ok()?);
     (length <= if address.is_ipv4() { 32 } else { 128 }).then_some((address, length))
+}
+
+/// The format of a kind's name.
+pub fn kind_name(kind: &str) -> Vec<String> {
+    let faults = dns_1035_label(&kind.to_lowercase());
+    Vec::from_iter(
+        (!faults.is_empty()).then(|| format!("may have mixed case, but should otherwise match: {}", faults.join(","))),
+    )
 }
 
 /// The messages of the rules that are broken.

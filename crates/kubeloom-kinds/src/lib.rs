@@ -38,6 +38,7 @@ mod priority_class;
 mod rbac;
 pub mod resources;
 mod runtime_class;
+mod schema;
 mod signing_request;
 mod storage;
 mod strategy;

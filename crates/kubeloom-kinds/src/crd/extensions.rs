@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use kubeloom_api::json::ValueExt;
 
 use crate::Field;
-use crate::custom::schema::{EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVE};
+use crate::schema::{EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVE};
 
 pub fn validate(schema: Field<'_>) {
     if schema[PRESERVE] == false {

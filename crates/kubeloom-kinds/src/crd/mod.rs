@@ -14,7 +14,6 @@ use kubeloom_api::time::stamp;
 use serde_json::{Value, json};
 
 pub use names::{Names, NamesView, Naming, group_of, version_priority};
-pub(crate) use validation::kind_name;
 
 use super::{Column, Field, Strategy, Traits};
 use crate::strategy::Write;

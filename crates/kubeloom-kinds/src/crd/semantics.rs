@@ -4,12 +4,12 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Identity;
 use kubeloom_api::status::FieldError;
+use kubeloom_cel::Refusal;
 use serde_json::Value;
 
 use super::budget::Budget;
 use crate::Field;
-use crate::custom::schema::RULES;
-use crate::custom::{NO_FIELD, Program, Refusal, Schema, is_known_format};
+use crate::schema::{NO_FIELD, OLD_SELF, RULES, Schema, is_known_format};
 use crate::strategy::Write;
 
 const REASONS: [&str; 4] = ["FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired"];
@@ -84,8 +84,8 @@ fn rule_text(rule: Field<'_>, schema: &Schema) {
 fn rule_programs(rule: Field<'_>, schema: &Schema, above: Ancestry<'_>, budget: &mut Budget, write: &Write<'_>) {
     let optional_old = rule.at("optionalOldSelf");
     let compile = |source: Field<'_>, subject: &str, result: &str, other_result: &str| {
-        match Program::compile(source.text(), schema, optional_old.flag()) {
-            Ok(program) if program.result.is_none_or(|found| found == result) => return Some(program),
+        match schema.compile(source.text(), optional_old.flag()) {
+            Ok(program) if program.result_type().is_none_or(|found| found == result) => return Some(program),
             Ok(_) => source.invalid_as(rule.value.clone(), other_result),
             Err(Refusal::Invalid(why)) => {
                 source.invalid_as(rule.value.clone(), format_args!("{subject} failed: {why}"))
@@ -102,18 +102,18 @@ fn rule_programs(rule: Field<'_>, schema: &Schema, above: Ancestry<'_>, budget: 
         && let Some(program) =
             compile(message, "messageExpression compilation", "string", "messageExpression must evaluate to a string")
     {
-        budget.charge(message, "messageExpression", program.cost);
+        budget.charge(message, "messageExpression", program.cost());
     }
     let Some(program) = compile(rule.at("rule"), "compilation", "bool", "cel expression must evaluate to a bool")
     else {
         return;
     };
     let runs = above.copies.unwrap_or_else(|| schema.most_in_a_request());
-    budget.charge(rule.at("rule"), "rule", program.cost.saturating_mul(runs));
-    if !program.uses_old && !optional_old.is_null() {
+    budget.charge(rule.at("rule"), "rule", program.cost().saturating_mul(runs));
+    if !program.reads(OLD_SELF) && !optional_old.is_null() {
         optional_old.invalid("may not be set if oldSelf is not used in rule");
     }
-    if let Some(list) = above.unkeyed.filter(|_| program.uses_old) {
+    if let Some(list) = above.unkeyed.filter(|_| program.reads(OLD_SELF)) {
         rule.at("rule").invalid(format_args!(
             "oldSelf cannot be used on the uncorrelatable portion of the schema within {}",
             list.path()

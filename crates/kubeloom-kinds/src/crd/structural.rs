@@ -1,12 +1,12 @@
 //! Whether a schema is structural: it gives every field one type, and its alternatives only restrict values.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_cel::re2;
 use serde_json::{Value, json};
 
 use super::{extensions, semantics};
 use crate::Field;
-use crate::custom::schema::{EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVE, RULES};
-use crate::custom::{Schema, pattern};
+use crate::schema::{EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVE, RULES, Schema};
 use crate::strategy::Write;
 
 const TYPES: [&str; 6] = ["array", "boolean", "integer", "number", "object", "string"];
@@ -97,7 +97,7 @@ fn keywords(schema: Field<'_>) {
     if !schema["properties"].is_blank() && !schema["additionalProperties"].flag() {
         schema.at("additionalProperties").absent("additionalProperties and properties are mutual exclusive");
     }
-    if let Some(Err(error)) = schema["pattern"].as_str().map(pattern) {
+    if let Some(Err(error)) = schema["pattern"].as_str().map(re2::compile) {
         let error = error.to_string();
         let why = error.rsplit("error: ").next().unwrap_or_default();
         schema

@@ -12,7 +12,8 @@ use serde_json::Value;
 
 use super::{APPROVAL_ANNOTATION, is_protected, structural};
 use crate::Field;
-use crate::custom::{Schema, has_scheme};
+use crate::formats::kind_name;
+use crate::schema::{Schema, has_scheme};
 use crate::strategy::Write;
 
 const MAX_SELECTABLE_FIELDS: usize = 8;
@@ -36,14 +37,6 @@ pub fn validate(definition: Field<'_>, write: &Write<'_>) {
     if is_protected(spec["group"].text()) {
         approval(definition.at("metadata.annotations").key(APPROVAL_ANNOTATION));
     }
-}
-
-/// The format of a kind's name.
-pub fn kind_name(kind: &str) -> Vec<String> {
-    let faults = dns_1035_label(&kind.to_lowercase());
-    Vec::from_iter(
-        (!faults.is_empty()).then(|| format!("may have mixed case, but should otherwise match: {}", faults.join(","))),
-    )
 }
 
 fn identity(spec: Field<'_>, write: &Write<'_>) {

@@ -1,14 +1,7 @@
 //! Custom objects: the rules and the type that one version of a CustomResourceDefinition gives them.
 
-mod cel;
 mod columns;
-mod extent;
-mod formats;
-mod place;
 mod resource;
-pub(crate) mod schema;
-mod shape;
-mod validate;
 mod versions;
 
 use std::sync::Arc;
@@ -18,14 +11,10 @@ use kubeloom_api::schema::{ResourceInfo, Type};
 use kubeloom_api::status::{FieldError, Problem, Status};
 use serde_json::Value;
 
-pub(crate) use cel::{Program, Refusal};
-pub(crate) use formats::{has_scheme, is_known_format, pattern};
-pub(crate) use schema::Schema;
-use schema::is_resource_field;
-pub(crate) use validate::NO_FIELD;
 use versions::{Version, Versions};
 
 use super::{Column, Field, Strategy, Traits};
+use crate::schema::is_resource_field;
 use crate::strategy::Write;
 
 /// One version of a custom resource.

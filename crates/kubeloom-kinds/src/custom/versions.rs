@@ -7,8 +7,8 @@ use kubeloom_api::schema::Type;
 use kubeloom_api::status::{Reason, Status};
 use serde_json::{Value, json};
 
-use super::schema::PRESERVE;
-use super::{Schema, Stored};
+use super::Stored;
+use crate::schema::{PRESERVE, Schema};
 
 /// One version, served or not. Cheap to clone.
 #[derive(Clone)]

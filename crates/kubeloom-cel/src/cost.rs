@@ -1,24 +1,23 @@
-//! The worst-case cost of a rule, for which upstream refuses a definition.
+//! The worst-case cost of an expression, for which upstream refuses the object that holds it.
 //!
 //! Where the size of a value is not followed here, it counts as nothing. So the estimate is upstream's or lower, and no
-//! definition that upstream accepts is refused.
+//! expression that upstream accepts is refused.
 
 use kube_cel::cel::IdedExpr;
 use kube_cel::cel::common::ast::operators::*;
 use kube_cel::cel::common::ast::{CallExpr, ComprehensionExpr, Expr, LiteralValue};
 
-use super::compile::unescape;
-use crate::custom::Schema;
-use crate::custom::schema::is_resource_field;
+use crate::names::unescape;
+use crate::types::{Class, Type, Variable};
 
 const NEW_LIST: u64 = 10;
 const NEW_MAP: u64 = 30;
 /// The length that upstream assumes of the pattern behind a named format.
 const FORMAT_PATTERN: u64 = 128;
 
-/// What one run of `expression` costs at most, on a value of `schema`.
-pub fn estimate(expression: &IdedExpr, schema: &Schema) -> u64 {
-    let variables = ["self", "oldSelf"].map(|name| (name, Bound::of(schema))).into();
+/// What one run of `expression` costs at most.
+pub fn estimate(expression: &IdedExpr, variables: &[Variable<'_>]) -> u64 {
+    let variables = variables.iter().map(|own| (own.name, own.ty.map(Bound::of).unwrap_or_default())).collect();
     Estimator { variables }.visit(expression).0
 }
 
@@ -28,7 +27,7 @@ struct Bound<'a> {
     form: Form,
     /// The most bytes, items or entries that it has.
     size: u64,
-    schema: Option<&'a Schema>,
+    ty: Option<&'a dyn Type>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -45,25 +44,25 @@ impl<'a> Bound<'a> {
     const SCALAR: Self = Self::new(Form::Scalar, 1);
 
     const fn new(form: Form, size: u64) -> Self {
-        Self { form, size, schema: None }
+        Self { form, size, ty: None }
     }
 
-    fn of(schema: &'a Schema) -> Self {
-        let form = match schema.ty.as_str() {
-            "boolean" | "integer" | "number" => Form::Scalar,
-            "array" => Form::List,
-            _ if schema.is_text() => Form::Text,
+    fn of(ty: &'a dyn Type) -> Self {
+        let form = match ty.class() {
+            Class::Bool | Class::Int | Class::Double => Form::Scalar,
+            Class::List | Class::UnorderedList => Form::List,
+            Class::String if ty.format().is_none() => Form::Text,
             _ => Form::Other,
         };
-        Self { form, size: schema.most_elements(), schema: Some(schema) }
+        Self { form, size: ty.max_size(), ty: Some(ty) }
     }
 
-    fn inner(self, pick: impl FnOnce(&'a Schema) -> Option<&'a Schema>) -> Self {
-        self.schema.and_then(pick).map(Self::of).unwrap_or_default()
+    fn inner(self, pick: impl FnOnce(&'a dyn Type) -> Option<&'a dyn Type>) -> Self {
+        self.ty.and_then(pick).map(Self::of).unwrap_or_default()
     }
 
     fn item(self) -> Self {
-        self.inner(|list| list.items.as_deref())
+        self.inner(Type::items)
     }
 }
 
@@ -89,9 +88,8 @@ impl<'a> Estimator<'a> {
                 if select.test {
                     return (cost, Bound::SCALAR);
                 }
-                let is_declared = |schema: &Schema| !(schema.is_resource && is_resource_field(&name));
-                let field = parent.inner(|schema| schema.child(&name).filter(|_| is_declared(schema)));
-                (cost.saturating_add(parent.schema.is_some().into()), field)
+                let field = parent.inner(|ty| ty.child(&name).filter(|_| !ty.is_unchecked_field(&name)));
+                (cost.saturating_add(parent.ty.is_some().into()), field)
             }
             Expr::List(list) => {
                 let cost = list.elements.iter().map(|item| self.visit(item).0).fold(NEW_LIST, u64::saturating_add);
@@ -145,7 +143,7 @@ fn price<'a>(function: &str, operands: &[Bound<'a>]) -> (u64, Bound<'a>) {
             scalar(scan(a.size.min(b.size)))
         }
         (IN, [_, list]) if list.form == Form::List => scalar(list.size),
-        (INDEX, [all, _]) => (1, all.inner(|own| own.items.as_deref().or(own.additional.as_deref()))),
+        (INDEX, [all, _]) => (1, all.inner(|own| own.items().or_else(|| own.values()))),
         (ADD, [a, _]) if a.form == Form::Scalar => scalar(1),
         (ADD, [a, b]) if a.form != Form::Other => {
             let size = a.size.saturating_add(b.size);

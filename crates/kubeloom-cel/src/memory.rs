@@ -1,4 +1,4 @@
-//! A bound on the memory that a rule builds, which its cost does not give: thirty doublings cost next to nothing.
+//! A bound on the memory that a run builds, which its cost does not give: thirty doublings cost next to nothing.
 //!
 //! The interpreter has no hook for this, so what can make a value larger than its inputs is wrapped in a call that
 //! pays for the bytes. What can more than double them pays beforehand.
@@ -11,12 +11,9 @@ use kube_cel::cel::extractors::Arguments;
 use kube_cel::cel::objects::{Key, OptionalValue};
 use kube_cel::cel::{Context, ExecutionError, FunctionContext, IdedExpr, ResolveResult, Value as Cel};
 
-use super::runtime::{call, call_method, text, variable};
+use crate::meter::pay_bytes;
+use crate::tree::{call, call_method, text};
 
-/// How many bytes one rule may build in all.
-pub const BUDGET: u64 = 64 << 20;
-/// Reading a variable of this name and a number pays for that many bytes, and says whether it could.
-pub const METER: &str = "@bytes";
 /// What any value takes, apart from its contents.
 const SLOT: usize = 32;
 /// A literal up to this long is left to the cost of the loop that repeats it.
@@ -74,7 +71,7 @@ fn meter_value(node: &mut IdedExpr) {
 }
 
 fn pay(context: &FunctionContext<'_, '_>, bytes: usize) -> Result<(), ExecutionError> {
-    match context.ptx.resolve(&variable(format!("{METER}{bytes}")))? {
+    match context.ptx.resolve(&pay_bytes(bytes))? {
         Cel::Bool(true) => Ok(()),
         _ => Err(context.error("out of memory")),
     }

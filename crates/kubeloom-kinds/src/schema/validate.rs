@@ -10,13 +10,14 @@ use std::sync::OnceLock;
 use kubeloom_api::go;
 use kubeloom_api::schema::{Identity, Type};
 use kubeloom_api::status::{FieldError, Problem};
+use kubeloom_cel::re2;
 use regex::Regex;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::place::Place;
 use super::{Schema, formats};
-use crate::crd::kind_name;
+use crate::formats::kind_name;
 use crate::{check, metadata};
 
 /// Upstream's path for a fault that belongs to no one field.
@@ -148,7 +149,7 @@ impl Check<'_> {
         let (Place { schema, value, .. }, length) = (*self.place, text.chars().count());
         let limits = &schema.limits;
         let matches = |source: &&String| {
-            limits.compiled.get_or_init(|| formats::pattern(source).ok()).as_ref().is_none_or(|own| own.is_match(text))
+            limits.compiled.get_or_init(|| re2::compile(source).ok()).as_ref().is_none_or(|own| own.is_match(text))
         };
         if let Some(limit) = limits.max_length.filter(|limit| length > *limit) {
             self.report(Problem::TooLong, format_args!("may not be more than {}", counted(limit, "byte")));

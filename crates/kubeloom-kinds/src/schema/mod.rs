@@ -1,4 +1,14 @@
-//! A version's `openAPIV3Schema`, read once into the form that every write walks.
+//! A CRD version's `openAPIV3Schema`, read once into the form that every write walks.
+//!
+//! A CRD is checked against it once, and each of its custom objects on every write.
+
+mod cel;
+mod extent;
+mod formats;
+mod place;
+mod rules;
+mod shape;
+mod validate;
 
 use std::collections::BTreeMap;
 
@@ -8,9 +18,12 @@ use kubeloom_api::schema::{Field, Identity, List, Map, Struct, Type};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::cel::{Rule, Verdict};
-use super::place::Place;
-use super::validate::{self, Limits};
+pub use cel::OLD_SELF;
+pub use formats::{has_scheme, is_known_format};
+use place::Place;
+use rules::{Rule, Verdict};
+use validate::Limits;
+pub use validate::NO_FIELD;
 
 pub const EMBEDDED: &str = "x-kubernetes-embedded-resource";
 pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";

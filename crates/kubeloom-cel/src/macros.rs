@@ -15,7 +15,7 @@ use kube_cel::cel::objects::Map;
 use kube_cel::cel::parser::Parser;
 use kube_cel::cel::{Context, ExecutionError, IdedExpr, ResolveResult, Value as Cel};
 
-use super::runtime::{call, variable};
+use crate::tree::{call, variable};
 
 const PAIRS_OF: &str = "@pairs";
 const UNION_OF: &str = "@union";

@@ -8,7 +8,7 @@ use kubeloom_api::go;
 use kubeloom_api::status::{FieldError, Problem};
 use serde_json::{Map, Value};
 
-use super::schema::{Schema, decode_metadata, is_resource_field};
+use super::{Schema, decode_metadata, is_resource_field};
 
 impl Schema {
     /// Removes the fields that the schema does not have, and gives their paths. It fails on a resource, the object

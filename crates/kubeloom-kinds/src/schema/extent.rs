@@ -1,6 +1,7 @@
 //! How large the values of a schema can be, which decides what its rules may cost.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_cel::Type;
 
 use super::Schema;
 
@@ -11,12 +12,12 @@ const ROOM: u64 = REQUEST - 2;
 
 impl Schema {
     /// Whether rules see it as a string.
-    pub fn is_text(&self) -> bool {
-        self.ty == "string" && !matches!(self.limits.format.as_str(), "byte" | "date" | "date-time" | "duration")
+    fn is_text(&self) -> bool {
+        self.ty == "string" && self.format().is_none()
     }
 
     /// The most bytes of a string, items of a list or entries of a map; 0 for any other value.
-    pub fn most_elements(&self) -> u64 {
+    pub(super) fn most_elements(&self) -> u64 {
         if self.is_text() || self.int_or_string {
             let longest = || self.limits.r#enum.iter().map(|choice| choice.text().len() as u64).max();
             // A character takes up to four bytes.

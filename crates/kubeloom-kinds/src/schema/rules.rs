@@ -1,23 +1,14 @@
 //! The CEL rules of a schema (`x-kubernetes-validations`).
 
-mod compile;
-mod cost;
-mod library;
-mod macros;
-mod memory;
-mod runtime;
-
 use std::sync::OnceLock;
 
-use kube_cel::cel::Value as Cel;
 use kubeloom_api::status::{FieldError, Problem};
+use kubeloom_cel::{Failure, Output, Program, Refusal, Scope, mentions};
 use serde::Deserialize;
-
-use compile::mentions_old;
-pub use compile::{Program, Refusal};
-use runtime::{Failure, Scope};
+use serde_json::Value;
 
 use super::Schema;
+use super::cel::OLD_SELF;
 use super::place::Place;
 use super::validate::NO_FIELD;
 
@@ -73,7 +64,8 @@ impl Verdict {
             return;
         }
         if !place.schema.rules.is_empty() {
-            let mut scope = Scope::new(place);
+            let mut scope = Scope::default();
+            scope.bind(place.schema.as_self(), place.value);
             place.schema.rules.iter().for_each(|rule| self.apply(rule, place, &mut scope));
         }
         place.children().for_each(|child| self.visit(&child));
@@ -81,10 +73,15 @@ impl Verdict {
 
     fn apply(&mut self, rule: &Rule, place: &Place<'_>, scope: &mut Scope) {
         let (program, message) = rule.programs(place.schema);
-        let uses_old = program.as_ref().map_or_else(|_| mentions_old(&rule.rule), |program| program.uses_old);
+        let uses_old =
+            program.as_ref().map_or_else(|_| mentions(&rule.rule, OLD_SELF), |program| program.reads(OLD_SELF));
+        let old = place.old.unwrap_or(&Value::Null);
         // The budget runs out only together with a fault.
-        if self.budget == 0 || (uses_old && !scope.bind_old(place, rule.optional_old_self)) {
+        if self.budget == 0 || (uses_old && old.is_null() && !rule.optional_old_self) {
             return;
+        }
+        if uses_old {
+            scope.bind(place.schema.as_old_self(rule.optional_old_self), old);
         }
         let is_ratcheted = || !uses_old && place.is_unchanged();
         let failure = |why| FieldError::new(path(place, ""), Problem::Invalid(format!("{:?}", place.schema.ty)), why);
@@ -101,7 +98,7 @@ impl Verdict {
         };
         let name = rule.name();
         let why = match scope.run(program, &mut self.budget) {
-            Ok(Cel::Bool(true)) => return,
+            Ok(output) if output.as_bool() == Some(true) => return,
             Ok(_) => match message.as_ref().map(|message| scope.run(message, &mut self.budget)) {
                 Some(Err(Failure::TooCostly)) => {
                     self.budget = 0;
@@ -138,15 +135,15 @@ impl Rule {
     /// A message expression that cannot be run gives way to the plain message, as one that fails does.
     fn programs(&self, schema: &Schema) -> &(Result<Program, Refusal>, Option<Program>) {
         self.programs.get_or_init(|| {
-            let compile = |source: &String| Program::compile(source, schema, self.optional_old_self);
+            let compile = |source: &String| schema.compile(source, self.optional_old_self);
             let message = Some(&self.message_expression).filter(|source| !source.is_empty());
             (compile(&self.rule), message.and_then(|source| compile(source).ok()))
         })
     }
 
-    fn fault(&self, place: &Place<'_>, computed: Option<Cel>) -> FieldError {
-        let message = match computed {
-            Some(Cel::String(text)) if !text.trim().is_empty() && !text.trim().contains('\n') => text.trim().to_owned(),
+    fn fault(&self, place: &Place<'_>, computed: Option<Output>) -> FieldError {
+        let message = match computed.as_ref().and_then(Output::as_str).map(str::trim) {
+            Some(text) if !text.is_empty() && !text.contains('\n') => text.to_owned(),
             _ if self.message.is_empty() => format!("failed rule: {}", self.rule.trim()),
             _ => self.message.trim().to_owned(),
         };

@@ -12,8 +12,8 @@ use kubeloom_api::go;
 use kubeloom_api::schedule::time_zone;
 use regex::Regex;
 
-use super::runtime::{call, call_method, text as literal};
-use crate::custom::formats;
+use crate::re2;
+use crate::tree::{call, call_method, text as literal};
 
 /// `==`, also for optionals and for numbers of different types, which the interpreter's never finds equal.
 pub const EQUAL: &str = "@equal";
@@ -86,7 +86,7 @@ fn unwrap(This(items): This<Arc<Vec<Cel>>>) -> ResolveResult {
 }
 
 fn pattern(function: &str, source: &str) -> Result<Regex, ExecutionError> {
-    formats::pattern(source).map_err(|error| ExecutionError::function_error(function, error))
+    re2::compile(source).map_err(|error| ExecutionError::function_error(function, error))
 }
 
 fn matches(This(subject): This<Arc<String>>, source: Arc<String>) -> ResolveResult {
