@@ -5,9 +5,10 @@
 use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::pod::is_sidecar;
 use serde_json::Value;
 
-use super::pod::{CONTAINER_LISTS, each_mut, is_sidecar};
+use super::pod::{CONTAINER_LISTS, each_mut};
 
 /// Drops them from a built-in object.
 pub fn drop_gated_fields(kind: &str, object: &mut Value) {

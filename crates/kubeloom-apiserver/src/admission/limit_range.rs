@@ -1,20 +1,16 @@
 //! A namespace's LimitRanges give containers their default resources, and bound those of pods and claims.
 
-use std::collections::BTreeMap;
-
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::pod::{Amounts, totals};
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::Status;
 use kubeloom_kinds::resources::{LIMIT_RANGES, PODS, PVCS};
-use kubeloom_kinds::totals;
 use serde_json::Value;
 
 use super::{Attributes, Plugin, sized_containers};
 
 const ANNOTATION: &str = "kubernetes.io/limit-ranger";
-
-type Amounts<'a> = BTreeMap<&'a str, Quantity>;
 
 pub struct LimitRanger;
 

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use compact_str::CompactString;
 use jiff::{SignedDuration, Timestamp};
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::pod::{limits, requests};
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::time::time_in;
 use kubeloom_kinds::resources::{PODS, PVCS, SERVICES};
-use kubeloom_kinds::{is_extended, is_huge_pages, storage_class_of, totals};
+use kubeloom_kinds::{is_extended, is_huge_pages, storage_class_of};
 use kubeloom_store::Record;
 use serde_json::Value;
 
@@ -108,15 +109,14 @@ impl Charge {
         }
         let grace = SignedDuration::from_secs(metadata["deletionGracePeriodSeconds"].int());
         self.lapses = time_in(&metadata["deletionTimestamp"]).and_then(|deadline| deadline.checked_add(grace).ok());
-        let overhead = spec["overhead"].entries().map(|(name, amount)| (name, Quantity::of(amount)));
-        for (name, amount) in totals(spec, "requests").into_iter().chain(overhead) {
+        for (name, amount) in requests(spec) {
             self.add(format!("requests.{name}"), amount);
             if NATIVE.contains(&name) || is_huge_pages(name) {
                 self.add(name, amount);
             }
         }
-        for (name, amount) in totals(spec, "limits").into_iter().filter(|(name, _)| NATIVE.contains(name)) {
-            self.add(format!("limits.{name}"), amount + Quantity::of(&spec["overhead"][name]));
+        for (name, amount) in limits(spec).into_iter().filter(|(name, _)| NATIVE.contains(name)) {
+            self.add(format!("limits.{name}"), amount);
         }
     }
 

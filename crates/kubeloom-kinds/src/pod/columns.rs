@@ -2,9 +2,10 @@
 
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::pod::is_sidecar;
 use serde_json::Value;
 
-use super::{is_finished, is_sidecar};
+use super::is_finished;
 use crate::Column;
 use crate::table::since;
 

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_label;
+use kubeloom_api::pod::is_sidecar;
 use kubeloom_api::status::Problem;
 use serde_json::Value;
 
 use super::mounts::Volumes;
-use super::{env, is_sidecar, mounts, probes, resources, security};
+use super::{env, mounts, probes, resources, security};
 use crate::Field;
 use crate::formats::{PROTOCOLS, port_name};
 

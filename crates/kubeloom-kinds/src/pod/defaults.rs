@@ -1,10 +1,11 @@
 //! What a pod's spec has when it does not say.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::pod::total;
 use kubeloom_api::quantity::Quantity;
 use serde_json::{Value, json};
 
-use super::resources::{COMPUTE, is_huge_pages, total};
+use super::resources::{COMPUTE, is_huge_pages};
 use super::{CONTAINER_LISTS, containers, each_mut};
 use crate::image::Reference;
 

@@ -141,11 +141,6 @@ pub fn each_mut<'a>(parent: &'a mut Value, key: &str) -> impl Iterator<Item = &'
     parent.get_mut(key).into_iter().flat_map(Value::items_mut)
 }
 
-/// Whether an init container keeps running beside the others.
-pub fn is_sidecar(container: &Value) -> bool {
-    container["restartPolicy"] == "Always"
-}
-
 /// The claims that a pod's volumes name, each with whether it is the pod's own, ephemeral one.
 pub fn claims_of(pod: &Value) -> impl Iterator<Item = (Key, bool)> {
     pod["spec"]["volumes"].items().iter().filter_map(|volume| claim_of(pod, volume))

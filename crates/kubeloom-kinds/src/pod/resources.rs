@@ -1,14 +1,14 @@
 //! Requests and limits, and the class of service that follows from them.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_label, qualified_name};
+use kubeloom_api::pod::total;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::Problem;
 use serde_json::Value;
 
-use super::is_sidecar;
 use crate::Field;
 
 /// The resources that decide the class of service, and that can be resized.
@@ -43,29 +43,6 @@ pub fn qos_class(spec: &Value) -> &'static str {
     } else {
         "Burstable"
     }
-}
-
-/// The most of a resource that the containers name in `list` at any one time; none if none names it.
-pub fn total(spec: &Value, list: &str, name: &str) -> Option<Quantity> {
-    let amount = |container: &Value| container["resources"][list].get(name).map(Quantity::of);
-    let (mut running, mut peak) = (Quantity::default(), None);
-    let init = spec["initContainers"].items().iter().map(|container| (container, is_sidecar(container)));
-    for (container, stays) in init.chain(spec["containers"].items().iter().map(|container| (container, true))) {
-        let Some(amount) = amount(container) else { continue };
-        peak = peak.max(Some(running + amount));
-        if stays {
-            running += amount;
-        }
-    }
-    peak
-}
-
-/// The `requests` or `limits` of a pod as a whole, without its overhead.
-pub fn totals<'a>(spec: &'a Value, list: &str) -> BTreeMap<&'a str, Quantity> {
-    let named = super::containers(spec).flat_map(|container| container["resources"][list].entries());
-    let names: BTreeSet<_> = named.map(|(name, _)| name).collect();
-    let summed = names.into_iter().filter_map(|name| Some((name, total(spec, list, name)?)));
-    summed.chain(spec["resources"][list].entries().map(|(name, amount)| (name, Quantity::of(amount)))).collect()
 }
 
 /// A container's `resources`.

@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::pod::is_sidecar;
 use serde_json::Value;
 
 use super::annotations::MIRROR_ANNOTATION;
+use super::each_mut;
 use super::resources::{COMPUTE, qos_class};
 use super::scheduling::REQUIRED;
-use super::{each_mut, is_sidecar};
 use crate::Field;
 
 const FIXED: &str = "pod updates may not change fields other than `spec.containers[*].image`,\

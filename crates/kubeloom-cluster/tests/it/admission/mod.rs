@@ -25,6 +25,11 @@ async fn scopes_select_as_upstream() {
     replay(include_str!("scopes.txt")).await;
 }
 
+#[tokio::test]
+async fn a_pod_adds_up_as_upstream() {
+    replay(include_str!("totals.txt")).await;
+}
+
 async fn replay(recording: &str) {
     let api = Harness::start().await;
     api.post("/api/v1/namespaces", json!({"metadata": {"name": "recorded-admission"}})).await.ok();
