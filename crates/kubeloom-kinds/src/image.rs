@@ -9,12 +9,15 @@ const ALGORITHMS: [(&str, usize); 3] = [("sha256", 64), ("sha384", 96), ("sha512
 /// What pins a well-formed reference to an image.
 #[derive(Debug, PartialEq)]
 pub struct Reference<'a> {
+    /// What follows the colon.
     pub tag: Option<&'a str>,
+    /// What follows the `@`, with its algorithm.
     pub digest: Option<&'a str>,
 }
 
 /// What is wrong with a reference, in a kubelet's words.
 #[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "each message is its own description")]
 pub enum ReferenceError {
     #[error("invalid reference format")]
     Malformed,
@@ -35,6 +38,7 @@ pub enum ReferenceError {
 }
 
 impl<'a> Reference<'a> {
+    /// Reads a reference as a kubelet does.
     pub fn parse(text: &'a str) -> Result<Self, ReferenceError> {
         if text.len() == 64 && text.bytes().all(is_lower_hex) {
             return Err(ReferenceError::ImageId(text.into()));
@@ -59,7 +63,7 @@ impl<'a> Reference<'a> {
     }
 
     /// Whether it may name another image tomorrow, by having the tag `latest` or nothing in its place.
-    pub fn floats(&self) -> bool {
+    pub(crate) fn floats(&self) -> bool {
         matches!((self.tag, self.digest), (Some("latest"), _) | (None, None))
     }
 

@@ -2,6 +2,7 @@
 
 use crate::{Column, Strategy};
 
+/// The strategy of every `scale` subresource.
 pub struct Scale;
 
 impl Strategy for Scale {

@@ -14,6 +14,7 @@ use crate::Field;
 /// The resources that decide the class of service, and that can be resized.
 pub const COMPUTE: [&str; 2] = ["cpu", "memory"];
 
+/// Whether a resource is huge pages of some size, such as `hugepages-2Mi`.
 pub fn is_huge_pages(name: &str) -> bool {
     name.starts_with("hugepages-")
 }
@@ -23,6 +24,7 @@ pub fn is_extended(name: &str) -> bool {
     name.contains('/') && !name.contains("kubernetes.io/")
 }
 
+/// The `status.qosClass` of a pod with this `spec`.
 pub fn qos_class(spec: &Value) -> &'static str {
     let amount =
         |resources: &Value, list: &str, name: &str| Quantity::of(&resources[list][name]).max(Quantity::default());

@@ -10,10 +10,11 @@ use super::{TRAITS, forbid_updates, parameters, provisioner};
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits, pod};
 
+/// The strategy of StorageClasses.
 pub struct StorageClass;
 
 impl StorageClass {
-    /// Whether `class` is for claims that name none.
+    /// Whether `class` is for PVCs that name none.
     pub fn is_default(class: &Value) -> bool {
         ["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"]
             .iter()
