@@ -1,6 +1,6 @@
 //! The fields of features that are off by default upstream, which it drops without a word.
 //!
-//! They are dropped after owners are tracked and admission has run, so a writer owns the ones that it sent.
+//! They are dropped after field managers are recorded and admission has run, so a writer owns the ones that it sent.
 
 use std::collections::HashSet;
 

@@ -43,7 +43,7 @@ fn contents(metadata: Field<'_>) {
     finalizers(metadata.at("finalizers"));
 }
 
-/// The metadata in a template for claims, which holds labels and annotations only.
+/// The metadata in a template for PVCs, which holds labels and annotations only.
 pub fn validate_claim_template(metadata: Field<'_>) {
     metadata.at("annotations").annotations();
     metadata.at("labels").labels();

@@ -50,7 +50,7 @@ pub fn decode(value: &mut Value, ty: &Type) -> Result<Vec<String>, DecodeError> 
 }
 
 /// As [`decode`], but gives what upstream holds before it stores: a list that was sent empty is still `[]` wherever
-/// defaults or field owners can tell that from none.
+/// defaults or field managers can tell that from none.
 ///
 /// # Errors
 ///
@@ -159,7 +159,8 @@ impl Decoder {
     }
 }
 
-/// Owners see each list that is written even when empty, and an autoscaler's policies get defaults only if absent.
+/// Field managers see each list that is written even when empty, and an autoscaler's policies get defaults only if
+/// absent.
 fn tells_empty_from_none(parent: &Struct, list: &Field) -> bool {
     list.omit == Omit::Never || parent.name == "io.k8s.api.autoscaling.v2.HPAScalingRules"
 }

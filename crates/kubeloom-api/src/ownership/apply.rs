@@ -20,8 +20,8 @@ impl Managers {
     ///
     /// # Errors
     ///
-    /// A conflict, if that would change a field that another manager owns and `force` is not set. The owners are
-    /// then as they were.
+    /// A conflict, if that would change a field that another manager owns and `force` is not set. The field managers
+    /// are then as they were.
     pub fn apply(&mut self, writer: &Writer<'_>, live: &Value, intent: &Value, force: bool) -> Result<Value, Status> {
         let (shape, manager) = (Shape::of(writer.ty), Manager::of(writer, Operation::Apply));
         let mut others = self.clone();

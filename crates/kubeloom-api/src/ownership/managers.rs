@@ -103,7 +103,7 @@ impl Managers {
         Some(managers)
     }
 
-    /// Whether no field has an owner.
+    /// Whether no field has a manager.
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }

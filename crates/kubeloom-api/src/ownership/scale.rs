@@ -15,7 +15,7 @@ impl Manager {
 }
 
 impl Managers {
-    /// The owners of the Scale of a workload that has its count at the dotted path `replicas`.
+    /// The field managers of the Scale of a workload that has its count at the dotted path `replicas`.
     #[must_use]
     pub fn of_scale(&self, replicas: &str) -> Self {
         let (count, mut scale) = (FieldSet::at(replicas), Self::default());

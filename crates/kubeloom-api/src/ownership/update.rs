@@ -15,16 +15,17 @@ const MAX_UPDATERS: usize = 10;
 const FOLDED: &str = "ancient-changes";
 
 impl Managers {
-    /// The owners of a new object. Its creator has all that it set, and others what the `managedFields` that it `sent`
-    /// give them besides.
+    /// The field managers of a new object. Its creator has all that it set, and others what the `managedFields` that it
+    /// `sent` give them besides.
     pub fn of_new(writer: &Writer<'_>, object: &Value, sent: &Value) -> Self {
         let mut managers = Self::parse(sent).unwrap_or_default();
         managers.record(writer, &writer.blank(), object);
         managers
     }
 
-    /// The owners once `writer` has the fields that it changed from `old` to `new`. If it `sent` `managedFields`, those
-    /// are the starting point. An object with no entries is not tracked until someone applies to it.
+    /// The field managers once `writer` has the fields that it changed from `old` to `new`. If it `sent`
+    /// `managedFields`, those are the starting point. An object with no entries is not tracked until someone applies to
+    /// it.
     #[must_use]
     pub fn updated(&self, writer: &Writer<'_>, old: &Value, new: &Value, sent: &Value) -> Self {
         let (mut managers, is_tracked) = match Self::parse(sent) {

@@ -1,4 +1,4 @@
-//! A namespace's LimitRanges give containers their default resources, and bound those of pods and claims.
+//! A namespace's LimitRanges give containers their default resources, and bound those of pods and PVCs.
 
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
@@ -67,7 +67,7 @@ fn fill<'a>(resources: &mut Value, list: &str, defaults: &'a Value) -> Vec<&'a s
     absent
 }
 
-/// Refuses a pod or a claim with every fault that the first range to object finds in it.
+/// Refuses a pod or a PVC with every fault that the first range to object finds in it.
 fn check(object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
     if !object["metadata"]["deletionTimestamp"].is_null() {
         return Ok(());
@@ -121,11 +121,11 @@ fn amounts(list: &Value) -> Amounts<'_> {
     list.entries().map(|(name, amount)| (name, Quantity::of(amount))).collect()
 }
 
-/// What one container, pod or claim asks for.
+/// What one container, pod or PVC asks for.
 struct Demand<'a> {
     kind: &'a str,
     requests: Amounts<'a>,
-    /// None for a claim, which is judged by its requests alone.
+    /// None for a PVC, which is judged by its requests alone.
     limits: Option<Amounts<'a>>,
 }
 

@@ -25,7 +25,7 @@ const COUNTED: [&str; 7] = ["configmaps", PVCS, PODS, "replicationcontrollers", 
 const NATIVE: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 const OF_STORAGE_CLASS: &str = ".storageclass.storage.k8s.io/";
 const OF_DEVICE_CLASS: &str = ".deviceclass.resource.k8s.io/devices";
-/// The most devices that one claim can be given.
+/// The most devices that one ResourceClaim can be given.
 const ALL_DEVICES: i64 = 32;
 
 /// What an object uses, and what decides which quotas pay for it.

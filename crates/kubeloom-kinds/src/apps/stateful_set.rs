@@ -103,7 +103,7 @@ fn validate_template(spec: Field<'_>, write: &Write<'_>) {
     }
 }
 
-/// The template as the controller completes it: it names the hosts itself, and each claim is a volume, in place of
+/// The template as the controller completes it: it names the hosts itself, and each PVC is a volume, in place of
 /// any other of its name.
 fn as_in_pods(spec: &Value) -> Value {
     let mut template = spec["template"].clone();

@@ -18,9 +18,9 @@ pub use names::{Names, NamesView, Naming, group_of, version_priority};
 use super::{Column, Field, Strategy, Traits};
 use crate::strategy::Write;
 
-/// Keeps a deleted definition until its objects have gone.
+/// Keeps a deleted CRD until its objects have gone.
 pub const CLEANUP_FINALIZER: &str = "customresourcecleanup.apiextensions.k8s.io";
-/// Says who agreed to a definition in one of Kubernetes' own groups.
+/// Says who agreed to a CRD in one of Kubernetes' own groups.
 pub const APPROVAL_ANNOTATION: &str = "api-approved.kubernetes.io";
 
 pub(crate) struct CustomResourceDefinition;

@@ -1,4 +1,4 @@
-//! The names of custom resources: which of those that a definition asks for are free, and how versions rank.
+//! The names of custom resources: which of those that a CRD asks for are free, and how versions rank.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -46,7 +46,7 @@ pub struct Names {
     pub categories: Vec<String>,
 }
 
-/// What a definition gets of the names that it asks for.
+/// What a CRD gets of the names that it asks for.
 pub struct Naming {
     /// Those that it has now.
     pub accepted: Names,

@@ -1,4 +1,4 @@
-//! The rules for a definition, other than those for its schemas.
+//! The rules for a CRD, other than those for its schemas.
 //!
 //! Upstream reports faults under the paths of its internal form, in which whatever all versions agree on has moved
 //! up into `spec`.

@@ -1,4 +1,4 @@
-//! Custom objects: the rules and the type that one version of a CustomResourceDefinition gives them.
+//! Custom objects: the strategy and the type that one version of a CustomResourceDefinition gives them.
 
 mod columns;
 mod resource;
@@ -21,7 +21,7 @@ use crate::strategy::Write;
 pub struct Custom {
     /// Its names and subresources.
     pub info: ResourceInfo,
-    /// Its entry in the definition's `spec.versions`.
+    /// Its entry in the CRD's `spec.versions`.
     pub version: Value,
     /// The kind of its lists.
     pub list_kind: String,
@@ -32,7 +32,7 @@ pub struct Custom {
     /// It is [a controller's view](Self::in_place) of one object, which what kubeloom cannot check must not hold up.
     pub is_in_place: bool,
     own: Version,
-    /// The revision of the definition that this was made from.
+    /// The revision of the CRD that this was made from.
     defined_at: u64,
 }
 

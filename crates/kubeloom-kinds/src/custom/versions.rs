@@ -43,7 +43,7 @@ pub struct Versions {
 }
 
 impl Versions {
-    /// Those of a definition's `spec`; none if it has no storage version.
+    /// Those of a CRD's `spec`; none if it has no storage version.
     pub(super) fn of(spec: &Value) -> Option<Self> {
         let versions = spec["versions"].items();
         let stored = versions.iter().find(|version| version["storage"].flag())?;

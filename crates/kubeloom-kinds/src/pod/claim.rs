@@ -1,4 +1,4 @@
-//! The claim that an ephemeral volume asks for.
+//! The PVC that an ephemeral volume asks for.
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_subdomain;

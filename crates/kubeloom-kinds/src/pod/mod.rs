@@ -89,7 +89,7 @@ impl Strategy for Pod {
 
     fn index(&self, pod: &Value) -> Vec<Entry> {
         let node = pod["spec"]["nodeName"].text();
-        // A claim that the pod owns goes before it in a foreground deletion, so it cannot wait for the pod to go.
+        // A PVC that the pod owns goes before it in a foreground deletion, so it cannot wait for the pod to go.
         let held = claims_of(pod).filter(|(_, is_own)| !(node.is_empty() || *is_own && is_shut_down(pod)));
         held.map(|(claim, _)| (MOUNTS, claim.as_str().into())).collect()
     }
@@ -141,7 +141,7 @@ pub fn each_mut<'a>(parent: &'a mut Value, key: &str) -> impl Iterator<Item = &'
     parent.get_mut(key).into_iter().flat_map(Value::items_mut)
 }
 
-/// The claims that a pod's volumes name, each with whether it is the pod's own, ephemeral one.
+/// The PVCs that a pod's volumes name, each with whether it is the pod's own, ephemeral one.
 pub fn claims_of(pod: &Value) -> impl Iterator<Item = (Key, bool)> {
     pod["spec"]["volumes"].items().iter().filter_map(|volume| claim_of(pod, volume))
 }

@@ -68,7 +68,7 @@ pub fn validate_source(volume: Field<'_>, kind: &str) {
     particulars(kind, source, volume.at("name"));
 }
 
-/// An ephemeral volume gets a claim named after the pod and itself, which must be valid and its own.
+/// An ephemeral volume gets a PVC named after the pod and itself, which must be valid and its own.
 pub fn validate_claim_names(volumes: Field<'_>, pod: &str) {
     let mut generated = HashSet::new();
     for volume in volumes.each().filter(|volume| !volume["ephemeral"].is_null()) {

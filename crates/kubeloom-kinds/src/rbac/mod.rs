@@ -1,4 +1,4 @@
-//! The `rbac.authorization.k8s.io` group. A namespaced kind and its cluster-wide twin share their rules.
+//! The `rbac.authorization.k8s.io` group. A namespaced kind and its cluster-wide twin share a strategy.
 
 mod binding;
 mod role;

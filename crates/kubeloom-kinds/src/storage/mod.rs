@@ -1,4 +1,4 @@
-//! Volumes, the claims on them, and the `storage.k8s.io` group.
+//! Volumes, the PVCs on them, and the `storage.k8s.io` group.
 
 mod attachment;
 mod attributes_class;
@@ -31,12 +31,12 @@ const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 const TRAITS: Traits = Traits { returns_deleted: true, ..Traits::BUILT_IN };
 const VERSIONED: Traits = Traits { unconditional_update: false, ..TRAITS };
 
-/// The storage class of a claim or a volume. The old annotation wins over the field.
+/// The storage class of a PVC or a volume. The old annotation wins over the field.
 pub fn storage_class_of(object: &Value) -> Option<&str> {
     object["metadata"]["annotations"][CLASS_ANNOTATION].as_str().or(object["spec"]["storageClassName"].as_str())
 }
 
-/// The attributes classes that a claim or a volume has, wants, or is moving to.
+/// The attributes classes that a PVC or a volume has, wants, or is moving to.
 pub fn attributes_classes_of(object: &Value) -> impl Iterator<Item = &str> {
     let paths = [
         "spec.volumeAttributesClassName",

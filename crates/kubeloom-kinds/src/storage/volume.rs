@@ -95,7 +95,7 @@ impl Strategy for PersistentVolume {
     }
 }
 
-/// The claim that a volume is bound to, or kept for.
+/// The PVC that a volume is bound to, or kept for.
 pub fn reservation_of(volume: &Value) -> Option<Key> {
     volume["spec"].get("claimRef").map(|claim| Key::new(claim["namespace"].text(), claim["name"].text()))
 }

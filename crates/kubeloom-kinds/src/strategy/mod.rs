@@ -40,7 +40,7 @@ pub trait Strategy: Send + Sync {
     /// form that decoding gives.
     fn set_defaults(&self, _object: &mut Value) {}
 
-    /// The object as its owners are tracked, if it has a default that must wait for `prepare`.
+    /// The object as field managers see it, if it has a default that must wait for `prepare`.
     fn with_late_defaults(&self, _object: &Value) -> Option<Value> {
         None
     }
