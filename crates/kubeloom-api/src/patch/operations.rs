@@ -15,6 +15,8 @@ const MAX_COPIED_MIB: usize = 3;
 ///
 /// As on upstream's server, an absent field of an existing object can be replaced, and tests equal to null.
 /// A patch may have 10,000 operations, copy 3 MiB, and nest values 120 levels deep.
+///
+/// The time is linear in the patch and the object, except that adding or removing a list's item shifts those after it.
 pub fn json(object: &mut Value, operations: &Value) -> Result<(), PatchError> {
     if !(operations.is_array() || operations.is_null()) || !operations.items().iter().all(Value::is_object) {
         return Err(PatchError::Malformed("a JSON patch must be a list of operations, each an object"));
