@@ -1,8 +1,8 @@
 //! Kubernetes' CEL: the checker, the cost estimate and evaluation, over declared variables.
 //!
-//! The caller declares each [`Variable`] with its [`Type`], compiles a [`Program`] once, and runs it in a [`Scope`] that
-//! holds JSON values. The `kube-cel` crate parses and interprets. This one checks what it parses, corrects it where it
-//! would give another verdict than upstream, and bounds its time, memory and stack.
+//! The caller declares each [`Variable`] with its [`Type`], compiles a [`Program`] once, and runs it in a [`Scope`]
+//! that holds JSON values. The `kube-cel` crate parses and interprets. This one checks what it parses, corrects it
+//! where it would give another verdict than upstream, and bounds its time, memory and stack.
 //!
 //! It must not know kinds: what the variables are called, where their types come from, or how a verdict is reported.
 //!

@@ -13,7 +13,7 @@ pub fn unescape(identifier: &str) -> String {
     keyword.map_or(name, str::to_owned)
 }
 
-/// Whether `source` names `variable`. It stands in for [`reads`](crate::Program::reads) where `source` does not compile.
+/// Whether `source` names `variable`. It stands in for [`reads`](crate::Program::reads) where that does not compile.
 pub fn mentions(source: &str, variable: &str) -> bool {
     /// Raw strings, other strings, comments, and names with the dot that makes them fields.
     const TOKEN: &str = r#"(?sx)
