@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 
 use compact_str::{CompactString, format_compact};
-use kubeloom_api::json::ValueExt;
-use serde_json::Value;
 
 use crate::counts::Counts;
+use crate::views::PodSpec;
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Hold {
     /// Such as `TCP/80`.
-    what: CompactString,
+    pub what: CompactString,
     access: Access,
 }
 
@@ -30,12 +29,12 @@ pub struct Holds(BTreeMap<CompactString, Counts<Access>>);
 impl Hold {
     /// A pod's host ports. An init container's count only if it is a sidecar. On the host's network, defaulting has
     /// made every port one.
-    pub fn ports(spec: &Value) -> impl Iterator<Item = Self> {
-        let sidecars = spec["initContainers"].items().iter().filter(|container| container["restartPolicy"] == "Always");
-        let ports = sidecars.chain(spec["containers"].items()).flat_map(|container| container["ports"].items());
-        ports.filter(|port| port["hostPort"].int() > 0).map(|port| Self {
-            what: format_compact!("{}/{}", port["protocol"].text(), port["hostPort"]),
-            access: match port["hostIP"].text() {
+    pub fn ports(spec: &PodSpec) -> impl Iterator<Item = Self> {
+        let sidecars = spec.init_containers.iter().filter(|container| container.restart_policy == "Always");
+        let ports = sidecars.chain(&spec.containers).flat_map(|container| &container.ports);
+        ports.filter(|port| port.host_port > 0).map(|port| Self {
+            what: format_compact!("{}/{}", port.protocol, port.host_port),
+            access: match port.host_ip.as_str() {
                 "" | "0.0.0.0" => Access::Whole,
                 address => Access::Address(address.into()),
             },
@@ -43,21 +42,22 @@ impl Hold {
     }
 
     /// A pod's inline disks.
-    pub fn disks(spec: &Value) -> Vec<Self> {
+    pub fn disks(spec: &PodSpec) -> Vec<Self> {
         let mut disks = Vec::new();
-        for (kind, source) in spec["volumes"].items().iter().flat_map(ValueExt::entries) {
-            let mut hold = |id: CompactString| {
-                let is_shared = source["readOnly"].flag() && kind != "awsElasticBlockStore";
-                let access = if is_shared { Access::ReadOnly } else { Access::Whole };
-                disks.push(Self { what: format_compact!("{kind}/{id}"), access });
-            };
-            match kind {
-                "awsElasticBlockStore" => hold(source["volumeID"].text().into()),
-                "gcePersistentDisk" => hold(source["pdName"].text().into()),
-                "iscsi" => hold(source["iqn"].text().into()),
-                "rbd" => (source["monitors"].items().iter())
-                    .for_each(|monitor| hold(format_compact!("{monitor}{}{}", source["pool"], source["image"]))),
-                _ => {}
+        let mut hold = |what, is_shared| {
+            disks.push(Self { what, access: if is_shared { Access::ReadOnly } else { Access::Whole } });
+        };
+        for volume in &spec.volumes {
+            if let Some(disk) = &volume.aws_elastic_block_store {
+                hold(format_compact!("ebs/{}", disk.name), false);
+            } else if let Some(disk) = &volume.gce_persistent_disk {
+                hold(format_compact!("gce/{}", disk.name), disk.read_only);
+            } else if let Some(disk) = &volume.iscsi {
+                hold(format_compact!("iscsi/{}", disk.name), disk.read_only);
+            } else if let Some(disk) = &volume.rbd {
+                for monitor in disk.monitors.iter().flatten() {
+                    hold(format_compact!("rbd/{:?}", (monitor, &disk.pool, &disk.name)), disk.read_only);
+                }
             }
         }
         disks

@@ -64,7 +64,7 @@ impl Blueprint {
             }
         }
         let tolerations = Vec::deserialize(&pod["spec"]["tolerations"]).unwrap_or_default();
-        Self { hash: hash.into(), affinity: NodeAffinity::of(&pod["spec"]), tolerations, pod }
+        Self { hash: hash.into(), affinity: NodeAffinity::of(&pod["spec"]).unwrap_or_default(), tolerations, pod }
     }
 
     pub fn fit(&self, node: &Object) -> Fit {

@@ -5,16 +5,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::Status;
 use kubeloom_kinds::is_extended;
-use kubeloom_kinds::resources::PODS;
 use kubeloom_store::{Change, Key, Object};
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::sysctls;
 use crate::holds::{Hold, Holds};
-use crate::views::{NodeAffinity, NodeView, PodView, Resources};
+use crate::views::{NodeView, PodSpec, PodView, Resources};
 
 const OS_LABEL: &str = "kubernetes.io/os";
 /// A kubelet makes room for a pod of this priority.
@@ -56,54 +54,48 @@ struct Usage {
 }
 
 impl Admission {
-    /// Says whether a pod has given up its room.
-    pub fn observe(&mut self, change: &Change) -> bool {
-        let object = change.latest();
-        if &*object.resource != PODS {
-            return false;
-        }
-        let view = object.view_or_default::<PodView>();
+    /// Hears of a change to a pod, and says whether that has given up its room.
+    pub fn observe(&mut self, change: &Change, view: &PodView) -> Result<bool, Status> {
+        let pod = change.latest();
         if change.current().is_none() || view.has_ended() {
-            return self.release(object);
+            return Ok(self.release(pod, &view.node));
         }
-        if change.old().is_none() && !view.node.is_empty() && !object.at("status.startTime").is_null() {
+        if change.old().is_none() && !view.node.is_empty() && view.has_started {
             // It was admitted before a restart, and so comes before any that still waits.
-            self.hold(object, Footprint::of(&object.at("spec")));
+            self.hold(pod, &view.node, PodSpec::of(pod)?);
         }
-        false
+        Ok(false)
     }
 
-    /// Takes `pod` unless it does not fit `node`. One that has started stays, whatever changes. `value` is the pod too.
-    pub fn admit(&mut self, pod: &Object, value: &Value, node: &Object) -> Result<(), Rejection> {
+    /// Takes `pod`, or says why it does not fit `node`. One that has started stays, whatever changes. `value` is the
+    /// pod too.
+    pub fn admit(&mut self, pod: &Object, value: &Value, node: &Object) -> Result<Option<Rejection>, Status> {
         if pod.deleting.is_some() || self.pods.get(&pod.key).is_some_and(|held| held.generation == pod.generation) {
-            return Ok(());
+            return Ok(None);
         }
-        let footprint = Footprint::of(&value["spec"]);
+        let spec = PodSpec::read(pod, &value["spec"])?;
         if value["status"]["startTime"].is_null() {
-            self.release(pod);
-            check_platform(pod, &value["spec"], node)?;
-            self.check_fit(&value["spec"], &footprint, node)?;
+            self.release(pod, node.name());
+            let view = node.view()?;
+            if let Err(rejection) = check_platform(pod, &spec, node).and_then(|()| self.check_fit(&spec, node, &view)) {
+                return Ok(Some(rejection));
+            }
         }
-        self.hold(pod, footprint);
-        Ok(())
+        self.hold(pod, node.name(), spec);
+        Ok(None)
     }
 
-    fn check_fit(&self, spec: &Value, footprint: &Footprint, node: &Object) -> Result<(), Rejection> {
+    fn check_fit(&self, spec: &PodSpec, node: &Object, view: &NodeView) -> Result<(), Rejection> {
         let empty = Usage::default();
         let used = self.nodes.get(node.name()).unwrap_or(&empty);
-        if spec["priority"].int() < CRITICAL_PRIORITY {
-            check_room(&footprint.requests, &used.requests, &node.view_or_default())?;
+        if spec.priority < CRITICAL_PRIORITY {
+            check_room(&spec.requests, &used.requests, view)?;
         }
-        let tolerations = Vec::deserialize(&spec["tolerations"]).unwrap_or_default();
-        let (predicate, why) = if !NodeAffinity::of(spec).selects(node) {
+        let (predicate, why) = if !spec.node_affinity().selects(node) {
             ("NodeAffinity", "node(s) didn't match Pod's node affinity/selector")
-        } else if footprint.ports.iter().any(|port| used.ports.clashes(port) > 0) {
+        } else if Hold::ports(spec).any(|port| used.ports.clashes(&port) > 0) {
             ("NodePorts", "node(s) didn't have free ports for the requested pod ports")
-        } else if node
-            .view_or_default::<NodeView>()
-            .toleration_seconds(&tolerations)
-            .is_some_and(|seconds| seconds <= 0)
-        {
+        } else if view.toleration_seconds(&spec.tolerations).is_some_and(|seconds| seconds <= 0) {
             ("TaintToleration", "node(s) had taints that the pod didn't tolerate")
         } else {
             return Ok(());
@@ -111,21 +103,21 @@ impl Admission {
         reject(predicate, format!("Predicate {predicate} failed: {why}"))
     }
 
-    fn hold(&mut self, pod: &Object, footprint: Footprint) {
-        self.release(pod);
+    fn hold(&mut self, pod: &Object, node: &str, spec: PodSpec) {
+        self.release(pod, node);
+        let footprint = Footprint { ports: Hold::ports(&spec).collect(), requests: spec.requests };
         if footprint != *self.latest {
             self.latest = Arc::new(footprint);
         }
-        let used = self.nodes.entry(pod.view_or_default::<PodView>().node.clone()).or_default();
+        let used = self.nodes.entry(node.into()).or_default();
         used.requests.add(&self.latest.requests);
         self.latest.ports.iter().for_each(|port| used.ports.shift(port, 1));
         self.pods.insert(pod.key.clone(), Admitted { footprint: Arc::clone(&self.latest), generation: pod.generation });
     }
 
     /// Says whether it held anything.
-    fn release(&mut self, pod: &Object) -> bool {
+    fn release(&mut self, pod: &Object, node: &str) -> bool {
         let Some(Admitted { footprint, .. }) = self.pods.remove(&pod.key) else { return false };
-        let node = &pod.view_or_default::<PodView>().node;
         let Some(used) = self.nodes.get_mut(node) else { return false };
         used.requests.subtract(&footprint.requests);
         footprint.ports.iter().for_each(|port| used.ports.shift(port, -1));
@@ -136,21 +128,15 @@ impl Admission {
     }
 }
 
-impl Footprint {
-    fn of(spec: &Value) -> Self {
-        Self { requests: Resources::requested_by(spec), ports: Hold::ports(spec).collect() }
-    }
-}
-
 /// What does not depend on the node's other pods. A node's label says which system it runs.
-fn check_platform(pod: &Object, spec: &Value, node: &Object) -> Result<(), Rejection> {
+fn check_platform(pod: &Object, spec: &PodSpec, node: &Object) -> Result<(), Rejection> {
     let os = node.label(OS_LABEL).unwrap_or("linux");
     if let Some(name) = sysctls::forbidden(spec, node) {
         reject("SysctlForbidden", format!("forbidden sysctl: {name:?} not allowlisted"))
     } else if pod.label(OS_LABEL).is_some_and(|own| own != os) {
         let message = format!("Failed to admit pod as the `{OS_LABEL}` label doesn't match node label");
         reject("PodOSSelectorNodeLabelDoesNotMatch", message)
-    } else if spec["os"]["name"].as_str().is_some_and(|own| own != os) {
+    } else if spec.os.as_ref().is_some_and(|own| own.name != os) {
         reject("PodOSNotSupported", "Failed to admit pod as the OS field doesn't match node OS".into())
     } else {
         Ok(())

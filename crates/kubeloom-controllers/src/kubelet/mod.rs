@@ -68,28 +68,17 @@ impl Controller for Kubelet {
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let object = change.latest();
         self.brake.observe(change);
-        if self.admission.observe(change) {
-            self.blocked.wake(NODES, &Key::new("", &object.view_or_default::<PodView>().node), wake);
-        }
         match &*object.resource {
-            PODS if change.current().is_none() => {
-                self.blocked.clear(&object.key);
-                self.memories.remove(&object.uid);
-                self.host.logs.forget(&object.uid);
-                self.host.runtime.iter().for_each(|runtime| runtime.forget(&object.uid));
-            }
-            PODS if change.revision != self.reported && !object.view_or_default::<PodView>().node.is_empty() => {
-                wake.object(object)
-            }
+            PODS => self.observe_pod(change, wake)?,
             PVCS => self.blocked.wake(PVCS, &object.key, wake),
             CONFIG_MAPS => self.blocked.wake(CONFIG_MAPS, &object.key, wake),
             SECRETS => self.blocked.wake(SECRETS, &object.key, wake),
             NODES => {
                 self.blocked.wake(NODES, &object.key, wake);
-                let is_ready = |node: Option<&Arc<Object>>| node.map(|node| node.view_or_default::<NodeView>().ready);
-                if is_ready(change.old()) != is_ready(change.current()) {
-                    let pods = reader.find(PODS, "", on_node(object.name()));
-                    pods.iter().for_each(|pod| wake.object(pod));
+                let was_ready = change.old().map(|old| old.view::<NodeView>()).transpose()?.map(|old| old.ready);
+                if was_ready != change.current().map(|node| node.view::<NodeView>()).transpose()?.map(|node| node.ready)
+                {
+                    reader.find(PODS, "", on_node(object.name())).iter().for_each(|pod| wake.object(pod));
                 }
             }
             _ => {}
@@ -132,6 +121,22 @@ impl Kubelet {
         }
     }
 
+    fn observe_pod(&mut self, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
+        let (pod, view) = (change.latest(), change.latest().view::<PodView>()?);
+        if self.admission.observe(change, &view)? {
+            self.blocked.wake(NODES, &Key::new("", &view.node), wake);
+        }
+        if change.current().is_none() {
+            self.blocked.clear(&pod.key);
+            self.memories.remove(&pod.uid);
+            self.host.logs.forget(&pod.uid);
+            self.host.runtime.iter().for_each(|runtime| runtime.forget(&pod.uid));
+        } else if change.revision != self.reported && !view.node.is_empty() {
+            wake.object(pod);
+        }
+        Ok(())
+    }
+
     /// Takes a pod one step on, with one write.
     async fn run(
         &mut self,
@@ -141,7 +146,7 @@ impl Kubelet {
         now: Timestamp,
     ) -> Result<Next, Status> {
         let object = stored.to_value();
-        if let Err(rejection) = self.admission.admit(stored, &object, node) {
+        if let Some(rejection) = self.admission.admit(stored, &object, node)? {
             return self.reject(client, stored, &rejection, now).await;
         }
         let node = node.view_or_default::<NodeView>();

@@ -2,7 +2,8 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_store::Object;
-use serde_json::Value;
+
+use crate::views::PodSpec;
 
 /// On a Node, it stands for a kubelet's `--allowed-unsafe-sysctls`.
 const ALLOWED_ANNOTATION: &str = "kubeloom.dev/allowed-unsafe-sysctls";
@@ -24,8 +25,8 @@ const SAFE: [&str; 12] = [
 ];
 
 /// The first that the pod with this `spec` sets and `node` does not allow.
-pub fn forbidden(spec: &Value, node: &Object) -> Option<String> {
-    let names = spec["securityContext"]["sysctls"].items().iter().map(|sysctl| dotted(sysctl["name"].text()));
+pub fn forbidden(spec: &PodSpec, node: &Object) -> Option<String> {
+    let names = spec.security_context.sysctls.iter().map(|sysctl| dotted(&sysctl.name));
     let mut risky = names.filter(|name| !SAFE.contains(&name.as_str())).peekable();
     risky.peek()?;
     let annotations = node.at("metadata.annotations");

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::after;
-use kubeloom_apiserver::{Client, DeleteOptions};
+use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::conditions::{disruption, set_condition};
 use kubeloom_kinds::resources::{PODS, PVCS, PVS};
 use kubeloom_store::{Key, Object};
@@ -22,7 +22,7 @@ use super::volumes::{Binding, Volumes};
 use super::{NAME, Scheduler, awaits_node};
 use crate::binder::{reserve, select_node};
 use crate::controller::{Next, unless_gone};
-use crate::views::PodView;
+use crate::views::{PodSpec, PodView};
 
 /// How long a pod waits for its claims to be bound before it says so, in seconds.
 const BIND_TIMEOUT: i64 = 600;
@@ -43,6 +43,16 @@ pub struct Failure {
     verdict: Arc<Verdict>,
 }
 
+/// The pod at `key`, if it is this scheduler's to place now.
+fn schedulable(reader: &Reader, key: &Key) -> Result<Option<(Arc<Object>, PodSpec)>, Status> {
+    let Some(pod) = reader.get(PODS, key) else { return Ok(None) };
+    if !awaits_node(&pod, &*pod.view()?) {
+        return Ok(None);
+    }
+    let spec = PodSpec::of(&pod)?;
+    Ok((spec.scheduler_name == NAME && spec.scheduling_gates.is_empty()).then_some((pod, spec)))
+}
+
 impl Scheduler {
     pub(super) async fn attempt(
         &mut self,
@@ -51,14 +61,12 @@ impl Scheduler {
         turn: Turn,
         now: Timestamp,
     ) -> Result<Next, Status> {
-        let pod = client.get(PODS, key).filter(|pod| awaits_node(pod));
-        let spec = pod.as_ref().map(|pod| pod.at("spec")).unwrap_or_default();
-        let Some(pod) = pod.filter(|_| spec["schedulerName"] == NAME && spec["schedulingGates"].is_blank()) else {
+        let Some((pod, spec)) = schedulable(client, key)? else {
             self.backlog.remove(key);
             return Ok(Next::OnChange);
         };
         let mut awaited = Vec::new();
-        let volumes = Volumes::of(client, &pod, &spec, &mut awaited);
+        let volumes = Volumes::of(client, &pod, &spec, &mut awaited)?;
         self.blocked.set(key, awaited);
         if let Some(&deadline) = self.assumed.get(key) {
             return self.await_claims(client, &pod, volumes, deadline, now).await;
@@ -72,9 +80,9 @@ impl Scheduler {
                 return Ok(Next::OnChange);
             }
         };
-        let demand = Arc::new(Demand::of(key.namespace(), &spec));
+        let demand = Arc::new(Demand::of(key.namespace(), spec));
         let selected_by = self.ledger.prepare_for(&pod, &demand);
-        let nominated = pod.view_or_default::<PodView>().is_nominated.then(|| pod.at("status.nominatedNodeName"));
+        let nominated = pod.view::<PodView>()?.is_nominated.then(|| pod.at("status.nominatedNodeName"));
         let nomination = nominated.map(|node| Nomination { pod: key.clone(), node: node.text().into() });
         self.carry_out(client, &pod, &Arc::new(Request { demand, volumes, selected_by, nomination }), turn, now).await
     }

@@ -5,14 +5,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use kubeloom_api::json::ValueExt;
 use kubeloom_store::Key;
-use serde_json::Value;
 
-use super::query::{Purpose, Query, Spread, tolerations_of};
+use super::query::{Purpose, Query, Spread};
 use super::volumes::Volumes;
 use crate::holds::Hold;
-use crate::views::{NodeAffinity, Resources, Toleration};
+use crate::views::{NodeAffinity, PodSpec, Resources, Toleration};
 
 /// What its spec says. The more urgent demand sorts first.
 #[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,18 +46,18 @@ pub struct Nomination {
 }
 
 impl Demand {
-    pub fn of(namespace: &str, spec: &Value) -> Self {
+    pub fn of(namespace: &str, spec: PodSpec) -> Self {
         Self {
-            priority: Reverse(spec["priority"].int()),
-            preempts: spec["preemptionPolicy"] != "Never",
-            requests: Resources::requested_by(spec),
-            nodes: NodeAffinity::of(spec),
-            tolerations: tolerations_of(spec),
-            ports: Hold::ports(spec).collect(),
-            disks: Hold::disks(spec),
-            spreads: Spread::all_of(namespace, spec),
-            affinity: Query::of_affinity(namespace, spec),
-            anti_affinity: Query::of_anti_affinity(namespace, spec),
+            priority: Reverse(spec.priority),
+            preempts: spec.preemption_policy != "Never",
+            nodes: spec.node_affinity(),
+            ports: Hold::ports(&spec).collect(),
+            disks: Hold::disks(&spec),
+            spreads: Spread::all_of(namespace, &spec),
+            affinity: Query::of_affinity(namespace, &spec),
+            anti_affinity: Query::of_anti_affinity(namespace, &spec),
+            requests: spec.requests,
+            tolerations: spec.tolerations,
         }
     }
 

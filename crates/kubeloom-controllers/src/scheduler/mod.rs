@@ -76,7 +76,7 @@ impl Controller for Scheduler {
         }
         self.brake.observe(change);
         match &*object.resource {
-            PODS => self.observe_pod(reader, change, wake),
+            PODS => self.observe_pod(reader, change, wake)?,
             NODES if self.ledger.set_node(object.name(), change.current()) => self.retry_all(wake),
             NAMESPACES if self.ledger.set_namespace(object.name(), change.current()) => self.retry_all(wake),
             PVCS => self.blocked.wake(PVCS, &object.key, wake),
@@ -110,8 +110,7 @@ impl Controller for Scheduler {
     }
 }
 
-fn awaits_node(pod: &Object) -> bool {
-    let view = pod.view_or_default::<PodView>();
+fn awaits_node(pod: &Object, view: &PodView) -> bool {
     view.node.is_empty() && !view.has_ended() && pod.deleting.is_none()
 }
 
@@ -132,14 +131,14 @@ impl Scheduler {
         }
     }
 
-    fn observe_pod(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) {
-        let (pod, view) = (change.latest(), change.latest().view_or_default::<PodView>());
-        if change.current().is_some_and(|pod| awaits_node(pod)) {
-            self.observe_unbound(pod, &view);
+    fn observe_pod(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
+        let (pod, view) = (change.latest(), change.latest().view::<PodView>()?);
+        if change.current().is_some() && awaits_node(pod, &view) {
+            self.observe_unbound(pod, &view)?;
             if change.revision != self.reported {
                 wake.object(pod);
             }
-            return;
+            return Ok(());
         }
         self.backlog.remove(&pod.key);
         self.blocked.clear(&pod.key);
@@ -153,11 +152,12 @@ impl Scheduler {
         } else if self.ledger.seat_of(&pod.key).is_some_and(is_current) {
             self.ledger.refresh(pod);
         } else {
-            self.ledger.seat(Seat::of(pod, &view.node));
-            if change.old().is_none() {
+            self.ledger.seat(Seat::of(pod, &view.node)?);
+            if change.old().is_none() && !view.has_started {
                 self.observe_intruder(reader, pod, &view.node, wake);
             }
         }
+        Ok(())
     }
 
     /// A pod that names its own node takes the room that is kept for a nominee. So will its replacement, if the
@@ -165,7 +165,7 @@ impl Scheduler {
     fn observe_intruder(&mut self, reader: &Reader, pod: &Object, node: &str, wake: &mut Wake<'_>) {
         let mut nominees =
             self.ledger.node(node).into_iter().flat_map(|node| self.ledger.nominees_for(node)).peekable();
-        if nominees.peek().is_some() && pod.controller().is_some() && pod.at("status.startTime").is_null() {
+        if nominees.peek().is_some() && pod.controller().is_some() {
             for nominee in nominees {
                 self.brake.note_round(&nominee.pod.uid, reader.now());
                 wake.object(&nominee.pod);
@@ -173,14 +173,15 @@ impl Scheduler {
         }
     }
 
-    fn observe_unbound(&mut self, pod: &Arc<Object>, view: &PodView) {
+    fn observe_unbound(&mut self, pod: &Arc<Object>, view: &PodView) -> Result<(), Status> {
         if self.ledger.seat_of(&pod.key).is_some() {
             self.ledger.refresh(pod);
         } else if view.is_nominated {
-            self.ledger.nominate(Seat::of(pod, pod.at("status.nominatedNodeName").text()));
+            self.ledger.nominate(Seat::of(pod, pod.at("status.nominatedNodeName").text())?);
         } else {
             self.ledger.withdraw_nomination(&pod.key);
         }
+        Ok(())
     }
 
     /// A free volume is news to the pods that wait for its class.

@@ -5,14 +5,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use kubeloom_api::json::ValueExt;
 use kubeloom_store::Object;
-use serde::Deserialize;
-use serde_json::Value;
 
-use crate::views::{NodeAffinity, NodeView, Requirement, Toleration};
-
-const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+use crate::views::{
+    LabelSelector, NodeAffinity, NodeView, PodAffinityTerm, PodSpec, Requirement, Toleration, TopologySpreadConstraint,
+};
 
 /// The replicas of a workload ask equal ones, and so share one counter.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,19 +60,19 @@ pub struct Topology {
 
 impl Query {
     /// As upstream, one pod has to meet all the terms for it to count in any.
-    pub fn of_affinity(namespace: &str, spec: &Value) -> Vec<Arc<Self>> {
-        let terms = spec["affinity"]["podAffinity"][REQUIRED].items();
+    pub fn of_affinity(namespace: &str, spec: &PodSpec) -> Vec<Arc<Self>> {
+        let terms = &spec.affinity.pod_affinity.required;
         let selectors: Vec<_> = terms.iter().map(|term| PodSelector::of(namespace, term)).collect();
         terms.iter().map(|term| Self::of_term(Purpose::Affinity, selectors.clone(), term)).collect()
     }
 
-    pub fn of_anti_affinity(namespace: &str, spec: &Value) -> Vec<Arc<Self>> {
-        let terms = spec["affinity"]["podAntiAffinity"][REQUIRED].items().iter();
+    pub fn of_anti_affinity(namespace: &str, spec: &PodSpec) -> Vec<Arc<Self>> {
+        let terms = spec.affinity.pod_anti_affinity.required.iter();
         terms.map(|term| Self::of_term(Purpose::AntiAffinity, vec![PodSelector::of(namespace, term)], term)).collect()
     }
 
-    fn of_term(purpose: Purpose, selectors: Vec<PodSelector>, term: &Value) -> Arc<Self> {
-        let topology = Topology { key: term["topologyKey"].text().into(), ..Topology::default() };
+    fn of_term(purpose: Purpose, selectors: Vec<PodSelector>, term: &PodAffinityTerm) -> Arc<Self> {
+        let topology = Topology { key: term.topology_key.clone(), ..Topology::default() };
         Arc::new(Self { purpose, selectors, topology: topology.into() })
     }
 
@@ -87,25 +84,25 @@ impl Query {
 }
 
 impl Spread {
-    pub fn all_of(namespace: &str, spec: &Value) -> Vec<Self> {
-        let constraints = spec["topologySpreadConstraints"].items().iter();
-        let constraints = constraints.filter(|constraint| constraint["whenUnsatisfiable"] == "DoNotSchedule");
-        let key_of = |constraint: &Value| CompactString::from(constraint["topologyKey"].text());
-        let spread = |constraint: &Value| {
-            let mut selector = PodSelector::of(namespace, constraint);
+    pub fn all_of(namespace: &str, spec: &PodSpec) -> Vec<Self> {
+        let constraints = spec.topology_spread_constraints.iter().filter(|it| it.when_unsatisfiable == "DoNotSchedule");
+        let spread = |constraint: &TopologySpreadConstraint| {
+            let mut labels = Selector::of(constraint.label_selector.as_ref());
             // Here upstream counts no pod under an empty selector.
-            selector.labels.0.take_if(|requirements| requirements.is_empty());
-            let heeds_affinity = constraint["nodeAffinityPolicy"] != "Ignore";
+            labels.0.take_if(|requirements| requirements.is_empty());
+            let selector =
+                PodSelector { labels, namespaces: [namespace.into()].into(), namespace_labels: Selector(None) };
+            let heeds_affinity = constraint.node_affinity_policy != "Ignore";
             let topology = Topology {
-                key: key_of(constraint),
-                required_keys: constraints.clone().map(key_of).collect(),
-                affinity: if heeds_affinity { NodeAffinity::of(spec) } else { NodeAffinity::default() },
-                tolerations: (constraint["nodeTaintsPolicy"] == "Honor").then(|| tolerations_of(spec)),
+                key: constraint.topology_key.clone(),
+                required_keys: constraints.clone().map(|it| it.topology_key.clone()).collect(),
+                affinity: if heeds_affinity { spec.node_affinity() } else { NodeAffinity::default() },
+                tolerations: (constraint.node_taints_policy == "Honor").then(|| spec.tolerations.clone()),
             };
             Self {
                 query: Query { purpose: Purpose::Spread, selectors: vec![selector], topology: topology.into() }.into(),
-                max_skew: constraint["maxSkew"].int(),
-                min_domains: usize::try_from(constraint["minDomains"].int()).unwrap_or(0),
+                max_skew: constraint.max_skew,
+                min_domains: constraint.min_domains,
             }
         };
         constraints.clone().map(spread).collect()
@@ -114,12 +111,13 @@ impl Spread {
 
 impl PodSelector {
     /// `namespace` is that of the pod that has the term.
-    fn of(namespace: &str, term: &Value) -> Self {
-        let mut namespaces: BTreeSet<_> = term["namespaces"].items().iter().map(|name| name.text().into()).collect();
-        if namespaces.is_empty() && term["namespaceSelector"].is_null() {
+    fn of(namespace: &str, term: &PodAffinityTerm) -> Self {
+        let mut namespaces = term.namespaces.clone();
+        if namespaces.is_empty() && term.namespace_selector.is_none() {
             namespaces.insert(namespace.into());
         }
-        let [labels, namespace_labels] = ["labelSelector", "namespaceSelector"].map(|field| Selector::of(&term[field]));
+        let [labels, namespace_labels] =
+            [&term.label_selector, &term.namespace_selector].map(|it| Selector::of(it.as_ref()));
         Self { labels, namespaces, namespace_labels }
     }
 
@@ -130,9 +128,8 @@ impl PodSelector {
 }
 
 impl Selector {
-    fn of(selector: &Value) -> Self {
-        let expressions = selector["matchExpressions"].items().iter().flat_map(Requirement::deserialize);
-        Self((!selector.is_null()).then(|| Requirement::each_of(&selector["matchLabels"]).chain(expressions).collect()))
+    fn of(selector: Option<&LabelSelector>) -> Self {
+        Self(selector.map(LabelSelector::requirements))
     }
 
     /// An object that is not there has no labels.
@@ -154,8 +151,4 @@ impl Topology {
         };
         node.label(&self.key).filter(|_| is_member())
     }
-}
-
-pub fn tolerations_of(spec: &Value) -> Vec<Toleration> {
-    Vec::deserialize(&spec["tolerations"]).unwrap_or_default()
 }

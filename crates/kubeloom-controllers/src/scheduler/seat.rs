@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use kubeloom_api::status::Status;
 use kubeloom_store::Object;
 
 use super::demand::Demand;
+use crate::views::PodSpec;
 
 /// The pod is bound to the node, or will be once its claims are, or is nominated for it.
 pub struct Seat {
@@ -27,8 +29,8 @@ impl Seat {
     }
 
     /// Reads the demand from the pod.
-    pub fn of(pod: &Arc<Object>, node: &str) -> Self {
-        Self::new(pod, node, Demand::of(pod.namespace(), &pod.at("spec")).into())
+    pub fn of(pod: &Arc<Object>, node: &str) -> Result<Self, Status> {
+        Ok(Self::new(pod, node, Demand::of(pod.namespace(), PodSpec::of(pod)?).into()))
     }
 
     pub fn importance(&self) -> Importance {

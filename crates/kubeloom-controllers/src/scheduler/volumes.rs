@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::Status;
 use kubeloom_apiserver::Reader;
 use kubeloom_kinds::index::MOUNTS;
 use kubeloom_kinds::resources::{PODS, PVCS, PVS, STORAGE_CLASSES};
@@ -14,7 +15,7 @@ use serde_json::Value;
 use super::obstacle::Obstacle;
 use crate::binder::{NO_PROVISIONER, SELECTED_NODE, check_owner, fit};
 use crate::blocked::Awaited;
-use crate::views::{NodeSelector, VolumeView};
+use crate::views::{NodeSelector, PodSpec, VolumeView};
 
 /// The labels that tie a volume to zones or regions, each with the label that a node may have in its place.
 const ZONE_LABELS: [(&str, &str); 4] = [
@@ -62,14 +63,21 @@ pub struct Binding<'a> {
 }
 
 impl Volumes {
-    /// The error is why the pod can go on no node. Adds to `awaited` the objects that the answer depends on.
-    pub fn of(reader: &Reader, pod: &Object, spec: &Value, awaited: &mut Vec<Awaited>) -> Result<Self, String> {
-        let is_claim = |volume: &Value| volume.get("persistentVolumeClaim").or(volume.get("ephemeral")).is_some();
+    /// The inner error is why the pod can go on no node. Adds to `awaited` the objects that the answer depends on.
+    pub fn of(
+        reader: &Reader,
+        pod: &Object,
+        spec: &PodSpec,
+        awaited: &mut Vec<Awaited>,
+    ) -> Result<Result<Self, String>, Status> {
         let mut volumes = Self::default();
-        if !spec["volumes"].items().iter().any(is_claim) {
-            return Ok(volumes);
+        if !spec.volumes.iter().any(|volume| volume.is_claim()) {
+            return Ok(Ok(volumes));
         }
-        let mut claims = usable_claims(reader, pod, awaited)?;
+        let mut claims = match usable_claims(reader, pod, awaited) {
+            Ok(claims) => claims,
+            Err(why) => return Ok(Err(why)),
+        };
         claims.sort_by_cached_key(|(stored, claim)| (fit::request(claim), stored.key.clone()));
         for (stored, claim) in &claims {
             if claim["spec"]["accessModes"].items().iter().any(|mode| mode == "ReadWriteOncePod") {
@@ -79,27 +87,30 @@ impl Volumes {
             let name = claim["spec"]["volumeName"].text();
             if claim["status"]["phase"] == "Bound" {
                 awaited.push((PVS, Key::new("", name)));
-                let volume = reader.get(PVS, &Key::new("", name));
-                volumes.add_bound(&*volume.ok_or_else(|| format!("persistentvolume {name:?} not found"))?);
+                match reader.get(PVS, &Key::new("", name)) {
+                    Some(volume) => volumes.add_bound(&volume)?,
+                    None => return Ok(Err(format!("persistentvolume {name:?} not found"))),
+                }
                 continue;
             }
             let class = Key::new("", storage_class_of(claim).unwrap_or_default());
             awaited.push((STORAGE_CLASSES, class.clone()));
             let class = reader.get(STORAGE_CLASSES, &class).map(|class| class.to_value()).unwrap_or_default();
             if !name.is_empty() || !fit::is_delayed(&class) {
-                return Err("pod has unbound immediate PersistentVolumeClaims".into());
+                return Ok(Err("pod has unbound immediate PersistentVolumeClaims".into()));
             }
-            volumes.delayed.push(DelayedClaim::of(reader, stored, claim, &class));
+            volumes.delayed.push(DelayedClaim::of(reader, stored, claim, &class)?);
         }
         volumes.delayed.dedup_by(|later, earlier| later.key == earlier.key && later.is_reserved);
         awaited.extend(volumes.rivals.iter().map(|rival| (PODS, rival.clone())));
-        Ok(volumes)
+        Ok(Ok(volumes))
     }
 
-    fn add_bound(&mut self, volume: &Object) {
+    fn add_bound(&mut self, volume: &Object) -> Result<(), Status> {
         self.affinities
-            .extend(Some(NodeSelector::of_volume(&volume.to_value())).filter(|it| *it != Default::default()));
+            .extend(Some(NodeSelector::of_volume(&volume.to_value())?).filter(|it| *it != Default::default()));
         self.zones.extend(ZONE_LABELS.into_iter().filter_map(|label| Some((label, volume.label(label.0)?.into()))));
+        Ok(())
     }
 
     pub fn obstacles(&self, node: &Object) -> Vec<Obstacle<'static>> {
@@ -141,7 +152,7 @@ impl Volumes {
 }
 
 impl DelayedClaim {
-    fn of(reader: &Reader, stored: &Object, claim: &Value, class: &Value) -> Self {
+    fn of(reader: &Reader, stored: &Object, claim: &Value, class: &Value) -> Result<Self, Status> {
         let selected_node = claim["metadata"]["annotations"][SELECTED_NODE].as_str().map(CompactString::from);
         let reserved = fit::reserved_volume(reader, stored, claim);
         let is_reserved = reserved.is_some();
@@ -150,17 +161,18 @@ impl DelayedClaim {
             None if selected_node.is_some() => Vec::new(),
             None => fit::free_volumes(reader, claim).collect(),
         };
-        let mut volumes: Vec<_> =
-            volumes.iter().map(|it| (it.key.clone(), it.view_or_default::<VolumeView>())).collect();
+        let volumes = volumes.iter().map(|it| Ok((it.key.clone(), it.view::<VolumeView>()?)));
+        let mut volumes = volumes.collect::<Result<Vec<_>, Status>>()?;
         volumes.sort_by_cached_key(|(_, view)| fit::capacity(&view.object));
-        Self {
+        Ok(Self {
             key: stored.key.clone(),
             selected_node,
             volumes: volumes.into_iter().map(|(key, view)| (key, Arc::clone(&view.node_affinity))).collect(),
             is_reserved,
             provisions_on: (class["provisioner"] != NO_PROVISIONER)
-                .then(|| NodeSelector::of(&fit::allowed_nodes(class))),
-        }
+                .then(|| NodeSelector::of(&fit::allowed_nodes(class)))
+                .transpose()?,
+        })
     }
 
     fn can_be_provisioned_on(&self, node: &Object) -> bool {

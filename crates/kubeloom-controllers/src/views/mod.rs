@@ -3,6 +3,7 @@
 mod node;
 mod node_selector;
 mod pod;
+mod pod_spec;
 mod resources;
 mod taint;
 mod volume;
@@ -10,6 +11,7 @@ mod volume;
 pub use node::{NodeView, SIMULATED_RUNTIME};
 pub use node_selector::{NodeAffinity, NodeSelector, Requirement};
 pub use pod::{Phase, PodView, on_node};
+pub use pod_spec::{LabelSelector, PodAffinityTerm, PodSpec, TopologySpreadConstraint};
 pub use resources::Resources;
 pub use taint::{NO_EXECUTE, NO_SCHEDULE, Taint, Toleration, UNSCHEDULABLE_TAINT};
 pub use volume::VolumeView;

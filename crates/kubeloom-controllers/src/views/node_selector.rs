@@ -1,9 +1,10 @@
 //! Which nodes a pod or a volume asks for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::Status;
 use kubeloom_store::Object;
 use serde::Deserialize;
 use serde_json::Value;
@@ -16,10 +17,23 @@ pub struct NodeAffinity {
 }
 
 /// Terms of which one has to hold. The default selects every node.
-#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(from = "Option<Terms>")]
 pub struct NodeSelector(Option<Vec<Term>>);
 
-#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Terms {
+    node_selector_terms: Option<Vec<Term>>,
+}
+
+impl From<Option<Terms>> for NodeSelector {
+    fn from(selector: Option<Terms>) -> Self {
+        Self(selector.map(|selector| selector.node_selector_terms.unwrap_or_default()))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Term {
     match_expressions: Vec<Requirement>,
@@ -37,9 +51,8 @@ pub struct Requirement {
 }
 
 impl NodeAffinity {
-    pub fn of(spec: &Value) -> Self {
-        let required = spec.at("affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution");
-        Self { labels: Requirement::each_of(&spec["nodeSelector"]).collect(), required: NodeSelector::of(required) }
+    pub(super) fn new(labels: &BTreeMap<CompactString, CompactString>, required: NodeSelector) -> Self {
+        Self { labels: Requirement::each_of(labels).collect(), required }
     }
 
     pub fn selects(&self, node: &Object) -> bool {
@@ -51,11 +64,11 @@ impl NodeAffinity {
 
 impl NodeSelector {
     /// Null selects every node.
-    pub fn of(selector: &Value) -> Self {
-        Self((!selector.is_null()).then(|| Vec::deserialize(&selector["nodeSelectorTerms"]).unwrap_or_default()))
+    pub fn of(selector: &Value) -> Result<Self, Status> {
+        Self::deserialize(selector).map_err(Status::internal)
     }
 
-    pub fn of_volume(volume: &Value) -> Self {
+    pub fn of_volume(volume: &Value) -> Result<Self, Status> {
         Self::of(volume.at("spec.nodeAffinity.required"))
     }
 
@@ -89,12 +102,8 @@ impl Term {
 
 impl Requirement {
     /// One for each label of a map.
-    pub fn each_of(labels: &Value) -> impl Iterator<Item = Self> {
-        labels.entries().map(|(key, value)| Self {
-            key: key.into(),
-            operator: "In".into(),
-            values: vec![value.text().into()],
-        })
+    pub(super) fn each_of(labels: &BTreeMap<CompactString, CompactString>) -> impl Iterator<Item = Self> {
+        labels.iter().map(|(key, value)| Self { key: key.clone(), operator: "In".into(), values: vec![value.clone()] })
     }
 
     /// The values of which the label has to have one, if that is what it requires.

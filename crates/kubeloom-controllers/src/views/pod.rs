@@ -32,6 +32,8 @@ pub struct PodView {
     pub is_nominated: bool,
     pub has_ephemeral_volume: bool,
     pub phase: Phase,
+    /// Whether it has a `startTime`, which a kubelet gives it on admission.
+    pub has_started: bool,
     /// Whether its `Ready` condition is true.
     pub ready: bool,
     /// Since when, if it is ready and the condition says.
@@ -82,6 +84,7 @@ impl From<Pod> for PodView {
             is_nominated: !status.nominated_node_name.is_empty(),
             has_ephemeral_volume: spec.volumes.iter().any(|volume| volume.ephemeral.is_some()),
             phase: status.phase,
+            has_started: status.start_time.is_some(),
             ready: readiness.is_some_and(|ready| ready.status == "True"),
             ready_since: since("True"),
             restarts: Restarts {
@@ -134,6 +137,7 @@ struct Volume {
 struct Status {
     nominated_node_name: CompactString,
     phase: Phase,
+    start_time: Option<IgnoredAny>,
     conditions: Vec<Condition>,
     container_statuses: Vec<Container>,
     init_container_statuses: Vec<Container>,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::pod;
 use kubeloom_api::quantity::Quantity;
 use serde::Deserialize;
 use serde_json::Value;
@@ -15,35 +16,19 @@ pub struct Resources(BTreeMap<CompactString, i128>);
 
 impl From<Value> for Resources {
     fn from(list: Value) -> Self {
-        Self::of(&list)
+        Self::of(list.entries().map(|(name, amount)| (name, Quantity::of(amount))))
     }
 }
 
 impl Resources {
-    fn of(list: &Value) -> Self {
-        let amount = |name, quantity: Quantity| if name == "cpu" { quantity.millis() } else { quantity.units() };
-        Self(list.entries().map(|(name, value)| (name.into(), amount(name, Quantity::of(value)).into())).collect())
+    fn of<'a>(amounts: impl IntoIterator<Item = (&'a str, Quantity)>) -> Self {
+        let round = |name, amount: Quantity| if name == "cpu" { amount.millis() } else { amount.units() };
+        Self(amounts.into_iter().map(|(name, amount)| (name.into(), round(name, amount).into())).collect())
     }
 
-    /// The most that a pod needs at any one time, and one of the node's places for pods.
-    pub fn requested_by(spec: &Value) -> Self {
-        let requests = |holder: &Value| Self::of(&holder["resources"]["requests"]);
-        let (mut running, mut peak) = (Self::default(), Self::default());
-        for container in spec["initContainers"].items() {
-            let mut during = requests(container);
-            during.add(&running);
-            peak.raise_to(&during);
-            if container["restartPolicy"] == "Always" {
-                running = during;
-            }
-        }
-        spec["containers"].items().iter().for_each(|container| running.add(&requests(container)));
-        peak.raise_to(&running);
-        // What the pod asks for as a whole replaces its containers' sum.
-        peak.0.extend(requests(spec).0);
-        peak.add(&Self::of(&spec["overhead"]));
-        peak.0.insert("pods".into(), 1);
-        peak
+    /// A pod's requests, and one of the node's places for pods. As upstream, each is summed before it is rounded.
+    pub(super) fn requested_by(spec: &Value) -> Self {
+        Self::of(pod::requests(spec).into_iter().chain([("pods", Quantity::from_int(1))]))
     }
 
     pub fn get(&self, name: &str) -> i128 {
@@ -56,21 +41,19 @@ impl Resources {
     }
 
     pub fn add(&mut self, other: &Self) {
-        self.combine(other, |own, other| own + other);
+        other.iter().for_each(|(name, amount)| self.shift(name, amount));
     }
 
     pub fn subtract(&mut self, other: &Self) {
-        self.combine(other, |own, other| own - other);
+        other.iter().for_each(|(name, amount)| self.shift(name, -amount));
     }
 
-    fn raise_to(&mut self, other: &Self) {
-        self.combine(other, i128::max);
-    }
-
-    fn combine(&mut self, other: &Self, operation: fn(i128, i128) -> i128) {
-        for (name, amount) in other.iter() {
-            let own = self.0.entry(name.into()).or_default();
-            *own = operation(*own, amount);
+    /// The name of what has come to nothing is forgotten.
+    fn shift(&mut self, name: &str, by: i128) {
+        let own = self.0.entry(name.into()).or_default();
+        *own += by;
+        if *own == 0 {
+            self.0.remove(name);
         }
     }
 }
@@ -82,19 +65,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_pod_requests_its_peak() {
-        let cpu = |amount: &str| json!({"resources": {"requests": {"cpu": amount}}});
-        let sidecar = json!({"restartPolicy": "Always", "resources": {"requests": {"cpu": "1"}}});
-        let cases = [
-            (json!({"containers": [cpu("100m"), cpu("1")]}), 1100),
-            (json!({"initContainers": [cpu("2"), cpu("3")], "containers": [cpu("1")]}), 3000),
-            (json!({"initContainers": [sidecar, cpu("3")], "containers": [cpu("1")]}), 4000),
-            (json!({"initContainers": [cpu("3"), sidecar], "containers": [cpu("1")]}), 3000),
-            (json!({"initContainers": [sidecar], "containers": [cpu("1")], "overhead": {"cpu": "5m"}}), 2005),
-            (json!({"containers": [cpu("1")], "resources": {"requests": {"cpu": "4"}}}), 4000),
-        ];
-        for (spec, millis) in cases {
-            assert_eq!(Resources::requested_by(&spec).get("cpu"), millis, "{spec}");
-        }
+    fn the_sum_is_rounded_and_not_each_container() {
+        let container = json!({"resources": {"requests": {"memory": "500m", "cpu": "5m"}}});
+        let requests = Resources::requested_by(&json!({"containers": [container, container]}));
+        assert_eq!(Vec::from_iter(requests.iter()), [("cpu", 10), ("memory", 1), ("pods", 1)]);
     }
 }

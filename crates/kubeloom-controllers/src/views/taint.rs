@@ -23,7 +23,7 @@ impl Taint {
 }
 
 /// An entry of a pod's `spec.tolerations`.
-#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Toleration {
     key: CompactString,

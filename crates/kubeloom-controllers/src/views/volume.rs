@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kubeloom_api::status::Status;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -9,14 +10,16 @@ use super::NodeSelector;
 
 /// The one cached view of a volume. A free one is compared with many claims, so it keeps its parsed form.
 #[derive(Default, Deserialize)]
-#[serde(from = "Value")]
+#[serde(try_from = "Value")]
 pub struct VolumeView {
     pub object: Value,
     pub node_affinity: Arc<NodeSelector>,
 }
 
-impl From<Value> for VolumeView {
-    fn from(object: Value) -> Self {
-        Self { node_affinity: NodeSelector::of_volume(&object).into(), object }
+impl TryFrom<Value> for VolumeView {
+    type Error = Status;
+
+    fn try_from(object: Value) -> Result<Self, Status> {
+        Ok(Self { node_affinity: NodeSelector::of_volume(&object)?.into(), object })
     }
 }
