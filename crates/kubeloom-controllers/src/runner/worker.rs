@@ -84,6 +84,7 @@ impl Worker {
             let message = match inbox.try_recv() {
                 Ok(message) => message,
                 Err(_) if self.resume().await || self.take_turn().await || self.move_clock() => continue,
+                Err(_) if self.queue.flush_overdue_batch() => continue,
                 Err(_) => tokio::select! {
                     biased;
                     message = inbox.recv() => message.unwrap_or(Message::Stop),
@@ -107,6 +108,11 @@ impl Worker {
 
     fn announce(&mut self, news: &News) {
         (0..self.slots.len()).for_each(|controller| self.tell(controller, news));
+        if let News::Changed(change) = news
+            && change.current().is_none()
+        {
+            self.queue.hasten(change.latest(), self.slots.len());
+        }
     }
 
     fn tell(&mut self, index: usize, news: &News) {
@@ -199,6 +205,8 @@ impl Worker {
                 self.clock.skip_to(timer);
                 self.advances.push_front(advance);
             }
+            // A batch may last through many timers, but not past the end.
+            None if self.queue.flush_batches() => self.advances.push_front(advance),
             None => {
                 self.clock.skip_to(until);
                 let _ = advance.done.send(());

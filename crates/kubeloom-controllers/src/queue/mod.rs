@@ -1,11 +1,15 @@
 //! What the controllers have left to do, now and later.
 
+mod batches;
+
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_store::{Key, Object};
+
+use batches::Batches;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(5);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
@@ -28,6 +32,8 @@ pub(super) struct Queue {
     paused: VecDeque<(Instant, Task)>,
     /// The ready and the paused.
     waiting: HashSet<Task>,
+    /// None of these is among those.
+    batches: Batches,
     timers: BTreeSet<(Timestamp, Task)>,
     due: HashMap<Task, Timestamp>,
     failures: HashMap<Task, u32>,
@@ -35,21 +41,46 @@ pub(super) struct Queue {
 
 impl Queue {
     pub fn push(&mut self, task: Task) {
-        if self.waiting.insert(task.clone()) {
+        if self.enter(&task) {
             self.ready.push_back(task);
         }
     }
 
     fn push_front(&mut self, task: Task) {
-        if self.waiting.insert(task.clone()) {
+        if self.enter(&task) {
             self.ready.push_front(task);
         }
     }
 
     fn pause(&mut self, task: Task) {
-        if self.waiting.insert(task.clone()) {
+        if self.enter(&task) {
             self.paused.push_back((Instant::now() + PAUSE, task));
         }
+    }
+
+    /// Counts `task` as waiting, unless it is already.
+    fn enter(&mut self, task: &Task) -> bool {
+        self.batches.remove(task);
+        self.waiting.insert(task.clone())
+    }
+
+    fn batch(&mut self, task: Task, size: usize) {
+        if !self.waiting.contains(&task) {
+            self.batches.add(task, size);
+        }
+    }
+
+    /// Ends every batch early, and says whether there was one.
+    pub fn flush_batches(&mut self) -> bool {
+        let tasks = self.batches.all();
+        let was_batching = !tasks.is_empty();
+        tasks.into_iter().for_each(|task| self.push(task));
+        was_batching
+    }
+
+    /// For when there is nothing else to do: ends a batch that has waited long enough, and says whether there was one.
+    pub fn flush_overdue_batch(&mut self) -> bool {
+        self.batches.overdue(Instant::now()).map(|task| self.push(task)).is_some()
     }
 
     /// Ends every pause early, and says whether there was one.
@@ -59,8 +90,10 @@ impl Queue {
         was_paused
     }
 
+    /// How long it is until a pause or a batch ends.
     pub fn until_next_resumption(&self) -> Duration {
-        self.paused.front().map_or(Duration::MAX, |(end, _)| end.saturating_duration_since(Instant::now()))
+        let ends = self.paused.front().map(|(end, _)| *end).into_iter().chain(self.batches.next_end());
+        ends.min().map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()))
     }
 
     /// The next task to run at `now`. Its timer is dropped, since a look that needs one sets it again.
@@ -77,6 +110,9 @@ impl Queue {
         self.waiting.remove(&task);
         if let Some(time) = self.due.remove(&task) {
             self.timers.remove(&(time, task.clone()));
+        }
+        if let Some(batch) = self.batches.count_turn() {
+            self.push(batch);
         }
         Some(task)
     }
@@ -97,6 +133,21 @@ impl Queue {
         let delay = FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(*failures)).min(LONGEST_BACKOFF);
         *failures = failures.saturating_add(1);
         self.set_timer(task, now.checked_add(delay).unwrap_or(Timestamp::MAX));
+    }
+
+    /// Brings forward the looks that were put off for an object which has gone, so that no timer outlives it. A
+    /// controller that still has work to do for it asks again.
+    pub fn hasten(&mut self, gone: &Object, controllers: usize) {
+        if self.due.is_empty() && self.failures.is_empty() {
+            return;
+        }
+        let mut task = Task { controller: 0, resource: (&*gone.resource).into(), key: gone.key.clone() };
+        for controller in 0..controllers {
+            task.controller = controller;
+            if self.due.contains_key(&task) || self.failures.contains_key(&task) {
+                self.push(task.clone());
+            }
+        }
     }
 
     fn set_timer(&mut self, task: Task, time: Timestamp) {
@@ -122,6 +173,12 @@ impl Wake<'_> {
     /// Ahead of all that waits, unless this is waiting already.
     pub fn first(&mut self, resource: &str, key: Key) {
         self.queue.push_front(Task { controller: self.controller, resource: resource.into(), key });
+    }
+
+    /// Once more changes have had time to come, which is longer the more entries the look has to write. Settling ends
+    /// the wait, and so does [`Self::key`].
+    pub fn batched(&mut self, resource: &str, key: Key, entries: usize) {
+        self.queue.batch(Task { controller: self.controller, resource: resource.into(), key }, entries);
     }
 
     pub fn object(&mut self, object: &Object) {
