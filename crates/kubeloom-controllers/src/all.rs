@@ -52,14 +52,14 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
         register(binder::Binder::new(), account("persistent-volume-binder")),
         register(endpoints::EndpointsController::new(reader), account("endpoint-controller")),
         register(endpoints::MirroringController, account("endpointslicemirroring-controller")),
-        register(disruption::DisruptionController::new(), account("disruption-controller")),
+        register(disruption::DisruptionController::default(), account("disruption-controller")),
         register(nodes::TaintEvictionController::new(), account("node-controller")),
         register(quota::ResourceQuotaController::new(settings.ledger), account("resourcequota-controller")),
         register(retention::EventExpiry::new(reader), api_server()),
         register(retention::EventLimit::new(), api_server()),
         register(nodes::NodeController::new(reader), account("node-controller")),
         register(crd::CrdController::new(), api_server()),
-        register(api_service::AvailabilityController::new(), api_server()),
+        register(api_service::AvailabilityController::default(), api_server()),
         register(aggregation::RoleAggregator::new(settings.untouched_until), managed_as(aggregator, aggregator)),
     ];
     let of_nodes = [

@@ -2,20 +2,25 @@
 //! answer.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use async_trait::async_trait;
+use compact_str::CompactString;
 use jiff::Timestamp;
-use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::conditions::set_condition;
 use kubeloom_kinds::resources::{API_SERVICES, ENDPOINT_SLICES, SERVICES};
-use kubeloom_store::{Change, Key, Object};
+use kubeloom_store::{Change, Key, Object, Term};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::controller::{Controller, Next, Wake};
 use crate::endpoints::SERVICE_LABEL;
+use crate::views::{ServiceSpec, ServiceView};
 
+#[derive(Default)]
 pub struct AvailabilityController {
     /// The APIServices that name each Service.
     served_by: HashMap<Key, BTreeSet<Key>>,
@@ -27,7 +32,7 @@ impl Controller for AvailabilityController {
         let object = change.latest();
         match &*object.resource {
             API_SERVICES => {
-                let [before, after] = [change.old(), change.current()].map(|version| service_of(version?));
+                let (before, after) = (service_of(change.old())?, service_of(change.current())?);
                 if before.is_some() || after.is_some() {
                     wake.object(object);
                 }
@@ -52,79 +57,131 @@ impl Controller for AvailabilityController {
 
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
         let Some(api) = client.get(API_SERVICES, key) else { return Ok(Next::OnChange) };
-        let condition = match service_of(&api).map(|service| self.check(client, &service, &api.at("spec"))) {
-            None => available("True", "Local", "Local APIServices are always available"),
-            Some(Ok(())) => available("True", "Passed", "all checks passed"),
-            Some(Err((reason, message))) => available("False", reason, &message),
+        let condition = match api.parse::<ApiService>()?.spec {
+            Spec { service: None, .. } => available("True", "Local", "Local APIServices are always available"),
+            Spec { service: Some(service), group, version } => match fault(client, &service, &group, &version)? {
+                None => available("True", "Passed", "all checks passed"),
+                Some((reason, message)) => available("False", reason, &message),
+            },
         };
         client.edit_status(&api, |status| set_condition(status, condition.clone(), now)).await?;
         Ok(Next::OnChange)
     }
 }
 
-/// The reason and message of an APIService that is not available.
-type Fault = (&'static str, String);
-
 impl AvailabilityController {
-    pub fn new() -> Self {
-        Self { served_by: HashMap::new() }
-    }
-
     fn wake_served_by(&self, service: &Key, wake: &mut Wake<'_>) {
         self.served_by.get(service).into_iter().flatten().for_each(|api| wake.key(API_SERVICES, api.clone()));
     }
+}
 
-    /// `api` is the spec of an APIService that names the Service at `key`.
-    fn check(&self, reader: &Reader, key: &Key, api: &Value) -> Result<(), Fault> {
-        let Some(service) = reader.get(SERVICES, key) else {
-            return Err(("ServiceNotFound", format!("{} is not present", describe(key))));
-        };
-        let (spec, port) = (service.at("spec"), &api["service"]["port"]);
-        match spec["type"].text() {
-            "ExternalName" => Ok(()),
-            "ClusterIP" => self.check_endpoints(reader, key, &spec, port),
-            // Upstream does not look at the endpoints of the other types, and so learns it only from its request.
-            _ => self.check_endpoints(reader, key, &spec, port).map_err(|(_, why)| {
-                let (host, group, version) = (spec["clusterIP"].text(), api["group"].text(), api["version"].text());
-                let url = format!("https://{host}:{port}/apis/{group}/{version}");
-                ("FailedDiscoveryCheck", format!("failing or missing response from {url}: {why}"))
-            }),
-        }
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ApiService {
+    spec: Spec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    group: CompactString,
+    version: CompactString,
+    /// None for a local APIService.
+    service: Option<ServiceReference>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ServiceReference {
+    namespace: CompactString,
+    name: CompactString,
+    port: i64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Slice {
+    ports: Option<Vec<SlicePort>>,
+    endpoints: Option<Vec<Endpoint>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SlicePort {
+    name: CompactString,
+    port: Option<i64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Endpoint {
+    conditions: Conditions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Conditions {
+    ready: Option<bool>,
+}
+
+/// The reason and message of an APIService that is not available.
+type Fault = (&'static str, String);
+
+impl ServiceReference {
+    fn key(&self) -> Key {
+        Key::new(&self.namespace, &self.name)
     }
 
-    fn check_endpoints(&self, reader: &Reader, key: &Key, spec: &Value, port: &Value) -> Result<(), Fault> {
-        let service = describe(key);
-        let Some(port) = spec["ports"].items().iter().find(|own| own["port"] == *port) else {
-            return Err(("ServicePortError", format!("{service} is not listening on port {port}")));
-        };
-        let mut slices = reader.list(ENDPOINT_SLICES, key.namespace());
-        slices.retain(|slice| slice.label(SERVICE_LABEL) == Some(key.name()));
-        if slices.is_empty() {
-            return Err(("EndpointsNotFound", format!("cannot find endpointslices for {service}")));
-        }
-        let name = port["name"].text();
-        if !slices.iter().any(|slice| serves(&slice.to_value(), name)) {
-            let message = format!("endpointslices for {service} have no addresses with port name {name:?}");
-            return Err(("MissingEndpoints", message));
-        }
-        Ok(())
+    fn describe(&self) -> String {
+        format!("service/{} in {:?}", self.name, self.namespace)
     }
 }
 
-/// None for a local APIService.
-fn service_of(api: &Object) -> Option<Key> {
-    let service = api.at("spec.service");
-    Some(Key::new(service["namespace"].as_str()?, service["name"].as_str()?))
+impl Slice {
+    /// An endpoint that does not say whether it is ready is taken to be.
+    fn serves(&self, port_name: &str) -> bool {
+        self.ports.iter().flatten().any(|port| port.name == port_name && port.port.is_some())
+            && self.endpoints.iter().flatten().any(|endpoint| endpoint.conditions.ready != Some(false))
+    }
 }
 
-fn describe(service: &Key) -> String {
-    format!("service/{} in {:?}", service.name(), service.namespace())
+fn service_of(api: Option<&Arc<Object>>) -> Result<Option<Key>, Unfit> {
+    let api = api.map(|api| api.parse::<ApiService>()).transpose()?;
+    Ok(api.and_then(|api| api.spec.service).map(|service| service.key()))
 }
 
-/// An endpoint that does not say whether it is ready is taken to be.
-fn serves(slice: &Value, port_name: &str) -> bool {
-    slice["ports"].items().iter().any(|port| port["name"].text() == port_name && !port["port"].is_null())
-        && slice["endpoints"].items().iter().any(|endpoint| endpoint["conditions"]["ready"] != false)
+fn fault(reader: &Reader, wanted: &ServiceReference, group: &str, version: &str) -> Result<Option<Fault>, Unfit> {
+    let Some(service) = reader.get(SERVICES, &wanted.key()) else {
+        return Ok(Some(("ServiceNotFound", format!("{} is not present", wanted.describe()))));
+    };
+    let spec = &service.view::<ServiceView>()?.spec;
+    Ok(match spec.r#type.as_str() {
+        "ExternalName" => None,
+        "ClusterIP" => fault_of_endpoints(reader, wanted, spec)?,
+        // Upstream does not look at the endpoints of the other types, and so learns it only from its request.
+        _ => fault_of_endpoints(reader, wanted, spec)?.map(|(_, why)| {
+            let url = format!("https://{}:{}/apis/{group}/{version}", spec.cluster_ip, wanted.port);
+            ("FailedDiscoveryCheck", format!("failing or missing response from {url}: {why}"))
+        }),
+    })
+}
+
+fn fault_of_endpoints(reader: &Reader, wanted: &ServiceReference, spec: &ServiceSpec) -> Result<Option<Fault>, Unfit> {
+    let service = wanted.describe();
+    let Some(port) = spec.ports.iter().find(|own| own.port == wanted.port) else {
+        return Ok(Some(("ServicePortError", format!("{service} is not listening on port {}", wanted.port))));
+    };
+    let slices = reader.find(ENDPOINT_SLICES, &wanted.namespace, Term::Label(SERVICE_LABEL, &wanted.name));
+    if slices.is_empty() {
+        return Ok(Some(("EndpointsNotFound", format!("cannot find endpointslices for {service}"))));
+    }
+    for slice in slices {
+        if slice.parse::<Slice>()?.serves(&port.name) {
+            return Ok(None);
+        }
+    }
+    let message = format!("endpointslices for {service} have no addresses with port name {:?}", port.name);
+    Ok(Some(("MissingEndpoints", message)))
 }
 
 fn available(status: &str, reason: &str, message: &str) -> Value {

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::user::User;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_store::{Change, Key};
 
@@ -36,6 +37,11 @@ pub enum Next {
     OnChange,
     /// At this time; in its turn if that has passed.
     At(Timestamp),
+}
+
+/// The service account that upstream's controller of this name writes as.
+pub fn account(name: &str) -> User {
+    User::service_account("kube-system", name)
 }
 
 /// The outcome of a write that is not needed if its object has gone in the meantime.

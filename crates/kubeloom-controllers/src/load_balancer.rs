@@ -12,6 +12,7 @@ use kubeloom_store::{Change, Key, Object};
 use serde_json::json;
 
 use crate::controller::{Controller, Next, Wake};
+use crate::views::ServiceView;
 
 /// It never takes an address back: the write that changes a Service's type does.
 pub struct LoadBalancerController;
@@ -19,7 +20,9 @@ pub struct LoadBalancerController;
 #[async_trait(?Send)]
 impl Controller for LoadBalancerController {
     fn observe(&mut self, _: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
-        if let Some(service) = change.current().filter(|object| &*object.resource == SERVICES) {
+        if let Some(service) = change.current().filter(|object| &*object.resource == SERVICES)
+            && missing_address(service, &*service.view()?).is_some()
+        {
             wake.object(service);
         }
         Ok(())
@@ -27,11 +30,10 @@ impl Controller for LoadBalancerController {
 
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, _: Timestamp) -> Result<Next, Status> {
         if let Some(service) = client.get(SERVICES, key)
-            && let Some(address) = missing_address(&service)
+            && let Some(address) = missing_address(&service, &*service.view()?)
         {
-            client
-                .edit_status(&service, |status| status.set("loadBalancer", json!({"ingress": [{"ip": address}]})))
-                .await?;
+            let balancer = json!({"ingress": [{"ip": address}]});
+            client.edit_status(&service, |status| status.set("loadBalancer", balancer.clone())).await?;
         }
         Ok(Next::OnChange)
     }
@@ -39,12 +41,11 @@ impl Controller for LoadBalancerController {
 
 /// The address for a Service that waits for one. It lies in 240.0.0.0/16, which is reserved and so routed nowhere, and
 /// ends as the cluster IP does, which makes it stable and unique with nothing to keep.
-fn missing_address(service: &Object) -> Option<Ipv4Addr> {
-    let spec = service.at("spec");
-    let is_ours = spec["type"] == "LoadBalancer" && spec["loadBalancerClass"].is_null();
-    if !is_ours || service.deleting.is_some() || !service.at("status.loadBalancer.ingress").is_blank() {
+fn missing_address(service: &Object, view: &ServiceView) -> Option<Ipv4Addr> {
+    let is_ours = view.spec.r#type == "LoadBalancer" && view.spec.load_balancer_class.is_none();
+    if !is_ours || service.deleting.is_some() || view.has_ingress() {
         return None;
     }
-    let [.., subnet, host] = spec["clusterIP"].text().parse::<Ipv4Addr>().ok()?.octets();
+    let [.., subnet, host] = view.spec.cluster_ip.parse::<Ipv4Addr>().ok()?.octets();
     Some(Ipv4Addr::new(240, 0, subnet, host))
 }

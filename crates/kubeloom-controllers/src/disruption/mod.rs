@@ -3,21 +3,22 @@
 mod plan;
 mod scale;
 mod tally;
+mod view;
 
 use std::collections::HashMap;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use kubeloom_api::json::ValueExt;
+use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
 use kubeloom_apiserver::{Client, Reader};
-use kubeloom_kinds::pdb::{self, selector_of};
+use kubeloom_kinds::pdb;
 use kubeloom_kinds::resources::{PDBS, PODS};
 use kubeloom_store::{Change, Key, Object};
-use serde_json::Value;
 
 use plan::{Goal, Pending};
 use tally::Tally;
+use view::PdbView;
 
 use crate::controller::{Controller, Next, Wake};
 use crate::events::Recorder;
@@ -27,14 +28,14 @@ pub struct DisruptionController {
     events: Recorder,
     selections: Selections,
     /// With the selector that each was made by.
-    tallies: HashMap<Key, (Value, Tally)>,
+    tallies: HashMap<Key, (Option<LabelSelector>, Tally)>,
 }
 
 #[async_trait(?Send)]
 impl Controller for DisruptionController {
     fn observe(&mut self, _: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         match &*change.latest().resource {
-            PODS => self.selections.observe(change, wake),
+            PODS => self.selections.observe(change).into_iter().for_each(|pdb| wake.key(PDBS, pdb)),
             PDBS => wake.object(change.latest()),
             _ => {}
         }
@@ -47,65 +48,67 @@ impl Controller for DisruptionController {
             self.selections.forget(key);
             return Ok(Next::OnChange);
         };
-        let budget = stored.to_value();
-        let selector = &budget["spec"]["selector"];
+        let view = stored.view::<PdbView>()?;
+        let selector = &view.spec.selector;
         let mut tally = earlier.filter(|(own, _)| own == selector).map(|(_, tally)| tally).unwrap_or_else(|| {
-            match selector_of(&budget["spec"]) {
-                Some(parsed) => self.selections.follow(client, key, parsed, &selector["matchLabels"]),
+            match selector {
+                Some(selector) => self.selections.follow(client, key, selector),
                 None => self.selections.forget(key),
             }
             Tally::default()
         });
         for (name, pod) in self.selections.take_changes(client, key) {
-            tally.set(name, pod.as_deref());
+            tally.set(name, pod.as_deref())?;
         }
-        let outcome = self.report(client, &stored, &budget, &mut tally, now).await;
+        // An eviction that is granted from here on is that of the new pod.
+        tally.retain_replacements(|pod| view.status.disrupted_pods.contains_key(pod.name()));
+        let outcome = self.report(client, &stored, &view, &mut tally, now).await;
         self.tallies.insert(key.clone(), (selector.clone(), tally));
         outcome
     }
 }
 
-impl DisruptionController {
-    pub fn new() -> Self {
-        let events = Recorder::new("controllermanager");
-        Self { events, selections: Selections::new(PDBS), tallies: HashMap::new() }
+impl Default for DisruptionController {
+    fn default() -> Self {
+        Self { events: Recorder::new("controllermanager"), selections: Selections::default(), tallies: HashMap::new() }
     }
+}
 
+impl DisruptionController {
     async fn report(
         &mut self,
         client: &Client,
         stored: &Object,
-        budget: &Value,
+        view: &PdbView,
         tally: &mut Tally,
         now: Timestamp,
     ) -> Result<Next, Status> {
-        let (client, namespace) = (client, stored.namespace());
-        let goal = Goal::of(&budget["spec"], tally.pods(), || scale::expected_pods(&client, namespace, tally));
-        let goal = match goal {
+        let namespace = stored.namespace();
+        let goal = match Goal::of(&view.spec, tally.pods(), || scale::expected_pods(client, namespace, tally)) {
             Ok(goal) => goal,
             Err(why) => {
-                if client.edit_status(stored, |status| pdb::fail(status, &why, now)).await?.revision != stored.revision
-                {
+                let written = client.edit_status(stored, |status| pdb::fail(status, &why, now)).await?;
+                if written.revision != stored.revision {
                     let message = format!("Failed to calculate the number of expected pods: {why}");
                     self.events.warning(client, stored, "CalculateExpectedPodCountFailed", message).await;
                 }
                 return Ok(Next::OnChange);
             }
         };
-        // The tally may be behind the client, and an eviction counts until both have seen the pod leave.
+        // The tally may be behind the store, and an eviction counts until both have seen the pod leave.
         let is_staying = |name: &str| {
             let pod = Key::new(namespace, name);
             let in_store = || client.get(PODS, &pod).is_some_and(|pod| pod.deleting.is_none());
             !tally.was_replaced(&pod) && (tally.is_staying(&pod) || in_store())
         };
-        let pending = Pending::among(&budget["status"]["disruptedPods"], is_staying, now);
-        let doomed = pending.pods.entries().filter(|(name, _)| tally.is_healthy(&Key::new(namespace, name))).count();
+        let pending = Pending::among(&view.status, is_staying, now);
+        let doomed = pending.pods.keys().filter(|name| tally.is_healthy(&Key::new(namespace, name))).count();
         let healthy = tally.healthy() - doomed as i64;
         client.edit_status(stored, |status| goal.report(status, stored.generation, healthy, &pending, now)).await?;
-        tally.forget_replacements();
-        if tally.pods() == 0 && budget["status"]["observedGeneration"] != stored.generation {
+        tally.retain_replacements(|_| false);
+        if tally.pods() == 0 && view.status.observed_generation != stored.generation {
             self.events.normal(client, stored, "NoPods", "No matching pods found").await;
         }
-        Ok(pending.expiry.map_or(Next::OnChange, Next::At))
+        Ok(pending.expiry().map_or(Next::OnChange, Next::At))
     }
 }

@@ -1,6 +1,6 @@
-//! How many pods the controllers behind a budget ask for.
+//! How many pods the controllers behind a PDB ask for.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_apiserver::Reader;
@@ -10,13 +10,13 @@ use kubeloom_store::{Key, Owner};
 use super::tally::Tally;
 
 /// The sum of their replicas. A Deployment counts once for all its ReplicaSets, and a pod with no controller not at
-/// all. The error is the message of the budget's condition.
+/// all. The error is the message of the PDB's condition.
 pub fn expected_pods(reader: &Reader, namespace: &str, tally: &Tally) -> Result<i64, String> {
     let catalog = reader.catalog();
     let find = |resource: &str, owner: &Owner| {
         reader.get(resource, &Key::new(namespace, &owner.name)).filter(|found| found.uid == owner.uid)
     };
-    let mut replicas = HashMap::new();
+    let mut replicas = BTreeMap::new();
     for (owner, pod) in tally.controllers() {
         let missing = || format!("found no controllers for pod {pod:?}");
         let resource = catalog.of_kind(&owner.api_version, &owner.kind).ok_or_else(missing)?;

@@ -1,8 +1,9 @@
-//! Running totals of the pods under one budget.
+//! Running totals of the pods under one PDB.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use compact_str::CompactString;
+use kubeloom_api::view::Unfit;
 use kubeloom_store::{Key, Object, Owner};
 
 use crate::views::PodView;
@@ -25,7 +26,7 @@ struct Member {
 }
 
 impl Tally {
-    pub fn set(&mut self, key: Key, pod: Option<&Object>) {
+    pub fn set(&mut self, key: Key, pod: Option<&Object>) -> Result<(), Unfit> {
         if let Some(old) = self.members.remove(&key) {
             self.healthy -= i64::from(old.healthy);
             if let Some(uid) = &old.controller
@@ -37,9 +38,9 @@ impl Tally {
                 self.replaced.insert(key.clone());
             }
         }
-        let Some(pod) = pod else { return };
+        let Some(pod) = pod else { return Ok(()) };
         let staying = pod.deleting.is_none();
-        let healthy = staying && pod.view_or_default::<PodView>().ready;
+        let healthy = staying && pod.view::<PodView>()?.ready;
         self.healthy += i64::from(healthy);
         if let Some(owner) = pod.controller() {
             let entry = self.controllers.entry(owner.uid.clone());
@@ -47,6 +48,7 @@ impl Tally {
         }
         let controller = pod.controller().map(|owner| owner.uid.clone());
         self.members.insert(key, Member { uid: pod.uid.clone(), staying, healthy, controller });
+        Ok(())
     }
 
     pub fn pods(&self) -> i64 {
@@ -69,8 +71,8 @@ impl Tally {
         self.replaced.contains(pod)
     }
 
-    pub fn forget_replacements(&mut self) {
-        self.replaced.clear();
+    pub fn retain_replacements(&mut self, keep: impl Fn(&Key) -> bool) {
+        self.replaced.retain(keep);
     }
 
     /// Each controller, with the name of one of its pods.

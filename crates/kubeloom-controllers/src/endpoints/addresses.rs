@@ -41,6 +41,10 @@ impl Addresses {
         self.entries.extend(new);
     }
 
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
     pub async fn write(&mut self, client: &Client, key: &Key, labels: &Value, now: Timestamp) -> Result<(), Status> {
         let fill = |endpoints: &mut Value| {
             endpoints.set("subsets", self.subsets());
@@ -70,14 +74,15 @@ impl Addresses {
     /// One subset for each list of ports.
     fn subsets(&self) -> Vec<Value> {
         let mut shown: Vec<_> = self.entries.iter().take(CAPACITY).collect();
-        shown.sort_by_key(|&(_, entry)| entry.body["ip"].text());
-        let mut subsets: Vec<Value> = Vec::new();
+        shown.sort_by_cached_key(|&(_, entry)| entry.body["ip"].text());
+        let (mut subsets, mut places) = (Vec::new(), BTreeMap::new());
         for ((list, _), Entry { ports, body }) in shown {
+            let place = *places.entry(ports).or_insert_with(|| {
+                subsets.push(json!({"ports": ports}));
+                subsets.len() - 1
+            });
             let field = if *list == List::Ready { "addresses" } else { "notReadyAddresses" };
-            match subsets.iter_mut().find(|subset| subset["ports"] == *ports) {
-                Some(subset) => subset.field(field).push(body.clone()),
-                None => subsets.push(json!({"ports": ports, field: [body]})),
-            }
+            subsets[place].field(field).push(body.clone());
         }
         subsets
     }

@@ -15,6 +15,7 @@ use super::TRIGGER_ANNOTATION;
 use super::addresses::CAPACITY;
 use super::slices::{Content, MANAGER_LABEL, SERVICE_LABEL, Slices};
 use crate::controller::{Controller, Next, Wake};
+use crate::views::ServiceView;
 
 const MANAGER: &str = "endpointslicemirroring-controller.k8s.io";
 const LEADER_ANNOTATION: &str = "control-plane.alpha.kubernetes.io/leader";
@@ -40,7 +41,8 @@ impl Controller for MirroringController {
 
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, _: Timestamp) -> Result<Next, Status> {
         let Some(stored) = client.get(ENDPOINTS, key) else { return Ok(Next::OnChange) };
-        let is_wanted = client.get(SERVICES, key).is_some_and(|service| service.at("spec.selector").is_blank());
+        let service = client.get(SERVICES, key).map(|service| service.view::<ServiceView>()).transpose()?;
+        let is_wanted = service.is_some_and(|service| service.spec.selector.is_empty());
         let endpoints = if is_wanted && allows_mirroring(&stored) { stored.to_value() } else { Value::Null };
         let mut annotations = endpoints["metadata"]["annotations"].clone();
         annotations.unset(TRIGGER_ANNOTATION);

@@ -1,9 +1,11 @@
 //! Publishes the pods behind each Service as EndpointSlices and as Endpoints, and mirrors hand-made Endpoints.
 //!
-//! A look reads only the pods that have changed, and writes only the slices that hold them.
+//! A look reads only the pods that have changed, and writes only the slices that hold them. The Endpoints are one
+//! object however many pods there are, so the looks at a large Service are batched.
 
 mod addresses;
 mod mirror;
+mod network;
 mod packing;
 mod slices;
 mod target;
@@ -15,12 +17,11 @@ use async_trait::async_trait;
 use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::stamp;
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::resources::{ENDPOINT_SLICES, ENDPOINTS, NODES, PODS, SERVICES};
-use kubeloom_store::{Change, Key, Object};
+use kubeloom_store::{Change, Key, Object, Term};
 use serde_json::{Value, json};
 
 use addresses::Addresses;
@@ -30,14 +31,16 @@ pub use slices::SERVICE_LABEL;
 use slices::Slices;
 use target::{Target, ZONE_LABEL};
 
-use crate::controller::{Controller, Next, Wake, unless_gone};
+use crate::controller::{Controller, Next, Wake, account, unless_gone};
 use crate::selections::Selections;
-use crate::views::{PodView, on_node};
+use crate::views::{ServiceView, on_node};
 
 const HEADLESS_LABEL: &str = "service.kubernetes.io/headless";
 const MANAGER_LABEL: &str = "endpoints.kubernetes.io/managed-by";
 const MANAGER: &str = "endpoint-controller";
 const TRIGGER_ANNOTATION: &str = "endpoints.kubernetes.io/last-change-trigger-time";
+/// A Service with no more pods than this is brought up to date after every change.
+const FEW_PODS: usize = 10;
 
 pub struct EndpointsController {
     selections: Selections,
@@ -49,29 +52,19 @@ pub struct EndpointsController {
 /// What is known of one Service with a selector.
 struct Published {
     uid: CompactString,
-    spec: Value,
+    view: Arc<ServiceView>,
     /// Those that its slices and Endpoints inherit.
     labels: Value,
     packing: Packing,
     addresses: Addresses,
 }
 
-/// Whether a Service's endpoints are pods, and not written by hand.
-fn selects_pods(spec: &Value) -> bool {
-    !spec["selector"].is_blank() && spec["type"] != "ExternalName"
-}
-
 #[async_trait(?Send)]
 impl Controller for EndpointsController {
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let object = change.latest();
-        let mut wake_if_published = |key: Key| {
-            if self.services.contains_key(&key) {
-                wake.key(SERVICES, key);
-            }
-        };
         match &*object.resource {
-            PODS => self.selections.observe(change, wake),
+            PODS => self.selections.observe(change).into_iter().for_each(|service| self.refresh(service, wake)),
             SERVICES => {
                 if change.current().is_none() {
                     self.deleted.insert(object.key.clone());
@@ -79,16 +72,17 @@ impl Controller for EndpointsController {
                 wake.object(object);
             }
             ENDPOINTS if self.deleted.contains(&object.key) => wake.key(SERVICES, object.key.clone()),
-            ENDPOINTS => wake_if_published(object.key.clone()),
+            ENDPOINTS => self.refresh(object.key.clone(), wake),
             ENDPOINT_SLICES => {
                 let names = change.old().into_iter().chain(change.current()).filter_map(|it| it.label(SERVICE_LABEL));
-                names.for_each(|name| wake_if_published(Key::new(object.namespace(), name)));
+                names.for_each(|name| self.refresh(Key::new(object.namespace(), name), wake));
             }
             NODES if !self.selections.is_empty() => {
                 let [before, after] = [change.old(), change.current()].map(|node| Some(node?.label(ZONE_LABEL)));
                 if before != after {
-                    let pods = reader.find(PODS, "", on_node(object.name()));
-                    pods.iter().for_each(|pod| self.selections.touch(pod, wake));
+                    for pod in reader.find(PODS, "", on_node(object.name())) {
+                        self.selections.touch(&pod).into_iter().for_each(|service| self.refresh(service, wake));
+                    }
                 }
             }
             _ => {}
@@ -97,16 +91,20 @@ impl Controller for EndpointsController {
     }
 
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
-        let (service, was_deleted) = (client.get(SERVICES, key), self.deleted.remove(key));
-        if let Some(endpoints) = client.get(ENDPOINTS, key).filter(|_| was_deleted && service.is_none()) {
-            unless_gone(client.delete(&endpoints, DeleteOptions::default()).await)?;
-        }
-        let service = service.map(|service| (service.at("spec"), service)).filter(|(spec, _)| selects_pods(spec));
-        match service {
-            Some((spec, service)) => self.publish(client, &service, spec, now).await?,
+        match client.get(SERVICES, key) {
+            Some(service) => {
+                self.deleted.remove(key);
+                match service.view::<ServiceView>()? {
+                    view if view.selects_pods() => self.publish(client, &service, view, now).await?,
+                    _ => self.forget(key),
+                }
+            }
             None => {
-                self.services.remove(key);
-                self.selections.forget(key);
+                self.forget(key);
+                if let Some(endpoints) = client.get(ENDPOINTS, key).filter(|_| self.deleted.contains(key)) {
+                    unless_gone(client.delete(&endpoints, DeleteOptions::default()).await)?;
+                }
+                self.deleted.remove(key);
             }
         }
         Ok(Next::OnChange)
@@ -116,52 +114,72 @@ impl Controller for EndpointsController {
 impl EndpointsController {
     pub fn new(reader: &Reader) -> Self {
         // A restart may have come between a Service's deletion and that of its Endpoints.
-        let own = reader.list(ENDPOINTS, "").into_iter().filter(|it| it.label(MANAGER_LABEL) == Some(MANAGER));
-        let deleted = own.map(|it| it.key.clone()).filter(|key| reader.get(SERVICES, key).is_none()).collect();
-        Self { selections: Selections::new(SERVICES), services: HashMap::new(), deleted }
+        let own = reader.find(ENDPOINTS, "", Term::Label(MANAGER_LABEL, MANAGER));
+        let deleted = own.iter().map(|it| it.key.clone()).filter(|key| reader.get(SERVICES, key).is_none()).collect();
+        Self { selections: Selections::default(), services: HashMap::new(), deleted }
+    }
+
+    /// Asks for a look at a Service, if it is one with a selector.
+    fn refresh(&self, service: Key, wake: &mut Wake<'_>) {
+        match self.services.get(&service).map(|state| state.packing.len().max(state.addresses.len())) {
+            Some(0..=FEW_PODS) => wake.key(SERVICES, service),
+            Some(pods) => wake.batched(SERVICES, service, pods),
+            None => {}
+        }
+    }
+
+    fn forget(&mut self, service: &Key) {
+        self.services.remove(service);
+        self.selections.forget(service);
     }
 
     async fn publish(
         &mut self,
         client: &Client,
-        service: &Arc<Object>,
-        spec: Value,
+        service: &Object,
+        view: Arc<ServiceView>,
         now: Timestamp,
     ) -> Result<(), Status> {
-        let key = &service.key;
-        let mut labels = service.at("metadata.labels");
-        labels.unset(HEADLESS_LABEL);
-        if spec["clusterIP"] == "None" {
-            labels.set(HEADLESS_LABEL, "");
-        }
-        let mut state = match self.services.remove(key) {
-            Some(state) if state.uid == service.uid && state.spec == spec && state.labels == labels => state,
-            _ => {
-                self.selections.follow(client, key, LabelSelector::from_labels(&spec["selector"]), &spec["selector"]);
-                let (packing, addresses) = Default::default();
-                Published { uid: service.uid.clone(), spec, labels, packing, addresses }
-            }
-        };
-        for (name, pod) in self.selections.take_changes(client, key) {
-            let target = pod.and_then(|pod| {
-                let node = client.get(NODES, &Key::new("", &pod.view_or_default::<PodView>().node));
-                Target::of(&pod, node.as_deref(), service.name(), &state.spec)
-            });
-            state.packing.set(&name, target.as_ref().and_then(Target::in_slice));
-            state.addresses.set(&name, target.as_ref().and_then(Target::in_endpoints));
-        }
+        let mut state = self.catch_up(client, service, view)?;
         let slices = Slices {
-            client,
+            client: &client.acting_as(account("endpointslice-controller")),
             owner: service,
             kind: "Service",
             manager: "endpointslice-controller.k8s.io",
             labels: &state.labels,
             annotations: json!({TRIGGER_ANNOTATION: stamp(now)}),
         };
-        // The collector is removing the slices of a Service that is being deleted.
+        // The garbage collector is removing the slices of a Service that is being deleted.
         let sliced = if service.deleting.is_none() { state.packing.write(&slices).await } else { Ok(()) };
-        let listed = state.addresses.write(client, key, &state.labels, now).await;
-        self.services.insert(key.clone(), state);
+        let listed = state.addresses.write(client, &service.key, &state.labels, now).await;
+        self.services.insert(service.key.clone(), state);
         sliced.and(listed)
+    }
+
+    /// Takes out what is known of `service`, with its pods' changes worked in. After an error it is all worked out anew.
+    fn catch_up(&mut self, reader: &Reader, service: &Object, view: Arc<ServiceView>) -> Result<Published, Status> {
+        let key = &service.key;
+        let mut labels = service.at("metadata.labels");
+        labels.unset(HEADLESS_LABEL);
+        if view.spec.cluster_ip == "None" {
+            labels.set(HEADLESS_LABEL, "");
+        }
+        let mut state = match self.services.remove(key) {
+            Some(state) if state.uid == service.uid && state.view.spec == view.spec && state.labels == labels => state,
+            _ => {
+                self.selections.follow(reader, key, &view.pod_selector());
+                let (packing, addresses) = Default::default();
+                Published { uid: service.uid.clone(), view, labels, packing, addresses }
+            }
+        };
+        for (name, pod) in self.selections.take_changes(reader, key) {
+            let target = match pod {
+                Some(pod) => Target::of(reader, &pod, service.name(), &state.view.spec)?,
+                None => None,
+            };
+            state.packing.set(&name, target.as_ref().and_then(Target::in_slice));
+            state.addresses.set(&name, target.as_ref().and_then(Target::in_endpoints));
+        }
+        Ok(state)
     }
 }

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use kubeloom_api::status::Status;
 use kubeloom_store::Key;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::slices::{Content, Slices};
-use super::target::Entry;
+use super::target::{Entry, Port};
 
 const SLICE_SIZE: usize = 100;
 
@@ -19,7 +19,8 @@ pub struct Packing {
 
 #[derive(Default)]
 struct Bin {
-    ports: Value,
+    /// None for the slice of a Service with no pods.
+    ports: Option<Vec<Port>>,
     endpoints: BTreeMap<Key, Value>,
     slice: Option<Key>,
     /// The revision of the slice that shows it as it is, if one does.
@@ -29,7 +30,7 @@ struct Bin {
 impl Packing {
     pub fn set(&mut self, pod: &Key, entry: Option<Entry>) {
         if let Some(bin) = self.places.get(pod).and_then(|place| self.bins.get_mut(place)) {
-            if let Some(entry) = entry.as_ref().filter(|entry| entry.ports == bin.ports) {
+            if let Some(entry) = entry.as_ref().filter(|entry| Some(&entry.ports) == bin.ports.as_ref()) {
                 if bin.endpoints.insert(pod.clone(), entry.body.clone()).as_ref() != Some(&entry.body) {
                     bin.written = None;
                 }
@@ -40,6 +41,7 @@ impl Packing {
             self.places.remove(pod);
         }
         let Some(Entry { ports, body }) = entry else { return };
+        let ports = Some(ports);
         // From the newest, which is the one with room while a workload grows.
         let open = self.bins.iter().rev().find(|(_, bin)| bin.endpoints.len() < SLICE_SIZE && bin.ports == ports);
         let fresh = self.bins.keys().next_back().map_or(0, |last| last + 1);
@@ -48,6 +50,11 @@ impl Packing {
         bin.endpoints.insert(pod.clone(), body);
         bin.written = None;
         self.places.insert(pod.clone(), place);
+    }
+
+    /// How many pods it holds.
+    pub fn len(&self) -> usize {
+        self.places.len()
     }
 
     /// Writes the slices that are out of date, and removes those that are not needed.
@@ -61,8 +68,9 @@ impl Packing {
             }
             let endpoints = bin.endpoints.values().cloned().collect();
             let slice = slice.or_else(|| Some(spare.pop_first()?.1));
-            let slice =
-                slices.write(slice.as_deref(), &Content { family: "IPv4", ports: &bin.ports, endpoints }).await?;
+            let slice = slices
+                .write(slice.as_deref(), &Content { family: "IPv4", ports: &json!(bin.ports), endpoints })
+                .await?;
             (bin.slice, bin.written) = (Some(slice.key.clone()), Some(slice.revision));
         }
         slices.remove(spare.values()).await
@@ -71,7 +79,7 @@ impl Packing {
     /// A Service with no pods keeps one slice with no ports, which tells readers that it has been looked at.
     fn drop_empty_bins(&mut self) {
         let is_vacant = self.places.is_empty();
-        self.bins.retain(|_, bin| !bin.endpoints.is_empty() || (is_vacant && bin.ports.is_null()));
+        self.bins.retain(|_, bin| !bin.endpoints.is_empty() || (is_vacant && bin.ports.is_none()));
         if self.bins.is_empty() {
             self.bins.insert(0, Bin::default());
         }

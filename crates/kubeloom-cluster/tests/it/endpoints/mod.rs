@@ -1,5 +1,6 @@
 //! EndpointSlices and Endpoints at sizes, and under interference, that the recorded scenario does not reach.
 
+mod batching;
 mod exposure;
 
 use kubeloom_api::json::ValueExt;
@@ -13,7 +14,6 @@ const SLICES: &str = "/apis/discovery.k8s.io/v1/namespaces/default/endpointslice
 
 async fn serve(replicas: usize) -> Harness {
     let cluster = Harness::with_manual_clock().await;
-    // The pods come first, or the Endpoints would be written again for each batch of them.
     cluster.deploy("web", replicas).await;
     let spec = json!({"selector": {"app": "web"}, "ports": [{"port": 80}]});
     cluster.post(SERVICES, json!({"metadata": {"name": "web"}, "spec": spec})).await.ok();
