@@ -1,60 +1,101 @@
 //! Keeps the status of each ResourceQuota true as objects finish and go.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
-use kubeloom_apiserver::quota::Ledger;
+use kubeloom_api::view::Unfit;
+use kubeloom_apiserver::quota::{Ledger, changes_usage, resource_counted_by};
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::{CRDS, QUOTAS};
-use kubeloom_store::{Change, Key};
+use kubeloom_store::{Change, Key, Object};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::controller::{Controller, Next, Wake, unless_gone};
 
 pub struct ResourceQuotaController {
     ledger: Arc<Ledger>,
-    /// The quotas, by namespace.
-    quotas: HashMap<String, BTreeSet<Key>>,
+    /// The quotas that count each resource.
+    counting: HashMap<CompactString, BTreeSet<Key>>,
 }
 
-impl ResourceQuotaController {
-    pub fn new(ledger: Arc<Ledger>) -> Self {
-        Self { ledger, quotas: HashMap::new() }
-    }
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Quota {
+    spec: Spec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    hard: BTreeMap<CompactString, IgnoredAny>,
 }
 
 #[async_trait(?Send)]
 impl Controller for ResourceQuotaController {
-    fn observe(&mut self, _: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
+    fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let object = change.latest();
-        let namespace = object.namespace();
-        match &*object.resource {
+        let (resource, namespace) = (&*object.resource, object.namespace());
+        match resource {
             QUOTAS => {
                 wake.object(object);
-                let quotas = self.quotas.entry(namespace.to_owned()).or_default();
-                match change.current() {
-                    Some(_) => quotas.insert(object.key.clone()),
-                    None => quotas.remove(&object.key),
-                };
-                if quotas.is_empty() {
-                    self.quotas.remove(namespace);
-                }
+                self.refile(change)?;
             }
-            // There may be a new kind to count.
-            CRDS => self.quotas.values().flatten().for_each(|quota| wake.key(QUOTAS, quota.clone())),
+            // A quota reports the use of a kind only while that is served.
+            CRDS => self.counting.get(object.name()).into_iter().flatten().for_each(|it| wake.key(QUOTAS, it.clone())),
             _ => {}
         }
-        self.quotas.get(namespace).into_iter().flatten().for_each(|quota| wake.key(QUOTAS, quota.clone()));
+        if namespace.is_empty() || !changes_usage(change) || reader.count(QUOTAS) == 0 {
+            return Ok(());
+        }
+        let quotas = self.counting.get(resource).into_iter().flat_map(|all| all.range(Key::new(namespace, "")..));
+        let mut quotas = quotas.take_while(|quota| quota.namespace() == namespace).peekable();
+        if quotas.peek().is_none() {
+            self.ledger.catch_up(namespace);
+        }
+        quotas.for_each(|quota| wake.key(QUOTAS, quota.clone()));
         Ok(())
     }
 
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
-        if let Some(quota) = client.get(QUOTAS, key) {
-            let status = self.ledger.status(&quota.to_value(), &client.catalog(), now);
-            unless_gone(client.edit_status(&quota, |old| old.clone_from(&status)).await)?;
+        let Some(stored) = client.get(QUOTAS, key) else {
+            self.ledger.catch_up(key.namespace());
+            return Ok(Next::OnChange);
+        };
+        let quota = stored.to_value();
+        let status = self.ledger.status(&quota, &client.catalog(), now);
+        if status != quota["status"] {
+            unless_gone(client.edit_status(&stored, |old| old.clone_from(&status)).await)?;
         }
         Ok(self.ledger.next_lapse(key.namespace(), now).map_or(Next::OnChange, Next::At))
     }
+}
+
+impl ResourceQuotaController {
+    pub fn new(ledger: Arc<Ledger>) -> Self {
+        Self { ledger, counting: HashMap::new() }
+    }
+
+    fn refile(&mut self, change: &Change) -> Result<(), Unfit> {
+        let key = &change.latest().key;
+        let (before, after) = (counted_by(change.old())?, counted_by(change.current())?);
+        for resource in before.difference(&after) {
+            if self.counting.get_mut(resource).is_some_and(|quotas| quotas.remove(key) && quotas.is_empty()) {
+                self.counting.remove(resource);
+            }
+        }
+        for resource in after {
+            self.counting.entry(resource).or_default().insert(key.clone());
+        }
+        Ok(())
+    }
+}
+
+fn counted_by(quota: Option<&Arc<Object>>) -> Result<BTreeSet<CompactString>, Unfit> {
+    let quota = quota.map(|quota| quota.parse::<Quota>()).transpose()?;
+    Ok(quota.iter().flat_map(|quota| quota.spec.hard.keys()).map(|name| resource_counted_by(name).into()).collect())
 }

@@ -7,13 +7,13 @@ use std::sync::mpsc::{self, Receiver};
 use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
-use kubeloom_kinds::resources::{EVENTS, QUOTAS};
+use kubeloom_kinds::resources::QUOTAS;
 use kubeloom_store::{Change, FollowerId, Store};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::scope::Profile;
-use super::usage::{Charge, Step, Usage, is_measured};
+use super::usage::{Charge, Step, Usage, changes_usage, is_measured};
 use crate::catalog::Catalog;
 
 /// What each namespace uses. It follows from the store alone, and from the writes that are under way.
@@ -55,8 +55,15 @@ impl Ledger {
         status
     }
 
-    /// When the use of `namespace` will next fall with no change to any object. After its last quota has gone, this
-    /// is also what closes its book.
+    /// Takes in the changes in `namespace`, which pile up until somebody asks. After its last quota has gone, this
+    /// closes its book.
+    pub fn catch_up(&self, namespace: &str) {
+        if let Some(book) = self.book(namespace) {
+            book.lock().caught_up();
+        }
+    }
+
+    /// When the use of `namespace` will next fall with no change to any object.
     pub fn next_lapse(&self, namespace: &str, now: Timestamp) -> Option<Timestamp> {
         let book = self.book(namespace)?;
         book.lock().caught_up().totals.keys().filter_map(|(_, lapses)| *lapses).filter(|time| *time > now).min()
@@ -93,9 +100,7 @@ impl Ledger {
 impl Book {
     fn following(store: &Store, namespace: &str) -> Self {
         let (sender, changes) = mpsc::channel();
-        // No quota counts Events.
-        let follower =
-            move |change: &Change| &*change.latest().resource == EVENTS || sender.send(change.clone()).is_ok();
+        let follower = move |change: &Change| !changes_usage(change) || sender.send(change.clone()).is_ok();
         Self { follower: store.follow(namespace, follower), changes, totals: HashMap::new(), reserved: Vec::new() }
     }
 

@@ -10,3 +10,4 @@ mod usage;
 pub(crate) use ledger::Book;
 pub use ledger::Ledger;
 pub(crate) use usage::Step;
+pub use usage::{changes_usage, resource_counted_by};

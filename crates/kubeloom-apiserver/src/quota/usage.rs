@@ -8,9 +8,9 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::pod::{limits, requests};
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::time::time_in;
-use kubeloom_kinds::resources::{PODS, PVCS, SERVICES};
+use kubeloom_kinds::resources::{EVENTS, PODS, PVCS, SERVICES};
 use kubeloom_kinds::{is_extended, is_huge_pages, storage_class_of};
-use kubeloom_store::Record;
+use kubeloom_store::{Change, Record};
 use serde_json::Value;
 
 use super::scope::Profile;
@@ -21,6 +21,8 @@ pub type Usage = BTreeMap<String, Quantity>;
 const DEVICE_CLAIMS: &str = "resourceclaims.resource.k8s.io";
 /// The resources that a quota can count without `count/`.
 const COUNTED: [&str; 7] = ["configmaps", PVCS, PODS, "replicationcontrollers", "resourcequotas", "secrets", SERVICES];
+/// The resources whose objects use more than their number.
+const MEASURED: [&str; 4] = [PODS, PVCS, SERVICES, DEVICE_CLAIMS];
 /// The resources of a pod whose limits a quota can cap, and not only their requests.
 const NATIVE: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 const OF_STORAGE_CLASS: &str = ".storageclass.storage.k8s.io/";
@@ -70,7 +72,7 @@ impl Step {
 impl Charge {
     /// An object that is only counted is not parsed.
     pub fn of_stored(object: &Record) -> Self {
-        let is_measured = matches!(&*object.resource, PODS | PVCS | SERVICES | DEVICE_CLAIMS);
+        let is_measured = MEASURED.contains(&&*object.resource);
         Self::of(&object.resource, &if is_measured { object.to_value() } else { Value::Null })
     }
 
@@ -152,6 +154,24 @@ impl Charge {
             }
             most.into_iter().for_each(|(class, count)| self.count(format!("{class}{OF_DEVICE_CLASS}"), count));
         }
+    }
+}
+
+/// Whether `change` can make a difference to any quota.
+pub fn changes_usage(change: &Change) -> bool {
+    let resource = &*change.latest().resource;
+    resource != EVENTS && (change.old().is_none() || change.current().is_none() || MEASURED.contains(&resource))
+}
+
+/// The one resource whose objects can use the entry `name` of a quota's `spec.hard`.
+pub fn resource_counted_by(name: &str) -> &str {
+    match name.strip_prefix("count/") {
+        Some(resource) => resource,
+        None if COUNTED.contains(&name) => name,
+        None if matches!(name, "services.loadbalancers" | "services.nodeports") => SERVICES,
+        None if name == "requests.storage" || name.contains(OF_STORAGE_CLASS) => PVCS,
+        None if name.ends_with(OF_DEVICE_CLASS) => DEVICE_CLAIMS,
+        None => PODS,
     }
 }
 

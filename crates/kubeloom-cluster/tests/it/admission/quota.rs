@@ -91,3 +91,31 @@ async fn a_deleted_pod_that_will_not_go_stops_counting() {
     api.get(&format!("{PODS}/stuck")).await.ok();
     assert_eq!(used_pods(&api).await, "0");
 }
+
+#[tokio::test]
+async fn each_quota_hears_of_the_deletion_of_what_it_alone_counts() {
+    let (cluster, core) = (Harness::start().await, "/api/v1/namespaces/default");
+    let pvc =
+        json!({"storageClassName": "a", "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": 1}}});
+    let pod = json!({"containers": [{"name": "a", "image": "a", "resources": {"limits": {"cpu": 1}}}]});
+    let cases = [
+        ("secrets", "secrets", json!(null)),
+        ("count/secrets", "secrets", json!(null)),
+        ("services.nodeports", "services", json!({"type": "NodePort", "ports": [{"port": 80}]})),
+        ("requests.storage", "persistentvolumeclaims", pvc.clone()),
+        ("a.storageclass.storage.k8s.io/persistentvolumeclaims", "persistentvolumeclaims", pvc),
+        ("limits.cpu", "pods", pod),
+    ];
+    for (index, (name, plural, spec)) in cases.into_iter().enumerate() {
+        let quota = json!({"metadata": {"name": format!("q{index}")}, "spec": {"hard": {name: 5}}});
+        cluster.post(&format!("{core}/resourcequotas"), quota).await.ok();
+        let used = async || {
+            cluster.settle().await;
+            cluster.get(&format!("{core}/resourcequotas/q{index}")).await.ok()["status"]["used"][name].clone()
+        };
+        cluster.post(&format!("{core}/{plural}"), json!({"metadata": {"name": "one"}, "spec": spec})).await.ok();
+        assert_eq!(used().await, "1", "{name}");
+        cluster.delete(&format!("{core}/{plural}/one")).await.ok();
+        assert_eq!(used().await, "0", "{name}");
+    }
+}
