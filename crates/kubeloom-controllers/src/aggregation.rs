@@ -1,6 +1,6 @@
 //! Fills in the rules of each ClusterRole that has an `aggregationRule`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -8,22 +8,25 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
+use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::CLUSTER_ROLES;
-use kubeloom_store::{Change, Key, Object};
+use kubeloom_store::{Change, Key, Object, Selector};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::controller::{Controller, Next, Wake};
+use crate::selections::SelectorIndex;
 
 pub struct RoleAggregator {
-    aggregates: BTreeMap<Key, Vec<LabelSelector>>,
+    aggregates: SelectorIndex,
     /// The roles up to this revision came with their rules already aggregated.
     aggregated_until: u64,
 }
 
 impl RoleAggregator {
     pub fn new(aggregated_until: u64) -> Self {
-        Self { aggregates: BTreeMap::new(), aggregated_until }
+        Self { aggregates: SelectorIndex::default(), aggregated_until }
     }
 }
 
@@ -34,63 +37,72 @@ impl Controller for RoleAggregator {
         if &*role.resource != CLUSTER_ROLES {
             return Ok(());
         }
-        match change.current().and_then(|role| selectors(role)) {
-            Some(selectors) => self.aggregates.insert(role.key.clone(), selectors),
-            None => self.aggregates.remove(&role.key),
-        };
+        let selectors = change.current().map_or(Ok(None), |role| selectors(role))?;
+        let is_aggregate = selectors.is_some();
+        self.aggregates.insert(&role.key, "", selectors.unwrap_or_default());
         if change.revision <= self.aggregated_until {
             return Ok(());
         }
-        let selects = |selector| change.old().into_iter().chain(change.current()).any(|role| role.matches(selector));
-        for (key, selectors) in &self.aggregates {
-            if *key == role.key || selectors.iter().any(selects) {
-                wake.key(CLUSTER_ROLES, key.clone());
-            }
+        if is_aggregate {
+            wake.object(role);
         }
+        let versions = change.old().into_iter().chain(change.current());
+        versions.flat_map(|role| self.aggregates.selecting(role)).for_each(|key| wake.key(CLUSTER_ROLES, key));
         Ok(())
     }
 
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, _: Timestamp) -> Result<Next, Status> {
-        let roles = client.list(CLUSTER_ROLES, "");
-        if let Some(role) = roles.iter().find(|role| role.key == *key && selectors(role).is_some()) {
-            let rules = gather(role, &roles);
+        if let Some(role) = client.get(CLUSTER_ROLES, key)
+            && selectors(&role)?.is_some()
+        {
+            let rules = gather(&role, |labels| client.select(CLUSTER_ROLES, &Selector::default().labelled(labels)))?;
             if role.at("rules").items() != rules {
                 let rules = if rules.is_empty() { Value::Null } else { rules.into() };
-                client.edit(role, |role| role.set("rules", rules.clone())).await?;
+                client.edit(&role, |role| role.set("rules", rules.clone())).await?;
             }
         }
         Ok(Next::OnChange)
     }
 }
 
-/// What `role` aggregates, if it does.
-fn selectors(role: &Object) -> Option<Vec<LabelSelector>> {
-    let selectors = role.at("aggregationRule.clusterRoleSelectors");
-    Some(selectors.as_array()?.iter().flat_map(LabelSelector::from_object).collect())
+/// It is never cached, since a role's one view is the authorizer's.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Role {
+    aggregation_rule: Option<AggregationRule>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AggregationRule {
+    cluster_role_selectors: Option<Vec<Value>>,
+}
+
+/// What `role` aggregates, if it does. A selector that cannot be evaluated takes no role.
+fn selectors(role: &Object) -> Result<Option<Vec<LabelSelector>>, Unfit> {
+    let selectors = role.parse::<Role>()?.aggregation_rule.and_then(|rule| rule.cluster_role_selectors);
+    Ok(selectors.map(|selectors| selectors.iter().flat_map(LabelSelector::from_object).collect()))
 }
 
 /// The rules that `aggregate` selects, by selector and then by role name, each once.
 ///
 /// A selected aggregate is followed to its sources instead of being read. That gives the same rules, and roles that
 /// select one another cannot pass theirs round for ever.
-fn gather(aggregate: &Arc<Object>, roles: &[Arc<Object>]) -> Vec<Value> {
+fn gather(aggregate: &Arc<Object>, select: impl Fn(LabelSelector) -> Vec<Arc<Object>>) -> Result<Vec<Value>, Unfit> {
     let (mut rules, mut known_rules, mut visited) = (Vec::new(), HashSet::new(), HashSet::new());
-    let mut unvisited = vec![aggregate];
+    let mut unvisited = vec![Arc::clone(aggregate)];
     while let Some(role) = unvisited.pop() {
-        if !visited.insert(&role.key) {
+        if !visited.insert(role.key.clone()) {
             continue;
         }
-        match selectors(role) {
-            Some(selectors) => {
-                let selected = selectors.iter().flat_map(|selector| roles.iter().filter(|role| role.matches(selector)));
-                unvisited.extend(selected.rev());
-            }
+        match selectors(&role)? {
+            Some(selectors) => unvisited.extend(selectors.into_iter().flat_map(&select).rev()),
             None => {
                 rules.extend(role.at("rules").items().iter().filter(|&rule| known_rules.insert(rule.clone())).cloned())
             }
         }
     }
-    rules
+    Ok(rules)
 }
 
 #[cfg(test)]
@@ -110,7 +122,8 @@ mod tests {
     }
 
     fn verbs_of_first(roles: &[Arc<Object>]) -> Vec<String> {
-        gather(&roles[0], roles).iter().map(|rule| rule["verbs"][0].text().to_owned()).collect()
+        let select = |labels| roles.iter().filter(|role| role.matches(&labels)).cloned().collect();
+        gather(&roles[0], select).unwrap().iter().map(|rule| rule["verbs"][0].text().to_owned()).collect()
     }
 
     #[test]
