@@ -9,7 +9,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::status::Status;
+use kubeloom_api::status::{Reason, Status};
 use kubeloom_api::time::{after, stamp};
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::EVENTS;
@@ -88,8 +88,14 @@ impl Recorder {
         let subject = (about.uid.clone(), origin.field_path.into(), r#type);
         let mut history = self.recent.remove(&subject).or_else(|| self.earlier.remove(&subject)).unwrap_or_default();
         if history.admits(now) {
-            let (entry, message) = history.place(reason, message.to_string(), now, || new_key(client, about, now));
-            if let Err(status) = self.write(client, about, origin, r#type, &entry, &message).await {
+            let (mut entry, message) = history.place(reason, message.to_string(), now, || new_key(client, about, now));
+            let mut outcome = self.write(client, about, origin, r#type, &entry, &message).await;
+            // While the write waited, another component came to the same name.
+            if outcome.as_ref().is_err_and(|status| status.reason == Reason::AlreadyExists) {
+                entry.key = new_key(client, about, now);
+                outcome = self.write(client, about, origin, r#type, &entry, &message).await;
+            }
+            if let Err(status) = outcome {
                 tracing::debug!(key = %about.key, reason, %status, "an event was dropped");
             }
             history.written.truncate(BURST);
