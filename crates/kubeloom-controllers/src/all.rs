@@ -56,7 +56,7 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
         register(nodes::TaintEvictionController::new(), account("node-controller")),
         register(quota::ResourceQuotaController::new(settings.ledger), account("resourcequota-controller")),
         register(retention::EventExpiry::new(reader), api_server()),
-        register(retention::EventLimit::new(), api_server()),
+        register(retention::EventLimit::default(), api_server()),
         register(nodes::NodeController::new(reader), account("node-controller")),
         register(crd::CrdController::new(), api_server()),
         register(api_service::AvailabilityController::default(), api_server()),

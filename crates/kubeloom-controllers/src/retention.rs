@@ -1,7 +1,7 @@
 //! How long Events are kept: for an hour after their last write, as upstream. The oldest of those that the cluster
 //! itself has recorded may go sooner. Each pod brings four, so without a limit they would take more memory than the pods.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
@@ -84,14 +84,14 @@ impl Controller for EventExpiry {
 
 /// Removes the oldest of the cluster's own Events, when there are too many.
 pub struct EventLimit {
-    /// The oldest first.
-    recorded: VecDeque<Key>,
+    /// By the revision of their last write.
+    recorded: BTreeMap<u64, Key>,
     limit: usize,
 }
 
-impl EventLimit {
-    pub fn new() -> Self {
-        Self { recorded: VecDeque::new(), limit: MAX_EVENTS }
+impl Default for EventLimit {
+    fn default() -> Self {
+        Self { recorded: BTreeMap::new(), limit: MAX_EVENTS }
     }
 }
 
@@ -100,12 +100,17 @@ impl Controller for EventLimit {
     fn observe(&mut self, _: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let event = change.latest();
         let is_ours = |manager| matches!(manager, CONTROLLER_MANAGER | SCHEDULER | KUBELET);
-        if &*event.resource != EVENTS || change.old().is_some() || !event.managers.names().any(is_ours) {
+        if &*event.resource != EVENTS {
             return Ok(());
         }
-        self.recorded.push_back(event.key.clone());
+        if let Some(old) = change.old() {
+            self.recorded.remove(&old.revision);
+        }
+        if change.current().is_some() && event.managers.names().any(is_ours) {
+            self.recorded.insert(event.revision, event.key.clone());
+        }
         if self.recorded.len() > self.limit
-            && let Some(oldest) = self.recorded.pop_front()
+            && let Some((_, oldest)) = self.recorded.pop_first()
         {
             // In a burst it would otherwise wait behind the very work that makes the events.
             wake.first(EVENTS, oldest);
@@ -139,7 +144,7 @@ mod tests {
         let (store, idle) = (Store::default(), Idle::default());
         let registry = Arc::new(Registry::new(store.clone(), Arc::default(), Arc::default(), Chain::default()));
         let client = |manager| Client::new(Arc::clone(&registry), User::admin(), manager);
-        let controller = Box::new(EventLimit { limit: 2, ..EventLimit::new() });
+        let controller = Box::new(EventLimit { limit: 2, ..EventLimit::default() });
         let (handle, limit) = (idle.handle(), Registration { controller, client: client("test") });
         let _runner = idle.start(&store, Arc::default(), vec![limit]).unwrap();
         for (manager, name) in [("operator", "a"), (KUBELET, "b"), (SCHEDULER, "c"), (KUBELET, "d")] {
@@ -147,6 +152,13 @@ mod tests {
             client(manager).create(EVENTS, event).await.unwrap();
         }
         handle.settle().await;
-        assert_eq!(store.list(EVENTS, "").iter().map(|event| event.name()).collect::<Vec<_>>(), ["a", "c", "d"]);
+        let names = || store.list(EVENTS, "").iter().map(|event| event.name().to_owned()).collect::<Vec<_>>();
+        assert_eq!(names(), ["a", "c", "d"]);
+
+        // One that has gone takes up no room.
+        store.remove(&store.list(EVENTS, "")[2]).unwrap();
+        client(KUBELET).create(EVENTS, json!({"metadata": {"namespace": "default", "name": "e"}})).await.unwrap();
+        handle.settle().await;
+        assert_eq!(names(), ["a", "c", "e"]);
     }
 }
