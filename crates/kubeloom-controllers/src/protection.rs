@@ -1,4 +1,4 @@
-//! Keeps a finalizer on each claim, volume and attributes class, and lifts it from a deleted one that nothing uses.
+//! Keeps a finalizer on each PVC, PV and VolumeAttributesClass, and lifts it from a deleted one that nothing uses.
 
 use std::collections::HashSet;
 
@@ -6,19 +6,23 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::admission::protection_of;
 use kubeloom_apiserver::{Client, Reader};
-use kubeloom_kinds::index::MOUNTS;
+use kubeloom_kinds::claims_of;
+use kubeloom_kinds::index::{ATTRIBUTES_CLASS, MOUNTS};
 use kubeloom_kinds::resources::{ATTRIBUTES_CLASSES, PODS, PVCS, PVS};
-use kubeloom_kinds::{attributes_classes_of, claims_of};
 use kubeloom_store::{Change, Key, Object, Term};
 use serde_json::Value;
 
-use crate::controller::{Controller, Next, Wake, unless_gone};
+use crate::controller::{Controller, Next, Wake, account, unless_gone};
 use crate::metadata::lift_finalizer;
+use crate::views::{PvView, PvcView, VolumePhase};
 
+/// Does the work of three of upstream's controllers.
+#[derive(Default)]
 pub struct StorageProtector {
-    /// The deleted claims that are still there. While there are none, a change to a pod is not even read.
+    /// The deleted PVCs that are still there. While there are none, a change to a pod is not even read.
     leaving: HashSet<Key>,
 }
 
@@ -28,7 +32,8 @@ impl Controller for StorageProtector {
         let object = change.latest();
         let resource = &*object.resource;
         if resource == PODS && !self.leaving.is_empty() && (object.deleting.is_some() || change.current().is_none()) {
-            claims_of(&object.to_value()).for_each(|(claim, _)| wake.key(PVCS, claim));
+            let pod = object.to_value();
+            claims_of(&pod).filter(|(pvc, _)| self.leaving.contains(pvc)).for_each(|(pvc, _)| wake.key(PVCS, pvc));
         }
         let Some(finalizer) = protection_of(resource) else { return Ok(()) };
         if object.deleting.is_some() || !object.has_finalizer(finalizer) {
@@ -40,9 +45,10 @@ impl Controller for StorageProtector {
                 None => self.leaving.remove(&object.key),
             };
         }
-        if let Some(old) = change.old() {
-            attributes_classes_of(&old.to_value()).for_each(|name| wake.key(ATTRIBUTES_CLASSES, Key::new("", name)));
-        }
+        let kept = change.current().map_or(Ok(Vec::new()), |new| attributes_classes(new))?;
+        let mut left = change.old().map_or(Ok(Vec::new()), |old| attributes_classes(old))?;
+        left.retain(|class| !kept.contains(class));
+        left.into_iter().for_each(|class| wake.key(ATTRIBUTES_CLASSES, class));
         Ok(())
     }
 
@@ -50,29 +56,36 @@ impl Controller for StorageProtector {
         let Some((object, finalizer)) = client.get(resource, key).zip(protection_of(resource)) else {
             return Ok(Next::OnChange);
         };
+        let client = match resource {
+            PVCS => client,
+            PVS => &client.acting_as(account("pv-protection-controller")),
+            _ => &client.acting_as(account("volumeattributesclass-protection-controller")),
+        };
         let protect = |object: &mut Value| object.field("metadata").field("finalizers").push(finalizer);
         match (object.deleting, object.has_finalizer(finalizer)) {
             (None, false) => unless_gone(client.edit(&object, protect).await)?,
-            (Some(_), true) if !self.is_in_use(client, &object) => lift_finalizer(client, &object, finalizer).await?,
+            (Some(_), true) if !is_in_use(client, &object)? => lift_finalizer(client, &object, finalizer).await?,
             _ => {}
         }
         Ok(Next::OnChange)
     }
 }
 
-impl StorageProtector {
-    pub fn new() -> Self {
-        Self { leaving: HashSet::new() }
-    }
+fn is_in_use(reader: &Reader, object: &Object) -> Result<bool, Unfit> {
+    let exists = |resource, index, value| !reader.find(resource, "", Term::Indexed(index, value)).is_empty();
+    Ok(match &*object.resource {
+        PVCS => exists(PODS, MOUNTS, object.key.as_str()),
+        PVS => object.view::<PvView>()?.phase == VolumePhase::Bound,
+        _ => [PVCS, PVS].into_iter().any(|resource| exists(resource, ATTRIBUTES_CLASS, object.name())),
+    })
+}
 
-    fn is_in_use(&self, reader: &Reader, object: &Object) -> bool {
-        match &*object.resource {
-            PVCS => !reader.find(PODS, "", Term::Indexed(MOUNTS, object.key.as_str())).is_empty(),
-            PVS => object.at("status.phase") == "Bound",
-            _ => {
-                let mut users = [PVCS, PVS].into_iter().flat_map(|resource| reader.list(resource, ""));
-                users.any(|user| attributes_classes_of(&user.to_value()).any(|name| name == object.name()))
-            }
-        }
-    }
+/// The VolumeAttributesClasses that `object` uses.
+fn attributes_classes(object: &Object) -> Result<Vec<Key>, Unfit> {
+    let names = match &*object.resource {
+        PVCS => object.view::<PvcView>()?.attributes_classes.clone(),
+        PVS => vec![object.view::<PvView>()?.terms.attributes_class.clone()],
+        _ => Vec::new(),
+    };
+    Ok(names.iter().filter(|name| !name.is_empty()).map(|name| Key::new("", name)).collect())
 }

@@ -8,8 +8,12 @@ pub type Entry = (&'static str, CompactString);
 
 /// Pods on a node, by the key of each PVC that they use.
 pub const MOUNTS: &str = "mounts";
-/// PVs, by the key of the PVC that they name; by the empty text if they name none.
+/// PVs, by the key of the PVC that they name.
 pub const RESERVED_FOR: &str = "reserved-for";
+/// PVs that name no PVC, by the name of their StorageClass, which may be empty.
+pub const FREE_IN_CLASS: &str = "free-in-class";
+/// PVs and PVCs, by each VolumeAttributesClass that they use.
+pub const ATTRIBUTES_CLASS: &str = "attributes-class";
 /// Services, by each address and port that no other may have.
 pub const HOLDS: &str = "holds";
 /// RoleBindings and ClusterRoleBindings, by each [`subject`] that they name.

@@ -4,6 +4,7 @@
 
 mod admission;
 mod auth;
+mod binding;
 mod claims;
 mod clock;
 mod commands;
@@ -33,5 +34,6 @@ mod scheduling;
 mod tls;
 mod traffic;
 mod verbs;
+mod views;
 mod websocket;
 mod workloads;

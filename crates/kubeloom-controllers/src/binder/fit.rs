@@ -1,98 +1,103 @@
-//! Whether a volume will do for a claim.
+//! Whether a PV will do for a PVC.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
-use kubeloom_api::json::ValueExt;
 use kubeloom_api::quantity::Quantity;
-use kubeloom_api::selector::LabelSelector;
+use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::Reader;
-use kubeloom_kinds::index::RESERVED_FOR;
-use kubeloom_kinds::resources::PVS;
-use kubeloom_kinds::{reservation_of, storage_class_of};
-use kubeloom_store::{Object, Term};
-use serde_json::{Value, json};
+use kubeloom_kinds::index::{FREE_IN_CLASS, RESERVED_FOR};
+use kubeloom_kinds::resources::{PVS, STORAGE_CLASSES};
+use kubeloom_store::{Key, Object, Selector, Term};
+use serde::de::DeserializeOwned;
 
-use crate::views::VolumeView;
+use crate::views::{PvView, PvcView, StorageClassView};
 
-/// Whether the claims of a StorageClass wait for a pod.
-pub fn is_delayed(class: &Value) -> bool {
-    class["volumeBindingMode"] == "WaitForFirstConsumer"
+/// An object together with its view, which it dereferences to.
+pub struct Viewed<V> {
+    pub stored: Arc<Object>,
+    view: Arc<V>,
 }
 
-/// A StorageClass's `allowedTopologies` as a selector of nodes; null if it allows all.
-pub fn allowed_nodes(class: &Value) -> Value {
-    let requirement = |label: &Value| json!({"key": label["key"], "operator": "In", "values": label["values"]});
-    let term = |topology: &Value| json!({"matchExpressions": Value::from_iter(topology["matchLabelExpressions"].items().iter().map(requirement))});
-    match class["allowedTopologies"].items() {
-        [] => Value::Null,
-        topologies => json!({"nodeSelectorTerms": Value::from_iter(topologies.iter().map(term))}),
+pub type Pv = Viewed<PvView>;
+pub type Pvc = Viewed<PvcView>;
+pub type StorageClass = Viewed<StorageClassView>;
+
+impl<V: DeserializeOwned + Send + Sync + 'static> Viewed<V> {
+    pub fn of(stored: Arc<Object>) -> Result<Self, Unfit> {
+        Ok(Self { view: stored.view()?, stored })
+    }
+
+    pub fn get(reader: &Reader, resource: &str, key: &Key) -> Result<Option<Self>, Unfit> {
+        reader.get(resource, key).map(Self::of).transpose()
     }
 }
 
-/// The volume that names a claim and will do for it.
-pub fn reserved_volume(reader: &Reader, stored: &Object, claim: &Value) -> Option<Arc<Object>> {
-    reader.find(PVS, "", Term::Indexed(RESERVED_FOR, stored.key.as_str())).into_iter().find(|volume| {
-        let volume = volume.to_value();
-        is_reserved(&volume, stored) && mismatch_of_reserved(&volume, claim).is_none()
-    })
-}
+impl<V> Deref for Viewed<V> {
+    type Target = V;
 
-/// The free volumes that a claim which names none may be given.
-pub fn free_volumes(reader: &Reader, claim: &Value) -> impl Iterator<Item = Arc<Object>> {
-    let free = reader.find(PVS, "", Term::Indexed(RESERVED_FOR, "")).into_iter();
-    free.filter(|volume| suits(&volume.view_or_default::<VolumeView>().object, claim))
-}
-
-pub fn capacity(volume: &Value) -> Quantity {
-    Quantity::of(volume.at("spec.capacity.storage"))
-}
-
-pub fn request(claim: &Value) -> Quantity {
-    Quantity::of(claim.at("spec.resources.requests.storage"))
-}
-
-/// Whether the volume names this claim, and not an earlier one of the same name.
-pub fn is_reserved(volume: &Value, claim: &Object) -> bool {
-    reservation_of(volume).as_ref() == Some(&claim.key)
-        && ["", &claim.uid].contains(&volume.at("spec.claimRef.uid").text())
-}
-
-/// Why a claim cannot have a free volume, even by name.
-pub fn mismatch(volume: &Value, claim: &Value) -> Option<String> {
-    if storage_class_of(volume).unwrap_or_default() != storage_class_of(claim).unwrap_or_default() {
-        return mismatch_of_size(volume, claim).or_else(|| Some("storageClassName does not match".into()));
+    fn deref(&self) -> &V {
+        &self.view
     }
-    mismatch_of_reserved(volume, claim)
 }
 
-/// As [`mismatch`], for a volume that names the claim, whose class is then no obstacle.
-fn mismatch_of_reserved(volume: &Value, claim: &Value) -> Option<String> {
-    let (offered, wanted) = (&volume["spec"], &claim["spec"]);
-    let differs = |field: &str| offered[field].text() != wanted[field].text();
-    let lacks_mode = wanted["accessModes"].items().iter().any(|mode| !offered["accessModes"].items().contains(mode));
-    let faults = [
-        (differs("volumeAttributesClassName"), "volumeAttributesClassName does not match"),
-        (differs("volumeMode"), "incompatible volumeMode"),
-        (lacks_mode, "incompatible accessMode"),
-    ];
-    mismatch_of_size(volume, claim).or_else(|| faults.iter().find(|(found, _)| *found).map(|&(_, why)| why.into()))
+/// The StorageClass that `pvc` names, if that exists.
+pub fn class_of(reader: &Reader, pvc: &Pvc) -> Result<Option<StorageClass>, Unfit> {
+    StorageClass::get(reader, STORAGE_CLASSES, &Key::new("", pvc.terms.class_name()))
 }
 
-fn mismatch_of_size(volume: &Value, claim: &Value) -> Option<String> {
-    if !volume["metadata"]["deletionTimestamp"].is_null() {
-        return Some(format!("the volume is marked for deletion {}", volume["metadata"]["name"]));
-    }
-    (capacity(volume) < request(claim)).then(|| "requested PV is too small".into())
+/// The PV that names `pvc` and will do for it.
+pub fn reserved_pv(reader: &Reader, pvc: &Pvc) -> Result<Option<Pv>, Unfit> {
+    let naming = reader.find(PVS, "", Term::Indexed(RESERVED_FOR, pvc.stored.key.as_str()));
+    let naming = naming.into_iter().map(Pv::of).collect::<Result<Vec<_>, _>>()?;
+    Ok(naming.into_iter().find(|pv| pv.is_reserved_for(&pvc.stored) && mismatch_of_reserved(pv, pvc).is_none()))
 }
 
-fn suits(volume: &Value, claim: &Value) -> bool {
-    let selects = |selector: &Value| {
-        LabelSelector::from_object(selector).is_ok_and(|it| it.matches_labels(&volume["metadata"]["labels"]))
+/// All the PVs that [suit](suits) `pvc`, in key order.
+pub fn free_pvs(reader: &Reader, pvc: &Pvc) -> Result<Vec<Pv>, Unfit> {
+    let candidates = match pvc.selector.as_ref().filter(|selector| selector.required().next().is_some()) {
+        Some(selector) => reader.select(PVS, &Selector::default().labelled(selector.clone())),
+        None => reader.find(PVS, "", Term::Indexed(FREE_IN_CLASS, pvc.terms.class_name())),
     };
-    mismatch(volume, claim).is_none() && claim["spec"].get("selector").is_none_or(selects)
+    let mut pvs = candidates.into_iter().map(Pv::of).collect::<Result<Vec<_>, _>>()?;
+    pvs.retain(|pv| suits(pv, pvc));
+    Ok(pvs)
 }
 
-/// The least is the best: a volume with modes to spare is kept for a claim that needs them, and then a large one.
-pub fn waste(volume: &Value) -> (usize, Quantity) {
-    (volume["spec"]["accessModes"].items().len(), capacity(volume))
+/// Whether `pv` is free, and may be given to a PVC that does not name it.
+pub fn suits(pv: &Pv, pvc: &Pvc) -> bool {
+    pv.claim.is_none()
+        && mismatch(pv, pvc).is_none()
+        && pvc.selector.as_ref().is_none_or(|selector| pv.stored.matches(selector))
+}
+
+/// Why a PVC cannot have a free PV, even by name.
+pub fn mismatch(pv: &Pv, pvc: &Pvc) -> Option<String> {
+    if pv.terms.class_name() != pvc.terms.class_name() {
+        return mismatch_of_size(pv, pvc).or_else(|| Some("storageClassName does not match".into()));
+    }
+    mismatch_of_reserved(pv, pvc)
+}
+
+/// As [`mismatch`], for a PV that names the PVC, whose class is then no obstacle.
+fn mismatch_of_reserved(pv: &Pv, pvc: &Pvc) -> Option<String> {
+    let (offered, wanted) = (&pv.terms, &pvc.terms);
+    let faults = [
+        (offered.attributes_class != wanted.attributes_class, "volumeAttributesClassName does not match"),
+        (offered.volume_mode != wanted.volume_mode, "incompatible volumeMode"),
+        (wanted.access_modes.iter().any(|mode| !offered.access_modes.contains(mode)), "incompatible accessMode"),
+    ];
+    mismatch_of_size(pv, pvc).or_else(|| faults.iter().find(|(found, _)| *found).map(|&(_, why)| why.into()))
+}
+
+fn mismatch_of_size(pv: &Pv, pvc: &Pvc) -> Option<String> {
+    if pv.stored.deleting.is_some() {
+        return Some(format!("the volume is marked for deletion {:?}", pv.stored.name()));
+    }
+    (pv.terms.size < pvc.terms.size).then(|| "requested PV is too small".into())
+}
+
+/// The least is the best: a PV with modes to spare is kept for a PVC that needs them, and then a large one.
+pub fn waste(pv: &Pv) -> (usize, Quantity, Key) {
+    (pv.terms.access_modes.len(), pv.terms.size, pv.stored.key.clone())
 }

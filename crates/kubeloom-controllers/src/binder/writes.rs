@@ -1,4 +1,5 @@
-//! Carrying out the steps. Each write can be repeated, so a binding that a conflict cuts short is completed later.
+//! Carrying out the steps. Each write can be repeated, so a binding that a conflict or a restart cuts short is
+//! completed later.
 
 use std::sync::Arc;
 
@@ -9,198 +10,197 @@ use kubeloom_kinds::resources::PVS;
 use kubeloom_store::Object;
 use serde_json::{Value, json};
 
-use super::{
-    BIND_COMPLETED, BOUND_BY_CONTROLLER, Binder, PROVISIONED_BY, SELECTED_NODE, claim, fit, has_annotation, volume,
-};
-use crate::controller::unless_gone;
+use super::fit::{Pv, Pvc, StorageClass};
+use super::{pv, pvc};
+use crate::controller::{account, unless_gone};
+use crate::events::{Origin, Recorder};
+use crate::views::{PvView, VolumePhase};
 
-/// The CSI driver that simulated volumes name.
+const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
+const BOUND_BY_CONTROLLER: &str = "pv.kubernetes.io/bound-by-controller";
+const PROVISIONED_BY: &str = "pv.kubernetes.io/provisioned-by";
+const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
+/// The CSI driver that simulated PVs name.
 const DRIVER: &str = "simulated.kubeloom.dev";
+const RESIZER: &str = "expand-controller";
 
-impl Binder {
-    pub(super) async fn serve_claim(
-        &mut self,
-        client: &Client,
-        stored: &Object,
-        claim: &Value,
-        step: claim::Step,
-    ) -> Result<(), Status> {
-        use claim::Step;
-        match step {
-            Step::Wait => {}
-            Step::Explain(r#type, reason, why) => {
-                self.events.record(client, stored, Default::default(), r#type, reason, &why).await;
-            }
-            Step::Bind(volume) => self.bind(client, stored, &volume).await?,
-            Step::Classify(class) => {
-                client.edit(stored, |claim| claim.field("spec").set("storageClassName", class.as_str())).await?;
-            }
-            Step::Delegate(provisioner) => {
-                client
-                    .edit(stored, |claim| {
-                        annotate(claim, "volume.beta.kubernetes.io/storage-provisioner", &provisioner);
-                        annotate(claim, "volume.kubernetes.io/storage-provisioner", &provisioner);
-                    })
-                    .await?;
-                let message = format!(
-                    "Waiting for a volume to be created either by the external provisioner '{provisioner}' or manually \
-                     by the system administrator. If volume creation is delayed, please verify that the provisioner is \
-                     running and correctly registered."
-                );
-                self.events.normal(client, stored, "ExternalProvisioning", message).await;
-            }
-            Step::Provision(class) => {
-                let volume = client.create(PVS, simulated_volume(stored, &claim["spec"], &class)).await?;
-                let message = format!("Successfully provisioned volume {}", volume.name());
-                self.events.normal(client, stored, "ProvisioningSucceeded", message).await;
-                self.bind(client, stored, &volume).await?;
-            }
-            Step::Lose(reason, message) => {
-                let lost = client
-                    .edit_status(stored, |status| {
-                        status.set("phase", "Lost");
-                        status.unset("accessModes");
-                        status.unset("capacity");
-                    })
-                    .await?;
-                if lost.revision != stored.revision {
-                    self.events.warning(client, stored, reason, message).await;
-                }
+pub async fn serve_pvc(client: &Client, events: &mut Recorder, pvc: &Pvc, step: pvc::Step) -> Result<(), Status> {
+    use pvc::Step;
+    let stored = &pvc.stored;
+    match step {
+        Step::Wait => {}
+        Step::Explain(r#type, reason, why) => {
+            events.record(client, stored, Origin::default(), r#type, reason, &why).await
+        }
+        Step::Bind(pv) => bind(client, pvc, &pv.stored).await?,
+        Step::Classify(class) => {
+            client.edit(stored, |pvc| pvc.field("spec").set("storageClassName", class.as_str())).await?;
+        }
+        Step::Delegate(provisioner) => {
+            let delegate = |pvc: &mut Value| {
+                annotate(pvc, "volume.beta.kubernetes.io/storage-provisioner", &provisioner);
+                annotate(pvc, "volume.kubernetes.io/storage-provisioner", &provisioner);
+            };
+            client.edit(stored, delegate).await?;
+            let message = format!(
+                "Waiting for a volume to be created either by the external provisioner '{provisioner}' or manually by \
+                 the system administrator. If volume creation is delayed, please verify that the provisioner is \
+                 running and correctly registered."
+            );
+            events.normal(client, stored, "ExternalProvisioning", message).await;
+        }
+        Step::Provision(class) => {
+            let pv = client.create(PVS, simulated_pv(stored, class.as_ref())).await?;
+            let message = format!("Successfully provisioned volume {}", pv.name());
+            events.normal(client, stored, "ProvisioningSucceeded", message).await;
+            bind(client, pvc, &pv).await?;
+        }
+        Step::Lose(reason, message) => {
+            let lose = |status: &mut Value| {
+                status.set("phase", "Lost");
+                status.unset("accessModes");
+                status.unset("capacity");
+            };
+            if client.edit_status(stored, lose).await?.revision != stored.revision {
+                events.warning(client, stored, reason, message).await;
             }
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    pub(super) async fn serve_volume(
-        &mut self,
-        client: &Client,
-        stored: &Arc<Object>,
-        step: volume::Step,
-    ) -> Result<(), Status> {
-        use volume::Step;
-        match step {
-            Step::Wait => Ok(()),
-            Step::Enter(phase) => self.enter(client, stored, phase, "").await.map(drop),
-            Step::Unbind => client.edit(stored, unbind).await.map(drop),
-            Step::Delete => unless_gone(client.delete(stored, DeleteOptions::default()).await),
-            Step::FailToDelete => {
-                let why = format!(
-                    "error getting deleter volume plugin for volume {:?}: no deletable volume plugin matched",
-                    stored.name()
-                );
-                self.enter(client, stored, "Failed", &why).await?;
-                self.events.warning(client, stored, "VolumeFailedDelete", why).await;
-                Ok(())
-            }
-            Step::Grow(size) => client
-                .edit(stored, |volume| volume.field("spec").field("capacity").set("storage", size.clone()))
-                .await
-                .map(drop),
+pub async fn serve_pv(client: &Client, events: &mut Recorder, pv: &Pv, step: pv::Step) -> Result<(), Status> {
+    use pv::Step;
+    let stored = &pv.stored;
+    match step {
+        Step::Wait => Ok(()),
+        Step::Enter(phase) => enter(client, stored, phase, "").await.map(drop),
+        Step::Unbind => client.edit(stored, unbind).await.map(drop),
+        Step::Delete => {
+            // While the deletion waits, someone may change the policy to keep the data.
+            let mut options = DeleteOptions::default();
+            options.preconditions.resource_version = Some(stored.revision.to_string());
+            unless_gone(client.delete(stored, options).await)
         }
-    }
-
-    /// The volume's side comes first: once that is written, no other claim can take it.
-    async fn bind(&self, client: &Client, claim: &Object, volume: &Object) -> Result<(), Status> {
-        let volume = reserve(client, volume, claim).await?;
-        let volume = self.enter(client, &volume, "Bound", "").await?;
-        let claim = client
-            .edit(claim, |claim| {
-                if claim["spec"]["volumeName"].is_blank() {
-                    claim.field("spec").set("volumeName", volume.name());
-                    annotate(claim, BOUND_BY_CONTROLLER, "yes");
-                }
-                annotate(claim, BIND_COMPLETED, "yes");
-            })
-            .await?;
-        let spec = volume.at("spec");
-        let written = client
-            .edit_status(&claim, |status| {
-                // Later sizes are the resizer's to report.
-                if status["phase"] != "Bound" || spec["csi"]["driver"] == DRIVER {
-                    status.copy_field("capacity", &spec);
-                    status.set("currentVolumeAttributesClassName", spec["volumeAttributesClassName"].clone());
-                }
-                status.copy_field("accessModes", &spec);
-                status.set("phase", "Bound");
-            })
-            .await;
-        written.map(drop)
-    }
-
-    async fn enter(
-        &self,
-        client: &Client,
-        volume: &Arc<Object>,
-        phase: &str,
-        message: &str,
-    ) -> Result<Arc<Object>, Status> {
-        if volume.at("status.phase") == phase {
-            return Ok(Arc::clone(volume));
+        Step::FailToDelete => {
+            let why = format!(
+                "error getting deleter volume plugin for volume {:?}: no deletable volume plugin matched",
+                stored.name()
+            );
+            enter(client, stored, VolumePhase::Failed, &why).await?;
+            events.warning(client, stored, "VolumeFailedDelete", why).await;
+            Ok(())
         }
-        client
-            .edit_status(volume, |status| {
-                status.set("phase", phase);
-                status.set("message", message);
-            })
-            .await
+        Step::Grow(pvc) => {
+            let size = pvc.stored.at("spec.resources.requests.storage");
+            let grow = |pv: &mut Value| pv.field("spec").field("capacity").set("storage", size.clone());
+            client.acting_as(account(RESIZER)).edit(stored, grow).await.map(drop)
+        }
     }
 }
 
-/// Makes `volume` name `claim`, which the binder then completes.
-pub async fn reserve(client: &Client, volume: &Object, claim: &Object) -> Result<Arc<Object>, Status> {
-    client
-        .edit(volume, |volume| {
-            if volume["spec"]["claimRef"].is_null() {
-                annotate(volume, BOUND_BY_CONTROLLER, "yes");
-            }
-            if volume.at("spec.claimRef.uid").is_blank() {
-                volume.field("spec").set("claimRef", reference_to(claim));
-            }
-        })
-        .await
+/// The PV's side comes first: once that is written, no other PVC can take it.
+async fn bind(client: &Client, pvc: &Pvc, pv: &Arc<Object>) -> Result<(), Status> {
+    let pv = reserve(client, pv, &pvc.stored).await?;
+    let pv = enter(client, &pv, VolumePhase::Bound, "").await?;
+    let complete = |pvc: &mut Value| {
+        if pvc["spec"]["volumeName"].is_blank() {
+            pvc.field("spec").set("volumeName", pv.name());
+            annotate(pvc, BOUND_BY_CONTROLLER, "yes");
+        }
+        annotate(pvc, BIND_COMPLETED, "yes");
+    };
+    let is_complete = pvc.was_bound && !pvc.volume_name.is_empty();
+    let stored = if is_complete { Arc::clone(&pvc.stored) } else { client.edit(&pvc.stored, complete).await? };
+
+    // Later sizes are the resizer's to report, which for a simulated PV is this controller too.
+    let is_bound = pvc.phase == VolumePhase::Bound;
+    let is_resizer = is_bound && pv.view::<PvView>()?.driver == DRIVER;
+    let (spec, old) = (pv.at("spec"), stored.at("status"));
+    let mut status = old.clone();
+    if !is_bound || is_resizer {
+        status.copy_field("capacity", &spec);
+        status.unset("currentVolumeAttributesClassName");
+        if let Some(class) = spec.get("volumeAttributesClassName") {
+            status.set("currentVolumeAttributesClassName", class.clone());
+        }
+    }
+    status.copy_field("accessModes", &spec);
+    status.set("phase", "Bound");
+    if status != old {
+        let client = if is_resizer { &client.acting_as(account(RESIZER)) } else { client };
+        client.edit_status(&stored, |old| old.clone_from(&status)).await?;
+    }
+    Ok(())
 }
 
-/// Asks for a delayed claim's volume to be provisioned where `node` can use it.
-pub async fn select_node(client: &Client, claim: &Object, node: &str) -> Result<Arc<Object>, Status> {
-    client.edit(claim, |claim| annotate(claim, SELECTED_NODE, node)).await
+async fn enter(client: &Client, pv: &Arc<Object>, phase: VolumePhase, message: &str) -> Result<Arc<Object>, Status> {
+    if pv.view::<PvView>()?.phase == phase {
+        return Ok(Arc::clone(pv));
+    }
+    let enter = |status: &mut Value| {
+        status.set("phase", json!(phase));
+        status.set("message", message);
+    };
+    client.edit_status(pv, enter).await
+}
+
+/// Makes `pv` name `pvc`, which the binder then completes. One that names another is left alone.
+pub async fn reserve(client: &Client, pv: &Arc<Object>, pvc: &Object) -> Result<Arc<Object>, Status> {
+    let view = pv.view::<PvView>()?;
+    if !view.claim_uid.is_empty() || view.claim.as_ref().is_some_and(|named| *named != pvc.key) {
+        return Ok(Arc::clone(pv));
+    }
+    let reserve = |pv: &mut Value| {
+        if view.claim.is_none() {
+            annotate(pv, BOUND_BY_CONTROLLER, "yes");
+        }
+        pv.field("spec").set("claimRef", reference_to(pvc));
+    };
+    client.edit(pv, reserve).await
+}
+
+/// Asks for the PV of a delayed PVC to be provisioned where `node` can use it.
+pub async fn select_node(client: &Client, pvc: &Object, node: &str) -> Result<Arc<Object>, Status> {
+    client.edit(pvc, |pvc| annotate(pvc, SELECTED_NODE, node)).await
 }
 
 fn annotate(object: &mut Value, name: &str, value: &str) {
     object.field("metadata").field("annotations").set(name, value);
 }
 
-/// A volume that its author reserved stays reserved, for the next claim of that name.
-fn unbind(volume: &mut Value) {
-    if has_annotation(volume, BOUND_BY_CONTROLLER) {
-        volume.field("metadata").field("annotations").unset(BOUND_BY_CONTROLLER);
-        volume.field("spec").unset("claimRef");
+/// A PV that its author reserved stays reserved, for the next PVC of that name.
+fn unbind(pv: &mut Value) {
+    if pv["metadata"]["annotations"][BOUND_BY_CONTROLLER].is_blank() {
+        pv.field("spec").field("claimRef").unset("uid");
     } else {
-        volume.field("spec").field("claimRef").unset("uid");
+        pv.field("metadata").field("annotations").unset(BOUND_BY_CONTROLLER);
+        pv.field("spec").unset("claimRef");
     }
 }
 
-fn reference_to(claim: &Object) -> Value {
+fn reference_to(pvc: &Object) -> Value {
     json!({
-        "apiVersion": "v1", "kind": "PersistentVolumeClaim", "namespace": claim.namespace(), "name": claim.name(),
-        "uid": claim.uid, "resourceVersion": claim.revision.to_string(),
+        "apiVersion": "v1", "kind": "PersistentVolumeClaim", "namespace": pvc.namespace(), "name": pvc.name(),
+        "uid": pvc.uid, "resourceVersion": pvc.revision.to_string(),
     })
 }
 
-fn simulated_volume(claim: &Object, wanted: &Value, class: &Value) -> Value {
-    let name = format!("pvc-{}", claim.uid);
-    let nodes = fit::allowed_nodes(class);
+fn simulated_pv(pvc: &Object, class: Option<&StorageClass>) -> Value {
+    let (name, wanted) = (format!("pvc-{}", pvc.uid), pvc.at("spec"));
+    let nodes = class.map(|class| class.allowed_nodes()).filter(|nodes| !nodes.is_null());
     json!({
-        "metadata": {"name": name, "annotations": {PROVISIONED_BY: class["provisioner"].as_str().unwrap_or(DRIVER)}},
+        "metadata": {"name": name, "annotations": {PROVISIONED_BY: class.map_or(DRIVER, |class| &class.provisioner)}},
         "spec": {
-            "claimRef": reference_to(claim),
+            "claimRef": reference_to(pvc),
             "capacity": {"storage": wanted.at("resources.requests.storage")},
             "accessModes": wanted["accessModes"],
             "volumeMode": wanted["volumeMode"],
             "volumeAttributesClassName": wanted["volumeAttributesClassName"].as_str().filter(|name| !name.is_empty()),
-            "storageClassName": class["metadata"]["name"],
-            "mountOptions": class["mountOptions"],
-            "persistentVolumeReclaimPolicy": class["reclaimPolicy"].as_str().unwrap_or("Delete"),
-            "nodeAffinity": (!nodes.is_null()).then(|| json!({"required": nodes})),
+            "storageClassName": class.map(|class| class.stored.name()),
+            "mountOptions": class.map(|class| &class.mount_options).filter(|options| !options.is_empty()),
+            "persistentVolumeReclaimPolicy": class.and_then(|class| class.reclaim_policy.as_deref()).unwrap_or("Delete"),
+            "nodeAffinity": nodes.map(|nodes| json!({"required": nodes})),
             "csi": {"driver": DRIVER, "volumeHandle": name},
         },
     })

@@ -10,7 +10,7 @@ use kubeloom_store::Key;
 use serde_json::Value;
 
 use crate::blocked::Awaited;
-use crate::views::VolumeView;
+use crate::views::PvView;
 
 /// An object that is missing, or not as it has to be.
 pub struct Lack {
@@ -115,7 +115,7 @@ impl Needs<'_> {
     /// A PersistentVolume may be out of the node's reach.
     fn of_bound_volume(&self, name: &str) -> Option<Lack> {
         let node = self.reader.get(NODES, &Key::new("", self.pod["spec"]["nodeName"].text()))?;
-        let volume = self.reader.get(PVS, &Key::new("", name))?.view_or_default::<VolumeView>();
+        let volume = self.reader.get(PVS, &Key::new("", name))?.view::<PvView>().ok()?;
         (!volume.node_affinity.selects_labels(&node)).then(|| Lack {
             awaited: (NODES, node.key.clone()),
             message: format!(

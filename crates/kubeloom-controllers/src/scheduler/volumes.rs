@@ -3,19 +3,18 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_apiserver::Reader;
+use kubeloom_kinds::claims_of;
 use kubeloom_kinds::index::MOUNTS;
 use kubeloom_kinds::resources::{PODS, PVCS, PVS, STORAGE_CLASSES};
-use kubeloom_kinds::{claims_of, storage_class_of};
 use kubeloom_store::{Key, Object, Term};
-use serde_json::Value;
 
 use super::obstacle::Obstacle;
-use crate::binder::{NO_PROVISIONER, SELECTED_NODE, check_owner, fit};
+use crate::binder::fit::{self, Pv, Pvc, StorageClass};
+use crate::binder::{NO_PROVISIONER, check_owner};
 use crate::blocked::Awaited;
-use crate::views::{NodeSelector, PodSpec, VolumeView};
+use crate::views::{NodeSelector, PodSpec, VolumePhase};
 
 /// The labels that tie a volume to zones or regions, each with the label that a node may have in its place.
 const ZONE_LABELS: [(&str, &str); 4] = [
@@ -74,43 +73,40 @@ impl Volumes {
         if !spec.volumes.iter().any(|volume| volume.is_claim()) {
             return Ok(Ok(volumes));
         }
-        let mut claims = match usable_claims(reader, pod, awaited) {
+        let mut claims = match usable_claims(reader, pod, awaited)? {
             Ok(claims) => claims,
             Err(why) => return Ok(Err(why)),
         };
-        claims.sort_by_cached_key(|(stored, claim)| (fit::request(claim), stored.key.clone()));
-        for (stored, claim) in &claims {
-            if claim["spec"]["accessModes"].items().iter().any(|mode| mode == "ReadWriteOncePod") {
-                let users = reader.find(PODS, "", Term::Indexed(MOUNTS, stored.key.as_str()));
+        claims.sort_by_cached_key(|claim| (claim.terms.size, claim.stored.key.clone()));
+        for claim in &claims {
+            if claim.terms.access_modes.iter().any(|mode| mode == "ReadWriteOncePod") {
+                let users = reader.find(PODS, "", Term::Indexed(MOUNTS, claim.stored.key.as_str()));
                 volumes.rivals.extend(users.iter().map(|user| user.key.clone()));
             }
-            let name = claim["spec"]["volumeName"].text();
-            if claim["status"]["phase"] == "Bound" {
+            let name = claim.volume_name.as_str();
+            if claim.phase == VolumePhase::Bound {
                 awaited.push((PVS, Key::new("", name)));
-                match reader.get(PVS, &Key::new("", name)) {
-                    Some(volume) => volumes.add_bound(&volume)?,
+                match Pv::get(reader, PVS, &Key::new("", name))? {
+                    Some(volume) => volumes.add_bound(&volume),
                     None => return Ok(Err(format!("persistentvolume {name:?} not found"))),
                 }
                 continue;
             }
-            let class = Key::new("", storage_class_of(claim).unwrap_or_default());
-            awaited.push((STORAGE_CLASSES, class.clone()));
-            let class = reader.get(STORAGE_CLASSES, &class).map(|class| class.to_value()).unwrap_or_default();
-            if !name.is_empty() || !fit::is_delayed(&class) {
+            awaited.push((STORAGE_CLASSES, Key::new("", claim.terms.class_name())));
+            let Some(class) = fit::class_of(reader, claim)?.filter(|class| name.is_empty() && class.is_delayed())
+            else {
                 return Ok(Err("pod has unbound immediate PersistentVolumeClaims".into()));
-            }
-            volumes.delayed.push(DelayedClaim::of(reader, stored, claim, &class)?);
+            };
+            volumes.delayed.push(DelayedClaim::of(reader, claim, &class)?);
         }
         volumes.delayed.dedup_by(|later, earlier| later.key == earlier.key && later.is_reserved);
         awaited.extend(volumes.rivals.iter().map(|rival| (PODS, rival.clone())));
         Ok(Ok(volumes))
     }
 
-    fn add_bound(&mut self, volume: &Object) -> Result<(), Status> {
-        self.affinities
-            .extend(Some(NodeSelector::of_volume(&volume.to_value())?).filter(|it| *it != Default::default()));
-        self.zones.extend(ZONE_LABELS.into_iter().filter_map(|label| Some((label, volume.label(label.0)?.into()))));
-        Ok(())
+    fn add_bound(&mut self, volume: &Pv) {
+        self.affinities.extend(Some(&*volume.node_affinity).filter(|it| **it != NodeSelector::default()).cloned());
+        self.zones.extend(ZONE_LABELS.into_iter().filter_map(|it| Some((it, volume.stored.label(it.0)?.into()))));
     }
 
     pub fn obstacles(&self, node: &Object) -> Vec<Obstacle<'static>> {
@@ -152,25 +148,22 @@ impl Volumes {
 }
 
 impl DelayedClaim {
-    fn of(reader: &Reader, stored: &Object, claim: &Value, class: &Value) -> Result<Self, Status> {
-        let selected_node = claim["metadata"]["annotations"][SELECTED_NODE].as_str().map(CompactString::from);
-        let reserved = fit::reserved_volume(reader, stored, claim);
+    fn of(reader: &Reader, claim: &Pvc, class: &StorageClass) -> Result<Self, Status> {
+        let reserved = fit::reserved_pv(reader, claim)?;
         let is_reserved = reserved.is_some();
-        let volumes = match reserved {
+        let mut volumes = match reserved {
             Some(volume) => vec![volume],
-            None if selected_node.is_some() => Vec::new(),
-            None => fit::free_volumes(reader, claim).collect(),
+            None if claim.selected_node.is_some() => Vec::new(),
+            None => fit::free_pvs(reader, claim)?,
         };
-        let volumes = volumes.iter().map(|it| Ok((it.key.clone(), it.view::<VolumeView>()?)));
-        let mut volumes = volumes.collect::<Result<Vec<_>, Status>>()?;
-        volumes.sort_by_cached_key(|(_, view)| fit::capacity(&view.object));
+        volumes.sort_by_key(|volume| volume.terms.size);
         Ok(Self {
-            key: stored.key.clone(),
-            selected_node,
-            volumes: volumes.into_iter().map(|(key, view)| (key, Arc::clone(&view.node_affinity))).collect(),
+            key: claim.stored.key.clone(),
+            selected_node: claim.selected_node.clone(),
+            volumes: volumes.iter().map(|it| (it.stored.key.clone(), Arc::clone(&it.node_affinity))).collect(),
             is_reserved,
-            provisions_on: (class["provisioner"] != NO_PROVISIONER)
-                .then(|| NodeSelector::of(&fit::allowed_nodes(class)))
+            provisions_on: (class.provisioner != NO_PROVISIONER)
+                .then(|| NodeSelector::of(&class.allowed_nodes()))
                 .transpose()?,
         })
     }
@@ -186,27 +179,27 @@ fn usable_claims(
     reader: &Reader,
     pod: &Object,
     awaited: &mut Vec<Awaited>,
-) -> Result<Vec<(Arc<Object>, Value)>, String> {
+) -> Result<Result<Vec<Pvc>, String>, Status> {
     let named: Vec<_> = claims_of(&pod.to_value()).map(|(key, is_own)| (reader.get(PVCS, &key), key, is_own)).collect();
     awaited.extend(named.iter().map(|(_, key, _)| (PVCS, key.clone())));
     let subject = |key: &Key| format!("persistentvolumeclaim {:?}", key.name());
     if let Some((_, key, _)) = named.iter().find(|(stored, _, is_own)| stored.is_none() && !is_own) {
-        return Err(format!("{} not found", subject(key)));
+        return Ok(Err(format!("{} not found", subject(key))));
     }
     let mut claims = Vec::new();
     for (stored, key, is_own) in named {
         let subject = subject(&key);
-        let stored =
-            stored.ok_or_else(|| format!("waiting for ephemeral volume controller to create the {subject}"))?;
-        let claim = stored.to_value();
-        if claim["status"]["phase"] == "Lost" {
-            return Err(format!("{subject} bound to non-existent persistentvolume {}", claim["spec"]["volumeName"]));
-        } else if stored.deleting.is_some() {
-            return Err(format!("{subject} is being deleted"));
-        } else if is_own {
-            check_owner(&stored, pod)?;
+        let Some(claim) = stored.map(Pvc::of).transpose()? else {
+            return Ok(Err(format!("waiting for ephemeral volume controller to create the {subject}")));
+        };
+        if claim.phase == VolumePhase::Lost {
+            return Ok(Err(format!("{subject} bound to non-existent persistentvolume {:?}", claim.volume_name)));
+        } else if claim.stored.deleting.is_some() {
+            return Ok(Err(format!("{subject} is being deleted")));
+        } else if is_own && let Err(why) = check_owner(&claim.stored, pod) {
+            return Ok(Err(why));
         }
-        claims.push((stored, claim));
+        claims.push(claim);
     }
-    Ok(claims)
+    Ok(Ok(claims))
 }

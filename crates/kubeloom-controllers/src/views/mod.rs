@@ -18,4 +18,4 @@ pub use pod_spec::{LabelSelector, PodAffinityTerm, PodSpec, TopologySpreadConstr
 pub use resources::Resources;
 pub use service::{ServicePort, ServiceSpec, ServiceView};
 pub use taint::{NO_EXECUTE, NO_SCHEDULE, Taint, Toleration, UNSCHEDULABLE_TAINT};
-pub use volume::VolumeView;
+pub use volume::{PvView, PvcView, StorageClassView, Terms, VolumePhase};

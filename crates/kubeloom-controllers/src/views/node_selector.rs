@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use compact_str::CompactString;
-use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_store::Object;
 use serde::Deserialize;
@@ -66,10 +65,6 @@ impl NodeSelector {
     /// Null selects every node.
     pub fn of(selector: &Value) -> Result<Self, Status> {
         Self::deserialize(selector).map_err(Status::internal)
-    }
-
-    pub fn of_volume(volume: &Value) -> Result<Self, Status> {
-        Self::of(volume.at("spec.nodeAffinity.required"))
     }
 
     /// As upstream judges a volume's affinity, in which `matchFields` count for nothing.

@@ -6,9 +6,10 @@ use kubeloom_api::status::Status;
 use serde_json::Value;
 
 use super::{
-    CLASS_ANNOTATION, TRAITS, abbreviated, attributes_class_column, class_column, phase_column, valid_quantity,
-    warn_of_class_annotation,
+    CLASS_ANNOTATION, TRAITS, abbreviated, attributes_class_column, attributes_class_entries, class_column,
+    phase_column, valid_quantity, warn_of_class_annotation,
 };
+use crate::index::Entry;
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits, pod};
 
@@ -59,6 +60,10 @@ impl Strategy for PersistentVolumeClaim {
                 write.warn(format!("{path}[storage]: fractional byte value {amount} is invalid, must be an integer"));
             }
         }
+    }
+
+    fn index(&self, claim: &Value) -> Vec<Entry> {
+        attributes_class_entries(claim).collect()
     }
 
     fn columns(&self) -> Vec<Column> {

@@ -25,6 +25,7 @@ pub use node::CsiNode;
 pub use volume::{PersistentVolume, reservation_of};
 
 use super::{Column, Field, Traits};
+use crate::index::{ATTRIBUTES_CLASS, Entry};
 use crate::strategy::Write;
 
 const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
@@ -44,6 +45,10 @@ pub fn attributes_classes_of(object: &Value) -> impl Iterator<Item = &str> {
         "status.modifyVolumeStatus.targetVolumeAttributesClassName",
     ];
     paths.into_iter().map(|path| object.at(path).text()).filter(|name| !name.is_empty())
+}
+
+fn attributes_class_entries(object: &Value) -> impl Iterator<Item = Entry> {
+    attributes_classes_of(object).map(|name| (ATTRIBUTES_CLASS, name.into()))
 }
 
 fn warn_of_class_annotation(object: &Value, write: &Write<'_>) {

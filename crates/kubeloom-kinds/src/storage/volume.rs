@@ -7,9 +7,10 @@ use kubeloom_api::time::stamp;
 use serde_json::Value;
 
 use super::{
-    TRAITS, abbreviated, attributes_class_column, class_column, phase_column, volume_spec, warn_of_class_annotation,
+    TRAITS, abbreviated, attributes_class_column, attributes_class_entries, class_column, phase_column,
+    storage_class_of, volume_spec, warn_of_class_annotation,
 };
-use crate::index::{Entry, RESERVED_FOR};
+use crate::index::{Entry, FREE_IN_CLASS, RESERVED_FOR};
 use crate::pod::warnings::{retired_label, retired_source, stable_label};
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits};
@@ -72,7 +73,11 @@ impl Strategy for PersistentVolume {
     }
 
     fn index(&self, volume: &Value) -> Vec<Entry> {
-        vec![(RESERVED_FOR, reservation_of(volume).map(|claim| claim.as_str().into()).unwrap_or_default())]
+        let state = match reservation_of(volume) {
+            Some(claim) => (RESERVED_FOR, claim.as_str().into()),
+            None => (FREE_IN_CLASS, storage_class_of(volume).unwrap_or_default().into()),
+        };
+        attributes_class_entries(volume).chain([state]).collect()
     }
 
     fn columns(&self) -> Vec<Column> {
