@@ -1,4 +1,5 @@
 //! Tests that reach inside a cluster. Those that need only its API are in `tests/it`.
 
 mod panics;
+mod services_and_storage;
 mod waiting;

@@ -18,15 +18,15 @@ use tower_service::Service as _;
 
 use crate::{Cluster, Service};
 
-const CORE: &str = "/api/v1/namespaces/default";
+pub(super) const CORE: &str = "/api/v1/namespaces/default";
 const DEPLOYMENTS: &str = "/apis/apps/v1/namespaces/default/deployments";
 
 /// Awaits a second for each call on an object named `slow`, but only once the test lets it. So the test can show that
 /// other work ends first, however busy the machine is.
-struct Slow {
+pub(super) struct Slow {
     resource: &'static str,
     arrived: watch::Sender<usize>,
-    gate: Semaphore,
+    pub gate: Semaphore,
     refuses: bool,
 }
 
@@ -48,22 +48,22 @@ impl Plugin for Slow {
 }
 
 impl Slow {
-    fn on(resource: &'static str) -> Self {
+    pub fn on(resource: &'static str) -> Self {
         Self { resource, arrived: watch::Sender::new(0), gate: Semaphore::new(0), refuses: false }
     }
 
-    async fn has_seen(&self, calls: usize) {
+    pub async fn has_seen(&self, calls: usize) {
         self.arrived.subscribe().wait_for(|count| *count >= calls).await.unwrap();
     }
 }
 
-async fn start<P: Plugin + 'static>(plugin: P) -> (Cluster, Arc<P>) {
+pub(super) async fn start<P: Plugin + 'static>(plugin: P) -> (Cluster, Arc<P>) {
     let (mut builder, plugin) = (Cluster::builder().manual_clock(), Arc::new(plugin));
     builder.plugins.push(Arc::clone(&plugin) as _);
     (builder.start().await.unwrap(), plugin)
 }
 
-async fn send(mut service: Service, method: &str, path: &str, body: Value) -> (u16, Value) {
+pub(super) async fn send(mut service: Service, method: &str, path: &str, body: Value) -> (u16, Value) {
     let content_type = if method == "PATCH" { "application/json-patch+json" } else { "application/json" };
     let request = Request::builder().method(method).uri(path).header("content-type", content_type);
     let body = if body.is_null() { String::new() } else { body.to_string() };
@@ -71,11 +71,11 @@ async fn send(mut service: Service, method: &str, path: &str, body: Value) -> (u
     (head.status.as_u16(), serde_json::from_slice(&body.collect().await.unwrap().to_bytes()).unwrap_or_default())
 }
 
-async fn get(cluster: &Cluster, path: &str) -> (u16, Value) {
+pub(super) async fn get(cluster: &Cluster, path: &str) -> (u16, Value) {
     send(cluster.service(), "GET", path, Value::Null).await
 }
 
-fn post(cluster: &Cluster, path: &str, body: Value) -> JoinHandle<u16> {
+pub(super) fn post(cluster: &Cluster, path: &str, body: Value) -> JoinHandle<u16> {
     let (service, path) = (cluster.service(), path.to_owned());
     tokio::spawn(async move { send(service, "POST", &path, body).await.0 })
 }
@@ -85,7 +85,7 @@ fn named(name: &str) -> Value {
 }
 
 /// It takes the deployment and ReplicaSet controllers, the scheduler and the kubelet.
-async fn roll_out_without_settling(cluster: &Cluster) {
+pub(super) async fn roll_out_without_settling(cluster: &Cluster) {
     let pod = json!({"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "a", "image": "a"}]}});
     let spec = json!({"replicas": 3, "selector": {"matchLabels": {"app": "web"}}, "template": pod});
     assert_eq!(post(cluster, DEPLOYMENTS, json!({"metadata": {"name": "web"}, "spec": spec})).await.unwrap(), 201);
