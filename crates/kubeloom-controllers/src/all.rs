@@ -44,7 +44,7 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
         register(cron_job::CronJobController::new(), account("cronjob-controller")),
         register(stateful_set::StatefulSetController::new(), account("statefulset-controller")),
         register(daemon_set::DaemonSetController::new(), account("daemon-set-controller")),
-        register(job::JobController::new(reader), account("job-controller")),
+        register(job::JobController::new(), account("job-controller")),
         register(job::TtlAfterFinished, account("ttl-after-finished-controller")),
         register(namespace::Furnisher::new(&settings.root_certificate), account("service-account-controller")),
         register(namespace::NamespaceController::new(), account("namespace-controller")),

@@ -3,7 +3,7 @@
 
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
-use kubeloom_api::time::to_the_second;
+use kubeloom_api::time::{self, to_the_second};
 use kubeloom_apiserver::Client;
 use kubeloom_kinds::conditions::{disruption, set_condition};
 use kubeloom_store::Object;
@@ -17,10 +17,11 @@ pub struct Condition {
     pub status: String,
     pub reason: String,
     pub message: String,
+    #[serde(deserialize_with = "time::optional")]
     pub last_transition_time: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "time::optional", skip_serializing_if = "Option::is_none")]
     pub last_update_time: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "time::optional", skip_serializing_if = "Option::is_none")]
     pub last_probe_time: Option<Timestamp>,
 }
 

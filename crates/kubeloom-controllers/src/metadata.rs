@@ -1,14 +1,36 @@
-//! Finalizers and owner references, as the controllers read and change them.
+//! Annotations, finalizers and owner references, as the controllers read and change them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_store::{Object, Term};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::controller::unless_gone;
+
+/// Labels or annotations.
+pub type Strings = BTreeMap<String, String>;
+
+/// The `metadata` of a view that needs its annotations.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Annotated {
+    pub annotations: Strings,
+}
+
+/// For a reader that has no other use for the object's fields.
+pub fn annotations_of(object: &Object) -> Result<Strings, Unfit> {
+    #[derive(Deserialize)]
+    struct View {
+        metadata: Annotated,
+    }
+    Ok(object.parse::<View>()?.metadata.annotations)
+}
 
 /// Filters a list in `parent`, if it has that list.
 pub fn retain(parent: &mut Value, list: &str, keep: impl Fn(&Value) -> bool) {
@@ -19,9 +41,8 @@ pub fn retain(parent: &mut Value, list: &str, keep: impl Fn(&Value) -> bool) {
 
 /// Takes `finalizer` off `object`, unless that has gone.
 pub async fn lift_finalizer(client: &Client, object: &Object, finalizer: &str) -> Result<(), Status> {
-    unless_gone(
-        client.edit(object, |object| retain(object.field("metadata"), "finalizers", |name| name != finalizer)).await,
-    )
+    let lift = |object: &mut Value| retain(object.field("metadata"), "finalizers", |name| name != finalizer);
+    unless_gone(client.edit(object, lift).await)
 }
 
 /// Removes the references to `owner` from a dependent's `metadata`.

@@ -16,8 +16,8 @@ use kubeloom_kinds::resources::{CRON_JOBS, JOBS};
 use kubeloom_store::{Change, Key, Object};
 use serde_json::{Value, json};
 
-use plan::{Notice, Plan, Run, plan};
-use view::{CronJobStatus, CronJobView, JobReference};
+use plan::{CronJob, Job, Notice, Plan, Run, plan};
+use view::{CronJobStatus, JobReference};
 
 use crate::controller::{Controller, Next, Wake, unless_gone};
 use crate::events::Recorder;
@@ -32,9 +32,9 @@ const CRON_JOB: OwnerKind = OwnerKind {
     resource: CRON_JOBS,
     api_version: "batch/v1",
     kind: "CronJob",
-    selector: |_| None,
+    selector: |_| Ok(None),
     dependents: JOBS,
-    claims: |_| false,
+    is_claimable: |_| Ok(false),
     finalizer: None,
 };
 
@@ -48,11 +48,11 @@ impl Controller for CronJobController {
         match &*change.latest().resource {
             CRON_JOBS => wake.object(change.latest()),
             JOBS => {
-                // A Job's progress is of no interest: only whose it is, and whether it is over.
+                // A Job's progress is of no interest: only whose it is, and whether it is over or cannot be read.
                 let [before, after] = [change.old(), change.current()].map(|version| {
                     let job = version?;
                     let owner = Key::new(job.namespace(), &CRON_JOB.controller_of(job)?.name);
-                    Some((owner, job.view_or_default::<JobView>().status.finish().is_some()))
+                    Some((owner, job.view::<JobView>().ok().map(|job| job.status.finish().is_some())))
                 });
                 if before != after {
                     before.into_iter().chain(after).for_each(|(owner, _)| wake.key(CRON_JOBS, owner));
@@ -65,10 +65,10 @@ impl Controller for CronJobController {
 
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
         let Some(cron) = client.get(CRON_JOBS, key) else { return Ok(Next::OnChange) };
-        let jobs = controlled_by(client, &cron, JOBS);
+        let (cron, jobs) = (CronJob::of(&cron)?, Job::all(&controlled_by(client, &cron, JOBS))?);
         let Plan { mut status, run, expired, notices, again } = plan(&cron, &jobs, now);
 
-        let cron = write_status(client, &cron, &cron.view_or_default::<CronJobView>().status, &status).await?;
+        let cron = CronJob::of(&write_status(client, &cron.object, &cron.view.status, &status).await?)?;
         for notice in notices {
             match notice {
                 Notice::Normal(reason, message) => self.events.normal(client, &cron, reason, message).await,
@@ -80,7 +80,7 @@ impl Controller for CronJobController {
         }
         if let Some(run) = run {
             self.start(client, &cron, &run, &mut status).await?;
-            write_status(client, &cron, &cron.view_or_default::<CronJobView>().status, &status).await?;
+            write_status(client, &cron.object, &cron.view.status, &status).await?;
         }
         Ok(again.map_or(Next::OnChange, Next::At))
     }
@@ -95,7 +95,7 @@ impl CronJobController {
     async fn start(
         &mut self,
         client: &Client,
-        cron: &Object,
+        cron: &CronJob,
         run: &Run,
         status: &mut CronJobStatus,
     ) -> Result<(), Status> {
@@ -104,7 +104,7 @@ impl CronJobController {
             status.active.retain(|active| active.uid != job.uid);
         }
         let job = match client.get(JOBS, &Key::new(cron.namespace(), &run.name)) {
-            // An earlier look made it, and then lost the race to write the status.
+            // An earlier look made it, but did not get to write the status.
             Some(job) if controls(cron, &job) => Some(job),
             Some(_) => None,
             None => self.create(client, cron, run).await?,
@@ -117,7 +117,7 @@ impl CronJobController {
     }
 
     /// None if the namespace is going, or the name has just been taken.
-    async fn create(&mut self, client: &Client, cron: &Object, run: &Run) -> Result<Option<Arc<Object>>, Status> {
+    async fn create(&mut self, client: &Client, cron: &CronJob, run: &Run) -> Result<Option<Arc<Object>>, Status> {
         match client.create(JOBS, new_job(cron, run)).await {
             Ok(job) => {
                 self.events.normal(client, cron, "SuccessfulCreate", format_args!("Created job {}", run.name)).await;
@@ -140,8 +140,8 @@ impl CronJobController {
     }
 }
 
-fn new_job(cron: &Object, Run { name, time, .. }: &Run) -> Value {
-    let template = &cron.view_or_default::<CronJobView>().spec.job_template;
+fn new_job(cron: &CronJob, Run { name, time, .. }: &Run) -> Value {
+    let template = &cron.view.spec.job_template;
     let mut metadata = json!({"namespace": cron.namespace(), "name": name});
     for field in ["labels", "annotations"] {
         metadata.copy_field(field, &template["metadata"]);

@@ -1,14 +1,16 @@
 //! What a CronJob makes of its Jobs, and whether it starts another.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use jiff::{Timestamp, Zoned};
-use kubeloom_store::Object;
 
 use super::timetable::Timetable;
 use super::view::{Concurrency, CronJobStatus, CronJobView, Spec};
 use crate::job::JobView;
+use crate::workload::Viewed;
+
+pub type CronJob = Viewed<CronJobView>;
+pub type Job = Viewed<JobView>;
 
 const TOO_MANY_MISSED: &str =
     "too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew";
@@ -22,7 +24,7 @@ pub struct Plan {
     pub status: CronJobStatus,
     pub run: Option<Run>,
     /// The finished Jobs that the history has no room for.
-    pub expired: Vec<Arc<Object>>,
+    pub expired: Vec<Job>,
     pub notices: Vec<Notice>,
     pub again: Option<Timestamp>,
 }
@@ -32,7 +34,7 @@ pub struct Run {
     pub name: String,
     pub time: Zoned,
     /// The active Jobs that must go first.
-    pub replaces: Vec<Arc<Object>>,
+    pub replaces: Vec<Job>,
 }
 
 /// An event's reason and message.
@@ -42,8 +44,8 @@ pub enum Notice {
 }
 
 /// `jobs` are all that `cron` controls, also those made by hand from its template.
-pub fn plan(cron: &Object, jobs: &[Arc<Object>], now: Timestamp) -> Plan {
-    let view = cron.view_or_default::<CronJobView>();
+pub fn plan(cron: &CronJob, jobs: &[Job], now: Timestamp) -> Plan {
+    let view = &cron.view;
     let mut plan = Plan { status: view.status.clone(), expired: expired(&view.spec, jobs), ..Plan::default() };
     let active = plan.review(jobs);
     if cron.deleting.is_none() && !view.spec.suspend {
@@ -61,14 +63,14 @@ pub fn plan(cron: &Object, jobs: &[Arc<Object>], now: Timestamp) -> Plan {
 
 impl Plan {
     /// Brings the status up to date with `jobs`, and gives those that stay active.
-    fn review(&mut self, jobs: &[Arc<Object>]) -> Vec<Arc<Object>> {
+    fn review(&mut self, jobs: &[Job]) -> Vec<Job> {
         let mut unseen: HashSet<_> = self.status.active.iter().map(|job| job.uid.as_str()).collect();
         let mut active = Vec::new();
         for job in jobs {
-            let (name, status) = (job.name(), &job.view_or_default::<JobView>().status);
+            let (name, status) = (job.name(), &job.view.status);
             self.status.last_successful_time = self.status.last_successful_time.max(status.completion_time);
             match (unseen.remove(job.uid.as_str()), status.finish()) {
-                (true, None) => active.push(Arc::clone(job)),
+                (true, None) => active.push(job.clone()),
                 (true, Some(finish)) => {
                     let message = format!("Saw completed job: {name}, condition: {}", finish.r#type);
                     self.notices.push(Notice::Normal("SawCompletedJob", message));
@@ -88,7 +90,7 @@ impl Plan {
         active
     }
 
-    fn follow(&mut self, timetable: Timetable, cron: &str, policy: Concurrency, active: Vec<Arc<Object>>) {
+    fn follow(&mut self, timetable: Timetable, cron: &str, policy: Concurrency, active: Vec<Job>) {
         self.again = timetable.next;
         let Some(time) = timetable.due else { return };
         if timetable.has_missed_many {
@@ -96,6 +98,8 @@ impl Plan {
         }
         // Named after its minute, a run cannot be started twice.
         let name = format!("{cron}-{}", time.timestamp().as_second() / 60);
+        // Until the status has the run, its Job is the only record of it.
+        self.expired.retain(|job| job.name() != name);
         match policy {
             _ if active.iter().any(|job| job.name() == name) => {}
             Concurrency::Forbid if !active.is_empty() => {
@@ -107,11 +111,11 @@ impl Plan {
     }
 }
 
-fn expired(spec: &Spec, jobs: &[Arc<Object>]) -> Vec<Arc<Object>> {
+fn expired(spec: &Spec, jobs: &[Job]) -> Vec<Job> {
     let oldest = |(outcome, kept): (&str, usize)| {
-        let ended_so = |job: &&Arc<Object>| job.view_or_default::<JobView>().status.holding(outcome).is_some();
+        let ended_so = |job: &&Job| job.view.status.holding(outcome).is_some();
         let mut history: Vec<_> = jobs.iter().filter(ended_so).cloned().collect();
-        history.sort_by_cached_key(|job| (job.view_or_default::<JobView>().status.start_time, job.key.clone()));
+        history.sort_by_cached_key(|job| (job.view.status.start_time, job.key.clone()));
         history.truncate(history.len().saturating_sub(kept));
         history
     };

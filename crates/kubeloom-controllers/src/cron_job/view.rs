@@ -1,6 +1,7 @@
 //! What the controller reads of a CronJob.
 
 use jiff::Timestamp;
+use kubeloom_api::time;
 use kubeloom_store::Object;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -38,7 +39,9 @@ pub enum Concurrency {
 #[serde(default, rename_all = "camelCase")]
 pub struct CronJobStatus {
     pub active: Vec<JobReference>,
+    #[serde(deserialize_with = "time::optional")]
     pub last_schedule_time: Option<Timestamp>,
+    #[serde(deserialize_with = "time::optional")]
     pub last_successful_time: Option<Timestamp>,
 }
 

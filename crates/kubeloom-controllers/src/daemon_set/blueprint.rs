@@ -2,14 +2,16 @@
 
 use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::Status;
+use kubeloom_api::view::Unfit;
 use kubeloom_store::Object;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::DAEMON_SET;
-use super::view::DaemonSetView;
-use crate::views::{NodeAffinity, NodeView, PodView, Taint, Toleration};
-use crate::workload::{REVISION_LABEL, pod_from};
+use super::view::DaemonSet;
+use crate::views::{NodeAffinity, NodeView, PodSpec, Taint, Toleration};
+use crate::workload::{Pod, REVISION_LABEL, pod_from};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const NAME_FIELD: &str = "metadata.name";
@@ -38,21 +40,23 @@ pub enum Fit {
 pub struct Blueprint {
     pub hash: CompactString,
     pod: Value,
+    /// The one node that the template names, if it does.
+    node_name: Option<String>,
     affinity: NodeAffinity,
     tolerations: Vec<Toleration>,
 }
 
 impl Blueprint {
     /// `hash` is that of the revision that holds the set's template.
-    pub fn of(set: &Object, hash: &str) -> Self {
-        let view = set.view_or_default::<DaemonSetView>();
-        let mut pod = pod_from(&view.spec.template, &DAEMON_SET, set);
+    pub fn of(set: &DaemonSet, hash: &str) -> Result<Self, Status> {
+        let (view, placement) = (&set.view, &set.view.spec.template.view.spec);
+        let mut pod = pod_from(&view.spec.template.whole, &DAEMON_SET, set);
         let labels = pod.field("metadata").field("labels");
         labels.set(REVISION_LABEL, hash);
         if let Some(generation) = view.metadata.annotations.get(TEMPLATE_GENERATION) {
             labels.set("pod-template-generation", generation.as_str());
         }
-        let on_host_network = pod["spec"]["hostNetwork"].flag().then_some(TOLERATED_ON_HOST_NETWORK);
+        let on_host_network = placement.host_network.then_some(TOLERATED_ON_HOST_NETWORK);
         for (state, effect) in TOLERATED.into_iter().chain(on_host_network) {
             let toleration =
                 json!({"key": format!("node.kubernetes.io/{state}"), "operator": "Exists", "effect": effect});
@@ -63,22 +67,23 @@ impl Blueprint {
                 None => tolerations.push(toleration),
             }
         }
-        let tolerations = Vec::deserialize(&pod["spec"]["tolerations"]).unwrap_or_default();
-        Self { hash: hash.into(), affinity: NodeAffinity::of(&pod["spec"]).unwrap_or_default(), tolerations, pod }
+        let (node_name, spec) =
+            (placement.node_name.clone(), PodSpec::deserialize(&pod["spec"]).map_err(Status::internal)?);
+        Ok(Self { hash: hash.into(), node_name, affinity: spec.node_affinity(), tolerations: spec.tolerations, pod })
     }
 
-    pub fn fit(&self, node: &Object) -> Fit {
-        let view = node.view_or_default::<NodeView>();
+    pub fn fit(&self, node: &Object) -> Result<Fit, Unfit> {
+        let view = node.view::<NodeView>()?;
         let tolerates = |taint: &Taint| self.tolerations.iter().any(|own| own.covers(taint));
         let repels = |effect| view.taints.iter().any(|taint| taint.effect == effect && !tolerates(taint));
-        let is_named = self.pod["spec"]["nodeName"].as_str().is_none_or(|name| name == node.name());
-        if !is_named || !self.affinity.selects(node) || repels("NoExecute") {
+        let is_named = self.node_name.as_ref().is_none_or(|name| name == node.name());
+        Ok(if !is_named || !self.affinity.selects(node) || repels("NoExecute") {
             Fit::Barred
         } else if repels("NoSchedule") {
             Fit::Tolerated
         } else {
             Fit::Wanted
-        }
+        })
     }
 
     /// The pod for `node`. The scheduler binds it, held to that node by an affinity that replaces the template's.
@@ -92,14 +97,15 @@ impl Blueprint {
 }
 
 /// The node that a daemon is on, or is meant for.
-pub fn node_of(pod: &Object) -> Option<CompactString> {
-    let view = pod.view_or_default::<PodView>();
-    if !view.node.is_empty() {
-        return Some(view.node.clone());
+pub fn node_of(pod: &Pod) -> Result<Option<CompactString>, Unfit> {
+    if !pod.view.node.is_empty() {
+        return Ok(Some(pod.view.node.clone()));
     }
-    let affinity = pod.at("spec.affinity.nodeAffinity");
-    let mut fields =
-        affinity[REQUIRED]["nodeSelectorTerms"].items().iter().flat_map(|term| term["matchFields"].items());
-    let named = fields.find(|field| field["key"] == NAME_FIELD && field["operator"] == "In")?;
-    Some(named["values"].items().first()?.text().into())
+    let affinity = pod.parse::<Unbound>()?.spec.node_affinity();
+    Ok(affinity.required.names().and_then(|mut names| names.pop_first()).map(Into::into))
+}
+
+#[derive(Deserialize)]
+struct Unbound {
+    spec: PodSpec,
 }

@@ -1,17 +1,17 @@
 //! A DaemonSet's pods, by node.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use compact_str::CompactString;
+use kubeloom_api::view::Unfit;
 use kubeloom_store::Object;
 
 use super::blueprint::node_of;
-use crate::workload::{Census, REVISION_LABEL};
+use crate::workload::{Census, Pod, REVISION_LABEL};
 
 #[derive(Default)]
 pub struct Daemons {
-    by_node: HashMap<CompactString, Vec<Arc<Object>>>,
+    by_node: HashMap<CompactString, Vec<Pod>>,
     by_hash: HashMap<CompactString, usize>,
 }
 
@@ -21,21 +21,22 @@ pub fn hash_of(object: &Object) -> &str {
 }
 
 impl Census for Daemons {
-    fn enter(&mut self, pod: &Arc<Object>) {
-        *self.by_hash.entry(hash_of(pod).into()).or_default() += 1;
-        if let Some(node) = node_of(pod) {
-            self.by_node.entry(node).or_default().push(Arc::clone(pod));
+    fn enter(&mut self, pod: &Pod) -> Result<(), Unfit> {
+        if let Some(node) = node_of(pod)? {
+            self.by_node.entry(node).or_default().push(pod.clone());
         }
+        *self.by_hash.entry(hash_of(pod).into()).or_default() += 1;
+        Ok(())
     }
 
-    fn leave(&mut self, pod: &Arc<Object>) {
+    fn leave(&mut self, pod: &Pod) -> Result<(), Unfit> {
         if let Some(count) = self.by_hash.get_mut(hash_of(pod)) {
             *count -= 1;
             if *count == 0 {
                 self.by_hash.remove(hash_of(pod));
             }
         }
-        if let Some(node) = node_of(pod)
+        if let Some(node) = node_of(pod)?
             && let Some(pods) = self.by_node.get_mut(&node)
         {
             pods.retain(|other| other.key != pod.key);
@@ -43,6 +44,7 @@ impl Census for Daemons {
                 self.by_node.remove(&node);
             }
         }
+        Ok(())
     }
 }
 
@@ -51,7 +53,7 @@ impl Daemons {
         self.by_node.keys()
     }
 
-    pub fn on(&self, node: &str) -> &[Arc<Object>] {
+    pub fn on(&self, node: &str) -> &[Pod] {
         self.by_node.get(node).map_or(&[], Vec::as_slice)
     }
 

@@ -1,11 +1,11 @@
 //! The plans for all the nodes of one DaemonSet. Only those of the nodes where something has changed are made again.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::mem;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::time::after;
+use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::Reader;
 use kubeloom_kinds::resources::NODES;
 use kubeloom_store::Key;
@@ -24,7 +24,7 @@ const LONGEST_BACKOFF: i64 = 900;
 pub struct Fleet {
     pub blueprint: Blueprint,
     /// The nodes whose plans are out of date.
-    pub stale: HashSet<CompactString>,
+    pub stale: BTreeSet<CompactString>,
     plans: HashMap<CompactString, Plan>,
     counts: HashMap<Mark, i64>,
     repairs: BTreeMap<CompactString, Step>,
@@ -50,12 +50,13 @@ impl Fleet {
     }
 
     /// Plans anew for the nodes that have changed, and for those whose plans have run out.
-    pub fn refresh(&mut self, spec: &Spec, daemons: &Daemons, reader: &Reader, now: Timestamp) {
+    pub fn refresh(&mut self, spec: &Spec, daemons: &Daemons, reader: &Reader, now: Timestamp) -> Result<(), Unfit> {
         self.stale.extend(self.expiries.iter().take_while(|(time, _)| *time <= now).map(|(_, node)| node.clone()));
-        for node in mem::take(&mut self.stale) {
-            self.forget(&node);
+        while let Some(node) = self.stale.first().cloned() {
             let found = reader.get(NODES, &Key::new("", &node));
-            let fit = found.as_ref().map_or(Fit::Barred, |node| self.blueprint.fit(node));
+            let fit = found.as_ref().map_or(Ok(Fit::Barred), |node| self.blueprint.fit(node))?;
+            self.stale.pop_first();
+            self.forget(&node);
             if fit == Fit::Barred {
                 self.failures.remove(&node);
             }
@@ -67,6 +68,7 @@ impl Fleet {
             }
             self.remember(node, plan);
         }
+        Ok(())
     }
 
     /// A batch of what is to be done now, by node.

@@ -7,11 +7,11 @@ mod plan;
 mod view;
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::{CONTROLLER_REVISIONS, DAEMON_SETS, NODES, PODS};
@@ -21,20 +21,23 @@ use blueprint::{Blueprint, node_of};
 use census::{Daemons, hash_of};
 use fleet::Fleet;
 use plan::Step;
-use view::{DaemonSetStatus, DaemonSetView};
+use view::{DaemonSet, DaemonSetStatus, DaemonSetView};
 
 use crate::controller::{Controller, Next, Wake};
 use crate::events::Recorder;
-use crate::views::{NodeView, Phase, PodView};
-use crate::workload::{Claims, History, OwnerKind, PodWriter, REVISION_LABEL, Rosters, write_status};
+use crate::views::{NodeView, Phase};
+use crate::workload::{
+    ControllerRefManager, History, OwnerKind, Pod, PodWriter, REVISION_LABEL, Revision, Rosters, label_selector,
+    write_status,
+};
 
 const DAEMON_SET: OwnerKind = OwnerKind {
     resource: DAEMON_SETS,
     api_version: "apps/v1",
     kind: "DaemonSet",
-    selector: |set| LabelSelector::from_object(&set.view_or_default::<DaemonSetView>().spec.selector).ok(),
+    selector: |set| label_selector(&set.view::<DaemonSetView>()?.spec.selector),
     dependents: PODS,
-    claims: |_| true,
+    is_claimable: |_| Ok(true),
     finalizer: None,
 };
 
@@ -42,8 +45,8 @@ const OWNER_OF_REVISIONS: OwnerKind = OwnerKind { dependents: CONTROLLER_REVISIO
 
 pub struct DaemonSetController {
     events: Recorder,
-    pods: Claims,
-    revisions: Claims,
+    pods: ControllerRefManager,
+    revisions: ControllerRefManager,
     rosters: Rosters<Daemons>,
     fleets: HashMap<Key, Fleet>,
 }
@@ -51,10 +54,10 @@ pub struct DaemonSetController {
 #[async_trait(?Send)]
 impl Controller for DaemonSetController {
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
-        let (reader, object) = (reader, change.latest());
+        let object = change.latest();
         self.pods.observe(reader, change, wake);
         self.revisions.observe(reader, change, wake);
-        self.rosters.observe(change);
+        self.rosters.observe(change)?;
         let versions = [change.old(), change.current()];
         match &*object.resource {
             DAEMON_SETS => {
@@ -73,8 +76,10 @@ impl Controller for DaemonSetController {
                 for pod in versions.into_iter().flatten() {
                     if let Some(owner) = DAEMON_SET.controller_of(pod)
                         && let Some(fleet) = self.fleets.get_mut(&Key::new(pod.namespace(), &owner.name))
+ // One that cannot be read is on no node in the census, which fails the set's next look.
+ && let Ok(node) = Pod::of(pod).and_then(|pod| node_of(&pod))
                     {
-                        fleet.stale.extend(node_of(pod));
+                        fleet.stale.extend(node);
                     }
                 }
             }
@@ -86,17 +91,20 @@ impl Controller for DaemonSetController {
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
         let settled = self.pods.settle(client, key).await?.and(self.revisions.settle(client, key).await?);
         let Some(set) = settled.filter(|set| set.deleting.is_none()) else { return Ok(Next::OnChange) };
-        let DaemonSetView { spec, status: old, .. } = &*set.view_or_default();
+        let set = DaemonSet::of(&set)?;
+        let DaemonSetView { spec, status: old, .. } = &*set.view;
         let mut status = DaemonSetStatus { observed_generation: set.generation, ..old.clone() };
         let latest = self.keep_history(client, &set, &mut status.collision_count).await?;
 
-        let (client, daemons, hash) = (client, self.rosters.of(&set), hash_of(&latest));
+        let (daemons, hash) = (self.rosters.of(&set)?, hash_of(&latest));
         if self.fleets.get(key).is_some_and(|fleet| fleet.blueprint.hash != hash) {
             self.fleets.remove(key);
         }
-        let fleet =
-            self.fleets.entry(key.clone()).or_insert_with(|| Fleet::new(Blueprint::of(&set, hash), daemons, client));
-        fleet.refresh(spec, daemons, client, now);
+        let fleet = match self.fleets.entry(key.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(Fleet::new(Blueprint::of(&set, hash)?, daemons, client)),
+        };
+        fleet.refresh(spec, daemons, client, now)?;
         let mut pods = PodWriter { client, events: &mut self.events, owner: &set };
         let mut outcome = Ok(());
         for (node, step) in &fleet.steps(spec) {
@@ -106,7 +114,7 @@ impl Controller for DaemonSetController {
             }
         }
         let next = fleet.report(&mut status);
-        write_status(client, &set, old, &status).await?;
+        write_status(client, &set.object, old, &status).await?;
         outcome.map(|()| next)
     }
 }
@@ -115,8 +123,8 @@ impl DaemonSetController {
     pub fn new() -> Self {
         Self {
             events: Recorder::new("daemonset-controller"),
-            pods: Claims::new(&DAEMON_SET),
-            revisions: Claims::new(&OWNER_OF_REVISIONS),
+            pods: ControllerRefManager::new(&DAEMON_SET),
+            revisions: ControllerRefManager::new(&OWNER_OF_REVISIONS),
             rosters: Rosters::new(&DAEMON_SET),
             fleets: HashMap::new(),
         }
@@ -126,13 +134,13 @@ impl DaemonSetController {
     async fn keep_history(
         &self,
         client: &Client,
-        set: &Object,
+        set: &DaemonSet,
         collisions: &mut Option<i32>,
-    ) -> Result<Arc<Object>, Status> {
-        let spec = &set.view_or_default::<DaemonSetView>().spec;
-        let history = History::of(set, &DAEMON_SET, client);
-        let latest = history.record(&spec.template, REVISION_LABEL, collisions).await?;
-        let has_pods = |revision: &Object| self.rosters.of(set).any_has_hash(hash_of(revision));
+    ) -> Result<Revision, Status> {
+        let (spec, daemons) = (&set.view.spec, self.rosters.of(set)?);
+        let history = History::of(set, &DAEMON_SET, client)?;
+        let latest = history.record(&spec.template.whole, REVISION_LABEL, collisions).await?;
+        let has_pods = |revision: &Object| daemons.any_has_hash(hash_of(revision));
         let lingering = history.revisions().filter(|revision| revision.uid != latest.uid && has_pods(revision)).count();
         let limit = spec.revision_history_limit.saturating_sub(lingering);
         history.prune(limit, |revision| revision.uid == latest.uid || has_pods(revision)).await?;
@@ -143,7 +151,8 @@ impl DaemonSetController {
 /// Whether a node before and after a change suits the same daemons.
 fn is_same_place(versions: [Option<&Arc<Object>>; 2]) -> bool {
     let [Some(old), Some(new)] = versions else { return false };
-    old.labels == new.labels && old.view_or_default::<NodeView>().taints == new.view_or_default::<NodeView>().taints
+    let views = (old.view::<NodeView>(), new.view::<NodeView>());
+    old.labels == new.labels && matches!(views, (Ok(old), Ok(new)) if old.taints == new.taints)
 }
 
 async fn take(
@@ -154,7 +163,7 @@ async fn take(
     now: Timestamp,
 ) -> Result<(), Status> {
     let Step::Delete(pod) = step else { return pods.create([fleet.blueprint.pod_for(node)]).await };
-    match pod.view_or_default::<PodView>().phase {
+    match pod.view.phase {
         Phase::Failed => {
             let message = format_args!("Found failed daemon pod {} on node {node}, will try to kill it", pod.key);
             pods.events.warning(pods.client, pods.owner, "FailedDaemonPod", message).await;

@@ -1,20 +1,17 @@
 //! What one node needs of a DaemonSet, and what it adds to the set's counts.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
-use kubeloom_store::Object;
 
 use super::blueprint::Fit;
 use super::census::hash_of;
 use super::view::{Replacement, Spec};
-use crate::views::{Phase, PodView};
-use crate::workload::is_active;
+use crate::views::Phase;
+use crate::workload::Pod;
 
 #[derive(Clone)]
 pub enum Step {
     Create,
-    Delete(Arc<Object>),
+    Delete(Pod),
 }
 
 /// Something that is true of a node, and is counted over all of them.
@@ -53,16 +50,13 @@ pub struct Post<'a> {
 }
 
 impl Post<'_> {
-    pub fn plan(&self, pods: &[Arc<Object>]) -> Plan {
+    pub fn plan(&self, pods: &[Pod]) -> Plan {
         // One that has ended and is being deleted is as good as gone.
-        let mut pods: Vec<_> =
-            pods.iter().filter(|pod| pod.deleting.is_none() || !pod.view_or_default::<PodView>().has_ended()).collect();
+        let mut pods: Vec<_> = pods.iter().filter(|pod| pod.deleting.is_none() || !pod.view.has_ended()).collect();
         // Within one second, it is the outdated pod that came first.
-        pods.sort_by_key(|&pod| {
-            (pod.view_or_default::<PodView>().node.is_empty(), pod.created, self.is_updated(pod), &pod.key)
-        });
+        pods.sort_by_key(|&pod| (pod.view.node.is_empty(), pod.created, self.is_updated(pod), &pod.key));
         let (new, old): (Vec<_>, Vec<_>) =
-            pods.iter().copied().filter(|pod| is_active(pod)).partition(|pod| self.is_updated(pod));
+            pods.iter().copied().filter(|pod| pod.is_active()).partition(|pod| self.is_updated(pod));
         let times = pods.iter().filter_map(|pod| self.available_at(pod)).chain(self.backoff);
         let mut plan = Plan {
             marks: self.marks(pods.first().copied()),
@@ -76,13 +70,13 @@ impl Post<'_> {
         plan
     }
 
-    fn marks(&self, oldest: Option<&Arc<Object>>) -> Vec<Mark> {
+    fn marks(&self, oldest: Option<&Pod>) -> Vec<Mark> {
         match (self.fit, oldest) {
             (Fit::Wanted, None) => vec![Mark::Desired],
             (Fit::Wanted, Some(pod)) => {
                 let earned = [
                     self.is_updated(pod).then_some(Mark::Updated),
-                    pod.view_or_default::<PodView>().ready.then_some(Mark::Ready),
+                    pod.view.ready.then_some(Mark::Ready),
                     self.is_available(pod).then_some(Mark::Available),
                 ];
                 [Mark::Desired, Mark::Scheduled].into_iter().chain(earned.into_iter().flatten()).collect()
@@ -93,19 +87,19 @@ impl Post<'_> {
     }
 
     /// Leaves the node with its oldest pod or, if the set surges, its oldest of each of old and new.
-    fn repair(&self, pods: &[&Arc<Object>]) -> Option<Step> {
+    fn repair(&self, pods: &[&Pod]) -> Option<Step> {
         let surges = self.spec.replacement() == Replacement::CreateFirst;
         let mut kept = Vec::new();
         for &pod in pods.iter().filter(|pod| pod.deleting.is_none()) {
             let role = surges && self.is_updated(pod);
-            let stays = match pod.view_or_default::<PodView>().phase {
+            let stays = match pod.view.phase {
                 _ if self.fit == Fit::Barred => false,
                 Phase::Failed if self.backoff.is_some_and(|until| until > self.now) => continue,
                 Phase::Failed | Phase::Succeeded => false,
                 _ => !kept.contains(&role),
             };
             if !stays {
-                return Some(Step::Delete(Arc::clone(pod)));
+                return Some(Step::Delete(pod.clone()));
             }
             kept.push(role);
         }
@@ -114,8 +108,8 @@ impl Post<'_> {
     }
 
     /// Adds the node's part in a rolling update. An old pod that is not available has nothing to lose by it.
-    fn roll(&self, old: &[&Arc<Object>], new: &[&Arc<Object>], plan: &mut Plan) {
-        let delete = |pod: &Arc<Object>| Some(Step::Delete(Arc::clone(pod)));
+    fn roll(&self, old: &[&Pod], new: &[&Pod], plan: &mut Plan) {
+        let delete = |pod: &Pod| Some(Step::Delete(pod.clone()));
         let (is_unsettled, repair, update) = match (self.spec.replacement(), old, new) {
             (Replacement::OnDelete, ..) => return,
             (Replacement::DeleteFirst, [], [new]) => (!self.is_available(new), None, None),
@@ -125,9 +119,7 @@ impl Post<'_> {
             (Replacement::CreateFirst, [_], []) if self.fit != Fit::Wanted => return,
             (Replacement::CreateFirst, [old], []) if self.is_available(old) => (false, None, Some(Step::Create)),
             (Replacement::CreateFirst, [_], []) => (false, Some(Step::Create), None),
-            (Replacement::CreateFirst, [old], [new])
-                if self.is_available(new) || !old.view_or_default::<PodView>().ready =>
-            {
+            (Replacement::CreateFirst, [old], [new]) if self.is_available(new) || !old.view.ready => {
                 (true, delete(old), None)
             }
             _ => (true, None, None),
@@ -137,15 +129,15 @@ impl Post<'_> {
         plan.update = update.filter(|_| plan.repair.is_none());
     }
 
-    fn is_updated(&self, pod: &Object) -> bool {
+    fn is_updated(&self, pod: &Pod) -> bool {
         hash_of(pod) == self.hash
     }
 
-    fn available_at(&self, pod: &Object) -> Option<Timestamp> {
-        pod.view_or_default::<PodView>().available_at(self.spec.min_ready_seconds)
+    fn available_at(&self, pod: &Pod) -> Option<Timestamp> {
+        pod.view.available_at(self.spec.min_ready_seconds)
     }
 
-    fn is_available(&self, pod: &Object) -> bool {
+    fn is_available(&self, pod: &Pod) -> bool {
         self.available_at(pod).is_some_and(|time| time <= self.now)
     }
 }

@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::replicas::Annotated;
-use crate::workload::Strategy;
+use crate::metadata::Annotated;
+use crate::workload::{Strategy, Template, Viewed};
+
+pub type DaemonSet = Viewed<DaemonSetView>;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -18,10 +20,23 @@ pub struct DaemonSetView {
 #[serde(default, rename_all = "camelCase")]
 pub struct Spec {
     pub selector: Value,
-    pub template: Value,
+    pub template: Template<TemplateView>,
     pub min_ready_seconds: i64,
     pub revision_history_limit: usize,
     update_strategy: Strategy,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct TemplateView {
+    pub spec: Placement,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Placement {
+    pub node_name: Option<String>,
+    pub host_network: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

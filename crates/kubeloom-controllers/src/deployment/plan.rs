@@ -2,15 +2,13 @@
 
 use std::cmp::Reverse;
 
-use serde_json::Value;
-
-use super::revision::{DESIRED_REPLICAS, MAX_REPLICAS};
+use super::revision::{DESIRED_REPLICAS, MAX_REPLICAS, NewSet};
 use super::view::{Rollout, Set};
-use crate::workload::Strings;
+use crate::metadata::Strings;
 
 pub enum Step {
     Rest,
-    Create(Value),
+    Create(NewSet),
     /// Brings the new set's annotations and `minReadySeconds` into line with the Deployment.
     Align(Set, Strings),
     Resize(Sizes),

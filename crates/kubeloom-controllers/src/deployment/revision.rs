@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::DEPLOYMENT;
 use super::view::{Rollout, Set, Spec};
-use crate::workload::{Strings, template_hash};
+use crate::metadata::Strings;
+use crate::workload::template_hash;
 
 pub const REVISION: &str = "deployment.kubernetes.io/revision";
 /// The Deployment's size when the set was last resized...
@@ -26,6 +27,13 @@ const HASH_LABEL: &str = "pod-template-hash";
 const MAX_HISTORY_LENGTH: usize = 2000;
 const MAX_NAME_LENGTH: usize = 253;
 
+/// A ReplicaSet to create.
+pub struct NewSet {
+    pub name: String,
+    pub size: i64,
+    pub manifest: Value,
+}
+
 /// Whether two pod templates differ in nothing but their hash label.
 pub fn same_template(left: &Value, right: &Value) -> bool {
     fn except<'a>(map: &'a Value, skipped: &'a str) -> impl Iterator<Item = (&'a str, &'a Value)> {
@@ -45,20 +53,26 @@ pub fn set_size(set: &mut Value, size: i64, deployment: &Spec) {
     annotations.set(MAX_REPLICAS, deployment.most_pods().to_string());
 }
 
+impl Set {
+    pub fn was_rolled_back_to(&self) -> bool {
+        self.view.metadata.annotations.contains_key(HISTORY)
+    }
+}
+
 impl Rollout<'_> {
     /// The ReplicaSet for the Deployment's template.
-    pub fn new_set(&self, size: i64) -> Value {
+    pub fn new_set(&self, size: i64) -> NewSet {
         let spec = &self.deployment.spec;
         let hash = template_hash(&spec.template, self.deployment.status.collision_count);
         let (mut template, mut selector) = (spec.template.clone(), spec.selector.clone());
         template.field("metadata").field("labels").set(HASH_LABEL, hash.as_str());
         selector.field("matchLabels").set(HASH_LABEL, hash.as_str());
         let name = self.object.name();
-        let prefix = &name[..name.floor_char_boundary(MAX_NAME_LENGTH - 1 - hash.len())];
+        let name = format!("{}-{hash}", &name[..name.floor_char_boundary(MAX_NAME_LENGTH - 1 - hash.len())]);
         let mut set = json!({
             "metadata": {
                 "namespace": self.object.namespace(),
-                "name": format!("{prefix}-{hash}"),
+                "name": name,
                 "labels": template["metadata"]["labels"],
                 "annotations": self.annotations_of_new_set(),
             },
@@ -66,7 +80,7 @@ impl Rollout<'_> {
         });
         DEPLOYMENT.mark(set.field("metadata"), self.object);
         set_size(&mut set, size, spec);
-        set
+        NewSet { name, size, manifest: set }
     }
 
     /// What the new set's annotations should be: its own, the Deployment's, and the highest revision.

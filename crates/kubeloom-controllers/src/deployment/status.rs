@@ -11,12 +11,29 @@ use crate::replicas::{REPLICA_FAILURE, SetStatus};
 const PROGRESSING: &str = "Progressing";
 const COMPLETE: &str = "NewReplicaSetAvailable";
 const PAUSED: &str = "DeploymentPaused";
+const RESUMED: &str = "DeploymentResumed";
 const TIMED_OUT: &str = "ProgressDeadlineExceeded";
 
 impl DeploymentStatus {
     /// Sets `Progressing`, unless it has this status and reason already.
     pub fn set_progress(&mut self, status: &str, reason: &str, message: String, now: Timestamp) {
         self.set(Condition::new(PROGRESSING, status, reason, message, now));
+    }
+
+    /// Sets `Progressing` to say that the ReplicaSet of this name has been created.
+    pub fn note_creation(&mut self, set: &str, now: Timestamp) {
+        self.set_progress("True", "NewReplicaSetCreated", format!("Created new replica set {set:?}"), now);
+    }
+
+    /// Whether `Progressing` was last written before the `new` set was created. Those are two writes, and without the
+    /// second the end of the last rollout would pass for the end of this one.
+    fn predates(&self, new: &Set) -> bool {
+        self.progress().is_some_and(|progress| {
+            progress.reason != RESUMED
+                && progress.last_update_time <= Some(new.object.created)
+                && !progress.message.contains(&format!("{:?}", new.object.name()))
+                && !new.was_rolled_back_to()
+        })
     }
 
     fn progress(&self) -> Option<&Condition> {
@@ -109,11 +126,12 @@ impl Rollout<'_> {
             return Next::OnChange;
         }
         match (status.progress_reason(), &self.new) {
-            (PAUSED, _) => status.set_progress("Unknown", "DeploymentResumed", "Deployment is resumed".into(), now),
+            (PAUSED, _) => status.set_progress("Unknown", RESUMED, "Deployment is resumed".into(), now),
             ("", Some(new)) => {
                 let message = format!("Found new replica set {:?}", new.object.name());
                 status.set_progress("True", "FoundNewReplicaSet", message, now);
             }
+            (_, Some(new)) if status.predates(new) => status.note_creation(new.object.name(), now),
             // Once a rollout is over, neither scaling nor the loss of a pod starts the deadline again.
             (COMPLETE, _) if status.replicas == status.updated_replicas => return Next::OnChange,
             _ => {}

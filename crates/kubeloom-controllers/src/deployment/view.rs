@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::condition::Condition;
-use crate::replicas::{Annotated, SetView};
+use crate::metadata::Annotated;
+use crate::replicas::SetView;
 use crate::workload::Strategy;
 
 /// As a deadline or a history limit, this means that there is none.

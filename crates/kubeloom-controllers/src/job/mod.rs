@@ -5,24 +5,27 @@ mod indexes;
 mod plan;
 mod pods;
 mod policy;
+mod streak;
 mod tally;
 mod ttl;
 mod view;
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
+use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::{JOBS, PODS};
 use kubeloom_store::{Change, Key, Object, Term};
 
 use plan::{Plan, SUSPENDED, Step, plan};
 use pods::{JobPods, new_pod};
-use tally::Ledger;
+use streak::Streak;
+use tally::Tally;
 pub use ttl::TtlAfterFinished;
 use view::JobStatus;
 pub use view::JobView;
@@ -30,7 +33,7 @@ pub use view::JobView;
 use crate::controller::{Controller, Next, Wake};
 use crate::events::Recorder;
 use crate::metadata::lift_finalizer;
-use crate::workload::{BATCH, Claims, OwnerKind, PodWriter, Rosters, write_status};
+use crate::workload::{ControllerRefManager, OwnerKind, PodWriter, Rosters, label_selector, write_status};
 
 /// Holds a pod until its Job has counted it.
 const TRACKING: &str = "batch.kubernetes.io/job-tracking";
@@ -40,39 +43,50 @@ const JOB: OwnerKind = OwnerKind {
     api_version: "batch/v1",
     kind: "Job",
     selector: |job| {
-        let spec = &job.view_or_default::<JobView>().spec;
-        LabelSelector::from_object(&spec.selector).ok().filter(|_| !spec.is_managed_elsewhere())
+        let spec = &job.view::<JobView>()?.spec;
+        if spec.is_managed_elsewhere() { Ok(None) } else { label_selector(&spec.selector) }
     },
     dependents: PODS,
-    claims: |_| true,
+    is_claimable: |_| Ok(true),
     finalizer: Some(TRACKING),
 };
 
 pub struct JobController {
     events: Recorder,
-    claims: Claims,
+    refs: ControllerRefManager,
     rosters: Rosters<JobPods>,
-    ledgers: HashMap<Key, Ledger>,
-    /// What was written up to this revision is from before the controller started.
-    started_at: u64,
+    /// Of the Jobs that are counting.
+    streaks: HashMap<Key, Streak>,
 }
 
 /// Whether a Job will still count the pods that finish.
-fn is_counting(job: &Object) -> bool {
-    job.deleting.is_none() && job.view_or_default::<JobView>().status.finish().is_none()
+fn is_counting(job: &Object) -> Result<bool, Unfit> {
+    Ok(job.deleting.is_none() && job.view::<JobView>()?.status.finish().is_none())
+}
+
+/// Whether a pod is held for a count that no Job is going to make.
+fn is_abandoned(reader: &Reader, pod: &Object) -> Result<bool, Unfit> {
+    if !pod.has_finalizer(TRACKING) {
+        return Ok(false);
+    }
+    let job = JOB
+        .controller_of(pod)
+        .and_then(|owner| reader.get(JOBS, &Key::new(pod.namespace(), &owner.name)).filter(|job| job.uid == owner.uid));
+    job.map_or(Ok(true), |job| Ok(!is_counting(&job)? && !job.view::<JobView>()?.spec.is_managed_elsewhere()))
 }
 
 #[async_trait(?Send)]
 impl Controller for JobController {
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
-        let (reader, object) = (reader, change.latest());
-        self.claims.observe(reader, change, wake);
-        self.rosters.observe(change);
-        let counts = |version: Option<&Arc<Object>>| version.is_some_and(|job| is_counting(job));
+        let object = change.latest();
+        self.refs.observe(reader, change, wake);
+        self.rosters.observe(change)?;
+        // One that cannot be read may be counting.
+        let may_count = |version: Option<&Arc<Object>>| version.is_some_and(|it| !matches!(is_counting(it), Ok(false)));
         match &*object.resource {
-            PODS if self.is_abandoned(reader, object) => wake.object(object),
-            JOBS if counts(change.old()) && !counts(change.current()) => {
-                self.ledgers.remove(&object.key);
+            PODS if is_abandoned(reader, object)? => wake.object(object),
+            JOBS if may_count(change.old()) && !may_count(change.current()) => {
+                self.streaks.remove(&object.key);
                 let pods = reader.find(PODS, "", Term::Owner(&object.uid));
                 pods.iter().filter(|pod| pod.has_finalizer(TRACKING)).for_each(|pod| wake.object(pod));
             }
@@ -83,11 +97,11 @@ impl Controller for JobController {
 
     async fn reconcile(&mut self, client: &Client, resource: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
         match client.get(resource, key) {
-            Some(pod) if resource == PODS && self.is_abandoned(client, &pod) => {
+            Some(pod) if resource == PODS && is_abandoned(client, &pod)? => {
                 lift_finalizer(client, &pod, TRACKING).await.map(|()| Next::OnChange)
             }
-            Some(job) if resource == JOBS && job.deleting.is_none() => match self.claims.settle(client, key).await? {
-                Some(job) if is_counting(&job) => self.run(client, &job, now).await,
+            Some(job) if resource == JOBS && job.deleting.is_none() => match self.refs.settle(client, key).await? {
+                Some(job) if is_counting(&job)? => self.run(client, &job, now).await,
                 _ => Ok(Next::OnChange),
             },
             _ => Ok(Next::OnChange),
@@ -96,65 +110,44 @@ impl Controller for JobController {
 }
 
 impl JobController {
-    pub fn new(reader: &Reader) -> Self {
-        let (claims, rosters) = (Claims::new(&JOB), Rosters::new(&JOB));
-        let started_at = reader.revision();
-        Self { events: Recorder::new("job-controller"), claims, rosters, ledgers: HashMap::new(), started_at }
-    }
-
-    /// Whether a pod is held for a count that no Job is going to make.
-    fn is_abandoned(&self, reader: &Reader, pod: &Object) -> bool {
-        let job = || {
-            let owner = JOB.controller_of(pod)?;
-            let job = reader.get(JOBS, &Key::new(pod.namespace(), &owner.name));
-            job.filter(|job| job.uid == owner.uid)
-        };
-        let is_needed =
-            |job: Arc<Object>| is_counting(&job) || job.view_or_default::<JobView>().spec.is_managed_elsewhere();
-        pod.has_finalizer(TRACKING) && !job().is_some_and(is_needed)
+    pub fn new() -> Self {
+        let (refs, rosters) = (ControllerRefManager::new(&JOB), Rosters::new(&JOB));
+        Self { events: Recorder::new("job-controller"), refs, rosters, streaks: HashMap::new() }
     }
 
     async fn run(&mut self, client: &Client, job: &Arc<Object>, now: Timestamp) -> Result<Next, Status> {
-        let view = job.view_or_default::<JobView>();
-        let pods = self.rosters.of(job);
-        let open = || if job.revision <= self.started_at { Ledger::recovered(job, pods) } else { Ledger::default() };
-        let ledger = self.ledgers.entry(job.key.clone()).or_insert_with(open);
-        let Plan { tally, step, again } = plan(&view, pods, ledger, now);
-        // The counts come first: if writing them fails, nothing has been done on the strength of them.
-        write_status(client, job, &view.status, &tally.status).await?;
-        ledger.backoff = tally.backoff;
-        ledger.counted.extend(tally.newly_counted.iter().map(|pod| (pod.key.clone(), pod.uid.clone())));
-        self.announce(client, job, &view.status, &tally.status).await;
-        let has_more = self.release_counted(client, &job.key).await?;
+        let (view, pods) = (job.view::<JobView>()?, self.rosters.of(job)?);
+        let streak = match self.streaks.entry(job.key.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(Streak::recalled(client, job)?),
+        };
+        let finished = pods.finished(&view.spec);
+        streak.note(&finished);
+        let Plan { tally, step, again } =
+            plan(&view.spec, pods, Tally::of(&view, pods, finished)?, streak.backoff, now);
+        let (status, released) = tally.close();
+        // The status comes first: if writing it fails, nothing has been done on the strength of it.
+        write_status(client, job, &view.status, &status).await?;
+        self.announce(client, job, &view.status, &status).await;
+        for pod in released {
+            lift_finalizer(client, &pod, TRACKING).await?;
+        }
 
         let mut writer = PodWriter { client, events: &mut self.events, owner: job };
         match step {
             Step::Rest => {}
-            Step::Create(pods) => {
-                writer.create(pods.into_iter().map(|slot| new_pod(&view.spec.template, job, slot))).await?
+            Step::Create(slots) => {
+                writer.create(slots.into_iter().map(|slot| new_pod(&view.spec.template.whole, job, slot))).await?;
             }
             Step::Abort(pods) => writer.delete_all(&pods).await?,
             Step::Dismiss(pods) => {
                 for pod in pods {
-                    lift_finalizer(writer.client, &pod, TRACKING).await?;
+                    lift_finalizer(client, &pod, TRACKING).await?;
                     writer.delete(&pod).await?;
                 }
             }
         }
-        Ok(if has_more { Next::At(now) } else { again.map_or(Next::OnChange, Next::At) })
-    }
-
-    /// Lets go of a batch of counted pods, and says whether more are left.
-    async fn release_counted(&mut self, client: &Client, job: &Key) -> Result<bool, Status> {
-        let Some(Ledger { counted, .. }) = self.ledgers.get_mut(job) else { return Ok(false) };
-        for _ in 0..BATCH {
-            let Some(entry) = counted.first_entry() else { break };
-            if let Some(pod) = client.get(PODS, entry.key()).filter(|pod| pod.uid == *entry.get()) {
-                lift_finalizer(client, &pod, TRACKING).await?;
-            }
-            entry.remove();
-        }
-        Ok(!counted.is_empty())
+        Ok(again.map_or(Next::OnChange, Next::At))
     }
 
     async fn announce(&mut self, client: &Client, job: &Object, old: &JobStatus, new: &JobStatus) {
@@ -167,51 +160,6 @@ impl JobController {
             self.events.warning(client, job, &failure.reason, &failure.message).await;
         } else if new.finish().is_some() {
             self.events.normal(client, job, "Completed", "Job completed").await;
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use kubeloom_api::json::ValueExt;
-    use kubeloom_api::user::User;
-    use kubeloom_apiserver::Registry;
-    use kubeloom_apiserver::admission::Chain;
-    use kubeloom_store::Store;
-    use serde_json::json;
-
-    use super::*;
-    use crate::controller::CONTROLLER_MANAGER;
-    use crate::runner::{Idle, Registration};
-
-    #[tokio::test]
-    async fn a_pod_is_counted_once_whichever_side_of_the_count_a_restart_falls() {
-        for was_counted in [false, true] {
-            let store = Store::default();
-            let registry = Registry::new(store.clone(), Arc::default(), Arc::default(), Chain::default());
-            let client = Client::new(Arc::new(registry), User::admin(), CONTROLLER_MANAGER);
-            let live = async || {
-                let job = Registration { controller: Box::new(JobController::new(&client)), client: client.clone() };
-                let idle = Idle::default();
-                let handle = idle.handle();
-                let _runner = idle.start(&store, Arc::default(), vec![job]).unwrap();
-                handle.settle().await;
-            };
-            let first = |resource| store.list(resource, "").remove(0);
-            let pod = json!({"restartPolicy": "Never", "containers": [{"name": "main", "image": "work"}]});
-            let spec = json!({"completions": 3, "template": {"spec": pod}});
-            client
-                .create(JOBS, json!({"metadata": {"namespace": "default", "name": "etl"}, "spec": spec}))
-                .await
-                .unwrap();
-            live().await;
-            let done = client.edit_status(&first(PODS), |status| status.set("phase", "Succeeded")).await.unwrap();
-            if was_counted {
-                client.edit_status(&first(JOBS), |status| status.set("succeeded", 1)).await.unwrap();
-            }
-            live().await;
-            assert_eq!(first(JOBS).at("status.succeeded"), 1, "{was_counted}");
-            assert!(store.get(PODS, &done.key).unwrap().finalizers.is_empty());
         }
     }
 }

@@ -1,17 +1,16 @@
 //! What an unfinished Job does next, and the conditions that say so.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use kubeloom_api::time::{after, to_the_second};
-use kubeloom_store::Object;
 
+use super::backoff::Backoff;
 use super::indexes::Indexes;
 use super::pods::{JobPods, Slot, index_of};
-use super::tally::{Ledger, Retry, Tally, tally};
-use super::view::{FAILING, JobStatus, JobView, SUCCEEDING, Spec};
-use crate::workload::{BATCH, batch_of};
+use super::tally::{Retry, Tally};
+use super::view::{FAILING, JobStatus, SUCCEEDING, Spec};
+use crate::workload::{BATCH, Pod, batch_of};
 
 pub const SUSPENDED: &str = "Suspended";
 
@@ -27,13 +26,12 @@ pub enum Step {
     /// A pod for each entry, which has a slot in an Indexed Job.
     Create(Vec<Option<Slot>>),
     /// Deletes pods that are not needed, and so do not count as failures.
-    Dismiss(Vec<Arc<Object>>),
+    Dismiss(Vec<Pod>),
     /// Deletes the pods of a failing Job, which do.
-    Abort(Vec<Arc<Object>>),
+    Abort(Vec<Pod>),
 }
 
-pub fn plan(job: &JobView, pods: &JobPods, ledger: &Ledger, now: Timestamp) -> Plan {
-    let (spec, mut tally) = (&job.spec, tally(job, pods, ledger));
+pub fn plan(spec: &Spec, pods: &JobPods, mut tally: Tally, backoff: Backoff, now: Timestamp) -> Plan {
     if tally.status.fate().is_none() {
         if !spec.suspend {
             start(&mut tally.status, now);
@@ -46,14 +44,16 @@ pub fn plan(job: &JobView, pods: &JobPods, ledger: &Ledger, now: Timestamp) -> P
             tally.status.set(SUSPENDED, "True", "JobSuspended", "Job suspended", now);
         }
     }
-    if let Some(step) = wind_up(&mut tally.status, pods, now) {
-        tally.give_up_retries();
+    if let Some(step) = wind_up(&mut tally, pods, now) {
         return Plan { tally, step, again: None };
     }
     let wanted = wanted(spec, &tally.status);
+    // A Job that counts its failures by index has a delay for each.
+    let delay = backoff.until().filter(|until| *until > now && spec.backoff_limit_per_index.is_none());
     let (step, retry) = match surplus(spec, pods, wanted) {
-        surplus if surplus.is_empty() => replenish(spec, &tally, pods, wanted, now),
-        surplus => (Step::Dismiss(surplus), None),
+        surplus if !surplus.is_empty() => (Step::Dismiss(surplus), None),
+        _ if delay.is_some() => (Step::Rest, delay),
+        _ => replenish(spec, &tally, pods, wanted, now),
     };
     let again = deadline(spec, &tally.status).into_iter().chain(retry).min();
     Plan { tally, step, again }
@@ -75,11 +75,10 @@ fn deadline(spec: &Spec, status: &JobStatus) -> Option<Timestamp> {
 /// The reason and message of a Job that can no longer succeed.
 fn failure(spec: &Spec, tally: &Tally, pods: &JobPods, now: Timestamp) -> Option<(&'static str, String)> {
     let (status, failed_indexes) = (&tally.status, tally.failed.count());
-    let restarts_in_place = spec.template["spec"]["restartPolicy"] == "OnFailure";
+    let restarts_too_often = spec.restarts_in_place() && pods.restarts >= spec.backoff_limit.max(1);
     let (reason, message) = if let Some(message) = &tally.fatal {
         ("PodFailurePolicy", message.as_str())
-    } else if tally.failures() > spec.backoff_limit || (restarts_in_place && pods.restarts >= spec.backoff_limit.max(1))
-    {
+    } else if tally.failures() > spec.backoff_limit || restarts_too_often {
         ("BackoffLimitExceeded", "Job has reached the specified backoff limit")
     } else if deadline(spec, status).is_some_and(|deadline| deadline <= now) {
         ("DeadlineExceeded", "Job was active longer than specified deadline")
@@ -103,10 +102,12 @@ fn success(spec: &Spec, Tally { status, completed, .. }: &Tally) -> Option<(&'st
 }
 
 /// Stops the pods of a Job whose fate is settled, and then finishes it. None if its fate is open.
-fn wind_up(status: &mut JobStatus, pods: &JobPods, now: Timestamp) -> Option<Step> {
-    let fate = status.fate()?.clone();
+fn wind_up(tally: &mut Tally, pods: &JobPods, now: Timestamp) -> Option<Step> {
+    let fate = tally.status.fate()?.clone();
+    tally.give_up_retries();
     let succeeds = fate.r#type == SUCCEEDING;
-    if pods.active.is_empty() && pods.terminating.is_empty() {
+    if pods.active.is_empty() && pods.terminating.is_empty() && tally.is_final() {
+        let status = &mut tally.status;
         status.set(if succeeds { "Complete" } else { "Failed" }, "True", &fate.reason, &fate.message, now);
         status.completion_time = succeeds.then(|| to_the_second(now));
     }
@@ -125,7 +126,7 @@ fn wanted(spec: &Spec, status: &JobStatus) -> i64 {
     }
 }
 
-fn surplus(spec: &Spec, pods: &JobPods, wanted: i64) -> Vec<Arc<Object>> {
+fn surplus(spec: &Spec, pods: &JobPods, wanted: i64) -> Vec<Pod> {
     let misplaced = spec.indexes().into_iter().flat_map(|limit| pods.misplaced(limit));
     let mut surplus: Vec<_> = misplaced.take(BATCH).cloned().collect();
     if surplus.is_empty() {
@@ -136,9 +137,6 @@ fn surplus(spec: &Spec, pods: &JobPods, wanted: i64) -> Vec<Arc<Object>> {
 
 /// Creates the missing pods that have no delay to wait out, and says when the first of the others is due.
 fn replenish(spec: &Spec, tally: &Tally, pods: &JobPods, wanted: i64, now: Timestamp) -> (Step, Option<Timestamp>) {
-    if let Some(until) = tally.backoff.until().filter(|until| *until > now) {
-        return (Step::Rest, Some(until));
-    }
     let awaited: Vec<_> =
         spec.awaits_terminating_pods().then(|| pods.terminating.values()).into_iter().flatten().collect();
     let missing = wanted - tally.status.active - awaited.len() as i64;

@@ -1,17 +1,21 @@
 //! A Job's pods: how they are made, and the running totals of them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
+use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::time::after;
+use kubeloom_api::view::Unfit;
 use kubeloom_store::{Key, Object};
 use serde_json::{Value, json};
 
 use super::backoff::Attempts;
 use super::indexes::Indexes;
+use super::view::Spec;
 use super::{JOB, TRACKING};
-use crate::views::PodView;
-use crate::workload::{Age, Census, Standing, pod_from};
+use crate::metadata::annotations_of;
+use crate::views::{Phase, PodView};
+use crate::workload::{Age, Census, Pod, Standing, pod_from};
 
 /// Both a label and an annotation.
 const INDEX: &str = "batch.kubernetes.io/job-completion-index";
@@ -64,29 +68,46 @@ pub fn index_of(pod: &Object) -> i64 {
 }
 
 /// The failures of a pod's index before the pod was made.
-pub fn attempts_before(pod: &Object) -> Attempts {
-    let annotations = pod.at("metadata.annotations");
-    let count = |name: &str| annotations[name].text().parse().unwrap_or(0);
-    Attempts { counted: count(FAILURES), ignored: count(IGNORED_FAILURES) }
+pub fn attempts_before(pod: &Object) -> Result<Attempts, Unfit> {
+    let annotations = annotations_of(pod)?;
+    // Anyone can write an annotation. As upstream, one that is no number counts as none.
+    let count = |name: &str| annotations.get(name).and_then(|count| count.parse().ok()).unwrap_or(0);
+    Ok(Attempts { counted: count(FAILURES), ignored: count(IGNORED_FAILURES) })
+}
+
+pub fn has_succeeded(pod: &Pod) -> bool {
+    pod.view.phase == Phase::Succeeded
+}
+
+pub fn finish_time(pod: &Pod) -> Timestamp {
+    let deleted = pod.deleting.map(|deadline| after(deadline, pod.view.deletion_grace.saturating_neg()));
+    pod.view.finished_at.or(deleted).unwrap_or(pod.created)
+}
+
+/// Of two that end in the same second, a success is taken to be the later.
+pub fn in_order_of_finishing<'a>(pods: impl Iterator<Item = &'a Pod>) -> Vec<Pod> {
+    let mut pods: Vec<_> = pods.cloned().collect();
+    pods.sort_by_cached_key(|pod| (finish_time(pod), has_succeeded(pod)));
+    pods
 }
 
 type Rank = (Standing, Age);
 
-fn rank(pod: &Object, view: &PodView) -> Rank {
-    (Standing::of(view), Age::of(pod, view))
+fn rank(pod: &Pod) -> Rank {
+    (Standing::of(&pod.view), Age::of(pod))
 }
 
 #[derive(Default)]
 pub struct JobPods {
     /// In the order in which they would be removed.
-    pub active: BTreeMap<Rank, Arc<Object>>,
+    pub active: BTreeMap<Rank, Pod>,
     pub ready: i64,
     /// Of the active pods' containers.
     pub restarts: i64,
     /// Being deleted, and perhaps still running.
-    pub terminating: BTreeMap<Key, Arc<Object>>,
+    pub terminating: BTreeMap<Key, Pod>,
     /// Ended, and still held by the tracking finalizer.
-    pub ended: BTreeMap<Key, Arc<Object>>,
+    pub ended: BTreeMap<Key, Pod>,
     /// The indexes that have an active pod...
     pub taken: Indexes,
     /// ...and those that have several.
@@ -100,54 +121,53 @@ enum Stage {
     Ended,
 }
 
-fn stage(pod: &Object, view: &PodView) -> Stage {
+fn stage(pod: &Pod) -> Stage {
     match pod.deleting {
-        _ if view.has_ended() => Stage::Ended,
+        _ if pod.view.has_ended() => Stage::Ended,
         None => Stage::Active,
         // No node will ever report the end of a pod that was not bound.
-        Some(_) if view.node.is_empty() => Stage::Ended,
+        Some(_) if pod.view.node.is_empty() => Stage::Ended,
         Some(_) => Stage::Terminating,
     }
 }
 
 impl Census for JobPods {
-    fn enter(&mut self, pod: &Arc<Object>) {
-        let view = pod.view_or_default::<PodView>();
-        match stage(pod, &view) {
+    fn enter(&mut self, pod: &Pod) -> Result<(), Unfit> {
+        match stage(pod) {
             Stage::Active => {
-                let (rank, index) = (rank(pod, &view), index_of(pod));
-                self.active.insert(rank.clone(), Arc::clone(pod));
+                let (rank, index) = (rank(pod), index_of(pod));
+                self.active.insert(rank.clone(), pod.clone());
                 self.by_index.entry(index).or_default().insert(rank);
-                self.count(index, &view, 1);
+                self.count(index, &pod.view, 1);
             }
-            Stage::Terminating => drop(self.terminating.insert(pod.key.clone(), Arc::clone(pod))),
-            Stage::Ended if pod.has_finalizer(TRACKING) => drop(self.ended.insert(pod.key.clone(), Arc::clone(pod))),
+            Stage::Terminating => drop(self.terminating.insert(pod.key.clone(), pod.clone())),
+            Stage::Ended if pod.has_finalizer(TRACKING) => drop(self.ended.insert(pod.key.clone(), pod.clone())),
             Stage::Ended => {}
         }
+        Ok(())
     }
 
-    fn leave(&mut self, pod: &Arc<Object>) {
-        let view = pod.view_or_default::<PodView>();
-        match stage(pod, &view) {
+    fn leave(&mut self, pod: &Pod) -> Result<(), Unfit> {
+        match stage(pod) {
             Stage::Active => {
-                let (rank, index) = (rank(pod, &view), index_of(pod));
+                let (rank, index) = (rank(pod), index_of(pod));
                 self.active.remove(&rank);
                 self.by_index.entry(index).or_default().remove(&rank);
-                self.count(index, &view, -1);
+                self.count(index, &pod.view, -1);
             }
             Stage::Terminating => drop(self.terminating.remove(&pod.key)),
             Stage::Ended => drop(self.ended.remove(&pod.key)),
         }
+        Ok(())
     }
 }
 
 impl JobPods {
-    /// Those that have not changed since `revision`.
-    pub fn older_than(&self, revision: u64) -> Self {
-        let mut older = Self::default();
-        let all = self.active.values().chain(self.terminating.values()).chain(self.ended.values());
-        all.filter(|pod| pod.revision < revision).for_each(|pod| older.enter(pod));
-        older
+    /// Those that have ended or are given up on, and are still held for the count.
+    pub fn finished(&self, spec: &Spec) -> Vec<Pod> {
+        let given_up = (!spec.awaits_terminating_pods()).then(|| self.terminating.values());
+        let all = self.ended.values().chain(given_up.into_iter().flatten());
+        in_order_of_finishing(all.filter(|pod| pod.has_finalizer(TRACKING)))
     }
 
     fn count(&mut self, index: i64, view: &PodView, change: i64) {
@@ -167,7 +187,7 @@ impl JobPods {
     }
 
     /// The active pods whose index is not below `limit`, or is that of a pod that has come further.
-    pub fn misplaced(&self, limit: i64) -> impl Iterator<Item = &Arc<Object>> {
+    pub fn misplaced(&self, limit: i64) -> impl Iterator<Item = &Pod> {
         let outside = self.by_index.range(..0).chain(self.by_index.range(limit..)).flat_map(|(_, ranks)| ranks);
         let contested = self.contested.range(0..limit.max(0)).filter_map(|index| self.by_index.get(index));
         outside.chain(contested.flat_map(|ranks| ranks.iter().rev().skip(1))).filter_map(|rank| self.active.get(rank))

@@ -1,9 +1,8 @@
 //! A Job's own rules for what a failed pod means, and for how much success is enough. The first that fits decides.
 
-use kubeloom_api::json::ValueExt;
+use kubeloom_api::view::Unfit;
 use kubeloom_store::{Key, Object};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::indexes::Indexes;
 
@@ -11,7 +10,8 @@ use super::indexes::Indexes;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct FailurePolicy {
-    rules: Vec<FailureRule>,
+    /// Null in a policy that has none.
+    rules: Option<Vec<FailureRule>>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -19,7 +19,7 @@ pub struct FailurePolicy {
 struct FailureRule {
     action: Action,
     on_exit_codes: Option<ExitCodes>,
-    on_pod_conditions: Vec<ConditionPattern>,
+    on_pod_conditions: Vec<PodCondition>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -39,11 +39,45 @@ struct ExitCodes {
     values: Vec<i64>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
-struct ConditionPattern {
+struct PodCondition {
     r#type: String,
     status: String,
+}
+
+/// What the rules look at in a pod.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct FailedPod {
+    status: PodStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PodStatus {
+    conditions: Vec<PodCondition>,
+    container_statuses: Vec<Container>,
+    init_container_statuses: Vec<Container>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Container {
+    name: String,
+    state: ContainerState,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ContainerState {
+    terminated: Terminated,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Terminated {
+    exit_code: i64,
 }
 
 /// What to do about a failed pod, and why.
@@ -54,36 +88,29 @@ pub struct Ruling {
 }
 
 impl FailurePolicy {
-    pub fn judge(&self, pod: &Object) -> Ruling {
-        if self.rules.is_empty() {
-            return Ruling::default();
-        }
-        let status = pod.at("status");
-        let ruling = self.rules.iter().enumerate().find_map(|(index, rule)| {
+    pub fn judge(&self, pod: &Object) -> Result<Ruling, Unfit> {
+        let Some(rules) = &self.rules else { return Ok(Ruling::default()) };
+        let status = pod.parse::<FailedPod>()?.status;
+        let ruling = rules.iter().enumerate().find_map(|(index, rule)| {
             let (finding, action) = (rule.finding(&pod.key, &status)?, rule.action);
             Some(Ruling { action, message: format!("{finding} matching {action:?} rule at index {index}") })
         });
-        ruling.unwrap_or_default()
+        Ok(ruling.unwrap_or_default())
     }
 }
 
 impl FailureRule {
     /// What it is in a pod's status that fits this rule.
-    fn finding(&self, pod: &Key, status: &Value) -> Option<String> {
+    fn finding(&self, pod: &Key, status: &PodStatus) -> Option<String> {
         if let Some(codes) = &self.on_exit_codes {
-            let mut containers =
-                status["containerStatuses"].items().iter().chain(status["initContainerStatuses"].items());
+            let mut containers = status.container_statuses.iter().chain(&status.init_container_statuses);
             return containers.find_map(|container| {
-                let (name, code) = (container["name"].text(), container["state"]["terminated"]["exitCode"].int());
+                let (name, code) = (&container.name, container.state.terminated.exit_code);
                 codes.cover(name, code).then(|| format!("Container {name} for pod {pod} failed with exit code {code}"))
             });
         }
-        let fits = |condition: &&Value| {
-            let mut patterns = self.on_pod_conditions.iter();
-            patterns.any(|pattern| condition["type"] == pattern.r#type && condition["status"] == pattern.status)
-        };
-        let condition = status["conditions"].items().iter().find(fits)?;
-        Some(format!("Pod {pod} has condition {}", condition["type"].text()))
+        let condition = status.conditions.iter().find(|condition| self.on_pod_conditions.contains(condition))?;
+        Some(format!("Pod {pod} has condition {}", condition.r#type))
     }
 }
 

@@ -1,48 +1,48 @@
-//! Counting each finished pod once.
+//! Counting each finished pod once, wherever a restart falls.
 //!
-//! A finalizer holds a pod until its outcome is in the Job's status, so the counts outlive the pods. The failures
-//! of one index are not in the status but in its pods, so its last failed pod stays uncounted until the next exists.
+//! As upstream, it takes three writes: the pod's uid goes into `uncountedTerminatedPods`, the pod loses its finalizer,
+//! and the uid makes way for a count. So the counts outlive the pods. The failures of one index are not in the status
+//! but in its pods, so its last failed pod is held until the next exists.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashSet};
+use std::mem;
 
 use compact_str::CompactString;
 use jiff::Timestamp;
-use kubeloom_api::time::after;
-use kubeloom_store::{Key, Object};
+use kubeloom_api::view::Unfit;
 
-use super::TRACKING;
-use super::backoff::{Attempts, Backoff};
+use super::backoff::Attempts;
 use super::indexes::Indexes;
-use super::pods::{JobPods, attempts_before, index_of};
+use super::pods::{JobPods, attempts_before, finish_time, has_succeeded, index_of};
 use super::policy::{Action, Ruling};
-use super::view::{JobStatus, JobView, Spec};
-use crate::views::{Phase, PodView};
+use super::view::{JobStatus, JobView, Spec, Uncounted};
+use crate::workload::Pod;
 
-/// What is remembered of a Job beyond its status.
-#[derive(Default)]
-pub struct Ledger {
-    /// The pods, with their uids, that are in the status but still have the finalizer.
-    pub counted: BTreeMap<Key, CompactString>,
-    pub backoff: Backoff,
-}
+/// The most pods that one look lets go of. It is upstream's limit, and keeps the status small.
+const MOST_UNCOUNTED: usize = 500;
 
-/// A Job's counts, with the pods that have finished since the last look.
+/// A Job's counts, with the finished pods that it still holds.
 pub struct Tally {
     pub status: JobStatus,
     pub completed: Indexes,
     pub failed: Indexes,
-    pub backoff: Backoff,
     /// By index, the failures whose pods have yet to be replaced.
-    pub retries: HashMap<i64, Retry>,
+    pub retries: BTreeMap<i64, Retry>,
     /// Why the pod failure policy fails the Job, if it does.
     pub fatal: Option<String>,
-    pub newly_counted: Vec<Arc<Object>>,
+    /// The pods that can be let go of, each with the count that it is in. A set of indexes needs no such care.
+    judged: Vec<(Pod, Option<Count>)>,
+}
+
+#[derive(Clone, Copy)]
+enum Count {
+    Succeeded,
+    Failed,
 }
 
 /// The latest failure of an index that is to be tried again.
 pub struct Retry {
-    pod: Arc<Object>,
+    pod: Pod,
     /// Unless the pod failure policy excused it.
     counts: bool,
     /// With this one.
@@ -55,101 +55,109 @@ impl Retry {
     }
 }
 
-impl Ledger {
-    /// For a Job that outlived a restart, which may have come between the counting of a pod and its release. Each
-    /// status counts all that had finished before it was written.
-    pub fn recovered(job: &Object, pods: &JobPods) -> Self {
-        let counted = tally(&job.view_or_default(), &pods.older_than(job.revision), &Self::default()).newly_counted;
-        Self { counted: counted.iter().map(|pod| (pod.key.clone(), pod.uid.clone())).collect(), ..Self::default() }
-    }
-}
-
-/// The pods that have ended or are given up on, and are still held for the count.
-fn finished<'a>(spec: &Spec, pods: &'a JobPods) -> impl Iterator<Item = &'a Arc<Object>> + use<'a> {
-    let given_up = (!spec.awaits_terminating_pods()).then(|| pods.terminating.values());
-    pods.ended.values().chain(given_up.into_iter().flatten()).filter(|pod| pod.has_finalizer(TRACKING))
-}
-
-pub fn tally(job: &JobView, pods: &JobPods, ledger: &Ledger) -> Tally {
-    let JobView { spec, status } = job;
-    let is_new = |pod: &&Arc<Object>| ledger.counted.get(&pod.key) != Some(&pod.uid);
-    let mut finished: Vec<_> = finished(spec, pods).filter(is_new).cloned().collect();
-    // Of two that end in the same second, a success is taken to be the later.
-    finished.sort_by_cached_key(|pod| (finish_time(pod), has_succeeded(pod)));
-
-    let indexes = |text: &str| Indexes::parse(text, spec.indexes().unwrap_or(0));
-    let mut tally = Tally {
-        status: status.clone(),
-        completed: indexes(&status.completed_indexes),
-        failed: indexes(status.failed_indexes.as_deref().unwrap_or_default()),
-        backoff: ledger.backoff,
-        retries: HashMap::new(),
-        fatal: None,
-        newly_counted: Vec::new(),
-    };
-    for pod in finished {
-        match spec.indexes() {
-            Some(limit) if !(0..limit).contains(&index_of(&pod)) => tally.newly_counted.push(pod),
-            _ if has_succeeded(&pod) => tally.count_success(pod),
-            _ => tally.judge_failure(spec, pod),
-        }
-    }
-    let needs_no_pod = |index| [&pods.taken, &tally.completed, &tally.failed].iter().any(|set| set.contains(index));
-    let over = tally.retries.extract_if(|index, _| status.fate().is_some() || needs_no_pod(*index));
-    for Retry { pod, counts, .. } in over.map(|(_, retry)| retry).collect::<Vec<_>>() {
-        tally.count_failure(pod, counts);
-    }
-
-    let status = &mut tally.status;
-    if spec.indexes().is_some() {
-        (status.succeeded, status.completed_indexes) = (tally.completed.count(), tally.completed.to_string());
-    }
-    status.failed_indexes = spec.backoff_limit_per_index.map(|_| tally.failed.to_string());
-    status.active = pods.active.len() as i64;
-    status.ready = Some(pods.ready);
-    status.terminating = Some(pods.terminating.len() as i64);
-    status.uncounted_terminated_pods.get_or_insert_default();
-    tally
-}
-
 impl Tally {
-    /// The failures that count against `backoffLimit`, whether or not they are in the status yet.
+    /// `finished` are those of the `pods` that are [held for the count](JobPods::finished).
+    pub fn of(JobView { spec, status }: &JobView, pods: &JobPods, finished: Vec<Pod>) -> Result<Self, Unfit> {
+        let indexes = |text: &str| Indexes::parse(text, spec.indexes().unwrap_or(0));
+        let mut tally = Self {
+            status: status.clone(),
+            completed: indexes(&status.completed_indexes),
+            failed: indexes(status.failed_indexes.as_deref().unwrap_or("")),
+            retries: BTreeMap::new(),
+            fatal: None,
+            judged: Vec::new(),
+        };
+        if let Some(Uncounted { succeeded, failed }) = tally.status.uncounted_terminated_pods.take() {
+            // One that is listed but still held is judged again.
+            let held: HashSet<_> = finished.iter().map(|pod| &pod.uid).collect();
+            let released = |uids: Vec<CompactString>| uids.iter().filter(|uid| !held.contains(uid)).count() as i64;
+            tally.status.succeeded += released(succeeded);
+            tally.status.failed += released(failed);
+        }
+        for pod in finished {
+            match spec.indexes() {
+                Some(limit) if !(0..limit).contains(&index_of(&pod)) => tally.judged.push((pod, None)),
+                _ if has_succeeded(&pod) => tally.count_success(spec, pod),
+                _ => tally.judge_failure(spec, pod)?,
+            }
+        }
+        let needs_no_pod = |index| [&pods.taken, &tally.completed, &tally.failed].iter().any(|set| set.contains(index));
+        let over = tally.retries.extract_if(.., |index, _| needs_no_pod(*index));
+        for Retry { pod, counts, .. } in over.map(|(_, retry)| retry).collect::<Vec<_>>() {
+            tally.count_failure(pod, counts);
+        }
+
+        let status = &mut tally.status;
+        if spec.indexes().is_some() {
+            (status.succeeded, status.completed_indexes) = (tally.completed.count(), tally.completed.to_string());
+        }
+        status.failed_indexes = spec.backoff_limit_per_index.map(|_| tally.failed.to_string());
+        status.active = pods.active.len() as i64;
+        status.ready = Some(pods.ready);
+        status.terminating = Some(pods.terminating.len() as i64);
+        Ok(tally)
+    }
+
+    /// The failures that count against `backoffLimit`, whether or not their pods can be let go of yet.
     pub fn failures(&self) -> i64 {
         self.status.failed + self.retries.values().filter(|retry| retry.counts).count() as i64
     }
 
     /// For a Job that will make no more pods.
     pub fn give_up_retries(&mut self) {
-        for Retry { pod, counts, .. } in std::mem::take(&mut self.retries).into_values() {
+        for Retry { pod, counts, .. } in mem::take(&mut self.retries).into_values() {
             self.count_failure(pod, counts);
         }
     }
 
-    fn count_success(&mut self, pod: Arc<Object>) {
+    /// Whether no count waits for a pod to be let go of.
+    pub fn is_final(&self) -> bool {
+        self.judged.iter().all(|(_, count)| count.is_none())
+    }
+
+    /// The status to store, whose counts leave out the pods that are still held, and the pods to let go of after that.
+    pub fn close(self) -> (JobStatus, Vec<Pod>) {
+        let (mut status, mut uncounted, mut released) = (self.status, Uncounted::default(), Vec::new());
+        for (pod, count) in self.judged {
+            let is_its_turn = released.len() < MOST_UNCOUNTED;
+            let place = count.map(|count| match count {
+                Count::Succeeded => (&mut status.succeeded, &mut uncounted.succeeded),
+                Count::Failed => (&mut status.failed, &mut uncounted.failed),
+            });
+            if let Some((total, uids)) = place {
+                *total -= 1;
+                uids.extend(is_its_turn.then(|| pod.uid.clone()));
+            }
+            released.extend(is_its_turn.then_some(pod));
+        }
+        status.uncounted_terminated_pods = Some(uncounted);
+        (status, released)
+    }
+
+    fn count_success(&mut self, spec: &Spec, pod: Pod) {
         self.status.succeeded += 1;
-        self.backoff = Backoff::default();
         if !self.failed.contains(index_of(&pod)) {
             self.completed.insert(index_of(&pod));
         }
-        self.newly_counted.push(pod);
+        self.judged.push((pod, spec.indexes().is_none().then_some(Count::Succeeded)));
     }
 
-    fn count_failure(&mut self, pod: Arc<Object>, counts: bool) {
+    fn count_failure(&mut self, pod: Pod, counts: bool) {
         self.status.failed += i64::from(counts);
-        self.newly_counted.push(pod);
+        self.judged.push((pod, counts.then_some(Count::Failed)));
     }
 
-    fn judge_failure(&mut self, spec: &Spec, pod: Arc<Object>) {
-        let Ruling { action, message } = spec.pod_failure_policy.judge(&pod);
+    fn judge_failure(&mut self, spec: &Spec, pod: Pod) -> Result<(), Unfit> {
+        let Ruling { action, message } = spec.pod_failure_policy.judge(&pod)?;
         let counts = action != Action::Ignore;
         if action == Action::FailJob {
             self.fatal.get_or_insert(message);
         }
         let Some(limit) = spec.backoff_limit_per_index else {
-            self.backoff.fail(finish_time(&pod));
-            return self.count_failure(pod, counts);
+            self.count_failure(pod, counts);
+            return Ok(());
         };
-        let (index, attempts) = (index_of(&pod), attempts_before(&pod).and_another(counts));
+        let (index, attempts) = (index_of(&pod), attempts_before(&pod)?.and_another(counts));
         if (action == Action::FailIndex || attempts.counted > limit) && !self.completed.contains(index) {
             self.failed.insert(index);
         }
@@ -161,15 +169,6 @@ impl Tally {
         if let Some(Retry { pod, counts, .. }) = superseded {
             self.count_failure(pod, counts);
         }
+        Ok(())
     }
-}
-
-fn has_succeeded(pod: &Object) -> bool {
-    pod.view_or_default::<PodView>().phase == Phase::Succeeded
-}
-
-fn finish_time(pod: &Object) -> Timestamp {
-    let view = pod.view_or_default::<PodView>();
-    let deleted = pod.deleting.map(|deadline| after(deadline, view.deletion_grace.saturating_neg()));
-    view.finished_at.or(deleted).unwrap_or(pod.created)
 }

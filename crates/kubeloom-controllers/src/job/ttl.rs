@@ -7,7 +7,7 @@ use kubeloom_api::time::after;
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::Propagation;
 use kubeloom_kinds::resources::JOBS;
-use kubeloom_store::{Change, Key, Object};
+use kubeloom_store::{Change, Key};
 
 use super::JobView;
 use crate::controller::{Controller, Next, Wake, unless_gone};
@@ -17,12 +17,13 @@ pub struct TtlAfterFinished;
 #[async_trait(?Send)]
 impl Controller for TtlAfterFinished {
     fn observe(&mut self, _: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
-        let Some(job) = change.current().filter(|it| &*it.resource == JOBS && expiry(it).is_some()) else {
+        let Some(job) = change.current().filter(|it| &*it.resource == JOBS) else { return Ok(()) };
+        if expiry(&*job.view()?).is_none() {
             return Ok(());
-        };
+        }
         match change.old() {
             // A simulated Job takes no time. Deleted at once, it would be gone before its creator began to watch it.
-            Some(old) if old.view_or_default::<JobView>().status.finish().is_none() => wake.after_pause(job),
+            Some(old) if old.view::<JobView>().is_ok_and(|old| old.status.finish().is_none()) => wake.after_pause(job),
             _ => wake.object(job),
         }
         Ok(())
@@ -32,7 +33,7 @@ impl Controller for TtlAfterFinished {
         let Some(job) = client.get(JOBS, key).filter(|job| job.deleting.is_none()) else {
             return Ok(Next::OnChange);
         };
-        match expiry(&job) {
+        match expiry(&*job.view()?) {
             Some(expiry) if expiry <= now => {
                 let options = DeleteOptions { propagation: Some(Propagation::Foreground), ..DeleteOptions::default() };
                 unless_gone(client.delete(&job, options).await).map(|()| Next::OnChange)
@@ -42,7 +43,6 @@ impl Controller for TtlAfterFinished {
     }
 }
 
-fn expiry(job: &Object) -> Option<Timestamp> {
-    let view = job.view_or_default::<JobView>();
-    Some(after(view.status.finish()?.last_transition_time?, view.spec.ttl_seconds_after_finished?))
+fn expiry(job: &JobView) -> Option<Timestamp> {
+    Some(after(job.status.finish()?.last_transition_time?, job.spec.ttl_seconds_after_finished?))
 }

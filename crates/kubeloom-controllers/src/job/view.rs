@@ -1,11 +1,14 @@
 //! What the controller reads of a Job.
 
+use compact_str::CompactString;
 use jiff::Timestamp;
+use kubeloom_api::time;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::policy::{FailurePolicy, SuccessPolicy};
 use crate::condition::Condition;
+use crate::workload::Template;
 
 pub const SUCCEEDING: &str = "SuccessCriteriaMet";
 pub const FAILING: &str = "FailureTarget";
@@ -31,7 +34,7 @@ pub struct Spec {
     pub ttl_seconds_after_finished: Option<i64>,
     pub suspend: bool,
     pub selector: Value,
-    pub template: Value,
+    pub template: Template<TemplateView>,
     completion_mode: String,
     pod_replacement_policy: String,
     managed_by: Option<String>,
@@ -41,7 +44,9 @@ pub struct Spec {
 #[serde(default, rename_all = "camelCase")]
 pub struct JobStatus {
     pub conditions: Vec<Condition>,
+    #[serde(deserialize_with = "time::optional")]
     pub start_time: Option<Timestamp>,
+    #[serde(deserialize_with = "time::optional")]
     pub completion_time: Option<Timestamp>,
     pub active: i64,
     pub succeeded: i64,
@@ -50,8 +55,27 @@ pub struct JobStatus {
     pub terminating: Option<i64>,
     pub completed_indexes: String,
     pub failed_indexes: Option<String>,
-    /// Always empty, since a pod is counted in one write.
-    pub uncounted_terminated_pods: Option<Map<String, Value>>,
+    pub uncounted_terminated_pods: Option<Uncounted>,
+}
+
+/// The uids of the pods that go into the counts once they have lost the tracking finalizer.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Uncounted {
+    pub succeeded: Vec<CompactString>,
+    pub failed: Vec<CompactString>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct TemplateView {
+    spec: PodSpec,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PodSpec {
+    restart_policy: CompactString,
 }
 
 impl Spec {
@@ -63,6 +87,11 @@ impl Spec {
     /// Whether a pod that is being deleted keeps its place until it has ended.
     pub fn awaits_terminating_pods(&self) -> bool {
         self.pod_replacement_policy == "Failed"
+    }
+
+    /// Whether a failed container is restarted in its pod.
+    pub fn restarts_in_place(&self) -> bool {
+        self.template.view.spec.restart_policy == "OnFailure"
     }
 
     pub fn is_managed_elsewhere(&self) -> bool {

@@ -2,48 +2,47 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
 use compact_str::CompactString;
 use jiff::Timestamp;
-use kubeloom_api::json::ValueExt;
 use kubeloom_api::time::after;
+use kubeloom_api::view::Unfit;
 use kubeloom_store::Object;
-use serde_json::Value;
 
-use crate::views::PodView;
-use crate::workload::{Age, Census, Standing, is_active};
+use crate::metadata::Strings;
+use crate::workload::{Age, Census, Pod, Standing};
 
 #[derive(Default)]
 pub struct Replicas {
     pub active: i64,
     pub ready: i64,
     pub fully_labelled: i64,
-    template_labels: Value,
+    template_labels: Strings,
     /// How many became ready at each time. One that does not say when is under the end of time.
     ready_since: BTreeMap<Timestamp, i64>,
     /// By standing and deletion cost, then by node, because a node's turn depends on how crowded it is just then.
     tiers: BTreeMap<(Standing, i32), HashMap<CompactString, Queue>>,
 }
 
-type Queue = BTreeMap<Age, Arc<Object>>;
+type Queue = BTreeMap<Age, Pod>;
 
 impl Census for Replicas {
-    fn enter(&mut self, pod: &Arc<Object>) {
-        if is_active(pod) {
-            let view = pod.view_or_default::<PodView>();
-            self.count(pod, &view, 1);
-            let tier = self.tiers.entry((Standing::of(&view), view.deletion_cost)).or_default();
-            tier.entry(view.node.clone()).or_default().insert(Age::of(pod, &view), Arc::clone(pod));
+    fn enter(&mut self, pod: &Pod) -> Result<(), Unfit> {
+        if pod.is_active() {
+            let view = &pod.view;
+            self.count(pod, 1);
+            let tier = self.tiers.entry((Standing::of(view), view.deletion_cost)).or_default();
+            tier.entry(view.node.clone()).or_default().insert(Age::of(pod), pod.clone());
         }
+        Ok(())
     }
 
-    fn leave(&mut self, pod: &Arc<Object>) {
-        let view = pod.view_or_default::<PodView>();
-        let rank = (Standing::of(&view), view.deletion_cost);
+    fn leave(&mut self, pod: &Pod) -> Result<(), Unfit> {
+        let view = &pod.view;
+        let rank = (Standing::of(view), view.deletion_cost);
         if let Some(tier) = self.tiers.get_mut(&rank)
             && let Some(queue) = tier.get_mut(&view.node)
-            && queue.remove(&Age::of(pod, &view)).is_some()
+            && queue.remove(&Age::of(pod)).is_some()
         {
             if queue.is_empty() {
                 tier.remove(&view.node);
@@ -51,20 +50,21 @@ impl Census for Replicas {
             if tier.is_empty() {
                 self.tiers.remove(&rank);
             }
-            self.count(pod, &view, -1);
+            self.count(pod, -1);
         }
+        Ok(())
     }
 }
 
 impl Replicas {
-    fn count(&mut self, pod: &Object, view: &PodView, change: i64) {
+    fn count(&mut self, pod: &Pod, change: i64) {
         self.active += change;
         if has_labels(pod, &self.template_labels) {
             self.fully_labelled += change;
         }
-        if view.ready {
+        if pod.view.ready {
             self.ready += change;
-            let since = view.ready_since.unwrap_or(Timestamp::MAX);
+            let since = pod.view.ready_since.unwrap_or(Timestamp::MAX);
             let alike = self.ready_since.entry(since).or_default();
             *alike += change;
             if *alike == 0 {
@@ -74,7 +74,7 @@ impl Replicas {
     }
 
     /// Sets the labels that make a pod fully labelled, and counts again if they are new.
-    pub fn expect_labels(&mut self, labels: &Value) {
+    pub fn expect_labels(&mut self, labels: &Strings) {
         if self.template_labels != *labels {
             let pods = self.tiers.values().flat_map(HashMap::values).flat_map(Queue::values);
             self.fully_labelled = pods.filter(|pod| has_labels(pod, labels)).count() as i64;
@@ -93,7 +93,7 @@ impl Replicas {
     }
 
     /// The `wanted` pods that are missed least. Among equals, those go first whose node has most pods of `related`.
-    pub fn least_missed(&self, wanted: usize, related: &[&Self]) -> Vec<Arc<Object>> {
+    pub fn least_missed(&self, wanted: usize, related: &[&Self]) -> Vec<Pod> {
         let mut crowds = HashMap::<&str, usize>::new();
         for (node, queue) in related.iter().flat_map(|set| set.tiers.values().flatten()) {
             *crowds.entry(node).or_default() += queue.len();
@@ -107,10 +107,10 @@ impl Replicas {
             heads.sort_unstable_by_key(|(rank, _)| *rank);
             heads
         });
-        in_order.take(wanted).map(|(_, pod)| Arc::clone(pod)).collect()
+        in_order.take(wanted).map(|(_, pod)| pod.clone()).collect()
     }
 }
 
-fn has_labels(pod: &Object, labels: &Value) -> bool {
-    labels.entries().all(|(key, value)| pod.label(key) == value.as_str())
+fn has_labels(pod: &Object, labels: &Strings) -> bool {
+    labels.iter().all(|(key, value)| pod.label(key) == Some(value))
 }

@@ -11,15 +11,18 @@ use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::{PODS, REPLICA_SETS, REPLICATION_CONTROLLERS};
-use kubeloom_store::{Change, Key, Object, Term};
+use kubeloom_store::{Change, Key, Term};
 
 use census::Replicas;
-pub use view::{Annotated, SetStatus, SetView};
+pub use view::{SetStatus, SetView};
 
 use crate::condition::Condition;
 use crate::controller::{Controller, Next, Wake};
 use crate::events::Recorder;
-use crate::workload::{Claims, OwnerKind, PodWriter, Rosters, batch_of, is_active, pod_from, write_status};
+use crate::views::PodView;
+use crate::workload::{
+    ControllerRefManager, OwnerKind, PodWriter, Rosters, Viewed, batch_of, label_selector, pod_from, write_status,
+};
 
 /// The condition of a set that could not create or delete a pod.
 pub const REPLICA_FAILURE: &str = "ReplicaFailure";
@@ -28,9 +31,9 @@ pub const REPLICA_SET: OwnerKind = OwnerKind {
     resource: REPLICA_SETS,
     api_version: "apps/v1",
     kind: "ReplicaSet",
-    selector: |set| LabelSelector::from_object(&set.view_or_default::<SetView>().spec.selector).ok(),
+    selector: |set| label_selector(&set.view::<SetView>()?.spec.selector),
     dependents: PODS,
-    claims: is_active,
+    is_claimable: |pod| Ok(pod.deleting.is_none() && !pod.view::<PodView>()?.has_ended()),
     finalizer: None,
 };
 
@@ -38,7 +41,7 @@ const REPLICATION_CONTROLLER: OwnerKind = OwnerKind {
     resource: REPLICATION_CONTROLLERS,
     api_version: "v1",
     kind: "ReplicationController",
-    selector: |set| Some(LabelSelector::from_labels(&set.view_or_default::<SetView>().spec.selector)),
+    selector: |set| Ok(Some(LabelSelector::from_labels(&set.view::<SetView>()?.spec.selector))),
     ..REPLICA_SET
 };
 
@@ -46,7 +49,7 @@ const REPLICATION_CONTROLLER: OwnerKind = OwnerKind {
 pub struct ReplicaController {
     kind: &'static OwnerKind,
     events: Recorder,
-    claims: Claims,
+    refs: ControllerRefManager,
     rosters: Rosters<Replicas>,
 }
 
@@ -62,8 +65,8 @@ enum Step {
     Delete(usize),
 }
 
-fn plan(set: &Object, pods: &Replicas, now: Timestamp) -> Plan {
-    let SetView { spec, status, .. } = &*set.view_or_default();
+fn plan(set: &Viewed<SetView>, pods: &Replicas, now: Timestamp) -> Plan {
+    let SetView { spec, status, .. } = &*set.view;
     let step = match pods.active.cmp(&spec.replicas) {
         Ordering::Less if set.deleting.is_none() => Step::Create(batch_of(spec.replicas - pods.active)),
         Ordering::Greater if set.deleting.is_none() => Step::Delete(batch_of(pods.active - spec.replicas)),
@@ -84,18 +87,17 @@ fn plan(set: &Object, pods: &Replicas, now: Timestamp) -> Plan {
 #[async_trait(?Send)]
 impl Controller for ReplicaController {
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
-        self.claims.observe(reader, change, wake);
-        self.rosters.observe(change);
-        Ok(())
+        self.refs.observe(reader, change, wake);
+        Ok(self.rosters.observe(change)?)
     }
 
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
-        let Some(set) = self.claims.settle(client, key).await? else { return Ok(Next::OnChange) };
-        let view = set.view_or_default::<SetView>();
+        let Some(set) = self.refs.settle(client, key).await? else { return Ok(Next::OnChange) };
+        let set = Viewed::<SetView>::of(&set)?;
         if let Some(pods) = self.rosters.of_mut(&set) {
-            pods.expect_labels(&view.spec.template["metadata"]["labels"]);
+            pods.expect_labels(&set.view.spec.template.view.metadata.labels);
         }
-        let Plan { step, mut status, next } = plan(&set, self.rosters.of(&set), now);
+        let Plan { step, mut status, next } = plan(&set, self.rosters.of(&set)?, now);
         let outcome = self.take(client, &step, &set).await;
         match &outcome {
             Ok(()) => status.conditions.retain(|condition| condition.r#type != REPLICA_FAILURE),
@@ -106,7 +108,7 @@ impl Controller for ReplicaController {
                 status.conditions.push(Condition::new(REPLICA_FAILURE, "True", reason, &refusal.message, now));
             }
         }
-        write_status(client, &set, &view.status, &status).await?;
+        write_status(client, &set.object, &set.view.status, &status).await?;
         outcome.map(|()| next)
     }
 }
@@ -121,21 +123,26 @@ impl ReplicaController {
     }
 
     fn new(kind: &'static OwnerKind, component: &'static str) -> Self {
-        Self { kind, events: Recorder::new(component), claims: Claims::new(kind), rosters: Rosters::new(kind) }
+        Self {
+            kind,
+            events: Recorder::new(component),
+            refs: ControllerRefManager::new(kind),
+            rosters: Rosters::new(kind),
+        }
     }
 
-    async fn take(&mut self, client: &Client, step: &Step, set: &Object) -> Result<(), Status> {
+    async fn take(&mut self, client: &Client, step: &Step, set: &Viewed<SetView>) -> Result<(), Status> {
         let mut pods = PodWriter { client, events: &mut self.events, owner: set };
         match *step {
             Step::Rest => Ok(()),
             Step::Create(count) => {
-                pods.create_copies(pod_from(&set.view_or_default::<SetView>().spec.template, self.kind, set), count)
-                    .await
+                pods.create_copies(pod_from(&set.view.spec.template.whole, self.kind, set), count).await
             }
             Step::Delete(count) => {
                 let family = set.controller().map(|owner| client.find(&set.resource, "", Term::Owner(&owner.uid)));
-                let related: Vec<_> = family.iter().flatten().map(|sibling| self.rosters.of(sibling)).collect();
-                pods.delete_all(&self.rosters.of(set).least_missed(count, &related)).await
+                let related = family.iter().flatten().map(|sibling| self.rosters.of(sibling));
+                let related: Vec<_> = related.collect::<Result<_, _>>()?;
+                pods.delete_all(&self.rosters.of(set)?.least_missed(count, &related)).await
             }
         }
     }

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::condition::Condition;
-use crate::workload::Strings;
+use crate::metadata::{Annotated, Strings};
+use crate::workload::Template;
 
 /// The one cached view of either kind.
 #[derive(Debug, Default, Deserialize)]
@@ -17,8 +18,14 @@ pub struct SetView {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Annotated {
-    pub annotations: Strings,
+pub struct TemplateView {
+    pub metadata: Labelled,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Labelled {
+    pub labels: Strings,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -27,7 +34,7 @@ pub struct SetSpec {
     pub replicas: i64,
     pub min_ready_seconds: i64,
     pub selector: Value,
-    pub template: Value,
+    pub template: Template<TemplateView>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -3,25 +3,25 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::iter;
 use std::ops::Range;
-use std::sync::Arc;
 
 use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::time::after;
+use kubeloom_api::view::Unfit;
 use kubeloom_store::Object;
 
 use super::identity::split_ordinal;
-use crate::views::{Phase, PodView};
-use crate::workload::{Census, REVISION_LABEL};
+use crate::views::Phase;
+use crate::workload::{Census, Pod, REVISION_LABEL};
 
 #[derive(Default)]
 pub struct Members {
-    pub pods: BTreeMap<i64, Arc<Object>>,
+    pub pods: BTreeMap<i64, Pod>,
     /// Those that are not both running and ready, or are being deleted.
     pub unhealthy: BTreeSet<i64>,
     /// Those that have ended and are not being deleted yet.
     pub ended: BTreeSet<i64>,
-    /// Those whose labels and claims may need putting right.
+    /// Those whose labels and PVCs may need putting right.
     pub unchecked: BTreeSet<i64>,
     /// The generation of the set that the others were checked against.
     checked_generation: i64,
@@ -39,8 +39,8 @@ fn ordinal_of(pod: &Object) -> Option<i64> {
     (pod.controller()?.name == parent).then_some(ordinal)
 }
 
-fn ready_since(pod: &Object) -> Option<Timestamp> {
-    let view = pod.view_or_default::<PodView>();
+fn ready_since(pod: &Pod) -> Option<Timestamp> {
+    let view = &pod.view;
     (view.ready && view.phase == Phase::Running).then(|| view.ready_since.unwrap_or(Timestamp::MAX))
 }
 
@@ -49,9 +49,9 @@ fn revision_of(pod: &Object) -> &str {
 }
 
 impl Census for Members {
-    fn enter(&mut self, pod: &Arc<Object>) {
-        let Some(ordinal) = ordinal_of(pod) else { return };
-        self.pods.insert(ordinal, Arc::clone(pod));
+    fn enter(&mut self, pod: &Pod) -> Result<(), Unfit> {
+        let Some(ordinal) = ordinal_of(pod) else { return Ok(()) };
+        self.pods.insert(ordinal, pod.clone());
         self.unchecked.insert(ordinal);
         self.gaps.remove(&ordinal);
         if !self.pods.contains_key(&(ordinal + 1)) {
@@ -63,12 +63,13 @@ impl Census for Members {
         }
         if pod.deleting.is_none() {
             self.by_revision.entry(revision_of(pod).into()).or_default().insert(ordinal);
-            self.ended.extend(pod.view_or_default::<PodView>().has_ended().then_some(ordinal));
+            self.ended.extend(pod.view.has_ended().then_some(ordinal));
         }
+        Ok(())
     }
 
-    fn leave(&mut self, pod: &Arc<Object>) {
-        let Some(ordinal) = ordinal_of(pod) else { return };
+    fn leave(&mut self, pod: &Pod) -> Result<(), Unfit> {
+        let Some(ordinal) = ordinal_of(pod) else { return Ok(()) };
         self.pods.remove(&ordinal);
         for index in [&mut self.unhealthy, &mut self.ended, &mut self.unchecked] {
             index.remove(&ordinal);
@@ -86,6 +87,7 @@ impl Census for Members {
         {
             self.by_revision.remove(revision_of(pod));
         }
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! What makes a pod the one of its ordinal: its name, its labels, its host name and its claims.
+//! What makes a pod the one of its ordinal: its name, its labels, its host name and its PVCs.
 
 use std::collections::BTreeMap;
 
@@ -7,8 +7,8 @@ use kubeloom_store::Object;
 use serde_json::{Value, json};
 
 use super::STATEFUL_SET;
-use super::view::StatefulSetView;
-use crate::workload::{REVISION_LABEL, pod_from, template_in};
+use super::view::{PvcTemplate, StatefulSet};
+use crate::workload::{REVISION_LABEL, Revision, pod_from};
 
 const NAME_LABEL: &str = "statefulset.kubernetes.io/pod-name";
 const INDEX_LABEL: &str = "apps.kubernetes.io/pod-index";
@@ -28,8 +28,8 @@ pub fn pod_name(set: &Object, ordinal: i64) -> String {
     format!("{}-{ordinal}", set.name())
 }
 
-pub fn claim_name(template: &Value, pod: &str) -> String {
-    format!("{}-{pod}", template["metadata"]["name"].text())
+pub fn pvc_name(template: &PvcTemplate, pod: &str) -> String {
+    format!("{}-{pod}", template.view.metadata.name)
 }
 
 pub fn has_identity(pod: &Object) -> bool {
@@ -43,18 +43,17 @@ pub fn set_identity(pod: &mut Value, name: &str, ordinal: i64) {
 }
 
 /// The pod of `ordinal`, as the ControllerRevision `revision` describes it.
-pub fn pod_at(ordinal: i64, set: &Object, revision: &Object) -> Value {
-    let (name, view) = (pod_name(set, ordinal), set.view_or_default::<StatefulSetView>());
-    let mut pod = pod_from(&template_in(revision), &STATEFUL_SET, set);
+pub fn pod_at(ordinal: i64, set: &StatefulSet, revision: &Revision) -> Value {
+    let (name, view) = (pod_name(set, ordinal), &set.view);
+    let mut pod = pod_from(revision.template(), &STATEFUL_SET, set);
     set_identity(&mut pod, &name, ordinal);
     pod.field("metadata").set("name", name.as_str());
     pod.field("metadata").field("labels").set(REVISION_LABEL, revision.name());
 
     let templates = view.spec.volume_claim_templates.iter();
-    let claims: BTreeMap<_, _> = templates.map(|it| (it["metadata"]["name"].text(), claim_name(it, &name))).collect();
-    let claimed =
-        claims.iter().map(|(name, claim)| json!({"name": name, "persistentVolumeClaim": {"claimName": claim}}));
-    let others = pod["spec"]["volumes"].items().iter().filter(|volume| !claims.contains_key(volume["name"].text()));
+    let pvcs: BTreeMap<_, _> = templates.map(|it| (it.view.metadata.name.as_str(), pvc_name(it, &name))).collect();
+    let claimed = pvcs.iter().map(|(name, pvc)| json!({"name": name, "persistentVolumeClaim": {"claimName": pvc}}));
+    let others = pod["spec"]["volumes"].items().iter().filter(|volume| !pvcs.contains_key(volume["name"].text()));
     let volumes: Vec<_> = claimed.chain(others.cloned()).collect();
     let spec = pod.field("spec");
     spec.set("volumes", volumes);

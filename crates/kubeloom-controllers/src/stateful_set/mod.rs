@@ -1,4 +1,4 @@
-//! StatefulSets: one pod for each ordinal, with a name and claims that outlast it.
+//! StatefulSets: one pod for each ordinal, with a name and PVCs that outlast it.
 
 mod census;
 mod identity;
@@ -7,11 +7,8 @@ mod storage;
 mod view;
 mod writer;
 
-use std::sync::Arc;
-
 use async_trait::async_trait;
 use jiff::Timestamp;
-use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::{CONTROLLER_REVISIONS, PODS, PVCS, STATEFUL_SETS};
@@ -20,20 +17,20 @@ use kubeloom_store::{Change, Key, Object};
 use census::Members;
 use identity::{is_member, split_ordinal};
 use plan::{Rollout, Step};
-use view::{StatefulSetStatus, StatefulSetView};
+use view::{StatefulSet, StatefulSetStatus, StatefulSetView};
 use writer::Writer;
 
 use crate::controller::{Controller, Next, Wake};
 use crate::events::Recorder;
-use crate::workload::{Claims, History, OwnerKind, Rosters, write_status};
+use crate::workload::{ControllerRefManager, History, OwnerKind, Rosters, label_selector, write_status};
 
 const STATEFUL_SET: OwnerKind = OwnerKind {
     resource: STATEFUL_SETS,
     api_version: "apps/v1",
     kind: "StatefulSet",
-    selector: |set| LabelSelector::from_object(&set.view_or_default::<StatefulSetView>().spec.selector).ok(),
+    selector: |set| label_selector(&set.view::<StatefulSetView>()?.spec.selector),
     dependents: PODS,
-    claims: |_| true,
+    is_claimable: |_| Ok(true),
     finalizer: None,
 };
 
@@ -42,20 +39,20 @@ const HASH_LABEL: &str = "controller.kubernetes.io/hash";
 
 pub struct StatefulSetController {
     events: Recorder,
-    pods: Claims,
-    revisions: Claims,
+    pods: ControllerRefManager,
+    revisions: ControllerRefManager,
     rosters: Rosters<Members>,
 }
 
 #[async_trait(?Send)]
 impl Controller for StatefulSetController {
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
-        let (reader, object) = (reader, change.latest());
+        let object = change.latest();
         self.pods.observe(reader, change, wake);
         self.revisions.observe(reader, change, wake);
-        self.rosters.observe(change);
+        self.rosters.observe(change)?;
         match &*object.resource {
-            PVCS => self.claim_changed(reader, object, wake),
+            PVCS => self.pvc_changed(reader, object, wake),
             // A pod that was not the set's may have held the name that it needs.
             PODS if change.current().is_none() => {
                 if let Some((parent, _)) = split_ordinal(object.name())
@@ -72,14 +69,15 @@ impl Controller for StatefulSetController {
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
         let settled = self.pods.settle(client, key).await?.and(self.revisions.settle(client, key).await?);
         let Some(set) = settled else { return Ok(Next::OnChange) };
-        let StatefulSetView { spec, status: old } = &*set.view_or_default();
+        let set = StatefulSet::of(&set)?;
+        let StatefulSetView { spec, status: old } = &*set.view;
         let mut status = StatefulSetStatus { observed_generation: set.generation, ..old.clone() };
         let outcome =
             if set.deleting.is_none() { self.drive(client, &set, &mut status, now).await } else { Ok(Next::OnChange) };
         let (current, update) = (status.current_revision.clone(), status.update_revision.clone());
-        let rollout = Rollout { spec, members: self.rosters.of(&set), current: &current, update: &update, now };
+        let rollout = Rollout { spec, members: self.rosters.of(&set)?, current: &current, update: &update, now };
         let next = rollout.report(&mut status);
-        write_status(client, &set, old, &status).await?;
+        write_status(client, &set.object, old, &status).await?;
         outcome.map(|sooner| if sooner == Next::OnChange { next } else { sooner })
     }
 }
@@ -88,17 +86,17 @@ impl StatefulSetController {
     pub fn new() -> Self {
         Self {
             events: Recorder::new("statefulset-controller"),
-            pods: Claims::limited_to(&STATEFUL_SET, is_member),
-            revisions: Claims::new(&OWNER_OF_REVISIONS),
+            pods: ControllerRefManager::limited_to(&STATEFUL_SET, is_member),
+            revisions: ControllerRefManager::new(&OWNER_OF_REVISIONS),
             rosters: Rosters::new(&STATEFUL_SET),
         }
     }
 
-    /// A claim is named `TEMPLATE-SET-ORDINAL`, where either name may have dashes of its own.
-    fn claim_changed(&mut self, reader: &Reader, claim: &Object, wake: &mut Wake<'_>) {
-        let Some((mut rest, ordinal)) = split_ordinal(claim.name()) else { return };
+    /// A PVC is named `TEMPLATE-SET-ORDINAL`, where either name may have dashes of its own.
+    fn pvc_changed(&mut self, reader: &Reader, pvc: &Object, wake: &mut Wake<'_>) {
+        let Some((mut rest, ordinal)) = split_ordinal(pvc.name()) else { return };
         while let Some((_, name)) = rest.split_once('-') {
-            if let Some(set) = reader.get(STATEFUL_SETS, &Key::new(claim.namespace(), name)) {
+            if let Some(set) = reader.get(STATEFUL_SETS, &Key::new(pvc.namespace(), name)) {
                 if let Some(members) = self.rosters.of_mut(&set) {
                     members.unchecked.insert(ordinal);
                 }
@@ -112,40 +110,38 @@ impl StatefulSetController {
     async fn drive(
         &mut self,
         client: &Client,
-        set: &Object,
+        set: &StatefulSet,
         status: &mut StatefulSetStatus,
         now: Timestamp,
     ) -> Result<Next, Status> {
-        let spec = &set.view_or_default::<StatefulSetView>().spec;
-        let history = History::of(set, &STATEFUL_SET, client);
+        let (spec, members) = (&set.view.spec, self.rosters.of(set)?);
+        let history = History::of(set, &STATEFUL_SET, client)?;
         status.collision_count.get_or_insert(0);
         let update = history.record(&spec.template, HASH_LABEL, &mut status.collision_count).await?;
         let current = history.revisions().find(|revision| revision.name() == status.current_revision);
-        let current = Arc::clone(current.unwrap_or(&update));
+        let current = current.unwrap_or(&update);
         status.current_revision = current.name().into();
         status.update_revision = update.name().into();
-        history
-            .prune(spec.history_limit(), |revision| {
-                [&current.uid, &update.uid].contains(&&revision.uid)
-                    || self.rosters.of(set).at_revision(revision.name()) > 0
-            })
-            .await?;
+        let is_in_use = |revision: &Object| {
+            [&current.uid, &update.uid].contains(&&revision.uid) || members.at_revision(revision.name()) > 0
+        };
+        history.prune(spec.history_limit(), is_in_use).await?;
 
         let mut writer = Writer { client, events: &mut self.events, set, spec };
         if let Some(members) = self.rosters.of_mut(set) {
             members.expect_generation(set.generation);
             writer.check(members).await?;
-            // No pod may go before its claims have the right owner.
+            // No pod may go before its PVCs have the right owner.
             if !members.unchecked.is_empty() {
                 return Ok(Next::At(now));
             }
         }
-        let members = self.rosters.of(set);
+        let members = self.rosters.of(set)?;
         let rollout = Rollout { spec, members, current: current.name(), update: update.name(), now };
         match rollout.next_step() {
             Some(Step::Create(ordinals)) => {
                 for ordinal in ordinals {
-                    writer.create(ordinal, if rollout.is_held_back(ordinal) { &current } else { &update }).await?;
+                    writer.create(ordinal, if rollout.is_held_back(ordinal) { current } else { &update }).await?;
                 }
             }
             Some(Step::Delete(ordinals)) => {

@@ -2,8 +2,14 @@
 
 use std::ops::Range;
 
+use kubeloom_store::Owner;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::workload::{Template, Viewed};
+
+pub type StatefulSet = Viewed<StatefulSetView>;
+pub type PvcTemplate = Template<PvcTemplateView>;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -20,7 +26,7 @@ pub struct Spec {
     pub template: Value,
     pub service_name: String,
     pub min_ready_seconds: i64,
-    pub volume_claim_templates: Vec<Value>,
+    pub volume_claim_templates: Vec<PvcTemplate>,
     #[serde(rename = "persistentVolumeClaimRetentionPolicy")]
     pub retention: Retention,
     revision_history_limit: i64,
@@ -36,12 +42,25 @@ pub struct Retention {
     pub when_scaled: Fate,
 }
 
-/// What becomes of a claim.
+/// What becomes of a PVC.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 pub enum Fate {
     #[default]
     Retain,
     Delete,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct PvcTemplateView {
+    pub metadata: PvcMetadata,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PvcMetadata {
+    pub name: String,
+    pub owner_references: Vec<Owner>,
 }
 
 #[derive(Debug, Default, Deserialize)]

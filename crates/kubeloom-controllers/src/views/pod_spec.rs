@@ -49,13 +49,6 @@ impl PodSpec {
     }
 }
 
-impl NodeAffinity {
-    /// That of the `spec` of a pod or a template.
-    pub fn of(spec: &Value) -> Result<Self, Status> {
-        Ok(PodSpec::deserialize(spec).map_err(Status::internal)?.node_affinity())
-    }
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Affinity {

@@ -1,16 +1,15 @@
 //! The templates that a StatefulSet or a DaemonSet has had, each kept as a numbered ControllerRevision.
 
-use std::sync::Arc;
-
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Client, DeleteOptions};
 use kubeloom_kinds::resources::CONTROLLER_REVISIONS;
 use kubeloom_store::{Key, Object};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{BATCH, OwnerKind};
+use super::{BATCH, OwnerKind, Viewed};
 use crate::controller::unless_gone;
 use crate::metadata::controlled_by;
 
@@ -21,9 +20,23 @@ const MAX_NAME_PREFIX: usize = 223;
 /// The one cached view of a ControllerRevision.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct RevisionView {
+pub struct RevisionView {
     revision: i64,
+    /// Any JSON, in one that somebody else has made.
     data: Value,
+}
+
+pub type Revision = Viewed<RevisionView>;
+
+impl Revision {
+    /// The pod template that it keeps.
+    pub fn template(&self) -> &Value {
+        &self.view.data["spec"]["template"]
+    }
+
+    fn holds(&self, template: &Value) -> bool {
+        ["metadata", "spec"].iter().all(|part| self.template()[part] == template[part])
+    }
 }
 
 /// The revisions of one owner.
@@ -32,17 +45,17 @@ pub struct History<'a> {
     kind: &'a OwnerKind,
     owner: &'a Object,
     /// Oldest first.
-    revisions: Vec<Arc<Object>>,
+    revisions: Vec<Revision>,
 }
 
 impl<'a> History<'a> {
-    pub fn of(owner: &'a Object, kind: &'a OwnerKind, client: &'a Client) -> Self {
-        let mut revisions = controlled_by(client, owner, CONTROLLER_REVISIONS);
-        revisions.sort_by_key(|revision| (number(revision), revision.created));
-        Self { client, kind, owner, revisions }
+    pub fn of(owner: &'a Object, kind: &'a OwnerKind, client: &'a Client) -> Result<Self, Unfit> {
+        let mut revisions = Revision::all(&controlled_by(client, owner, CONTROLLER_REVISIONS))?;
+        revisions.sort_by_key(|revision| (revision.view.revision, revision.created));
+        Ok(Self { client, kind, owner, revisions })
     }
 
-    pub fn revisions(&self) -> impl Iterator<Item = &Arc<Object>> {
+    pub fn revisions(&self) -> impl Iterator<Item = &Revision> {
         self.revisions.iter()
     }
 
@@ -53,27 +66,27 @@ impl<'a> History<'a> {
         template: &Value,
         hash_label: &str,
         collisions: &mut Option<i32>,
-    ) -> Result<Arc<Object>, Status> {
+    ) -> Result<Revision, Status> {
         let latest = self.revisions.last();
-        let next = latest.map_or(1, |latest| number(latest).saturating_add(1));
-        if let Some(known) = self.revisions.iter().rfind(|revision| holds(revision, template)) {
+        let next = latest.map_or(1, |latest| latest.view.revision.saturating_add(1));
+        if let Some(known) = self.revisions.iter().rfind(|revision| revision.holds(template)) {
             if latest.is_some_and(|latest| latest.uid == known.uid) {
-                return Ok(Arc::clone(known));
+                return Ok(known.clone());
             }
-            return self.client.edit(known, |revision| revision.set("revision", next)).await;
+            return Ok(Revision::of(&self.client.edit(known, |revision| revision.set("revision", next)).await?)?);
         }
         let prefix: String = self.owner.name().chars().take(MAX_NAME_PREFIX).collect();
         loop {
             let hash = template_hash(template, *collisions);
             let key = Key::new(self.owner.namespace(), &format!("{prefix}-{hash}"));
-            match self.client.get(CONTROLLER_REVISIONS, &key) {
+            match self.client.get(CONTROLLER_REVISIONS, &key).as_ref().map(Revision::of).transpose()? {
                 None => {
                     let mut revision = self.revision(key.name(), next, template);
                     revision.field("metadata").field("labels").set(hash_label, hash);
-                    return self.client.create(CONTROLLER_REVISIONS, revision).await;
+                    return Ok(Revision::of(&self.client.create(CONTROLLER_REVISIONS, revision).await?)?);
                 }
                 // A deleted namesake's, which the garbage collector has yet to reach.
-                Some(taken) if holds(&taken, template) => return Ok(taken),
+                Some(taken) if taken.holds(template) => return Ok(taken),
                 Some(_) => {
                     let count = collisions.unwrap_or(0).checked_add(1);
                     *collisions = Some(count.ok_or_else(|| Status::internal("status.collisionCount cannot grow"))?);
@@ -102,20 +115,6 @@ impl<'a> History<'a> {
         patch.set("$patch", "replace");
         json!({"metadata": metadata, "revision": number, "data": {"spec": {"template": patch}}})
     }
-}
-
-fn number(revision: &Object) -> i64 {
-    revision.view_or_default::<RevisionView>().revision
-}
-
-fn holds(revision: &Object, template: &Value) -> bool {
-    let view = revision.view_or_default::<RevisionView>();
-    ["metadata", "spec"].iter().all(|part| view.data["spec"]["template"][part] == template[part])
-}
-
-/// The pod template that a ControllerRevision keeps.
-pub fn template_in(revision: &Object) -> Value {
-    revision.view_or_default::<RevisionView>().data["spec"]["template"].clone()
 }
 
 /// A hash of upstream's form, but not its value, which comes from a dump of Go structures: 32 bits of FNV-1a, with

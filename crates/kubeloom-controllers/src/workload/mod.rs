@@ -1,48 +1,48 @@
-//! What the controllers of workloads share: claiming dependents, keeping count of pods, making and removing them,
+//! What the controllers of workloads share: adopting dependents, keeping count of pods, making and removing them,
 //! keeping their history, and writing status.
 
-mod claims;
 mod history;
 mod pods;
+mod ref_manager;
 mod roster;
+mod selectors;
 mod strategy;
+mod view;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
+use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::Client;
 use kubeloom_store::{Object, Owner};
 use serde::Serialize;
 use serde_json::Value;
 
-pub use claims::Claims;
-pub use history::{History, REVISION_LABEL, template_hash, template_in};
-pub use pods::{Age, PodWriter, Standing, ends_with_namespace, is_active, pod_from};
+pub use history::{History, REVISION_LABEL, Revision, template_hash};
+pub use pods::{Age, PodWriter, Standing, ends_with_namespace, pod_from};
+pub use ref_manager::ControllerRefManager;
 pub use roster::{Census, Rosters};
 pub use strategy::Strategy;
+pub use view::{Pod, Template, Viewed};
 
 use crate::metadata::{controller_reference, disown};
 
 /// The most dependents that one look writes, so that a huge workload takes turns with the others.
 pub const BATCH: usize = 128;
 
-/// Labels or annotations.
-pub type Strings = BTreeMap<String, String>;
-
 /// A kind whose objects control the dependents that their selector matches.
 pub struct OwnerKind {
     pub resource: &'static str,
     pub api_version: &'static str,
     pub kind: &'static str,
-    /// None for an object that is not to be acted on, such as one whose selector is malformed.
-    pub selector: fn(&Object) -> Option<LabelSelector>,
+    /// None for an object that is not to be acted on.
+    pub selector: fn(&Object) -> Result<Option<LabelSelector>, Status>,
     /// The resource of its dependents.
     pub dependents: &'static str,
     /// Whether a dependent is worth adopting or releasing.
-    pub claims: fn(&Object) -> bool,
+    pub is_claimable: fn(&Object) -> Result<bool, Unfit>,
     /// What it puts on the dependents that it makes or adopts.
     pub finalizer: Option<&'static str>,
 }
@@ -63,6 +63,11 @@ impl OwnerKind {
             metadata.field("finalizers").push(finalizer);
         }
     }
+}
+
+/// Reads a `spec.selector`, for [`OwnerKind::selector`].
+pub fn label_selector(selector: &Value) -> Result<Option<LabelSelector>, Status> {
+    LabelSelector::from_object(selector).map(Some).map_err(Status::internal)
 }
 
 /// Replaces `owner`'s status, `old`, unless `new` is the same. Gives the owner as it then is.

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::iter;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
@@ -12,13 +11,15 @@ use kubeloom_kinds::resources::PODS;
 use kubeloom_store::{Key, Object};
 use serde_json::{Value, json};
 
-use super::OwnerKind;
+use super::{OwnerKind, Pod};
 use crate::events::Recorder;
 use crate::views::{Phase, PodView};
 
-/// Whether a pod counts towards its owner's size: it has not ended and is not being deleted.
-pub fn is_active(pod: &Object) -> bool {
-    pod.deleting.is_none() && !pod.view_or_default::<PodView>().has_ended()
+impl Pod {
+    /// Whether it counts towards its owner's size: it has not ended and is not being deleted.
+    pub fn is_active(&self) -> bool {
+        self.deleting.is_none() && !self.view.has_ended()
+    }
 }
 
 /// How far a pod has come. The lowest is the first to be removed.
@@ -47,7 +48,8 @@ impl Standing {
 pub struct Age(Reverse<(Timestamp, i32, Timestamp)>, Key);
 
 impl Age {
-    pub fn of(pod: &Object, view: &PodView) -> Self {
+    pub fn of(pod: &Pod) -> Self {
+        let view = &pod.view;
         Self(Reverse((view.ready_since.unwrap_or(Timestamp::MAX), view.restarts.most, pod.created)), pod.key.clone())
     }
 }
@@ -102,7 +104,7 @@ impl PodWriter<'_> {
     }
 
     /// Stops at the first failure.
-    pub async fn delete_all(&mut self, pods: &[Arc<Object>]) -> Result<(), Status> {
+    pub async fn delete_all(&mut self, pods: &[Pod]) -> Result<(), Status> {
         for pod in pods {
             self.delete(pod).await?;
         }

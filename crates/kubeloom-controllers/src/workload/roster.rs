@@ -1,19 +1,21 @@
 //! Running totals of each owner's pods, so that a look at an owner costs the same however many it has.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap};
 
 use compact_str::CompactString;
+use kubeloom_api::status::Status;
+use kubeloom_api::view::Unfit;
 use kubeloom_kinds::resources::PODS;
-use kubeloom_store::{Change, Object};
+use kubeloom_store::{Change, Key, Object};
 
-use super::OwnerKind;
+use super::{OwnerKind, Pod};
 
 /// What a controller keeps up to date about one owner's pods. A changed pod leaves and its new version enters.
 pub trait Census: Default {
-    fn enter(&mut self, pod: &Arc<Object>);
+    /// An error leaves the census as it was.
+    fn enter(&mut self, pod: &Pod) -> Result<(), Unfit>;
     /// Undoes the [`Self::enter`] of the same version.
-    fn leave(&mut self, pod: &Arc<Object>);
+    fn leave(&mut self, pod: &Pod) -> Result<(), Unfit>;
 }
 
 /// A census for each owner of one kind.
@@ -32,6 +34,8 @@ type Identity = (CompactString, CompactString);
 struct Roster<C> {
     members: usize,
     census: C,
+    /// The members that could not enter it, and why.
+    misfits: BTreeMap<Key, Status>,
 }
 
 impl<C: Census> Rosters<C> {
@@ -39,9 +43,9 @@ impl<C: Census> Rosters<C> {
         Self { kind, by_owner: HashMap::new(), nobody: C::default() }
     }
 
-    pub fn observe(&mut self, change: &Change) {
+    pub fn observe(&mut self, change: &Change) -> Result<(), Unfit> {
         if &*change.latest().resource != PODS {
-            return;
+            return Ok(());
         }
         let kind = self.kind;
         let owner_of = |pod: &Object| Some((pod.namespace().into(), kind.controller_of(pod)?.uid.clone()));
@@ -49,7 +53,9 @@ impl<C: Census> Rosters<C> {
             && let Some(owner) = owner_of(pod)
             && let Some(roster) = self.by_owner.get_mut(&owner)
         {
-            roster.census.leave(pod);
+            if roster.misfits.remove(&pod.key).is_none() {
+                roster.census.leave(&Pod::of(pod)?)?;
+            }
             roster.members -= 1;
             if roster.members == 0 {
                 self.by_owner.remove(&owner);
@@ -59,16 +65,21 @@ impl<C: Census> Rosters<C> {
             && let Some(owner) = owner_of(pod)
         {
             let roster = self.by_owner.entry(owner).or_default();
-            roster.census.enter(pod);
+            if let Err(unfit) = Pod::of(pod).and_then(|pod| roster.census.enter(&pod)) {
+                roster.misfits.insert(pod.key.clone(), unfit.into());
+            }
             roster.members += 1;
         }
+        Ok(())
     }
 
-    pub fn of(&self, owner: &Object) -> &C {
-        self.by_owner.get(&identity(owner)).map_or(&self.nobody, |roster| &roster.census)
+    /// An error while one of `owner`'s pods cannot be read, since the counts would be short.
+    pub fn of(&self, owner: &Object) -> Result<&C, Status> {
+        let Some(roster) = self.by_owner.get(&identity(owner)) else { return Ok(&self.nobody) };
+        roster.misfits.values().next().map_or(Ok(&roster.census), |misfit| Err(misfit.clone()))
     }
 
-    /// None if `owner` has no pods.
+    /// For making notes in, not for counting by. None if `owner` has no pods.
     pub fn of_mut(&mut self, owner: &Object) -> Option<&mut C> {
         self.by_owner.get_mut(&identity(owner)).map(|roster| &mut roster.census)
     }

@@ -7,6 +7,7 @@ mod garbage;
 mod jobs;
 mod replicas;
 mod stateful_sets;
+mod views;
 
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};

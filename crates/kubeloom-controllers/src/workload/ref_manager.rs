@@ -1,26 +1,30 @@
 //! Adoption and release: an owner controls exactly the dependents that its selector matches.
 //!
-//! A dependent is examined when it appears or its labels or controller change, and a namespace's only when an
-//! owner appears or its selector changes. Any other change costs nothing here.
+//! A dependent is examined when it appears or its labels or controller change, and an owner's are sought only when it
+//! appears or its selector changes. Both go through an index, so neither costs anything for the unrelated.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
+use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Client, Reader};
-use kubeloom_store::{Change, Key, Object, Term};
+use kubeloom_store::{Change, Key, Object, Selector, Term};
+use serde_json::Value;
 
+use super::selectors::{Anchor, SelectorIndex};
 use super::{BATCH, OwnerKind};
 use crate::controller::{Wake, unless_gone};
 use crate::metadata::disown;
 
 /// The owners of one kind, and the dependents that each may have to adopt or release.
-pub struct Claims {
+pub struct ControllerRefManager {
     kind: &'static OwnerKind,
     belongs: Belongs,
-    claimants: BTreeMap<Key, Claimant>,
+    claimants: HashMap<Key, Claimant>,
+    selectors: SelectorIndex,
 }
 
 /// Whether a dependent, the second argument, may be an owner's once its labels match.
@@ -29,6 +33,7 @@ type Belongs = fn(&Object, &Object) -> bool;
 struct Claimant {
     owner: Arc<Object>,
     selector: LabelSelector,
+    anchors: Vec<Anchor>,
     belongs: Belongs,
     in_doubt: BTreeSet<Key>,
 }
@@ -38,17 +43,18 @@ enum Claim {
     Release,
 }
 
-impl Claims {
+impl ControllerRefManager {
     pub fn new(kind: &'static OwnerKind) -> Self {
         Self::limited_to(kind, |_, _| true)
     }
 
     /// For a kind that asks more of a dependent than its labels.
     pub fn limited_to(kind: &'static OwnerKind, belongs: Belongs) -> Self {
-        Self { kind, belongs, claimants: BTreeMap::new() }
+        Self { kind, belongs, claimants: HashMap::new(), selectors: SelectorIndex::default() }
     }
 
     /// Wakes an owner when it changes, when one of its dependents does, and when there is one for it to adopt.
+    /// What cannot be read is left for [`Self::settle`] to fail on.
     pub fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) {
         let resource = &*change.latest().resource;
         if resource == self.kind.resource {
@@ -62,27 +68,24 @@ impl Claims {
     /// The owner at `key`, once it controls just what it should. Until then this adopts and releases a batch and
     /// gives none: those writes wake the owner again, with its counts brought up to date.
     pub async fn settle(&mut self, client: &Client, key: &Key) -> Result<Option<Arc<Object>>, Status> {
-        let (kind, reader) = (self.kind, client);
-        let Some(claimant) = self.claimants.get_mut(key) else { return Ok(None) };
-        let owner = Arc::clone(&claimant.owner);
-        if reader.get(kind.resource, key).is_none_or(|stored| stored.revision != owner.revision) {
-            // The news of a later version is on its way.
-            return Ok(None);
-        }
+        let kind = self.kind;
+        let Some(owner) = client.get(kind.resource, key) else { return Ok(None) };
+        let Some(claimant) = self.claimants.get_mut(key).filter(|known| known.owner.revision == owner.revision) else {
+            // It cannot be read, or is not to be acted on, or the news of this version is on its way.
+            return (kind.selector)(&owner).map(|_| None);
+        };
         let mut written = 0;
         while written < BATCH
             && let Some(key) = claimant.in_doubt.first()
         {
-            if let Some(dependent) = reader.get(kind.dependents, key)
-                && let Some(claim) = claimant.claim(kind, &dependent)
+            if let Some(dependent) = client.get(kind.dependents, key)
+                && let Some(claim) = claimant.claim(kind, &dependent)?
             {
-                let edited = client
-                    .edit(&dependent, |dependent| match claim {
-                        Claim::Adopt => kind.mark(dependent.field("metadata"), &owner),
-                        Claim::Release => disown(dependent.field("metadata"), &owner),
-                    })
-                    .await;
-                unless_gone(edited)?;
+                let change = |dependent: &mut Value| match claim {
+                    Claim::Adopt => kind.mark(dependent.field("metadata"), &owner),
+                    Claim::Release => disown(dependent.field("metadata"), &owner),
+                };
+                unless_gone(client.edit(&dependent, change).await)?;
                 written += 1;
             }
             claimant.in_doubt.pop_first();
@@ -91,22 +94,24 @@ impl Claims {
     }
 
     fn owner_changed(&mut self, reader: &Reader, change: &Change) {
-        let known = self.claimants.remove(&change.latest().key);
-        let Some(owner) = change.current().cloned() else { return };
-        let Some(selector) = (self.kind.selector)(&owner) else { return };
-        let claimant = match known {
-            Some(known) if known.selector == selector => Claimant { owner, ..known },
-            _ => {
-                let terms = [Term::Owner(&owner.uid), Term::Uncontrolled];
-                let dependents = terms.map(|term| reader.find(self.kind.dependents, owner.namespace(), term)).concat();
-                let mut claimant = Claimant { owner, selector, belongs: self.belongs, in_doubt: BTreeSet::new() };
-                for dependent in dependents {
-                    claimant.consider(self.kind, &dependent);
-                }
-                claimant
-            }
-        };
-        self.claimants.insert(claimant.owner.key.clone(), claimant);
+        let (kind, owner) = (self.kind, change.latest());
+        let selector = change.current().and_then(|owner| (kind.selector)(owner).ok().flatten());
+        if let Some(known) = self.claimants.get_mut(&owner.key).filter(|it| Some(&it.selector) == selector.as_ref()) {
+            known.owner = Arc::clone(owner);
+            return;
+        }
+        if let Some(known) = self.claimants.remove(&owner.key) {
+            self.selectors.remove(&owner.key, &known.anchors);
+        }
+        let Some(selector) = selector else { return };
+        let own = reader.find(kind.dependents, owner.namespace(), Term::Owner(&owner.uid));
+        let selected = reader.select(kind.dependents, &Selector::within(owner.namespace()).labelled(selector.clone()));
+        let (anchors, belongs) = (self.selectors.insert(&owner.key, &selector), self.belongs);
+        let mut claimant = Claimant { owner: Arc::clone(owner), selector, anchors, belongs, in_doubt: BTreeSet::new() };
+        for dependent in own.iter().chain(&selected) {
+            claimant.consider(kind, dependent);
+        }
+        self.claimants.insert(owner.key.clone(), claimant);
     }
 
     fn dependent_changed(&mut self, change: &Change, wake: &mut Wake<'_>) {
@@ -120,9 +125,8 @@ impl Claims {
             return;
         }
         if new.controller().is_none() {
-            let neighbours = self.claimants.range_mut(Key::new(namespace, "")..);
-            for (key, claimant) in neighbours.take_while(|(key, _)| key.namespace() == namespace) {
-                if claimant.consider(kind, new) {
+            for key in self.selectors.candidates(new) {
+                if self.claimants.get_mut(key).is_some_and(|claimant| claimant.consider(kind, new)) {
                     wake.key(kind.resource, key.clone());
                 }
             }
@@ -133,22 +137,22 @@ impl Claims {
 }
 
 impl Claimant {
-    fn claim(&self, kind: &OwnerKind, dependent: &Object) -> Option<Claim> {
+    fn claim(&self, kind: &OwnerKind, dependent: &Object) -> Result<Option<Claim>, Unfit> {
         let is_wanted = dependent.matches(&self.selector) && (self.belongs)(&self.owner, dependent);
         let claim = match (dependent.controller(), is_wanted) {
             (None, true) if dependent.deleting.is_none() => Claim::Adopt,
             (Some(controller), false) if controller.uid == self.owner.uid => Claim::Release,
-            _ => return None,
+            _ => return Ok(None),
         };
-        (self.owner.deleting.is_none() && (kind.claims)(dependent)).then_some(claim)
+        Ok((self.owner.deleting.is_none() && (kind.is_claimable)(dependent)?).then_some(claim))
     }
 
-    /// Notes `dependent` for the next look if there is a claim to make, and says whether there is.
+    /// Notes `dependent` for the next look if there may be a claim to make, and says whether there may.
     fn consider(&mut self, kind: &OwnerKind, dependent: &Object) -> bool {
-        let has_claim = self.claim(kind, dependent).is_some();
-        if has_claim {
+        let is_in_doubt = !matches!(self.claim(kind, dependent), Ok(None));
+        if is_in_doubt {
             self.in_doubt.insert(dependent.key.clone());
         }
-        has_claim
+        is_in_doubt
     }
 }
