@@ -28,4 +28,4 @@ pub use object::Object;
 pub use record::{Owner, Record};
 pub use selector::{FieldRequirement, Selector};
 pub use store::{Raced, Store, Watch};
-pub use term::{NAME, NAMESPACE, Term};
+pub use term::{NAME, NAMESPACE, Term, UID};

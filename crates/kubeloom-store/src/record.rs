@@ -17,7 +17,7 @@ use serde::{Deserialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::term::{NAME, NAMESPACE, Term};
+use crate::term::{NAME, NAMESPACE, Term, UID};
 
 /// How every stored document begins, so that an answer can put its own beginning there.
 const OPENING: &[u8] = br#"{"metadata":{"#;
@@ -185,6 +185,7 @@ impl Record {
         match path {
             NAME => self.name().into(),
             NAMESPACE => self.namespace().into(),
+            UID => self.uid.as_str().into(),
             _ => at_hand().map_or_else(|| text_of(&self.at(path)).into_owned().into(), Cow::from),
         }
     }

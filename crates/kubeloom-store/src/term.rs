@@ -8,6 +8,8 @@ use foldhash::quality::FixedState;
 pub const NAME: &str = "metadata.name";
 /// The path of the field that holds an object's namespace.
 pub const NAMESPACE: &str = "metadata.namespace";
+/// The path of the field that holds an object's uid.
+pub const UID: &str = "metadata.uid";
 
 /// Something other than its key by which the store finds an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
