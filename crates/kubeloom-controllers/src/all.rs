@@ -59,7 +59,7 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
         register(retention::EventExpiry::new(reader), api_server()),
         register(retention::EventLimit::default(), api_server()),
         register(nodes::NodeController::new(reader), account("node-controller")),
-        register(crd::CrdController::new(), api_server()),
+        register(crd::CrdController::default(), api_server()),
         register(api_service::AvailabilityController::default(), api_server()),
         register(aggregation::RoleAggregator::new(settings.untouched_until), managed_as(aggregator, aggregator)),
     ];

@@ -1,0 +1,40 @@
+//! The objects that name an owner of each kind that a CRD could define.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use kubeloom_store::{Change, Key, Object, Owner};
+
+/// An API group and a kind.
+pub type GroupKind = (CompactString, CompactString);
+
+/// Each object by its resource and key.
+#[derive(Default)]
+pub struct Dependents(HashMap<GroupKind, BTreeSet<(Arc<str>, Key)>>);
+
+/// A CRD's group has a dot, which leaves out the owners of most pods at a glance.
+pub fn owner_kinds(object: &Object) -> impl Iterator<Item = GroupKind> {
+    object.owners.iter().filter_map(|Owner { api_version, kind, .. }| {
+        let (group, _) = api_version.split_once('/').filter(|(group, _)| group.contains('.'))?;
+        Some((group.into(), kind.clone()))
+    })
+}
+
+impl Dependents {
+    pub fn observe(&mut self, change: &Change) {
+        let id = || (Arc::clone(&change.latest().resource), change.latest().key.clone());
+        for kind in change.old().into_iter().flat_map(|old| owner_kinds(old)) {
+            if self.0.get_mut(&kind).is_some_and(|all| all.remove(&id()) && all.is_empty()) {
+                self.0.remove(&kind);
+            }
+        }
+        for kind in change.current().into_iter().flat_map(|new| owner_kinds(new)) {
+            self.0.entry(kind).or_default().insert(id());
+        }
+    }
+
+    pub fn of(&self, kind: &GroupKind) -> impl Iterator<Item = &(Arc<str>, Key)> {
+        self.0.get(kind).into_iter().flatten()
+    }
+}
