@@ -1,7 +1,6 @@
 //! Empties a deleted namespace, reports what is left in its conditions, and lets it go once nothing is.
 
-use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
+use std::collections::HashMap;
 
 use async_trait::async_trait;
 use compact_str::CompactString;
@@ -11,94 +10,104 @@ use kubeloom_api::status::Status;
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::Propagation;
 use kubeloom_kinds::conditions::set_condition;
-use kubeloom_kinds::resources::{NAMESPACES, PODS};
-use kubeloom_store::{Change, Key, Object};
+use kubeloom_kinds::resources::NAMESPACES;
+use kubeloom_store::{Change, Key};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::contents::{Contents, Counts};
 use crate::controller::{Controller, Next, Wake, unless_gone};
 use crate::metadata::retain;
 
 /// This controller's entry in a namespace's `spec.finalizers`.
 const FINALIZER: &str = "kubernetes";
 
+#[derive(Default)]
 pub struct NamespaceController {
-    terminating: HashSet<CompactString>,
+    /// By the name of each namespace that it is emptying.
+    terminating: HashMap<CompactString, Contents>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Namespace {
+    spec: Spec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    finalizers: Vec<CompactString>,
 }
 
 #[async_trait(?Send)]
 impl Controller for NamespaceController {
-    fn observe(&mut self, _: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
+    fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let object = change.latest();
         if &*object.resource != NAMESPACES {
-            if self.terminating.contains(object.namespace()) {
+            if let Some(contents) = self.terminating.get_mut(object.namespace()) {
+                contents.refresh(reader, object);
                 wake.key(NAMESPACES, Key::new("", object.namespace()));
             }
         } else if change.current().is_none() {
             self.terminating.remove(object.name());
         } else if object.deleting.is_some() {
-            self.terminating.insert(object.name().into());
             wake.object(object);
         }
         Ok(())
     }
 
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
-        let is_due = |namespace: &Arc<Object>| {
-            namespace.deleting.is_some() && namespace.at("spec.finalizers").items().iter().any(|name| name == FINALIZER)
+        let namespace = match client.get(NAMESPACES, key).filter(|namespace| namespace.deleting.is_some()) {
+            Some(namespace) if namespace.parse::<Namespace>()?.spec.finalizers.contains(&FINALIZER.into()) => namespace,
+            _ => {
+                self.terminating.remove(key.name());
+                return Ok(Next::OnChange);
+            }
         };
-        let Some(namespace) = client.get(NAMESPACES, key).filter(is_due) else { return Ok(Next::OnChange) };
-
-        // Pods go first, so that none runs on without the policies and secrets that it was started under.
-        let mut failure = self.delete_all(client, &client.list(PODS, key.name())).await.err();
-        if client.list(PODS, key.name()).is_empty() {
-            failure = self.delete_all(client, &client.contents(key.name())).await.err();
+        let contents = self.terminating.entry(key.name().into()).or_insert_with(|| Contents::of(client, key.name()));
+        let mut failure = delete_due(client, contents).await.err();
+        if failure.is_none() {
+            // The pods may have gone at once.
+            failure = delete_due(client, contents).await.err();
         }
-        let remaining = client.contents(key.name());
-        let conditions = conditions(&remaining, failure.as_ref());
-        let namespace = client
-            .edit_status(&namespace, |status| {
-                conditions.iter().for_each(|condition| set_condition(status, condition.clone(), now));
-            })
-            .await?;
-        if remaining.is_empty() {
-            client
-                .edit_through("finalize", &namespace, &|namespace| {
-                    retain(namespace.field("spec"), "finalizers", |name| name != FINALIZER);
-                })
-                .await?;
+        if contents.is_empty() {
+            // A write that was admitted before the deletion may have landed, with its news still to come.
+            *contents = Contents::of(client, key.name());
+        }
+        let conditions = conditions(contents, failure.as_ref());
+        let report = |status: &mut Value| conditions.iter().for_each(|it| set_condition(status, it.clone(), now));
+        let namespace = client.edit_status(&namespace, report).await?;
+        if contents.is_empty() {
+            let lift = |namespace: &mut Value| retain(namespace.field("spec"), "finalizers", |name| name != FINALIZER);
+            client.edit_through("finalize", &namespace, &lift).await?;
         }
         failure.map_or(Ok(Next::OnChange), Err)
     }
 }
 
-impl NamespaceController {
-    pub fn new() -> Self {
-        Self { terminating: HashSet::new() }
+/// Tries every object that is due, and gives the first failure.
+async fn delete_due(client: &Client, contents: &mut Contents) -> Result<(), Status> {
+    let options = DeleteOptions { propagation: Some(Propagation::Background), ..DeleteOptions::default() };
+    let mut outcome = Ok(());
+    for object in contents.due() {
+        outcome = outcome.and(unless_gone(client.delete(&object, options.clone()).await));
+        contents.refresh(client, &object);
     }
-
-    /// Tries every object, and gives the first failure.
-    async fn delete_all(&self, client: &Client, objects: &[Arc<Object>]) -> Result<(), Status> {
-        let options = DeleteOptions { propagation: Some(Propagation::Background), ..DeleteOptions::default() };
-        let mut outcome = Ok(());
-        for object in objects.iter().filter(|object| object.deleting.is_none()) {
-            outcome = outcome.and(unless_gone(client.delete(object, options.clone()).await));
-        }
-        outcome
-    }
+    outcome
 }
 
 /// A terminating namespace's conditions, in upstream's order. The first two name faults that cannot occur here.
-fn conditions(remaining: &[Arc<Object>], failure: Option<&Status>) -> [Value; 5] {
+fn conditions(remaining: &Contents, failure: Option<&Status>) -> [Value; 5] {
     let condition = |kind: &str, (reason, message): (&str, &str), fault: Option<(&str, String)>| match fault {
         Some((reason, message)) => json!({"type": kind, "status": "True", "reason": reason, "message": message}),
         None => json!({"type": kind, "status": "False", "reason": reason, "message": message}),
     };
-    let resources = tally(remaining.iter().map(|object| &*object.resource), |resource| {
+    let resources = tally(&remaining.resources, |resource| {
         let (plural, group) = resource.split_once('.').unwrap_or((resource, ""));
         format!("{plural}.{group} has")
     });
-    let finalizers = remaining.iter().flat_map(|object| &object.finalizers).map(CompactString::as_str);
-    let finalizers = tally(finalizers, |finalizer| format!("{finalizer} in"));
+    let finalizers = tally(&remaining.finalizers, |finalizer| format!("{finalizer} in"));
     [
         condition(
             "NamespaceDeletionDiscoveryFailure",
@@ -136,9 +145,7 @@ fn conditions(remaining: &[Arc<Object>], failure: Option<&Status>) -> [Value; 5]
 }
 
 /// How often each name occurs, in words; nothing if there are no names.
-fn tally<'a>(names: impl Iterator<Item = &'a str>, introduce: impl Fn(&str) -> String) -> Option<String> {
-    let mut counts = BTreeMap::<_, usize>::new();
-    names.for_each(|name| *counts.entry(name).or_default() += 1);
+fn tally(counts: &Counts, introduce: impl Fn(&str) -> String) -> Option<String> {
     let phrases = counts.iter().map(|(name, count)| format!("{} {count} resource instances", introduce(name)));
     (!counts.is_empty()).then(|| phrases.collect::<Vec<_>>().join(", "))
 }
