@@ -16,6 +16,8 @@ use kubeloom_store::{Change, Store};
 use serde_json::json;
 
 use database::{Batch, Database, Facts};
+#[cfg(test)]
+pub use database::{decode, encode, row_key};
 use folder::Folder;
 pub use writer::Progress;
 use writer::Writer;
