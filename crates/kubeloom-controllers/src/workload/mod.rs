@@ -5,7 +5,6 @@ mod history;
 mod pods;
 mod ref_manager;
 mod roster;
-mod selectors;
 mod strategy;
 mod view;
 

@@ -14,10 +14,10 @@ use kubeloom_apiserver::{Client, Reader};
 use kubeloom_store::{Change, Key, Object, Selector, Term};
 use serde_json::Value;
 
-use super::selectors::{Anchor, SelectorIndex};
 use super::{BATCH, OwnerKind};
 use crate::controller::{Wake, unless_gone};
 use crate::metadata::disown;
+use crate::selections::SelectorIndex;
 
 /// The owners of one kind, and the dependents that each may have to adopt or release.
 pub struct ControllerRefManager {
@@ -33,7 +33,6 @@ type Belongs = fn(&Object, &Object) -> bool;
 struct Claimant {
     owner: Arc<Object>,
     selector: LabelSelector,
-    anchors: Vec<Anchor>,
     belongs: Belongs,
     in_doubt: BTreeSet<Key>,
 }
@@ -100,14 +99,14 @@ impl ControllerRefManager {
             known.owner = Arc::clone(owner);
             return;
         }
-        if let Some(known) = self.claimants.remove(&owner.key) {
-            self.selectors.remove(&owner.key, &known.anchors);
-        }
+        self.claimants.remove(&owner.key);
+        self.selectors.remove(&owner.key);
         let Some(selector) = selector else { return };
         let own = reader.find(kind.dependents, owner.namespace(), Term::Owner(&owner.uid));
         let selected = reader.select(kind.dependents, &Selector::within(owner.namespace()).labelled(selector.clone()));
-        let (anchors, belongs) = (self.selectors.insert(&owner.key, &selector), self.belongs);
-        let mut claimant = Claimant { owner: Arc::clone(owner), selector, anchors, belongs, in_doubt: BTreeSet::new() };
+        self.selectors.insert(&owner.key, owner.namespace(), vec![selector.clone()]);
+        let mut claimant =
+            Claimant { owner: Arc::clone(owner), selector, belongs: self.belongs, in_doubt: BTreeSet::new() };
         for dependent in own.iter().chain(&selected) {
             claimant.consider(kind, dependent);
         }
@@ -125,9 +124,9 @@ impl ControllerRefManager {
             return;
         }
         if new.controller().is_none() {
-            for key in self.selectors.candidates(new) {
-                if self.claimants.get_mut(key).is_some_and(|claimant| claimant.consider(kind, new)) {
-                    wake.key(kind.resource, key.clone());
+            for key in self.selectors.selecting(new) {
+                if self.claimants.get_mut(&key).is_some_and(|claimant| claimant.consider(kind, new)) {
+                    wake.key(kind.resource, key);
                 }
             }
         } else if let Some(claimant) = owner_key(new).and_then(|key| self.claimants.get_mut(&key)) {

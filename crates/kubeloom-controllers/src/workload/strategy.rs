@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::views::IntOrString;
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Strategy {
@@ -14,13 +16,6 @@ pub struct Strategy {
 pub struct RollingUpdate {
     max_surge: Option<IntOrString>,
     max_unavailable: Option<IntOrString>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(untagged)]
-enum IntOrString {
-    Int(i64),
-    String(String),
 }
 
 impl RollingUpdate {
