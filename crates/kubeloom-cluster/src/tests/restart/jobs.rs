@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::manifests::*;
 use super::step::{Step, advance, create, delete, patch, rule};
-use super::{State, play};
+use super::{Folder, State, play};
 
 /// How many pods succeeded and how many failed.
 fn counts(state: &State) -> [Value; 2] {
@@ -31,6 +31,31 @@ async fn a_job_backs_off_and_reaches_its_limit() {
 async fn a_job_succeeds_after_a_failure() {
     let [.., end] = play(&[rule("exit=1")], [create(JOBS, job(json!({}))), Step::ClearRules, advance(10)]).await;
     assert_eq!(counts(&end), [1, 1]);
+}
+
+#[tokio::test]
+async fn a_failure_policy_fails_a_job() {
+    let rules = json!([{"action": "FailJob", "onExitCodes": {"operator": "In", "values": [3]}}]);
+    let [end] = play(&[rule("exit=3")], [create(JOBS, job(json!({"podFailurePolicy": {"rules": rules}})))]).await;
+    assert_eq!(counts(&end), [Value::Null, json!(1)]);
+    assert_eq!(end.conditions("jobs."), ["FailureTarget PodFailurePolicy", "Failed PodFailurePolicy"]);
+}
+
+/// A client's write makes the Job newer than a pod that it has yet to count.
+#[tokio::test]
+async fn more_pods_than_one_status_lists_are_counted_once_whoever_wrote_to_their_job_last() {
+    let cluster = Folder::of_new_cluster(0).await.without_bystanders().start([]).await;
+    create(JOBS, job(json!({"completions": 510, "parallelism": 510}))).take(&cluster).await;
+    patch(JOBS, "etl", json!({"metadata": {"labels": {"seen": "yes"}}})).take(&cluster).await;
+    let mut folder = Folder::of(&cluster, 0);
+    for (_, row) in folder.rows.iter_mut().filter(|(key, _)| key.starts_with("pods/")) {
+        let mut pod: Value = serde_json::from_slice(row).unwrap();
+        pod["status"]["phase"] = "Succeeded".into();
+        *row = pod.to_string().into();
+    }
+    let store = folder.start([]).await.plane.store.clone();
+    assert_eq!(store.list("jobs.batch", "")[0].at("status.succeeded"), 510);
+    assert_eq!((store.count("pods"), store.list("pods", "").iter().flat_map(|pod| &pod.finalizers).count()), (510, 0));
 }
 
 /// The pod is counted as it is marked, and is written to again before it is let go.

@@ -148,6 +148,11 @@ impl Aliases {
     fn reword(&self, text: &str) -> String {
         match self.0.get(text) {
             Some(alias) => alias.clone(),
+            // A message may name a pod.
+            None if text.contains([' ', '/']) => {
+                let words = text.split([' ', '/']).map(|word| self.reword(word));
+                words.zip(text.matches([' ', '/']).chain([""])).map(|(word, separator)| word + separator).collect()
+            }
             None if text.starts_with(TOKEN_VOLUME) => TOKEN_VOLUME.into(),
             None if text.starts_with("10.") && text.parse::<Ipv4Addr>().is_ok() => "<address>".into(),
             None => without_uids(text, |uid| self.0.get(uid).map_or("<gone>", String::as_str)),

@@ -61,3 +61,12 @@ async fn a_pre_made_pv_is_bound_for_the_first_consumer() {
     assert_eq!(end.each("pods/", "status.phase"), json!(["Running"]));
     assert_eq!(end.each("persistentvolumeclaims/", "spec.volumeName"), json!(["disk"]));
 }
+
+#[tokio::test]
+async fn a_stateful_set_gets_its_pvcs_and_takes_them_along() {
+    let retention = json!({"whenDeleted": "Delete"});
+    let set = workload(json!({"volumeClaimTemplates": [pvc(None)], "persistentVolumeClaimRetentionPolicy": retention}));
+    let [running, end] = play(&[], [create(STATEFUL_SETS, set), delete(STATEFUL_SETS, "web")]).await;
+    assert_eq!(running.each("pods/", "status.phase"), json!(["Running"]));
+    assert_eq!((phases(&running), phases(&end)), (json!([["Bound"], ["Bound"]]), json!([[], []])));
+}

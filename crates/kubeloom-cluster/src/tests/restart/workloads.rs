@@ -47,6 +47,14 @@ async fn a_deployment_recreates() {
 }
 
 #[tokio::test]
+async fn a_deployment_rolls_back() {
+    let set_up = [create(DEPLOYMENTS, workload(json!({"replicas": 1}))), patch(DEPLOYMENTS, "web", new_image())];
+    let [end] = play(&set_up, [patch(DEPLOYMENTS, "web", workload(json!({})))]).await;
+    assert_eq!(end.each("pods/", IMAGE), json!(["web:1"]));
+    assert_eq!(end.all("deployments.")[0]["metadata"]["annotations"]["deployment.kubernetes.io/revision"], "3");
+}
+
+#[tokio::test]
 async fn a_broken_rollout_times_out() {
     let spec = json!({"replicas": 1, "progressDeadlineSeconds": 30});
     let set_up = [rule("image=web:2 never-ready"), create(DEPLOYMENTS, workload(spec))];
