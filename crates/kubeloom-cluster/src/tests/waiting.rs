@@ -240,3 +240,23 @@ async fn admission_hears_every_operation_from_the_user_that_upstream_has_for_it(
         assert!(witness.0.lock().iter().any(|seen| seen == call), "{call}: {:#?}", witness.0.lock());
     }
 }
+
+struct AlwaysInConflict;
+
+#[async_trait]
+impl Plugin for AlwaysInConflict {
+    fn handles(&self, attributes: &Attributes<'_>) -> bool {
+        attributes.creates("serviceaccounts")
+    }
+
+    async fn check(&self, _: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
+        Err(Status::conflict(attributes.resource.qualified(), "default", "try again"))
+    }
+}
+
+#[tokio::test]
+async fn a_cluster_settles_though_admission_always_answers_with_a_conflict() {
+    let (cluster, _) = start(AlwaysInConflict).await;
+    cluster.advance(Duration::from_secs(60)).await;
+    assert_eq!(get(&cluster, &format!("{CORE}/serviceaccounts/default")).await.0, 404);
+}

@@ -13,6 +13,8 @@ use batches::Batches;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(5);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
+/// A conflict means that there is something new to look at. This many in a row mean that admission answers with one.
+const PROMPT_RETRIES: u32 = 20;
 /// Ample for a client on a busy machine to get from a write to its watch.
 const PAUSE: Duration = Duration::from_secs(3);
 
@@ -37,6 +39,7 @@ pub(super) struct Queue {
     timers: BTreeSet<(Timestamp, Task)>,
     due: HashMap<Task, Timestamp>,
     failures: HashMap<Task, u32>,
+    conflicts: HashMap<Task, u32>,
 }
 
 impl Queue {
@@ -123,9 +126,16 @@ impl Queue {
 
     pub fn succeeded(&mut self, task: Task, again: Option<Timestamp>) {
         self.failures.remove(&task);
+        self.conflicts.remove(&task);
         if let Some(time) = again {
             self.set_timer(task, time);
         }
+    }
+
+    pub fn conflicted(&mut self, task: Task, now: Timestamp) {
+        let conflicts = self.conflicts.entry(task.clone()).or_default();
+        *conflicts = conflicts.saturating_add(1);
+        if *conflicts <= PROMPT_RETRIES { self.push(task) } else { self.failed(task, now) }
     }
 
     pub fn failed(&mut self, task: Task, now: Timestamp) {

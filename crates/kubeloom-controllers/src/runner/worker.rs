@@ -174,8 +174,7 @@ impl Worker {
         match outcome {
             Ok(Next::OnChange) => self.queue.succeeded(task, None),
             Ok(Next::At(time)) => self.queue.succeeded(task, Some(time)),
-            // Someone else wrote first, so there is something new to look at.
-            Err(status) if status.reason == Reason::Conflict => self.queue.push(task),
+            Err(status) if status.reason == Reason::Conflict => self.queue.conflicted(task, self.clock.now()),
             Err(status) => {
                 tracing::debug!(resource = %task.resource, key = %task.key, %status, "reconciling failed");
                 self.queue.failed(task, self.clock.now());
