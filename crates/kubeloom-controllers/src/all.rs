@@ -55,7 +55,7 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
         register(endpoints::EndpointsController::new(reader), account("endpoint-controller")),
         register(endpoints::MirroringController, account("endpointslicemirroring-controller")),
         register(disruption::DisruptionController::default(), account("disruption-controller")),
-        register(nodes::TaintEvictionController::new(), account("node-controller")),
+        register(nodes::TaintEvictionController::default(), account("node-controller")),
         register(quota::ResourceQuotaController::new(settings.ledger), account("resourcequota-controller")),
         register(retention::EventExpiry::new(reader), api_server()),
         register(retention::EventLimit::default(), api_server()),
@@ -66,7 +66,8 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
     ];
     let of_nodes = [
         register(load_balancer::LoadBalancerController, managed_as("service-controller", "cloud-controller-manager")),
-        register(nodes::NodeLifecycleController, account("node-controller")),
+        register(nodes::NodeLifecycleController::default(), account("node-controller")),
+        register(nodes::PodGcController::default(), account("pod-garbage-collector")),
         register(scheduler::Scheduler::new(), client(User::named("system:kube-scheduler"), SCHEDULER)),
         register(Kubelet::new(reader, settings.host), client(User::default(), KUBELET)),
     ];

@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::time::after;
-use kubeloom_store::{Change, Object};
+use kubeloom_apiserver::Reader;
+use kubeloom_store::{Change, Key, Object};
 
 /// A kubelet's backoff, in seconds.
 const FIRST_BACKOFF: i64 = 10;
@@ -36,12 +37,16 @@ impl Brake {
         (*rounds, *last) = (rounds.saturating_add(1), now);
     }
 
-    /// When `pod` may be turned away, unless that is now; and then that counts as a round for its owner.
-    pub fn delays_loss_of(&mut self, pod: &Object, now: Timestamp) -> Option<Timestamp> {
-        let owner = &pod.controller()?.uid;
-        let turn = self.holds_until(owner, now);
+    /// When `pod` may be turned away, unless that is now; and then that counts as a round for its owner. One that has
+    /// gone makes no more pods, and nothing would end the memory of it.
+    pub fn delays_loss_of(&mut self, reader: &Reader, pod: &Object, now: Timestamp) -> Option<Timestamp> {
+        let (owner, catalog) = (pod.controller()?, reader.catalog());
+        let resource = catalog.of_kind(&owner.api_version, &owner.kind)?;
+        let key = Key::new(if resource.info.namespaced { pod.namespace() } else { "" }, &owner.name);
+        reader.get(&resource.stored_as, &key).filter(|found| found.uid == owner.uid)?;
+        let turn = self.holds_until(&owner.uid, now);
         if turn.is_none() {
-            self.note_round(owner, now);
+            self.note_round(&owner.uid, now);
         }
         turn
     }

@@ -1,4 +1,4 @@
-//! One kubelet for all the nodes that are Ready. It also clears away the pods of nodes that are gone.
+//! One kubelet for all the nodes that are Ready.
 //!
 //! No image is pulled: a container follows its outcome, or runs as a local process.
 
@@ -23,11 +23,10 @@ use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
-use kubeloom_api::time::{after, stamp};
+use kubeloom_api::time::stamp;
 use kubeloom_api::user::User;
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
-use kubeloom_kinds::conditions::{disruption, set_condition};
-use kubeloom_kinds::resources::{CONFIG_MAPS, NODES, PODS, PVCS, SECRETS};
+use kubeloom_kinds::resources::{CONFIG_MAPS, NODES, PODS, PVCS, PVS, SECRETS};
 use kubeloom_store::{Change, Key, Object};
 use serde_json::Value;
 
@@ -43,8 +42,6 @@ use crate::brake::Brake;
 use crate::controller::{Controller, KUBELET, Next, Wake, unless_gone};
 use crate::events::{Origin, Recorder};
 
-/// How long a new pod may name a node that does not exist, in seconds.
-const NODE_GRACE: i64 = 40;
 /// Pod addresses are handed out in turn from 10.128.0.0/9.
 const POD_NETWORK: Ipv4Addr = Ipv4Addr::new(10, 128, 0, 0);
 const POD_SUBNETS: u32 = 1 << 15;
@@ -58,6 +55,8 @@ pub struct Kubelet {
     host: Host,
     /// By the uid of the pod, for those of which there is something to remember.
     memories: HashMap<CompactString, Vec<Memory>>,
+    /// By uid too: the status that a step came to and could not write. The next step goes on from that.
+    unreported: HashMap<CompactString, Value>,
     addresses_given: u32,
     /// The revision of its latest write, which is no reason to look at that pod again.
     reported: u64,
@@ -71,13 +70,12 @@ impl Controller for Kubelet {
         match &*object.resource {
             PODS => self.observe_pod(change, wake)?,
             PVCS => self.blocked.wake(PVCS, &object.key, wake),
+            PVS => self.blocked.wake(PVS, &object.key, wake),
             CONFIG_MAPS => self.blocked.wake(CONFIG_MAPS, &object.key, wake),
             SECRETS => self.blocked.wake(SECRETS, &object.key, wake),
             NODES => {
                 self.blocked.wake(NODES, &object.key, wake);
-                let was_ready = change.old().map(|old| old.view::<NodeView>()).transpose()?.map(|old| old.ready);
-                if was_ready != change.current().map(|node| node.view::<NodeView>()).transpose()?.map(|node| node.ready)
-                {
+                if is_ready(change.current())? && !is_ready(change.old())? {
                     reader.find(PODS, "", on_node(object.name())).iter().for_each(|pod| wake.object(pod));
                 }
             }
@@ -92,16 +90,21 @@ impl Controller for Kubelet {
 
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
         let Some(pod) = client.get(PODS, key) else { return Ok(Next::OnChange) };
-        let view = pod.view_or_default::<PodView>();
-        let own = &client.acting_as(node_user(&view.node));
-        match client.get(NODES, &Key::new("", &view.node)) {
-            _ if view.node.is_empty() => Ok(Next::OnChange),
-            None => self.clear_away(&client.acting_as(pod_garbage_collector()), &pod, now).await,
-            Some(node) if !node.view_or_default::<NodeView>().ready => Ok(Next::OnChange),
-            Some(_) if view.has_ended() => self.wind_up(own, &pod).await.map(|()| Next::OnChange),
-            Some(node) => self.run(own, &pod, &node, now).await,
+        let view = pod.view::<PodView>()?;
+        let Some(node) = client.get(NODES, &Key::new("", &view.node)) else { return Ok(Next::OnChange) };
+        let client = &client.acting_as(node_user(&view.node));
+        if !is_ready(Some(&node))? {
+            Ok(Next::OnChange)
+        } else if view.has_ended() {
+            self.wind_up(client, &pod).await.map(|()| Next::OnChange)
+        } else {
+            self.run(client, &pod, &node, now).await
         }
     }
+}
+
+fn is_ready(node: Option<&Arc<Object>>) -> Result<bool, Status> {
+    node.map_or(Ok(false), |node| Ok(node.view::<NodeView>()?.ready))
 }
 
 impl Kubelet {
@@ -116,6 +119,7 @@ impl Kubelet {
             admission: Admission::default(),
             brake: Brake::default(),
             memories: HashMap::new(),
+            unreported: HashMap::new(),
             addresses_given,
             reported: 0,
         }
@@ -129,6 +133,7 @@ impl Kubelet {
         if change.current().is_none() {
             self.blocked.clear(&pod.key);
             self.memories.remove(&pod.uid);
+            self.unreported.remove(&pod.uid);
             self.host.logs.forget(&pod.uid);
             self.host.runtime.iter().for_each(|runtime| runtime.forget(&pod.uid));
         } else if change.revision != self.reported && !view.node.is_empty() {
@@ -145,11 +150,14 @@ impl Kubelet {
         node: &Object,
         now: Timestamp,
     ) -> Result<Next, Status> {
-        let object = stored.to_value();
-        if let Some(rejection) = self.admission.admit(stored, &object, node)? {
-            return self.reject(client, stored, &rejection, now).await;
+        let mut object = stored.to_value();
+        if let Some(status) = self.unreported.get(&stored.uid) {
+            object.set("status", status.clone());
         }
-        let node = node.view_or_default::<NodeView>();
+        if let Some(rejection) = self.admission.admit(stored, &object, node)? {
+            return self.reject(client, stored, node.name(), &rejection, now).await;
+        }
+        let (host, node) = (node.name(), node.view::<NodeView>()?);
         let address = match object["status"]["podIP"].text() {
             "" if object["spec"]["hostNetwork"].flag() => node.address.to_string(),
             "" => self.free_address().to_string(),
@@ -177,20 +185,25 @@ impl Kubelet {
             self.addresses_given = (self.addresses_given + 1) % (POD_SUBNETS * HOSTS_PER_SUBNET);
         }
         let written = self.write_status(client, stored, |status| pod.report(status)).await;
+        if written.is_ok() {
+            self.unreported.remove(&stored.uid);
+        } else {
+            pod.report(self.unreported.entry(stored.uid.clone()).or_insert_with(|| object["status"].clone()));
+        }
         let Pod { step: Step { awaited, events, again, .. }, containers, .. } = pod;
         if containers.iter().any(|container| container.memory != Memory::default()) {
             self.memories.insert(stored.uid.clone(), containers.into_iter().map(|it| it.memory).collect());
         }
+        for Event { r#type, reason, message, field_path } in &events {
+            let origin = Origin { host, field_path };
+            self.events.record(client, stored, origin, r#type, reason, message).await;
+        }
+        self.blocked.set(&stored.key, awaited);
         let written = written?;
         if written.revision != stored.revision {
             self.reported = written.revision;
         }
-        for Event { r#type, reason, message, field_path } in &events {
-            let origin = Origin { host: object["spec"]["nodeName"].text(), field_path };
-            self.events.record(client, stored, origin, r#type, reason, message).await;
-        }
-        self.blocked.set(&stored.key, awaited);
-        if written.view_or_default::<PodView>().has_ended() {
+        if written.view::<PodView>()?.has_ended() {
             return self.wind_up(client, &written).await.map(|()| Next::OnChange);
         }
         Ok(again.map_or(Next::OnChange, Next::At))
@@ -202,11 +215,11 @@ impl Kubelet {
         &mut self,
         client: &Client,
         pod: &Object,
-        rejection: &Rejection,
+        node: &str,
+        Rejection { reason, message }: &Rejection,
         now: Timestamp,
     ) -> Result<Next, Status> {
-        let (Rejection { reason, message }, node) = (rejection, &pod.view_or_default::<PodView>().node);
-        let turn = self.brake.delays_loss_of(pod, now);
+        let turn = self.brake.delays_loss_of(client, pod, now);
         client
             .edit_status(pod, |status| {
                 status.set("reason", reason.as_str());
@@ -239,10 +252,10 @@ impl Kubelet {
         loop {
             match client.edit_status(&pod, &report).await {
                 Err(status) if status.reason == Reason::Conflict => {
-                    let newer = client.get(PODS, &pod.key);
-                    pod = newer
-                        .filter(|it| it.uid == pod.uid && !it.view_or_default::<PodView>().has_ended())
-                        .ok_or(status)?;
+                    match client.get(PODS, &pod.key).filter(|it| it.uid == pod.uid && it.revision > pod.revision) {
+                        Some(newer) if !newer.view::<PodView>()?.has_ended() => pod = newer,
+                        _ => return Err(status),
+                    }
                 }
                 outcome => return outcome,
             }
@@ -251,35 +264,15 @@ impl Kubelet {
 
     /// Frees what a pod that has ended holds, its logs aside, and completes its deletion.
     async fn wind_up(&mut self, client: &Client, pod: &Object) -> Result<(), Status> {
+        self.unreported.remove(&pod.uid);
         if self.memories.remove(&pod.uid).is_some() {
             self.host.runtime.iter().for_each(|runtime| runtime.forget(&pod.uid));
         }
-        if pod.deleting.is_some() && pod.view_or_default::<PodView>().deletion_grace > 0 {
-            self.remove(client, pod).await
+        if pod.deleting.is_some() && pod.view::<PodView>()?.deletion_grace > 0 {
+            unless_gone(client.delete(pod, DeleteOptions { grace_period: Some(0), ..DeleteOptions::default() }).await)
         } else {
             Ok(())
         }
-    }
-
-    /// Fails and deletes a pod whose node does not exist, unless that may be yet to come.
-    async fn clear_away(&self, client: &Client, pod: &Object, now: Timestamp) -> Result<Next, Status> {
-        let patience = after(pod.created, NODE_GRACE);
-        if now < patience && pod.deleting.is_none() && pod.at("status.startTime").is_null() {
-            return Ok(Next::At(patience));
-        }
-        if !pod.view_or_default::<PodView>().has_ended() {
-            client
-                .edit_status(pod, |status| {
-                    status.set("phase", "Failed");
-                    set_condition(status, disruption("DeletionByPodGC", "PodGC: node no longer exists"), now);
-                })
-                .await?;
-        }
-        self.remove(client, pod).await.map(|()| Next::OnChange)
-    }
-
-    async fn remove(&self, client: &Client, pod: &Object) -> Result<(), Status> {
-        unless_gone(client.delete(pod, DeleteOptions { grace_period: Some(0), ..DeleteOptions::default() }).await)
     }
 
     fn free_address(&self) -> Ipv4Addr {
@@ -291,10 +284,6 @@ impl Kubelet {
 /// Whom the kubelet of the node `name` writes as.
 pub fn node_user(name: &str) -> User {
     User::new(&format!("system:node:{name}"), ["system:nodes"])
-}
-
-fn pod_garbage_collector() -> User {
-    User::service_account("kube-system", "pod-garbage-collector")
 }
 
 /// How many addresses come before that of `pod`, if it has one of ours.

@@ -115,7 +115,11 @@ impl Needs<'_> {
     /// A PersistentVolume may be out of the node's reach.
     fn of_bound_volume(&self, name: &str) -> Option<Lack> {
         let node = self.reader.get(NODES, &Key::new("", self.pod["spec"]["nodeName"].text()))?;
-        let volume = self.reader.get(PVS, &Key::new("", name))?.view::<PvView>().ok()?;
+        let stored = self.reader.get(PVS, &Key::new("", name))?;
+        let volume = match stored.view::<PvView>() {
+            Ok(volume) => volume,
+            Err(unfit) => return Some(Lack { awaited: (PVS, stored.key.clone()), message: unfit.to_string() }),
+        };
         (!volume.node_affinity.selects_labels(&node)).then(|| Lack {
             awaited: (NODES, node.key.clone()),
             message: format!(

@@ -1,6 +1,9 @@
 //! Keeps the taints that mirror a node's state, and makes the pods of a node that has failed unready.
 
+use std::collections::HashSet;
+
 use async_trait::async_trait;
+use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
@@ -29,7 +32,7 @@ pub fn corrections(node: &NodeView, effect: &'static str) -> impl Iterator<Item 
 
 /// Makes the [`corrections`], if there are any.
 pub async fn correct(client: &Client, node: &Object, effect: &'static str, now: Timestamp) -> Result<(), Status> {
-    let view = node.view_or_default();
+    let view = node.view()?;
     if corrections(&view, effect).next().is_none() {
         return Ok(());
     }
@@ -47,18 +50,25 @@ pub async fn correct(client: &Client, node: &Object, effect: &'static str, now: 
 }
 
 /// Acts on a node that has failed, or has never reported.
-pub struct NodeLifecycleController;
+#[derive(Default)]
+pub struct NodeLifecycleController {
+    /// The simulated nodes that are not Ready. A report from one's kubelet may have been under way when it failed.
+    failed: HashSet<CompactString>,
+}
 
 #[async_trait(?Send)]
 impl Controller for NodeLifecycleController {
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
-        let Some(node) = change.current().filter(|object| &*object.resource == NODES) else { return Ok(()) };
-        let view = node.view_or_default::<NodeView>();
-        if view.readiness.is_empty() || corrections(&view, NO_EXECUTE).next().is_some() {
-            wake.object(node);
-        }
-        if !view.ready && change.old().is_some_and(|old| old.view_or_default::<NodeView>().ready) {
-            reader.find(PODS, "", on_node(node.name())).iter().for_each(|pod| wake.object(pod));
+        let object = change.latest();
+        match &*object.resource {
+            NODES => self.observe_node(reader, change, wake)?,
+            PODS if !self.failed.is_empty() => {
+                let view = object.view::<PodView>()?;
+                if view.ready && self.failed.contains(&view.node) {
+                    wake.object(object);
+                }
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -66,7 +76,7 @@ impl Controller for NodeLifecycleController {
     async fn reconcile(&mut self, client: &Client, resource: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
         match client.get(resource, key) {
             Some(pod) if resource == PODS => self.make_unready(client, &pod, now).await?,
-            Some(node) if node.view_or_default::<NodeView>().readiness.is_empty() => {
+            Some(node) if node.view::<NodeView>()?.readiness.is_empty() => {
                 return self.await_report(client, &node, now).await;
             }
             Some(node) => correct(client, &node, NO_EXECUTE, now).await?,
@@ -77,6 +87,28 @@ impl Controller for NodeLifecycleController {
 }
 
 impl NodeLifecycleController {
+    fn observe_node(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
+        self.failed.remove(change.latest().name());
+        let Some(node) = change.current() else { return Ok(()) };
+        let view = node.view::<NodeView>()?;
+        if view.readiness.is_empty() || corrections(&view, NO_EXECUTE).next().is_some() {
+            wake.object(node);
+        }
+        if view.ready {
+            return Ok(());
+        }
+        self.failed.extend(view.simulated.then(|| node.name().into()));
+        // A restart may have come between the node's failure and its pods'.
+        let is_news = match change.old() {
+            Some(old) => old.view::<NodeView>()?.ready,
+            None => !view.readiness.is_empty(),
+        };
+        if is_news {
+            reader.find(PODS, "", on_node(node.name())).iter().for_each(|pod| wake.object(pod));
+        }
+        Ok(())
+    }
+
     /// Gives up on a node whose kubelet is not heard from, or pods would go there and never start.
     async fn await_report(&self, client: &Client, node: &Object, now: Timestamp) -> Result<Next, Status> {
         let patience = after(node.created, STARTUP_GRACE);
@@ -95,9 +127,9 @@ impl NodeLifecycleController {
 
     /// Its containers stay as they were last reported, since nobody knows better.
     async fn make_unready(&self, client: &Client, pod: &Object, now: Timestamp) -> Result<(), Status> {
-        let view = pod.view_or_default::<PodView>();
-        let node = client.get(NODES, &Key::new("", &view.node));
-        if view.ready && node.is_some_and(|node| !node.view_or_default::<NodeView>().ready) {
+        let view = pod.view::<PodView>()?;
+        let Some(node) = client.get(NODES, &Key::new("", &view.node)) else { return Ok(()) };
+        if view.ready && !node.view::<NodeView>()?.ready {
             client
                 .edit_status(pod, |status| set_condition(status, json!({"type": "Ready", "status": "False"}), now))
                 .await?;

@@ -3,6 +3,7 @@
 mod confined;
 mod fleet;
 mod lifecycle;
+mod pod_gc;
 mod registrar;
 mod simulated;
 mod taint_eviction;
@@ -10,5 +11,6 @@ mod taint_eviction;
 pub use confined::Confined;
 pub use fleet::{Fleet, MAX_NODES, NodeDescription, SimulatedNode, TaintEffect};
 pub use lifecycle::NodeLifecycleController;
+pub use pod_gc::PodGcController;
 pub use registrar::NodeController;
 pub use taint_eviction::TaintEvictionController;

@@ -37,14 +37,14 @@ impl Controller for NodeController {
         if change.revision > self.known_until && (change.old().is_none() || change.current().is_none()) {
             self.unannounced.push(change.clone());
             wake.object(node);
-        } else if corrections(&node.view_or_default::<NodeView>(), NO_SCHEDULE).next().is_some() {
+        } else if corrections(&*node.view::<NodeView>()?, NO_SCHEDULE).next().is_some() {
             wake.object(node);
         }
         Ok(())
     }
 
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
-        for change in self.unannounced.drain(..) {
+        for change in std::mem::take(&mut self.unannounced) {
             let (node, name) = (change.latest(), change.latest().name());
             let (reason, news) = match change.current() {
                 Some(_) => ("RegisteredNode", format!("Registered Node {name} in Controller")),

@@ -1,6 +1,7 @@
 //! Deletes the pods that do not tolerate their node's `NoExecute` taints, or no longer do.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use compact_str::CompactString;
@@ -10,13 +11,12 @@ use kubeloom_api::time::after;
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::resources::{NODES, PODS};
 use kubeloom_store::{Change, Key, Object};
-use serde::Deserialize;
 
 use crate::brake::Brake;
 use crate::condition::mark_disrupted;
 use crate::controller::{Controller, Next, Wake, unless_gone};
 use crate::events::Recorder;
-use crate::views::{NodeView, PodView, on_node};
+use crate::views::{NodeView, PodSpec, PodView, on_node};
 
 pub struct TaintEvictionController {
     events: Recorder,
@@ -36,15 +36,16 @@ impl Controller for TaintEvictionController {
         self.brake.observe(change);
         match &*object.resource {
             PODS if change.current().is_none() => self.forget(&object.key),
-            PODS if !self.tainted.is_empty() && self.tainted.contains(&object.view_or_default::<PodView>().node) => {
-                if change.old().is_none_or(|old| old.view_or_default::<PodView>().node.is_empty()) {
+            PODS if !self.tainted.is_empty() && self.tainted.contains(&object.view::<PodView>()?.node) => {
+                if change.old().map(|old| old.view::<PodView>()).transpose()?.is_none_or(|old| old.node.is_empty()) {
                     self.latecomers.insert(object.key.clone());
                 }
                 wake.object(object);
             }
             NODES => {
-                let [before, after] = [change.old(), change.current()]
-                    .map(|node| node.map(|node| node.view_or_default::<NodeView>()).unwrap_or_default());
+                let view =
+                    |node: Option<&Arc<Object>>| node.map_or_else(|| Ok(Arc::default()), |it| it.view::<NodeView>());
+                let (before, after) = (view(change.old())?, view(change.current())?);
                 if before.no_execute_taints().eq(after.no_execute_taints()) {
                     return Ok(());
                 }
@@ -61,12 +62,7 @@ impl Controller for TaintEvictionController {
     }
 
     async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
-        let limited = client.get(PODS, key).filter(|pod| pod.deleting.is_none()).and_then(|pod| {
-            let node = client.get(NODES, &Key::new("", &pod.view_or_default::<PodView>().node))?;
-            let tolerations = Vec::deserialize(pod.at("spec.tolerations")).unwrap_or_default();
-            Some((node.view_or_default::<NodeView>().toleration_seconds(&tolerations)?, pod))
-        });
-        let Some((seconds, pod)) = limited else {
+        let Some((pod, seconds)) = limited_stay(client, key)? else {
             self.forget(key);
             return Ok(Next::OnChange);
         };
@@ -75,19 +71,29 @@ impl Controller for TaintEvictionController {
             self.latecomers.remove(key);
             return Ok(Next::At(deadline));
         }
-        match self.latecomers.contains(key).then(|| self.brake.delays_loss_of(&pod, now)).flatten() {
+        match self.latecomers.contains(key).then(|| self.brake.delays_loss_of(client, &pod, now)).flatten() {
             Some(turn) => Ok(Next::At(turn)),
             None => self.evict(client, &pod).await.map(|()| Next::OnChange),
         }
     }
 }
 
-impl TaintEvictionController {
-    pub fn new() -> Self {
+impl Default for TaintEvictionController {
+    fn default() -> Self {
         let (tainted, since, latecomers, brake) = Default::default();
         Self { events: Recorder::new("taint-eviction-controller"), tainted, since, latecomers, brake }
     }
+}
 
+/// The pod at `key` and how many seconds it may stay on its node, unless that is for ever.
+fn limited_stay(reader: &Reader, key: &Key) -> Result<Option<(Arc<Object>, i64)>, Status> {
+    let Some(pod) = reader.get(PODS, key).filter(|pod| pod.deleting.is_none()) else { return Ok(None) };
+    let Some(node) = reader.get(NODES, &Key::new("", &pod.view::<PodView>()?.node)) else { return Ok(None) };
+    let seconds = node.view::<NodeView>()?.toleration_seconds(&PodSpec::of(&pod)?.tolerations);
+    Ok(Some(pod).zip(seconds))
+}
+
+impl TaintEvictionController {
     fn forget(&mut self, pod: &Key) {
         self.since.remove(pod);
         self.latecomers.remove(pod);
