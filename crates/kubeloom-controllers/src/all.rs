@@ -68,7 +68,7 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
         register(load_balancer::LoadBalancerController, managed_as("service-controller", "cloud-controller-manager")),
         register(nodes::NodeLifecycleController::default(), account("node-controller")),
         register(nodes::PodGcController::default(), account("pod-garbage-collector")),
-        register(scheduler::Scheduler::new(), client(User::named("system:kube-scheduler"), SCHEDULER)),
+        register(scheduler::Scheduler::default(), client(User::named("system:kube-scheduler"), SCHEDULER)),
         register(Kubelet::new(reader, settings.host), client(User::default(), KUBELET)),
     ];
     all.extend(of_nodes.map(|Registration { controller, client }| match settings.nodes {

@@ -20,7 +20,7 @@ use kubeloom_store::{Change, Key, Term};
 pub use ephemeral::{EphemeralVolumeController, check_owner};
 use fit::{Pv, Pvc};
 use market::Market;
-pub use writes::{reserve, select_node};
+pub use writes::{SELECTED_NODE, reserve, select_node};
 
 use crate::blocked::Blocked;
 use crate::controller::{Controller, Next, Wake};

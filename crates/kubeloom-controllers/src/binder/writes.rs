@@ -19,7 +19,7 @@ use crate::views::{PvView, VolumePhase};
 const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
 const BOUND_BY_CONTROLLER: &str = "pv.kubernetes.io/bound-by-controller";
 const PROVISIONED_BY: &str = "pv.kubernetes.io/provisioned-by";
-const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
+pub const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 /// The CSI driver that simulated PVs name.
 const DRIVER: &str = "simulated.kubeloom.dev";
 const RESIZER: &str = "expand-controller";

@@ -14,6 +14,7 @@ use serde_json::json;
 
 use super::demand::{Demand, Nomination, Request};
 use super::filter::Filter;
+use super::hints::Diagnosis;
 use super::obstacle::{Obstacle, explain_for_all};
 use super::preemption::{self, Preemption};
 use super::seat::Seat;
@@ -40,7 +41,7 @@ pub enum Turn {
 pub struct Failure {
     request: Arc<Request>,
     version: u64,
-    verdict: Arc<Verdict>,
+    outcome: Arc<(Verdict, Diagnosis)>,
 }
 
 /// The pod at `key`, if it is this scheduler's to place now.
@@ -65,13 +66,13 @@ impl Scheduler {
             self.backlog.remove(key);
             return Ok(Next::OnChange);
         };
-        let mut awaited = Vec::new();
+        let (mut awaited, read_at) = (Vec::new(), client.revision());
         let volumes = Volumes::of(client, &pod, &spec, &mut awaited)?;
         self.blocked.set(key, awaited);
         if let Some(&deadline) = self.assumed.get(key) {
             return self.await_claims(client, &pod, volumes, deadline, now).await;
         }
-        let volumes = match (volumes, self.ledger.node_count()) {
+        let volumes = match (volumes, self.ledger.nodes.count()) {
             (Ok(volumes), _) => volumes.into(),
             (Err(_), 0) => Arc::default(),
             (Err(why), nodes) => {
@@ -84,19 +85,22 @@ impl Scheduler {
         let selected_by = self.ledger.prepare_for(&pod, &demand);
         let nominated = pod.view::<PodView>()?.is_nominated.then(|| pod.at("status.nominatedNodeName"));
         let nomination = nominated.map(|node| Nomination { pod: key.clone(), node: node.text().into() });
-        self.carry_out(client, &pod, &Arc::new(Request { demand, volumes, selected_by, nomination }), turn, now).await
+        let request = Arc::new(Request { demand, volumes, selected_by, nomination });
+        self.carry_out(client, &pod, &request, read_at, turn, now).await
     }
 
+    /// `request` takes in the volumes up to the revision `read_at`.
     async fn carry_out(
         &mut self,
         client: &Client,
         pod: &Arc<Object>,
         request: &Arc<Request>,
+        read_at: u64,
         turn: Turn,
         now: Timestamp,
     ) -> Result<Next, Status> {
-        let (verdict, held) = (self.judge(client, request), self.brake.holds_until(&pod.uid, now));
-        let (why, nominated) = match &*verdict {
+        let ((verdict, diagnosis), held) = (&*self.judge(client, request), self.brake.holds_until(&pod.uid, now));
+        let (why, nominated) = match verdict {
             Verdict::Place(node) => return self.place(client, pod, request, node, now).await,
             Verdict::Preempt(_, why) if held.is_some() => (why, request.nominated_node()),
             Verdict::Preempt(preemption, why) => {
@@ -104,7 +108,7 @@ impl Scheduler {
                 if turn == Turn::Own
                     && self.report(client, pod, UNSCHEDULABLE, why, request.nominated_node(), now).await?
                 {
-                    self.backlog.insert(pod, Arc::clone(request));
+                    self.backlog.insert(pod, Arc::clone(request), diagnosis, &self.ledger.nodes, read_at);
                     self.backlog.retry_group_of(&pod.key);
                     return Ok(Next::OnChange);
                 }
@@ -116,23 +120,23 @@ impl Scheduler {
         };
         self.report(client, pod, UNSCHEDULABLE, why, nominated, now).await?;
         let nomination = nominated.map(|node| Nomination { pod: pod.key.clone(), node: node.into() });
-        self.backlog.insert(pod, Request { nomination, ..Request::clone(request) }.into());
-        self.backlog.tried(&pod.key);
+        let request = Arc::new(Request { nomination, ..Request::clone(request) });
+        self.backlog.insert(pod, request, diagnosis, &self.ledger.nodes, read_at);
         Ok(held.map_or(Next::OnChange, Next::At))
     }
 
-    fn judge(&mut self, client: &Client, request: &Arc<Request>) -> Arc<Verdict> {
+    fn judge(&mut self, reader: &Reader, request: &Arc<Request>) -> Arc<(Verdict, Diagnosis)> {
         let version = self.ledger.version;
         if let Some(failure) = self.latest_failure.as_ref().filter(|it| it.version == version && it.request == *request)
         {
-            return Arc::clone(&failure.verdict);
+            return Arc::clone(&failure.outcome);
         }
-        let verdict = Arc::new(Verdict::of(&Filter::new(&self.ledger, request), client));
-        if !matches!(*verdict, Verdict::Place(_)) {
+        let outcome = Arc::new(Verdict::of(&Filter::new(&self.ledger, request), reader));
+        if !matches!(outcome.0, Verdict::Place(_)) {
             self.latest_failure =
-                Some(Failure { request: Arc::clone(request), version, verdict: Arc::clone(&verdict) });
+                Some(Failure { request: Arc::clone(request), version, outcome: Arc::clone(&outcome) });
         }
-        verdict
+        outcome
     }
 
     /// Binds the pod; or first its claims, while a seat is kept for it.
@@ -234,8 +238,9 @@ impl Scheduler {
                 self.events.normal(client, victim, "Preempted", message).await;
             }
         }
-        let nominees = self.ledger.node(node).into_iter().flat_map(|node| self.ledger.nominees_for(node));
-        for nominee in nominees.filter(|nominee| nominee.demand.priority() < request.demand.priority()) {
+        for nominee in
+            self.ledger.nominees_for(node).filter(|nominee| nominee.demand.priority() < request.demand.priority())
+        {
             unless_gone(client.edit_status(&nominee.pod, |status| drop(status.unset("nominatedNodeName"))).await)?;
         }
         Ok(())

@@ -9,6 +9,8 @@ use compact_str::CompactString;
 use kubeloom_store::{Key, Object};
 
 use super::index::Index;
+use super::nodes::{NodeInfo, NodeTerm, Nodes};
+use super::postings::Postings;
 use super::query::{Purpose, Query, Topology};
 use super::seat::Seat;
 use crate::counts::Counts;
@@ -19,13 +21,26 @@ const MIN_SWEEP: usize = 256;
 #[derive(Default)]
 pub struct Census {
     counters: BTreeMap<Arc<Query>, Counter>,
-    /// How many nodes each domain has, for the topologies of spreads.
-    domains: BTreeMap<Arc<Topology>, Counts<CompactString>>,
+    /// The queries that count pods on each node.
+    by_node: Postings<CompactString, Arc<Query>>,
+    /// For the topologies of spreads.
+    domains: BTreeMap<Arc<Topology>, Domains>,
+    /// Those topologies, by the anchors of the nodes that they take in.
+    topologies: Postings<NodeTerm, Arc<Topology>>,
     index: Index,
     namespaces: HashMap<CompactString, Arc<Object>>,
+    /// The keys of the labels by which queries select namespaces.
+    namespace_keys: BTreeSet<CompactString>,
     in_use: usize,
     /// The queries whose answers have changed in a way that may let a pod in.
     changed: BTreeSet<Arc<Query>>,
+}
+
+#[derive(Default)]
+struct Domains {
+    /// How many nodes each domain has.
+    nodes: Counts<CompactString>,
+    queries: Vec<Arc<Query>>,
 }
 
 #[derive(Default)]
@@ -54,7 +69,7 @@ impl Census {
 
     /// How many domains the topology of a spread has.
     pub fn domains(&self, topology: &Topology) -> usize {
-        self.domains.get(topology).map_or(0, Counts::kinds)
+        self.domains.get(topology).map_or(0, |domains| domains.nodes.kinds())
     }
 
     pub fn selects(&self, query: &Query, pod: &Object) -> bool {
@@ -70,25 +85,36 @@ impl Census {
     }
 
     /// Begins to count for `query`, unless it does already.
-    pub fn follow(&mut self, query: &Arc<Query>, seats: &HashMap<Key, Seat>, nodes: &Nodes) {
+    pub fn follow(&mut self, query: &Arc<Query>, seats: &BTreeMap<Key, Seat>, nodes: &Nodes) {
         if self.counters.contains_key(query) {
             return;
         }
         let (topology, mut counter) = (&query.topology, Counter::default());
         let candidates = self.index.add_query(query, seats.values().map(|seat| &*seat.pod));
-        for seat in candidates.iter().filter_map(|pod| seats.get(pod)).filter(|seat| self.selects(query, &seat.pod)) {
+        let candidates = candidates.iter().filter_map(|pod| seats.get(pod));
+        for seat in Vec::from_iter(candidates.filter(|seat| self.selects(query, &seat.pod))) {
             counter.selected.shift(&seat.node, topology, nodes, 1);
+            self.by_node.insert(seat.node.clone(), Arc::clone(query));
         }
         self.counters.insert(Arc::clone(query), counter);
+        self.namespace_keys.extend(query.namespace_keys().cloned());
         if query.purpose == Purpose::Spread {
-            self.domains.entry(Arc::clone(topology)).or_insert_with(|| {
-                let mut domains = Counts::default();
-                for domain in nodes.values().filter_map(|node| topology.domain_of(node)) {
-                    domains.shift(domain.into(), 1);
-                }
-                domains
-            });
+            self.follow_topology(topology, nodes).queries.push(Arc::clone(query));
         }
+    }
+
+    fn follow_topology(&mut self, topology: &Arc<Topology>, nodes: &Nodes) -> &mut Domains {
+        self.domains.entry(Arc::clone(topology)).or_insert_with(|| {
+            let (anchors, mut domains) =
+                (nodes.anchors(&topology.affinity, |it| self.topologies.count(it)), Domains::default());
+            for name in BTreeSet::from_iter(nodes.having(&anchors)) {
+                if let Some(domain) = nodes.get(name).and_then(|node| topology.domain_of(node)) {
+                    domains.nodes.shift(domain.into(), 1);
+                }
+            }
+            anchors.into_iter().for_each(|term| self.topologies.insert(term, Arc::clone(topology)));
+            domains
+        })
     }
 
     /// Counts a pod in with 1, and out with -1. Its anti-affinities are being followed.
@@ -106,27 +132,47 @@ impl Census {
             let Some(counter) = self.counters.get_mut(query) else { continue };
             let tally = if is_own { &mut counter.repelling } else { &mut counter.selected };
             tally.shift(&seat.node, &query.topology, nodes, by);
+            match counter.selected.by_node.get(&seat.node) + counter.repelling.by_node.get(&seat.node) {
+                0 => self.by_node.remove(&seat.node, query),
+                1 => self.by_node.insert(seat.node.clone(), Arc::clone(query)),
+                _ => {}
+            }
             if by < 0 || query.purpose != Purpose::AntiAffinity {
                 self.changed.insert(Arc::clone(query));
             }
         }
     }
 
-    /// Counts a node and its pods into their domains with 1, and out with -1.
-    pub fn shift_node(&mut self, node: &Object, by: i64) {
-        for (topology, domains) in &mut self.domains {
-            if let Some(domain) = topology.domain_of(node) {
-                domains.shift(domain.into(), by);
+    /// Notes that a nominee has gone. It is counted only when its node is tried.
+    pub fn note_departure(&mut self, nominee: &Seat) {
+        let queries =
+            Vec::from_iter(self.queries_selecting(&nominee.pod).chain(&nominee.demand.anti_affinity).cloned());
+        self.changed.extend(queries);
+    }
+
+    /// Takes a node and its pods from the domains that it was in to those that it is in.
+    pub fn move_node(&mut self, name: &str, old: Option<&NodeInfo>, new: Option<&NodeInfo>) {
+        let moves = |topology: &Topology| {
+            let [from, to] = [old, new].map(|node| topology.domain_of(node?));
+            [from.zip(Some(-1)), to.zip(Some(1))].into_iter().flatten().filter(move |_| from != to)
+        };
+        let terms = old.into_iter().chain(new).flat_map(NodeInfo::terms);
+        for topology in BTreeSet::from_iter(terms.flat_map(|term| self.topologies.get(&term))) {
+            let Some(domains) = self.domains.get_mut(topology) else { continue };
+            for (domain, by) in moves(topology) {
+                let nodes = domains.nodes.shift(domain.into(), by);
+                if nodes == 0 || nodes == by {
+                    self.changed.extend(domains.queries.iter().cloned());
+                }
             }
         }
-        for (query, counter) in &mut self.counters {
-            for tally in [&mut counter.selected, &mut counter.repelling] {
-                let pods = tally.by_node.get(node.name());
-                if pods > 0
-                    && let Some(domain) = query.topology.domain_of(node)
-                {
-                    tally.shift_domain(domain, pods * by);
+        for query in self.by_node.get(name) {
+            let Some(counter) = self.counters.get_mut(query) else { continue };
+            for (domain, by) in moves(&query.topology) {
+                for tally in [&mut counter.selected, &mut counter.repelling] {
+                    tally.shift_domain(domain, tally.by_node.get(name) * by);
                 }
+                self.changed.insert(Arc::clone(query));
             }
         }
     }
@@ -143,9 +189,8 @@ impl Census {
         };
     }
 
-    pub fn selects_by_namespace_labels(&self) -> bool {
-        let mut selectors = self.counters.keys().flat_map(|query| &query.selectors);
-        selectors.any(|selector| selector.namespace_labels.0.as_ref().is_some_and(|labels| !labels.is_empty()))
+    pub fn selects_namespaces_by(&self, key: &str) -> bool {
+        self.namespace_keys.contains(key)
     }
 
     pub fn needs_sweep(&self) -> bool {
@@ -158,15 +203,13 @@ impl Census {
         self.in_use = self.counters.len();
         let topologies: BTreeSet<_> = in_use.iter().map(|query| &query.topology).collect();
         self.domains.retain(|topology, _| topologies.contains(topology));
+        self.domains.values_mut().for_each(|domains| domains.queries.retain(|query| in_use.contains(&**query)));
+        self.topologies.retain(|topology| topologies.contains(topology));
+        self.by_node.retain(|query| in_use.contains(&**query));
+        self.namespace_keys = in_use.iter().flat_map(|query| query.namespace_keys()).cloned().collect();
         self.index.retain_queries(|query| in_use.contains(query));
-        if self.counters.is_empty() {
-            self.index = Index::default();
-        }
     }
 }
-
-/// The nodes that exist, by name.
-pub type Nodes = HashMap<CompactString, Arc<Object>>;
 
 impl Tally {
     pub fn get(&self, domain: &str) -> i64 {

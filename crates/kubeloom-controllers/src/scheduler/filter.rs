@@ -75,9 +75,15 @@ impl<'a> Filter<'a> {
     pub fn choose(&self) -> Option<Node<'a>> {
         let fits = |node: &Node<'a>| self.trial(*node).fits();
         let nominated = self.request.nominated_node().and_then(|name| self.ledger.node(name));
-        nominated.filter(fits).or_else(|| match &self.named {
-            Some(names) if names.len() == 1 => self.ledger.node(names.first()?).filter(fits),
-            _ => self.ledger.nodes().find(fits),
+        nominated.filter(fits).or_else(|| {
+            let (ledger, anchors) = (self.ledger, self.ledger.nodes.anchors(&self.request.demand.nodes, |_| 0));
+            // Where the pod selects a good part of the nodes, one of the first will do.
+            if ledger.nodes.count_having(&anchors) * 4 > ledger.nodes.count() {
+                return ledger.by_load().find(fits);
+            }
+            let mut nodes: Vec<_> = ledger.nodes.having(&anchors).filter_map(|name| ledger.node(name)).collect();
+            nodes.sort_unstable_by_key(|node| (node.account.load(), node.object.name()));
+            nodes.into_iter().find(fits)
         })
     }
 
@@ -95,7 +101,8 @@ impl<'a> Filter<'a> {
         promised.for_each(|(_, requests)| supposed.used.to_mut().add(requests));
         // Most pods have no rule that counts others, and then the number of nominees costs nothing.
         if self.rules.iter().any(|rule| !matches!(rule, Rule::Resources | Rule::Volumes)) {
-            let nominees = self.ledger.nominees_for(node).filter(|nominee| nominee.demand.priority() >= priority);
+            let nominees =
+                self.ledger.nominees_for(node.object.name()).filter(|nominee| nominee.demand.priority() >= priority);
             nominees.for_each(|nominee| supposed.count(self, nominee, 1));
         }
         let own = self.request.nomination.as_ref().and_then(|own| self.ledger.nomination_of(&own.pod));
@@ -107,8 +114,8 @@ impl<'a> Filter<'a> {
 
     /// The first rule that `node` breaks; or, of resources and of volumes, all that are lacking.
     fn obstacles(&self, node: Node<'a>, supposed: &Supposition<'_>) -> Vec<Obstacle<'a>> {
-        let view = node.object.view_or_default::<NodeView>();
-        if let Some(obstacle) = self.obstacle_of_node(node, &view) {
+        let view = &node.info.view;
+        if let Some(obstacle) = self.obstacle_of_node(node, view) {
             return vec![obstacle];
         }
         let mut broken = self.rules.iter().enumerate().map(|(index, rule)| match rule {
@@ -126,7 +133,7 @@ impl<'a> Filter<'a> {
             Some(Obstacle::NotNamed)
         } else if view.unschedulable && !ignores_cordon() {
             Some(Obstacle::Cordoned)
-        } else if !view.is_tolerated_by(&demand.tolerations) {
+        } else if view.untolerated_taint(&demand.tolerations).is_some() {
             Some(Obstacle::Taint)
         } else {
             (!demand.nodes.selects(node.object)).then_some(Obstacle::NodeAffinity)
@@ -135,7 +142,7 @@ impl<'a> Filter<'a> {
 
     /// If the node had `shift` more of the pods that `rule` counts.
     fn obstacle_of_pods(&self, rule: &Rule<'a>, node: Node<'a>, shift: i64) -> Option<Obstacle<'a>> {
-        let nearby = |query: &Query, tally: &Tally| Some(tally.get(query.topology.domain_of(node.object)?) + shift);
+        let nearby = |query: &Query, tally: &Tally| Some(tally.get(query.topology.domain_of(node.info)?) + shift);
         match rule {
             Rule::Resources | Rule::Volumes => None,
             Rule::Hold(hold, obstacle) => (node.account.holds.clashes(hold) + shift > 0).then_some(*obstacle),
@@ -158,7 +165,7 @@ impl<'a> Filter<'a> {
     fn obstacle_of_spread(&self, spread: &Spread, tally: &Tally, node: Node<'a>, shift: i64) -> Option<Obstacle<'a>> {
         let topology = &spread.query.topology;
         let Some(domain) = node.object.label(&topology.key) else { return Some(Obstacle::NoTopologyLabel) };
-        let shift = topology.domain_of(node.object).map_or(0, |_| shift);
+        let shift = topology.domain_of(node.info).map_or(0, |_| shift);
         let domains = self.ledger.census.domains(topology);
         let fewest = if domains < spread.min_domains { 0 } else { tally.fewest(domains, domain, shift) };
         let pods = tally.get(domain) + shift + i64::from(self.request.selected_by.contains(&spread.query));

@@ -74,6 +74,8 @@ impl Index {
             queries.retain(|query| keep(query));
             !queries.is_empty()
         });
+        let keys: BTreeSet<_> = self.queries.keys().map(|(_, (key, _))| key).collect();
+        self.pods.retain(|key, _| keys.contains(key));
     }
 
     /// The queries that may select `pod`, each once.

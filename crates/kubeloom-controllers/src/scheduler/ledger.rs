@@ -2,35 +2,42 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::mem;
 use std::sync::Arc;
 
 use compact_str::CompactString;
 use kubeloom_store::{Key, Object};
 
-use super::census::{Census, Nodes};
+use super::census::Census;
 use super::demand::Demand;
+use super::nodes::{NodeInfo, Nodes};
 use super::query::{Purpose, Query};
 use super::seat::{Importance, Seat};
 use crate::holds::Holds;
-use crate::views::{NodeView, Resources};
+use crate::views::Resources;
 
 #[derive(Default)]
 pub struct Ledger {
-    nodes: Nodes,
+    pub nodes: Nodes,
     /// By node name. A pod can be bound to a node before that exists.
     accounts: HashMap<CompactString, Account>,
     /// The nodes that exist, those with the fewest pods first.
     by_load: BTreeSet<(usize, CompactString)>,
-    seats: HashMap<Key, Seat>,
+    seats: BTreeMap<Key, Seat>,
     nominees: HashMap<Key, Seat>,
     pub census: Census,
     /// Pods that are seated in a row mostly ask for the same, and then share this copy.
     latest_demand: Arc<Demand>,
     /// Grows with each change that may alter a verdict.
     pub version: u64,
-    /// The nodes that pods have left, each with the highest priority among those.
-    vacated: BTreeMap<CompactString, i64>,
+    /// By node, until the scheduler takes them.
+    pub vacancies: BTreeMap<CompactString, Vacancy>,
+}
+
+/// What pods and nominees have given up on one node.
+pub struct Vacancy {
+    pub highest_priority: i64,
+    pub requests: Resources,
+    pub holds: BTreeSet<CompactString>,
 }
 
 #[derive(Default)]
@@ -48,20 +55,35 @@ pub struct Account {
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     pub object: &'a Object,
+    pub info: &'a NodeInfo,
     pub account: &'a Account,
 }
 
-impl Ledger {
-    pub fn node_count(&self) -> usize {
-        self.nodes.len()
+impl Node<'_> {
+    /// How much of a resource its pods leave.
+    pub fn free(&self, resource: &str) -> i128 {
+        self.info.view.allocatable.get(resource) - self.account.used.get(resource)
+    }
+}
+
+impl Account {
+    pub fn load(&self) -> usize {
+        self.pods.len()
     }
 
+    pub fn lowest_priority(&self) -> Option<i64> {
+        self.pods.first().map(|((priority, _), _)| *priority)
+    }
+}
+
+impl Ledger {
     pub fn node(&self, name: &str) -> Option<Node<'_>> {
-        Some(Node { object: self.nodes.get(name)?, account: self.accounts.get(name)? })
+        let info = self.nodes.get(name)?;
+        Some(Node { object: &info.object, info, account: self.accounts.get(name)? })
     }
 
     /// Those with the fewest pods first.
-    pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+    pub fn by_load(&self) -> impl Iterator<Item = Node<'_>> {
         self.by_load.iter().filter_map(|(_, name)| self.node(name))
     }
 
@@ -80,48 +102,39 @@ impl Ledger {
         node.account.terminating.iter().filter_map(|pod| self.seats.get(pod))
     }
 
-    pub fn nominees_for<'a>(&'a self, node: Node<'a>) -> impl Iterator<Item = &'a Seat> {
-        node.account.nominees.iter().filter_map(|pod| self.nominees.get(pod))
+    pub fn nominees_for(&self, node: &str) -> impl Iterator<Item = &Seat> {
+        self.accounts.get(node).into_iter().flat_map(|it| &it.nominees).filter_map(|pod| self.nominees.get(pod))
     }
 
     pub fn nomination_of(&self, pod: &Key) -> Option<&Seat> {
         self.nominees.get(pod)
     }
 
-    pub fn take_vacated(&mut self) -> BTreeMap<CompactString, i64> {
-        mem::take(&mut self.vacated)
-    }
-
-    /// Says whether the node differs in anything that a pod may depend on.
-    pub fn set_node(&mut self, name: &str, node: Option<&Arc<Object>>) -> bool {
-        let old = match node {
-            Some(node) => self.nodes.insert(name.into(), Arc::clone(node)),
-            None => self.nodes.remove(name),
-        };
-        let [before, after] =
-            [old.as_ref(), node].map(|node| node.map(|it| (&it.labels, it.view_or_default::<NodeView>())));
-        if before == after {
-            return false;
+    /// Adds, replaces or removes a node, and gives what was there.
+    pub fn set_node(&mut self, name: &str, node: Option<NodeInfo>) -> Option<NodeInfo> {
+        let old = self.nodes.set(name, node);
+        let node = self.nodes.get(name);
+        if !old.as_ref().zip(node).is_some_and(|(old, node)| old.is_like(node)) {
+            self.census.move_node(name, old.as_ref(), node);
+            self.update(name, |_| {});
         }
-        old.iter().for_each(|old| self.census.shift_node(old, -1));
-        node.iter().for_each(|node| self.census.shift_node(node, 1));
-        self.update(name, |_| {});
-        true
+        old
     }
 
-    /// Says whether that changes which pods some term selects.
+    /// Says whether that may change which terms select the namespace's pods.
     pub fn set_namespace(&mut self, name: &str, namespace: Option<&Arc<Object>>) -> bool {
-        let is_relabelled = self.census.namespace(name).map(|it| &it.labels) != namespace.map(|it| &it.labels);
-        let matters = is_relabelled && self.census.selects_by_namespace_labels();
         // A namespace has no pods when it comes or goes.
-        let has_pods = matters && namespace.is_some() && self.census.namespace(name).is_some();
-        let seats = has_pods.then(|| self.seats.values().filter(|seat| seat.pod.namespace() == name));
-        let seats: Vec<_> = seats.into_iter().flatten().collect();
-        seats.iter().for_each(|seat| self.census.shift_pod(seat, &self.nodes, -1));
+        let matters = self.census.namespace(name).zip(namespace).is_some_and(|(old, new)| {
+            let mut keys = old.labels.iter().chain(&new.labels).map(|(key, _)| key);
+            keys.any(|key| old.label(key) != new.label(key) && self.census.selects_namespaces_by(key))
+        });
+        let seats = self.seats.range(Key::new(name, "")..).map(|(_, seat)| seat);
+        let seats = seats.take_while(|seat| matters && seat.pod.namespace() == name);
+        seats.clone().for_each(|seat| self.census.shift_pod(seat, &self.nodes, -1));
         self.census.set_namespace(name, namespace);
-        seats.iter().for_each(|seat| self.census.shift_pod(seat, &self.nodes, 1));
+        seats.for_each(|seat| self.census.shift_pod(seat, &self.nodes, 1));
         self.version += u64::from(matters);
-        matters && has_pods
+        matters
     }
 
     /// Begins to count for the queries of a pod that is to be placed, and gives those that bear on it and select it.
@@ -214,6 +227,7 @@ impl Ledger {
                 account.promised.entry(seat.demand.priority()).or_default().subtract(&seat.demand.requests);
                 account.promised.retain(|_, requests| requests.get("pods") > 0);
             });
+            self.census.note_departure(&seat);
             self.vacate(&seat);
         }
     }
@@ -224,8 +238,11 @@ impl Ledger {
     }
 
     fn vacate(&mut self, seat: &Seat) {
-        let highest = self.vacated.entry(seat.node.clone()).or_insert(i64::MIN);
-        *highest = seat.demand.priority().max(*highest);
+        let none = || Vacancy { highest_priority: i64::MIN, requests: Resources::default(), holds: BTreeSet::new() };
+        let vacancy = self.vacancies.entry(seat.node.clone()).or_insert_with(none);
+        vacancy.highest_priority = seat.demand.priority().max(vacancy.highest_priority);
+        vacancy.requests.add(&seat.demand.requests);
+        vacancy.holds.extend(seat.demand.holds().map(|hold| hold.what.clone()));
     }
 
     fn update(&mut self, name: &str, change: impl FnOnce(&mut Account)) {
@@ -233,7 +250,7 @@ impl Ledger {
         let account = self.accounts.entry(name.into()).or_default();
         self.by_load.remove(&(account.pods.len(), name.into()));
         change(account);
-        if self.nodes.contains_key(name) {
+        if self.nodes.get(name).is_some() {
             self.by_load.insert((account.pods.len(), name.into()));
         } else if account.pods.is_empty() && account.nominees.is_empty() {
             self.accounts.remove(name);

@@ -1,9 +1,11 @@
 //! Choosing the pods of lower priority that have to go for a pod to fit.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::iter;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
@@ -34,10 +36,10 @@ struct Candidate<'a> {
     violations: usize,
 }
 
-/// The PodDisruptionBudgets, read only if there is a pod to preempt.
+/// The PodDisruptionBudgets, read only for a namespace that has a pod to preempt.
 pub struct Budgets<'a> {
     reader: &'a Reader,
-    by_namespace: OnceCell<HashMap<CompactString, Vec<Budget>>>,
+    by_namespace: RefCell<HashMap<CompactString, Vec<Rc<Budget>>>>,
 }
 
 struct Budget {
@@ -56,7 +58,7 @@ pub fn plan<'a>(filter: &Filter<'a>, hopeful: &[Node<'a>], budgets: &Budgets<'_>
         }
     }
     let Some(Candidate { node, victims, .. }) = candidates.into_iter().min_by_key(Candidate::harm) else {
-        let nodes = filter.ledger.node_count();
+        let nodes = filter.ledger.nodes.count();
         let hopeless = iter::repeat_n("Preemption is not helpful for scheduling", nodes - hopeful.len());
         return Err(explain(nodes, reasons.iter().map(String::as_str).chain(hopeless)));
     };
@@ -74,7 +76,7 @@ impl<'a> Candidate<'a> {
         for seat in filter.ledger.seats_below(demand.priority(), node) {
             trial.remove(seat);
             removed.push(seat);
-            takes_all = takes_all || budgets.covering(&seat.pod).next().is_some();
+            takes_all = takes_all || !budgets.covering(&seat.pod).is_empty();
             if !takes_all && trial.fits() {
                 break;
             }
@@ -112,29 +114,26 @@ impl<'a> Candidate<'a> {
 
 impl<'a> Budgets<'a> {
     pub fn new(reader: &'a Reader) -> Self {
-        Self { reader, by_namespace: OnceCell::new() }
+        Self { reader, by_namespace: RefCell::default() }
     }
 
     /// Unlike in an eviction, an empty selector covers no pod, and a pod with no labels has no budget.
-    fn covering(&self, pod: &Object) -> impl Iterator<Item = &Budget> {
-        let budgets = self.by_namespace.get_or_init(|| {
-            let mut budgets = HashMap::<_, Vec<_>>::new();
-            for stored in self.reader.list(PDBS, "") {
-                if let Some(selector) = selector_of(&stored.at("spec")).filter(|selector| !selector.is_empty()) {
-                    let budget = Budget { key: stored.key.clone(), selector, status: stored.at("status") };
-                    budgets.entry(stored.namespace().into()).or_default().push(budget);
-                }
-            }
-            budgets
-        });
-        let budgets = budgets.get(pod.namespace()).into_iter().flatten();
-        budgets.filter(|budget| !pod.labels.is_empty() && pod.matches(&budget.selector))
+    fn covering(&self, pod: &Object) -> Vec<Rc<Budget>> {
+        let read = |stored: &Arc<Object>| {
+            let selector = selector_of(&stored.at("spec")).filter(|selector| !selector.is_empty())?;
+            Some(Rc::new(Budget { key: stored.key.clone(), selector, status: stored.at("status") }))
+        };
+        let mut by_namespace = self.by_namespace.borrow_mut();
+        let budgets = by_namespace.entry(pod.namespace().into());
+        let budgets =
+            budgets.or_insert_with(|| self.reader.list(PDBS, pod.namespace()).iter().filter_map(read).collect());
+        budgets.iter().filter(|budget| !pod.labels.is_empty() && pod.matches(&budget.selector)).cloned().collect()
     }
 
     /// Counts `pod` against its budgets, and says whether one of them is overdrawn.
     fn spend(&self, pod: &Object, spent: &mut HashMap<Key, i64>) -> bool {
         let mut is_overdrawn = false;
-        for budget in self.covering(pod).filter(|budget| budget.status["disruptedPods"][pod.name()].is_null()) {
+        for budget in self.covering(pod).iter().filter(|budget| budget.status["disruptedPods"][pod.name()].is_null()) {
             let spent = spent.entry(budget.key.clone()).or_default();
             *spent += 1;
             is_overdrawn |= *spent > budget.status["disruptionsAllowed"].int();

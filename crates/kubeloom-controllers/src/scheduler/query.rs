@@ -7,8 +7,9 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use kubeloom_store::Object;
 
+use super::nodes::NodeInfo;
 use crate::views::{
-    LabelSelector, NodeAffinity, NodeView, PodAffinityTerm, PodSpec, Requirement, Toleration, TopologySpreadConstraint,
+    LabelSelector, NodeAffinity, PodAffinityTerm, PodSpec, Requirement, Toleration, TopologySpreadConstraint,
 };
 
 /// The replicas of a workload ask equal ones, and so share one counter.
@@ -53,7 +54,7 @@ pub struct Topology {
     pub key: CompactString,
     /// The keys of all of the pod's constraints, each of which a node has to have.
     required_keys: Vec<CompactString>,
-    affinity: NodeAffinity,
+    pub affinity: NodeAffinity,
     /// None if taints do not matter.
     tolerations: Option<Vec<Toleration>>,
 }
@@ -74,6 +75,11 @@ impl Query {
     fn of_term(purpose: Purpose, selectors: Vec<PodSelector>, term: &PodAffinityTerm) -> Arc<Self> {
         let topology = Topology { key: term.topology_key.clone(), ..Topology::default() };
         Arc::new(Self { purpose, selectors, topology: topology.into() })
+    }
+
+    /// The keys of the labels by which it selects namespaces.
+    pub fn namespace_keys(&self) -> impl Iterator<Item = &CompactString> {
+        self.selectors.iter().flat_map(|selector| selector.namespace_labels.0.iter().flatten()).map(|it| &it.key)
     }
 
     /// `namespace` is the pod's. A pod that is being deleted still attracts and repels, but is not spread around.
@@ -140,14 +146,11 @@ impl Selector {
 }
 
 impl Topology {
-    pub fn domain_of<'a>(&self, node: &'a Object) -> Option<&'a str> {
+    pub fn domain_of<'a>(&self, NodeInfo { object: node, view }: &'a NodeInfo) -> Option<&'a str> {
         let is_member = || {
             self.required_keys.iter().all(|key| node.label(key).is_some())
                 && self.affinity.selects(node)
-                && self
-                    .tolerations
-                    .as_ref()
-                    .is_none_or(|tolerations| node.view_or_default::<NodeView>().is_tolerated_by(tolerations))
+                && self.tolerations.as_ref().is_none_or(|tolerations| view.untolerated_taint(tolerations).is_none())
         };
         node.label(&self.key).filter(|_| is_member())
     }

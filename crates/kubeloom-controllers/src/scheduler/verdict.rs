@@ -5,6 +5,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_apiserver::Reader;
 
 use super::filter::Filter;
+use super::hints::Diagnosis;
 use super::ledger::Node;
 use super::obstacle::{Obstacle, explain, explain_for_all, with_preemption};
 use super::preemption::{self, Budgets, Preemption};
@@ -20,18 +21,27 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub fn of(filter: &Filter<'_>, reader: &Reader) -> Self {
-        let (demand, count) = (&filter.request.demand, filter.ledger.node_count());
+    /// With the diagnosis of a pod that is not placed.
+    pub fn of(filter: &Filter<'_>, reader: &Reader) -> (Self, Diagnosis) {
         if let Some(node) = filter.choose() {
-            return Self::Place(node.object.name().into());
+            return (Self::Place(node.object.name().into()), Diagnosis::default());
         }
+        let mut diagnosis = Diagnosis::of(filter.request);
+        let nodes: Vec<_> = filter.ledger.by_load().map(|node| (node, filter.trial(node).obstacles())).collect();
+        for (node, obstacles) in &nodes {
+            diagnosis.note(filter.ledger, filter.request, *node, obstacles);
+        }
+        (Self::of_unschedulable(filter, &nodes, reader), diagnosis)
+    }
+
+    fn of_unschedulable<'a>(filter: &Filter<'a>, nodes: &[(Node<'a>, Vec<Obstacle<'a>>)], reader: &Reader) -> Self {
+        let (demand, count) = (&filter.request.demand, nodes.len());
         if count == 0 {
             return Self::Reject("no nodes available to schedule pods".into());
         }
         if demand.nodes.required.names().is_some_and(|names| names.is_empty()) {
             return Self::Reject(explain_for_all(count, "pod affinity terms conflict"));
         }
-        let nodes: Vec<_> = filter.ledger.nodes().map(|node| (node, filter.trial(node).obstacles())).collect();
         let why = explain(count, nodes.iter().flat_map(|(_, obstacles)| obstacles));
         let hopeful = nodes.iter().filter(|(_, obstacles)| obstacles.iter().all(Obstacle::yields_to_preemption));
         let hopeful: Vec<_> = hopeful.map(|(node, _)| *node).collect();

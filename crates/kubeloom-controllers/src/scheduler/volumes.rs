@@ -10,6 +10,7 @@ use kubeloom_kinds::index::MOUNTS;
 use kubeloom_kinds::resources::{PODS, PVCS, PVS, STORAGE_CLASSES};
 use kubeloom_store::{Key, Object, Term};
 
+use super::hints::Hint;
 use super::obstacle::Obstacle;
 use crate::binder::fit::{self, Pv, Pvc, StorageClass};
 use crate::binder::{NO_PROVISIONER, check_owner};
@@ -50,6 +51,8 @@ struct DelayedClaim {
     is_reserved: bool,
     /// Where its class can provision a volume; none if it has no provisioner.
     provisions_on: Option<NodeSelector>,
+    /// That of the volumes which it may be given.
+    hint: Hint,
 }
 
 /// How a delayed claim gets its volume.
@@ -109,6 +112,22 @@ impl Volumes {
         self.zones.extend(ZONE_LABELS.into_iter().filter_map(|it| Some((it, volume.stored.label(it.0)?.into()))));
     }
 
+    /// The node labels that it reads, some of them many times.
+    pub fn label_keys(&self) -> impl Iterator<Item = &str> {
+        let delayed = self
+            .delayed
+            .iter()
+            .flat_map(|claim| claim.volumes.iter().map(|(_, affinity)| &**affinity).chain(&claim.provisions_on));
+        let requirements = self.affinities.iter().chain(delayed).flat_map(NodeSelector::requirements);
+        let zones = ZONE_LABELS.iter().filter(|_| !self.zones.is_empty()).map(|(label, _)| *label);
+        requirements.map(|requirement| requirement.key.as_str()).chain(zones)
+    }
+
+    /// Those of the volumes that its delayed claims wait for.
+    pub fn hints(&self) -> impl Iterator<Item = Hint> {
+        self.delayed.iter().map(|claim| claim.hint.clone())
+    }
+
     pub fn obstacles(&self, node: &Object) -> Vec<Obstacle<'static>> {
         let is_out_of_reach = !self.affinities.iter().all(|affinity| affinity.selects_labels(node));
         let found = [(is_out_of_reach, Obstacle::VolumeAffinity), (self.bindings(node).is_none(), Obstacle::NoVolume)];
@@ -162,6 +181,7 @@ impl DelayedClaim {
             selected_node: claim.selected_node.clone(),
             volumes: volumes.iter().map(|it| (it.stored.key.clone(), Arc::clone(&it.node_affinity))).collect(),
             is_reserved,
+            hint: Hint::of_claim(claim),
             provisions_on: (class.provisioner != NO_PROVISIONER)
                 .then(|| NodeSelector::of(&class.allowed_nodes()))
                 .transpose()?,

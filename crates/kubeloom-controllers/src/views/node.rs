@@ -37,10 +37,10 @@ impl NodeView {
         self.no_execute_taints().filter_map(under).min()
     }
 
-    /// Whether `tolerations` cover each taint that keeps new pods off.
-    pub fn is_tolerated_by(&self, tolerations: &[Toleration]) -> bool {
+    /// The first taint that keeps a new pod with these `tolerations` off.
+    pub fn untolerated_taint(&self, tolerations: &[Toleration]) -> Option<&Taint> {
         let mut taints = self.taints.iter().filter(|taint| taint.effect != "PreferNoSchedule");
-        taints.all(|taint| tolerations.iter().any(|toleration| toleration.covers(taint)))
+        taints.find(|taint| !tolerations.iter().any(|toleration| toleration.covers(taint)))
     }
 }
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 /// A pod's `nodeSelector` and its required node affinity. The default selects every node.
 #[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct NodeAffinity {
-    labels: Vec<Requirement>,
+    pub labels: Vec<Requirement>,
     pub required: NodeSelector,
 }
 
@@ -34,10 +34,10 @@ impl From<Option<Terms>> for NodeSelector {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Term {
-    match_expressions: Vec<Requirement>,
+pub struct Term {
+    pub match_expressions: Vec<Requirement>,
     /// The one field that these can name is `metadata.name`.
-    match_fields: Vec<Requirement>,
+    pub match_fields: Vec<Requirement>,
 }
 
 /// An entry of `matchExpressions`, in a selector of nodes or of labels.
@@ -54,6 +54,11 @@ impl NodeAffinity {
         Self { labels: Requirement::each_of(labels).collect(), required }
     }
 
+    /// All that it says of labels.
+    pub fn requirements(&self) -> impl Iterator<Item = &Requirement> {
+        self.labels.iter().chain(self.required.requirements())
+    }
+
     pub fn selects(&self, node: &Object) -> bool {
         let is_named = |term: &Term| term.match_fields.iter().all(|field| field.admits(Some(node.name())));
         self.labels.iter().all(|label| label.holds_for(node))
@@ -65,6 +70,16 @@ impl NodeSelector {
     /// Null selects every node.
     pub fn of(selector: &Value) -> Result<Self, Status> {
         Self::deserialize(selector).map_err(Status::internal)
+    }
+
+    /// None if it selects every node.
+    pub fn terms(&self) -> Option<&[Term]> {
+        self.0.as_deref()
+    }
+
+    /// All that its terms say of labels.
+    pub fn requirements(&self) -> impl Iterator<Item = &Requirement> {
+        self.0.iter().flatten().flat_map(|term| &term.match_expressions)
     }
 
     /// As upstream judges a volume's affinity, in which `matchFields` count for nothing.

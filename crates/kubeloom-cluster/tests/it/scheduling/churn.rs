@@ -5,14 +5,14 @@ use fastrand::Rng;
 
 use super::*;
 
-const APPS: [&str; 3] = ["web", "db", "cache"];
-const ZONES: [&str; 3] = ["north", "south", "west"];
+pub const APPS: [&str; 3] = ["web", "db", "cache"];
+pub const ZONES: [&str; 3] = ["north", "south", "west"];
 
-fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
+pub fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[rng.usize(..choices.len())]
 }
 
-fn constraint(rng: &mut Rng) -> Value {
+pub fn constraint(rng: &mut Rng) -> Value {
     let term = term(pick(rng, &APPS), pick(rng, &[HOST, ZONE]));
     match rng.u8(..7) {
         0 => near(term),
@@ -40,7 +40,7 @@ async fn change_something(cluster: &Harness, rng: &mut Rng, step: usize) {
 }
 
 /// Makes the scheduler try each waiting pod again, and gives the pods as they then are.
-async fn retry_all(cluster: &Harness, step: usize) -> Vec<Value> {
+pub async fn retry_all(cluster: &Harness, step: usize) -> Vec<Value> {
     for pod in cluster.list(&format!("{PODS}?fieldSelector=spec.nodeName=")).await {
         let touch = json!({"metadata": {"annotations": {"step": step.to_string()}}});
         cluster.patch(&format!("{PODS}/{}", pod["metadata"]["name"].text()), touch).await.ok();

@@ -3,7 +3,9 @@
 
 mod churn;
 mod constraints;
+mod hints;
 mod preemption;
+mod views;
 mod volumes;
 
 use kubeloom_api::json::ValueExt;

@@ -3,22 +3,26 @@
 use super::*;
 
 const CLAIMS: &str = "/api/v1/namespaces/default/persistentvolumeclaims";
-const VOLUMES: &str = "/api/v1/persistentvolumes";
+pub const VOLUMES: &str = "/api/v1/persistentvolumes";
 
-async fn add_delayed_class(cluster: &Harness, name: &str, provisioner: &str, more: Value) {
+pub async fn add_delayed_class(cluster: &Harness, name: &str, provisioner: &str, more: Value) {
     let class =
         json!({"metadata": {"name": name}, "provisioner": provisioner, "volumeBindingMode": "WaitForFirstConsumer"});
     cluster.post("/apis/storage.k8s.io/v1/storageclasses", with(class, more)).await.ok();
 }
 
 /// One that only `node` can use.
-async fn add_volume(cluster: &Harness, class: &str, node: &str) {
+pub fn local_volume(class: &str, node: &str) -> Value {
     let term = json!({"matchExpressions": [{"key": HOST, "operator": "In", "values": [node]}]});
     let spec = json!({
         "storageClassName": class, "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"},
         "local": {"path": "/disk"}, "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}},
     });
-    cluster.post(VOLUMES, json!({"metadata": {"name": node}, "spec": spec})).await.ok();
+    json!({"metadata": {"name": node}, "spec": spec})
+}
+
+pub async fn add_volume(cluster: &Harness, class: &str, node: &str) {
+    cluster.post(VOLUMES, local_volume(class, node)).await.ok();
 }
 
 fn claim_spec(class: Option<&str>) -> Value {
@@ -31,7 +35,7 @@ async fn add_claim(cluster: &Harness, name: &str, spec: Value) -> Value {
     json!({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": name}}]})
 }
 
-fn ephemeral(class: Option<&str>) -> Value {
+pub fn ephemeral(class: Option<&str>) -> Value {
     json!({"volumes": [{"name": "data", "ephemeral": {"volumeClaimTemplate": {"spec": claim_spec(class)}}}]})
 }
 

@@ -1,0 +1,118 @@
+//! What an event costs, counted in tries. The cluster's tests show that no pod which it helps is missed.
+
+use std::sync::Arc;
+
+use kubeloom_api::patch;
+use kubeloom_store::Record;
+use serde_json::{Value, json};
+
+use super::demand::{Demand, Request};
+use super::filter::Filter;
+use super::hints::Diagnosis;
+use super::nodes::NodeInfo;
+use super::seat::Seat;
+use super::*;
+use crate::views::PodSpec;
+
+const PENDING: usize = 200;
+
+fn object(resource: &str, name: &str, mut value: Value) -> Arc<Object> {
+    patch::merge(&mut value, &json!({"metadata": {"name": name}}));
+    Arc::new(Record::new(resource.into(), &value).unwrap().into())
+}
+
+fn cores(count: usize) -> Value {
+    json!({"containers": [{"resources": {"requests": {"cpu": count.to_string()}}}]})
+}
+
+impl Scheduler {
+    /// One node of 1,000 cores, changed by `more`. Gives the number of tries that follow.
+    fn change_node(&mut self, more: Value) -> usize {
+        let mut node = json!({"status": {"allocatable": {"cpu": "1k", "pods": "1k"}}});
+        patch::merge(&mut node, &more);
+        let object = object(NODES, "node", node);
+        self.set_node("node", Some(NodeInfo { view: object.view().unwrap(), object }));
+        self.tries()
+    }
+
+    fn run(&mut self, name: &str, spec: Value) {
+        self.ledger.seat(Seat::of(&object(PODS, name, json!({"spec": spec})), "node").unwrap());
+    }
+
+    fn end(&mut self, name: &str) -> usize {
+        self.ledger.release(&Key::new("", name));
+        self.offer_vacancies();
+        self.tries()
+    }
+
+    fn turn_away(&mut self, spec: impl Fn(usize) -> Value) {
+        for index in 0..PENDING {
+            let pod = object(PODS, &index.to_string(), json!({"spec": spec(index)}));
+            let demand = Arc::new(Demand::of("", PodSpec::of(&pod).unwrap()));
+            let selected_by = self.ledger.prepare_for(&pod, &demand);
+            let request = Arc::new(Request { demand, volumes: Arc::default(), selected_by, nomination: None });
+            let (node, mut diagnosis) = (self.ledger.node("node").unwrap(), Diagnosis::of(&request));
+            let obstacles = Filter::new(&self.ledger, &request).trial(node).obstacles();
+            assert!(!obstacles.is_empty());
+            diagnosis.note(&self.ledger, &request, node, &obstacles);
+            self.backlog.insert(&pod, Arc::clone(&request), &diagnosis, &self.ledger.nodes, 0);
+        }
+    }
+
+    fn tries(&mut self) -> usize {
+        self.ledger.census.take_changed().into_iter().for_each(|query| self.backlog.retry_dependents(query));
+        self.backlog.extent().0
+    }
+}
+
+fn labelled(labels: Value) -> Value {
+    json!({"metadata": {"labels": labels}})
+}
+
+fn scheduler(node: Value) -> Scheduler {
+    let mut scheduler = Scheduler::default();
+    scheduler.change_node(node);
+    scheduler
+}
+
+#[test]
+fn a_label_is_put_only_to_the_pods_that_it_completes_a_selector_for() {
+    let mut scheduler = scheduler(json!({}));
+    scheduler.run("other", cores(1));
+    scheduler.turn_away(|index| json!({"nodeSelector": {"rack": "a", "slot": index.to_string()}}));
+    assert_eq!(scheduler.change_node(labelled(json!({"rack": "a"}))), 0);
+    assert_eq!(scheduler.end("other"), 0);
+    assert_eq!(scheduler.change_node(labelled(json!({"rack": "a", "slot": "7"}))), 1);
+    assert_eq!(scheduler.backlog.first_taker(&scheduler.ledger), Some(Key::new("", "7")));
+}
+
+#[test]
+fn room_is_put_only_to_the_pods_that_it_is_enough_for() {
+    let mut scheduler = scheduler(json!({}));
+    [("small", 9), ("medium", 3), ("large", 988)].into_iter().for_each(|(name, size)| scheduler.run(name, cores(size)));
+    scheduler.turn_away(|index| cores(10 + index));
+    assert_eq!(scheduler.change_node(labelled(json!({"rack": "a"}))), 0);
+    assert_eq!(scheduler.end("small"), 0);
+    assert_eq!(scheduler.end("medium"), 3);
+    assert_eq!(scheduler.change_node(json!({"status": {"allocatable": {"cpu": "1002"}}})), 5);
+}
+
+#[test]
+fn only_the_taint_that_is_in_the_way_is_waited_for() {
+    let tainted = |keys: &[&str]| json!({"spec": {"taints": Vec::from_iter(keys.iter().map(|key| json!({"key": key, "effect": "NoSchedule"})))}});
+    let mut scheduler = scheduler(tainted(&["a"]));
+    scheduler.run("other", cores(1));
+    scheduler.turn_away(cores);
+    assert_eq!(scheduler.change_node(tainted(&["a", "b"])), 0);
+    assert_eq!(scheduler.change_node(tainted(&["a"])), 0);
+    assert_eq!(scheduler.end("other"), 0);
+    assert_eq!(scheduler.change_node(json!({})), PENDING);
+}
+
+#[test]
+fn nothing_is_kept_of_pods_that_no_longer_wait() {
+    let mut scheduler = scheduler(json!({}));
+    scheduler.turn_away(|index| json!({"nodeSelector": {"slot": index.to_string()}}));
+    (0..PENDING).for_each(|index| scheduler.backlog.remove(&Key::new("", &index.to_string())));
+    assert_eq!(scheduler.backlog.extent(), (0, false));
+}
