@@ -34,10 +34,10 @@ const UNSCHEDULABLE: &str = "Unschedulable";
 pub enum Turn {
     Own,
     /// Preemption is left to these turns, which come by priority and give the victims time to go in between.
-    Backlog,
+    Queue,
 }
 
-/// The verdict on a request that did not fit. Replicas come in a row, and share it while the ledger stays as it was.
+/// The verdict on a request that did not fit. Replicas come in a row, and share it while the cache stays as it was.
 pub struct Failure {
     request: Arc<Request>,
     version: u64,
@@ -63,7 +63,7 @@ impl Scheduler {
         now: Timestamp,
     ) -> Result<Next, Status> {
         let Some((pod, spec)) = schedulable(client, key)? else {
-            self.backlog.remove(key);
+            self.queue.remove(key);
             return Ok(Next::OnChange);
         };
         let (mut awaited, read_at) = (Vec::new(), client.revision());
@@ -72,17 +72,17 @@ impl Scheduler {
         if let Some(&deadline) = self.assumed.get(key) {
             return self.await_claims(client, &pod, volumes, deadline, now).await;
         }
-        let volumes = match (volumes, self.ledger.nodes.count()) {
+        let volumes = match (volumes, self.cache.nodes.count()) {
             (Ok(volumes), _) => volumes.into(),
             (Err(_), 0) => Arc::default(),
             (Err(why), nodes) => {
-                self.backlog.remove(key);
+                self.queue.remove(key);
                 self.report(client, &pod, UNSCHEDULABLE, &explain_for_all(nodes, &why), None, now).await?;
                 return Ok(Next::OnChange);
             }
         };
         let demand = Arc::new(Demand::of(key.namespace(), spec));
-        let selected_by = self.ledger.prepare_for(&pod, &demand);
+        let selected_by = self.cache.prepare_for(&pod, &demand);
         let nominated = pod.view::<PodView>()?.is_nominated.then(|| pod.at("status.nominatedNodeName"));
         let nomination = nominated.map(|node| Nomination { pod: key.clone(), node: node.text().into() });
         let request = Arc::new(Request { demand, volumes, selected_by, nomination });
@@ -104,12 +104,12 @@ impl Scheduler {
             Verdict::Place(node) => return self.place(client, pod, request, node, now).await,
             Verdict::Preempt(_, why) if held.is_some() => (why, request.nominated_node()),
             Verdict::Preempt(preemption, why) => {
-                // The report is a change, and so brings on the backlog's turn.
+                // The report is a change, and so brings on the queue's turn.
                 if turn == Turn::Own
                     && self.report(client, pod, UNSCHEDULABLE, why, request.nominated_node(), now).await?
                 {
-                    self.backlog.insert(pod, Arc::clone(request), diagnosis, &self.ledger.nodes, read_at);
-                    self.backlog.retry_group_of(&pod.key);
+                    self.queue.insert(pod, Arc::clone(request), diagnosis, &self.cache.nodes, read_at);
+                    self.queue.retry_group_of(&pod.key);
                     return Ok(Next::OnChange);
                 }
                 self.preempt(client, pod, request, preemption, now).await?;
@@ -121,17 +121,17 @@ impl Scheduler {
         self.report(client, pod, UNSCHEDULABLE, why, nominated, now).await?;
         let nomination = nominated.map(|node| Nomination { pod: pod.key.clone(), node: node.into() });
         let request = Arc::new(Request { nomination, ..Request::clone(request) });
-        self.backlog.insert(pod, request, diagnosis, &self.ledger.nodes, read_at);
+        self.queue.insert(pod, request, diagnosis, &self.cache.nodes, read_at);
         Ok(held.map_or(Next::OnChange, Next::At))
     }
 
     fn judge(&mut self, reader: &Reader, request: &Arc<Request>) -> Arc<(Verdict, Diagnosis)> {
-        let version = self.ledger.version;
+        let version = self.cache.version;
         if let Some(failure) = self.latest_failure.as_ref().filter(|it| it.version == version && it.request == *request)
         {
             return Arc::clone(&failure.outcome);
         }
-        let outcome = Arc::new(Verdict::of(&Filter::new(&self.ledger, request), reader));
+        let outcome = Arc::new(Verdict::of(&Filter::new(&self.cache, request), reader));
         if !matches!(outcome.0, Verdict::Place(_)) {
             self.latest_failure =
                 Some(Failure { request: Arc::clone(request), version, outcome: Arc::clone(&outcome) });
@@ -148,8 +148,7 @@ impl Scheduler {
         node: &str,
         now: Timestamp,
     ) -> Result<Next, Status> {
-        let bindings =
-            self.ledger.node(node).and_then(|node| request.volumes.bindings(node.object)).unwrap_or_default();
+        let bindings = self.cache.node(node).and_then(|node| request.volumes.bindings(node.object)).unwrap_or_default();
         if bindings.is_empty() {
             return self.bind(client, pod, Arc::clone(&request.demand), node).await;
         }
@@ -164,8 +163,8 @@ impl Scheduler {
                 _ => {}
             }
         }
-        self.backlog.remove(&pod.key);
-        self.ledger.seat(Seat::new(pod, node, Arc::clone(&request.demand)));
+        self.queue.remove(&pod.key);
+        self.cache.seat(Seat::new(pod, node, Arc::clone(&request.demand)));
         self.blocked.set(&pod.key, awaited);
         let deadline = after(now, BIND_TIMEOUT);
         self.assumed.insert(pod.key.clone(), deadline);
@@ -180,7 +179,7 @@ impl Scheduler {
         deadline: Timestamp,
         now: Timestamp,
     ) -> Result<Next, Status> {
-        let Some(Seat { node, demand, .. }) = self.ledger.seat_of(&pod.key) else { return Ok(Next::OnChange) };
+        let Some(Seat { node, demand, .. }) = self.cache.seat_of(&pod.key) else { return Ok(Next::OnChange) };
         let (node, demand) = (node.clone(), Arc::clone(demand));
         let (why, next) = match volumes.and_then(|volumes| self.are_bound(&volumes, &node)) {
             Ok(true) => return self.bind(client, pod, demand, &node).await,
@@ -188,7 +187,7 @@ impl Scheduler {
             Ok(false) => ("context deadline exceeded".into(), Next::OnChange),
             Err(why) => {
                 self.assumed.remove(&pod.key);
-                self.ledger.release(&pod.key);
+                self.cache.release(&pod.key);
                 (why, Next::At(now))
             }
         };
@@ -198,8 +197,8 @@ impl Scheduler {
 
     /// An error if they no longer can be, or not so that `node` may use them.
     fn are_bound(&self, volumes: &Volumes, node: &str) -> Result<bool, String> {
-        let node = self.ledger.node(node).ok_or_else(|| format!("node {node:?} not found"))?.object;
-        let is_taken = volumes.rivals.iter().any(|rival| self.ledger.seat_of(rival).is_some());
+        let node = self.cache.node(node).ok_or_else(|| format!("node {node:?} not found"))?.object;
+        let is_taken = volumes.rivals.iter().any(|rival| self.cache.seat_of(rival).is_some());
         if let Some(obstacle) = is_taken.then_some(Obstacle::ClaimInUse).or(volumes.obstacles(node).pop()) {
             return Err(obstacle.to_string());
         }
@@ -213,7 +212,7 @@ impl Scheduler {
     async fn bind(&mut self, client: &Client, pod: &Object, demand: Arc<Demand>, node: &str) -> Result<Next, Status> {
         let bound = client.bind(pod, node).await?;
         self.events.normal(client, pod, "Scheduled", format_args!("Successfully assigned {} to {node}", pod.key)).await;
-        self.ledger.seat(Seat::new(&bound, node, demand));
+        self.cache.seat(Seat::new(&bound, node, demand));
         Ok(Next::OnChange)
     }
 
@@ -228,7 +227,7 @@ impl Scheduler {
     ) -> Result<(), Status> {
         let Preemption { node, victims } = preemption;
         let why = format!("{NAME}: preempting to accommodate a higher priority pod");
-        for Seat { pod: victim, .. } in victims.iter().filter_map(|victim| self.ledger.seat_of(victim)) {
+        for Seat { pod: victim, .. } in victims.iter().filter_map(|victim| self.cache.seat_of(victim)) {
             let mut condition = disruption(preemption::REASON, &why);
             condition.set("observedGeneration", victim.generation);
             unless_gone(client.edit_status(victim, |status| set_condition(status, condition.clone(), now)).await)?;
@@ -239,7 +238,7 @@ impl Scheduler {
             }
         }
         for nominee in
-            self.ledger.nominees_for(node).filter(|nominee| nominee.demand.priority() < request.demand.priority())
+            self.cache.nominees_for(node).filter(|nominee| nominee.demand.priority() < request.demand.priority())
         {
             unless_gone(client.edit_status(&nominee.pod, |status| drop(status.unset("nominatedNodeName"))).await)?;
         }

@@ -5,18 +5,18 @@ use std::collections::BTreeSet;
 
 use kubeloom_store::Key;
 
-use super::census::{Census, Tally};
+use super::cache::{Cache, Node};
 use super::demand::Request;
-use super::ledger::{Ledger, Node};
 use super::obstacle::Obstacle;
 use super::query::{Query, Spread};
 use super::seat::Seat;
+use super::topology_counts::{Tally, TopologyCounts};
 use crate::holds::Hold;
 use crate::views::{NodeView, Resources, Taint, UNSCHEDULABLE_TAINT};
 
 /// The rules of one request, ready to be tried on many nodes.
 pub struct Filter<'a> {
-    pub ledger: &'a Ledger,
+    pub cache: &'a Cache,
     pub request: &'a Request,
     /// The only nodes that the pod's affinity allows, if it names them.
     named: Option<BTreeSet<&'a str>>,
@@ -54,10 +54,10 @@ struct Supposition<'a> {
 }
 
 impl<'a> Filter<'a> {
-    /// The ledger has been prepared for `request`.
-    pub fn new(ledger: &'a Ledger, request: &'a Request) -> Self {
-        let (demand, census) = (&request.demand, &ledger.census);
-        let selected = |query: &'a Query| Some((query, &census.counter(query)?.selected));
+    /// The cache has been prepared for `request`.
+    pub fn new(cache: &'a Cache, request: &'a Request) -> Self {
+        let (demand, topology_counts) = (&request.demand, &cache.topology_counts);
+        let selected = |query: &'a Query| Some((query, &topology_counts.counter(query)?.selected));
         let affinity: Vec<_> = demand.affinity.iter().filter_map(|query| selected(query)).collect();
         let mut rules = Vec::from_iter(demand.ports.iter().map(|port| Rule::Hold(port, Obstacle::Port)));
         rules.push(Rule::Resources);
@@ -67,21 +67,23 @@ impl<'a> Filter<'a> {
         rules.extend(demand.spreads.iter().filter_map(|it| Some(Rule::Spread(it, selected(&it.query)?.1))));
         rules.extend((!affinity.is_empty()).then_some(Rule::Affinity(affinity)));
         rules.extend(demand.anti_affinity.iter().filter_map(|it| Some(Rule::AntiAffinity(it, selected(it)?.1))));
-        rules.extend(request.repelled_by().filter_map(|it| Some(Rule::Repelled(it, &census.counter(it)?.repelling))));
-        Self { ledger, request, named: demand.nodes.required.names(), rules }
+        rules.extend(
+            request.repelled_by().filter_map(|it| Some(Rule::Repelled(it, &topology_counts.counter(it)?.repelling))),
+        );
+        Self { cache, request, named: demand.nodes.required.names(), rules }
     }
 
     /// The node that the pod is nominated for if that will do, or else the one with the fewest pods that will.
     pub fn choose(&self) -> Option<Node<'a>> {
         let fits = |node: &Node<'a>| self.trial(*node).fits();
-        let nominated = self.request.nominated_node().and_then(|name| self.ledger.node(name));
+        let nominated = self.request.nominated_node().and_then(|name| self.cache.node(name));
         nominated.filter(fits).or_else(|| {
-            let (ledger, anchors) = (self.ledger, self.ledger.nodes.anchors(&self.request.demand.nodes, |_| 0));
+            let (cache, anchors) = (self.cache, self.cache.nodes.anchors(&self.request.demand.nodes, |_| 0));
             // Where the pod selects a good part of the nodes, one of the first will do.
-            if ledger.nodes.count_having(&anchors) * 4 > ledger.nodes.count() {
-                return ledger.by_load().find(fits);
+            if cache.nodes.count_having(&anchors) * 4 > cache.nodes.count() {
+                return cache.by_load().find(fits);
             }
-            let mut nodes: Vec<_> = ledger.nodes.having(&anchors).filter_map(|name| ledger.node(name)).collect();
+            let mut nodes: Vec<_> = cache.nodes.having(&anchors).filter_map(|name| cache.node(name)).collect();
             nodes.sort_unstable_by_key(|node| (node.account.load(), node.object.name()));
             nodes.into_iter().find(fits)
         })
@@ -102,10 +104,10 @@ impl<'a> Filter<'a> {
         // Most pods have no rule that counts others, and then the number of nominees costs nothing.
         if self.rules.iter().any(|rule| !matches!(rule, Rule::Resources | Rule::Volumes)) {
             let nominees =
-                self.ledger.nominees_for(node.object.name()).filter(|nominee| nominee.demand.priority() >= priority);
+                self.cache.nominees_for(node.object.name()).filter(|nominee| nominee.demand.priority() >= priority);
             nominees.for_each(|nominee| supposed.count(self, nominee, 1));
         }
-        let own = self.request.nomination.as_ref().and_then(|own| self.ledger.nomination_of(&own.pod));
+        let own = self.request.nomination.as_ref().and_then(|own| self.cache.nomination_of(&own.pod));
         if let Some(own) = own.filter(|own| own.node == node.object.name()) {
             supposed.shift(self, own, -1);
         }
@@ -146,7 +148,7 @@ impl<'a> Filter<'a> {
         match rule {
             Rule::Resources | Rule::Volumes => None,
             Rule::Hold(hold, obstacle) => (node.account.holds.clashes(hold) + shift > 0).then_some(*obstacle),
-            Rule::ClaimUser(pod) => (self.ledger.seat_of(pod).is_some() && shift >= 0).then_some(Obstacle::ClaimInUse),
+            Rule::ClaimUser(pod) => (self.cache.seat_of(pod).is_some() && shift >= 0).then_some(Obstacle::ClaimInUse),
             Rule::Spread(spread, tally) => self.obstacle_of_spread(spread, tally, node, shift),
             Rule::Affinity(terms) => {
                 let counts = terms.iter().map(|(query, tally)| nearby(query, tally)).collect::<Option<Vec<_>>>();
@@ -166,7 +168,7 @@ impl<'a> Filter<'a> {
         let topology = &spread.query.topology;
         let Some(domain) = node.object.label(&topology.key) else { return Some(Obstacle::NoTopologyLabel) };
         let shift = topology.domain_of(node.info).map_or(0, |_| shift);
-        let domains = self.ledger.census.domains(topology);
+        let domains = self.cache.topology_counts.domains(topology);
         let fewest = if domains < spread.min_domains { 0 } else { tally.fewest(domains, domain, shift) };
         let pods = tally.get(domain) + shift + i64::from(self.request.selected_by.contains(&spread.query));
         (pods - fewest > spread.max_skew).then_some(Obstacle::Skew)
@@ -183,14 +185,16 @@ fn shortages<'a>(wanted: &'a Resources, allocatable: &Resources, used: &Resource
 
 impl Rule<'_> {
     /// How many times it counts a pod.
-    fn count(&self, seat: &Seat, census: &Census) -> i64 {
+    fn count(&self, seat: &Seat, topology_counts: &TopologyCounts) -> i64 {
         match self {
             Self::Resources | Self::Volumes => 0,
             Self::Hold(hold, _) => seat.demand.holds().filter(|held| held.clashes_with(hold)).count() as i64,
             Self::ClaimUser(pod) => (seat.pod.key == **pod).into(),
-            Self::Spread(spread, _) => census.selects(&spread.query, &seat.pod).into(),
-            Self::Affinity(terms) => terms.first().is_some_and(|(query, _)| census.selects(query, &seat.pod)).into(),
-            Self::AntiAffinity(query, _) => census.selects(query, &seat.pod).into(),
+            Self::Spread(spread, _) => topology_counts.selects(&spread.query, &seat.pod).into(),
+            Self::Affinity(terms) => {
+                terms.first().is_some_and(|(query, _)| topology_counts.selects(query, &seat.pod)).into()
+            }
+            Self::AntiAffinity(query, _) => topology_counts.selects(query, &seat.pod).into(),
             Self::Repelled(query, _) => seat.demand.anti_affinity.iter().filter(|own| ***own == **query).count() as i64,
         }
     }
@@ -208,7 +212,7 @@ impl Supposition<'_> {
     fn count(&mut self, filter: &Filter<'_>, seat: &Seat, by: i64) {
         self.shifts.resize(filter.rules.len(), 0);
         for (shift, rule) in self.shifts.iter_mut().zip(&filter.rules) {
-            *shift += by * rule.count(seat, &filter.ledger.census);
+            *shift += by * rule.count(seat, &filter.cache.topology_counts);
         }
     }
 }

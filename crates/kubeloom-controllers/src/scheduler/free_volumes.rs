@@ -7,8 +7,8 @@ use kubeloom_apiserver::Reader;
 use kubeloom_kinds::resources::PVS;
 use kubeloom_store::Key;
 
-use super::backlog::{Backlog, Suitors};
 use super::hints::Event;
+use super::queue::{SchedulingQueue, Suitors};
 use crate::binder::fit::Pv;
 
 #[derive(Default)]
@@ -28,19 +28,19 @@ impl FreeVolumes {
         self.changed.is_empty() && self.current.is_none()
     }
 
-    /// Has the `backlog` retry the next pods, unless no volume is left to offer.
-    pub fn offer(&mut self, reader: &Reader, backlog: &mut Backlog) -> Result<(), Status> {
+    /// Has the `queue` retry the next pods, unless no volume is left to offer.
+    pub fn offer(&mut self, reader: &Reader, queue: &mut SchedulingQueue) -> Result<(), Status> {
         let free = |key: &Key| Pv::get(reader, PVS, key).map(|volume| volume.filter(|it| it.claim.is_none()));
         loop {
             if let Some((key, revision, mut suitors)) = self.current.take()
                 && free(&key)?.is_some()
-                && backlog.retry_suitor(&mut suitors, revision)
+                && queue.retry_suitor(&mut suitors, revision)
             {
                 self.current = Some((key, revision, suitors));
                 return Ok(());
             }
             let Some(key) = self.changed.pop_first() else { return Ok(()) };
-            self.current = free(&key)?.map(|it| (key, it.stored.revision, backlog.suitors(&Event::of_volume(&it))));
+            self.current = free(&key)?.map(|it| (key, it.stored.revision, queue.suitors(&Event::of_volume(&it))));
         }
     }
 }

@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
+use super::cache::{Cache, Node, Vacancy};
 use super::demand::Request;
-use super::ledger::{Ledger, Node, Vacancy};
 use super::nodes::NodeInfo;
 use super::obstacle::Obstacle;
 use super::query::Query;
@@ -100,7 +100,7 @@ impl Diagnosis {
     }
 
     /// Notes that `obstacles` keep `request` off `node`, and says whether it might preempt its way there.
-    pub fn note(&mut self, ledger: &Ledger, request: &Request, node: Node<'_>, obstacles: &[Obstacle<'_>]) -> bool {
+    pub fn note(&mut self, cache: &Cache, request: &Request, node: Node<'_>, obstacles: &[Obstacle<'_>]) -> bool {
         self.reasons.extend(obstacles.iter().map(ToString::to_string));
         // All have to go, so it is enough to wait for one.
         let Some(obstacle) = obstacles.iter().min_by_key(|it| it.yields_to_preemption()) else { return false };
@@ -131,7 +131,7 @@ impl Diagnosis {
             return false;
         }
         hints.insert(Hint::Preemption(demand.priority()));
-        let has_victims = ledger.seats_below(demand.priority(), node).next().is_some();
+        let has_victims = cache.seats_below(demand.priority(), node).next().is_some();
         if has_victims {
             // What would be in the way once those had gone is not known.
             hints.extend(queries().chain(request.volumes.hints()));

@@ -1,28 +1,28 @@
 //! The scheduler: puts each pod on the node with the fewest pods that meets its hard constraints, and preempts pods of
 //! lower priority where none does. It ignores preferences.
 //!
-//! `events` takes in the changes, this file decides which pod is tried next, and `attempt` makes the try and its writes.
-//! The rest is free of writes: a pod's `Request` goes through a `Filter` over the `Ledger` of what the nodes hold, and
-//! gets a `Verdict`. A pod that fits nowhere waits in the `Backlog` for one of its `hints`.
+//! `event_handlers` takes in the changes, this file decides which pod is tried next, and `attempt` makes the try and its
+//! writes. The rest is free of writes: a pod's `Request` goes through a `Filter` over the `Cache` of what the nodes
+//! hold, and gets a `Verdict`. A pod that fits nowhere waits in the `SchedulingQueue` for one of its `hints`.
 
 mod attempt;
-mod backlog;
-mod census;
+mod cache;
 mod demand;
-mod events;
+mod event_handlers;
 mod filter;
 mod free_volumes;
 mod hints;
 mod index;
-mod ledger;
 mod nodes;
 mod obstacle;
 mod postings;
 mod preemption;
 mod query;
+mod queue;
 mod seat;
 #[cfg(test)]
 mod tests;
+mod topology_counts;
 mod verdict;
 mod volumes;
 
@@ -38,10 +38,10 @@ use kubeloom_kinds::resources::{NAMESPACES, NODES, PDBS, PODS, PVCS, PVS, STORAG
 use kubeloom_store::{Change, Key, Object};
 
 use attempt::{Failure, Turn};
-use backlog::Backlog;
+use cache::Cache;
 use free_volumes::FreeVolumes;
 use hints::Event;
-use ledger::Ledger;
+use queue::SchedulingQueue;
 
 use crate::blocked::Blocked;
 use crate::brake::Brake;
@@ -55,8 +55,8 @@ const BACKOFF: i64 = 10;
 
 pub struct Scheduler {
     events: Recorder,
-    ledger: Ledger,
-    backlog: Backlog,
+    cache: Cache,
+    queue: SchedulingQueue,
     free_volumes: FreeVolumes,
     /// The claims, volumes and classes that waiting pods depend on. A pod that no node would help is here alone.
     blocked: Blocked,
@@ -77,8 +77,8 @@ impl Default for Scheduler {
     fn default() -> Self {
         Self {
             events: Recorder::new(NAME),
-            ledger: Ledger::default(),
-            backlog: Backlog::default(),
+            cache: Cache::default(),
+            queue: SchedulingQueue::default(),
             free_volumes: FreeVolumes::default(),
             blocked: Blocked::default(),
             assumed: HashMap::new(),
@@ -98,7 +98,7 @@ impl Controller for Scheduler {
         // In a cluster that started with no nodes, it hears of nothing until there is one.
         if !mem::replace(&mut self.knows_namespaces, true) {
             for namespace in reader.list(NAMESPACES, "") {
-                self.ledger.set_namespace(namespace.name(), Some(&namespace));
+                self.cache.set_namespace(namespace.name(), Some(&namespace));
             }
         }
         self.brake.observe(change);
@@ -112,22 +112,22 @@ impl Controller for Scheduler {
             PDBS => self.latest_failure = None,
             _ => {}
         }
-        self.ledger.census.take_changed().into_iter().for_each(|query| self.backlog.retry_dependents(query));
-        if self.backlog.is_empty() {
-            self.ledger.vacancies.clear();
+        self.cache.topology_counts.take_changed().into_iter().for_each(|query| self.queue.retry_dependents(query));
+        if self.queue.is_empty() {
+            self.cache.vacancies.clear();
         }
-        if self.backlog.has_work() || !self.ledger.vacancies.is_empty() || !self.free_volumes.is_empty() {
+        if self.queue.has_work() || !self.cache.vacancies.is_empty() || !self.free_volumes.is_empty() {
             wake.key(NODES, Key::new("", ""));
         }
-        self.ledger.sweep(self.backlog.queries());
+        self.cache.sweep(self.queue.queries());
         Ok(())
     }
 
-    /// The one task that is not for a pod is the backlog's turn. New room goes to the backlog in any turn, ahead of a
+    /// The one task that is not for a pod is the queue's turn. New room goes to the queue in any turn, ahead of a
     /// new pod, which may well be the replacement of a pod that was preempted to make that room.
     async fn reconcile(&mut self, client: &Client, resource: &str, key: &Key, now: Timestamp) -> Result<Next, Status> {
         self.offer_vacancies();
-        let pod = match self.backlog.first_taker(&self.ledger) {
+        let pod = match self.queue.first_taker(&self.cache) {
             Some(taker) => taker,
             None if resource == PODS => return self.attempt(client, key, Turn::Own, now).await,
             None => match self.next_due(client, now)? {
@@ -136,9 +136,9 @@ impl Controller for Scheduler {
                 None => return Ok(Next::At(self.backoff_ends)),
             },
         };
-        match self.attempt(client, &pod, Turn::Backlog, now).await {
+        match self.attempt(client, &pod, Turn::Queue, now).await {
             Ok(_) => {}
-            Err(status) if status.reason == Reason::Conflict => self.backlog.retry(pod),
+            Err(status) if status.reason == Reason::Conflict => self.queue.retry(pod),
             Err(status) => {
                 tracing::debug!(%pod, %status, "scheduling failed");
                 self.set_aside(pod, now);
@@ -155,26 +155,26 @@ fn awaits_node(pod: &Object, view: &PodView) -> bool {
 impl Scheduler {
     /// This is left to a turn, so that pods which leave together cost one look.
     fn offer_vacancies(&mut self) {
-        for (name, vacancy) in mem::take(&mut self.ledger.vacancies) {
-            let Some(node) = self.ledger.node(&name) else { continue };
-            self.backlog.offer(node.info, &Event::of_vacancy(&vacancy, node), false);
-            self.ledger.nominees_for(&name).for_each(|nominee| self.backlog.retry_group_of(&nominee.pod.key));
+        for (name, vacancy) in mem::take(&mut self.cache.vacancies) {
+            let Some(node) = self.cache.node(&name) else { continue };
+            self.queue.offer(node.info, &Event::of_vacancy(&vacancy, node), false);
+            self.cache.nominees_for(&name).for_each(|nominee| self.queue.retry_group_of(&nominee.pod.key));
         }
     }
 
     fn next_due(&mut self, reader: &Reader, now: Timestamp) -> Result<Option<Key>, Status> {
         if self.backoff_ends <= now && self.backoff_ends < Timestamp::MAX {
-            mem::take(&mut self.failed).into_iter().for_each(|pod| self.backlog.retry(pod));
+            mem::take(&mut self.failed).into_iter().for_each(|pod| self.queue.retry(pod));
         }
-        if !self.backlog.has_work() {
-            self.free_volumes.offer(reader, &mut self.backlog)?;
+        if !self.queue.has_work() {
+            self.free_volumes.offer(reader, &mut self.queue)?;
         }
-        Ok(self.backlog.next_due())
+        Ok(self.queue.next_due())
     }
 
     /// A pod whose writes are refused must not hold up the others, and the refusal may pass with no change to it.
     fn set_aside(&mut self, pod: Key, now: Timestamp) {
-        self.backlog.remove(&pod);
+        self.queue.remove(&pod);
         if self.failed.is_empty() {
             self.backoff_ends = after(now, BACKOFF);
         }

@@ -16,8 +16,8 @@ use kubeloom_kinds::resources::PDBS;
 use kubeloom_store::{Key, Object};
 use serde_json::Value;
 
+use super::cache::Node;
 use super::filter::Filter;
-use super::ledger::Node;
 use super::obstacle::explain;
 use super::seat::Seat;
 
@@ -58,7 +58,7 @@ pub fn plan<'a>(filter: &Filter<'a>, hopeful: &[Node<'a>], budgets: &Budgets<'_>
         }
     }
     let Some(Candidate { node, victims, .. }) = candidates.into_iter().min_by_key(Candidate::harm) else {
-        let nodes = filter.ledger.nodes.count();
+        let nodes = filter.cache.nodes.count();
         let hopeless = iter::repeat_n("Preemption is not helpful for scheduling", nodes - hopeful.len());
         return Err(explain(nodes, reasons.iter().map(String::as_str).chain(hopeless)));
     };
@@ -73,7 +73,7 @@ impl<'a> Candidate<'a> {
         // Once the pod fits, all that are left would be spared, so a node's thousands of pods need not be looked at.
         // That is not so if a budget changes the order, or if the pod needs one of them beside it.
         let mut takes_all = !demand.affinity.is_empty();
-        for seat in filter.ledger.seats_below(demand.priority(), node) {
+        for seat in filter.cache.seats_below(demand.priority(), node) {
             trial.remove(seat);
             removed.push(seat);
             takes_all = takes_all || !budgets.covering(&seat.pod).is_empty();

@@ -36,11 +36,11 @@ impl Scheduler {
     }
 
     fn run(&mut self, name: &str, spec: Value) {
-        self.ledger.seat(Seat::of(&object(PODS, name, json!({"spec": spec})), "node").unwrap());
+        self.cache.seat(Seat::of(&object(PODS, name, json!({"spec": spec})), "node").unwrap());
     }
 
     fn end(&mut self, name: &str) -> usize {
-        self.ledger.release(&Key::new("", name));
+        self.cache.release(&Key::new("", name));
         self.offer_vacancies();
         self.tries()
     }
@@ -49,19 +49,19 @@ impl Scheduler {
         for index in 0..PENDING {
             let pod = object(PODS, &index.to_string(), json!({"spec": spec(index)}));
             let demand = Arc::new(Demand::of("", PodSpec::of(&pod).unwrap()));
-            let selected_by = self.ledger.prepare_for(&pod, &demand);
+            let selected_by = self.cache.prepare_for(&pod, &demand);
             let request = Arc::new(Request { demand, volumes: Arc::default(), selected_by, nomination: None });
-            let (node, mut diagnosis) = (self.ledger.node("node").unwrap(), Diagnosis::of(&request));
-            let obstacles = Filter::new(&self.ledger, &request).trial(node).obstacles();
+            let (node, mut diagnosis) = (self.cache.node("node").unwrap(), Diagnosis::of(&request));
+            let obstacles = Filter::new(&self.cache, &request).trial(node).obstacles();
             assert!(!obstacles.is_empty());
-            diagnosis.note(&self.ledger, &request, node, &obstacles);
-            self.backlog.insert(&pod, Arc::clone(&request), &diagnosis, &self.ledger.nodes, 0);
+            diagnosis.note(&self.cache, &request, node, &obstacles);
+            self.queue.insert(&pod, Arc::clone(&request), &diagnosis, &self.cache.nodes, 0);
         }
     }
 
     fn tries(&mut self) -> usize {
-        self.ledger.census.take_changed().into_iter().for_each(|query| self.backlog.retry_dependents(query));
-        self.backlog.extent().0
+        self.cache.topology_counts.take_changed().into_iter().for_each(|query| self.queue.retry_dependents(query));
+        self.queue.extent().0
     }
 }
 
@@ -83,7 +83,7 @@ fn a_label_is_put_only_to_the_pods_that_it_completes_a_selector_for() {
     assert_eq!(scheduler.change_node(labelled(json!({"rack": "a"}))), 0);
     assert_eq!(scheduler.end("other"), 0);
     assert_eq!(scheduler.change_node(labelled(json!({"rack": "a", "slot": "7"}))), 1);
-    assert_eq!(scheduler.backlog.first_taker(&scheduler.ledger), Some(Key::new("", "7")));
+    assert_eq!(scheduler.queue.first_taker(&scheduler.cache), Some(Key::new("", "7")));
 }
 
 #[test]
@@ -113,6 +113,6 @@ fn only_the_taint_that_is_in_the_way_is_waited_for() {
 fn nothing_is_kept_of_pods_that_no_longer_wait() {
     let mut scheduler = scheduler(json!({}));
     scheduler.turn_away(|index| json!({"nodeSelector": {"slot": index.to_string()}}));
-    (0..PENDING).for_each(|index| scheduler.backlog.remove(&Key::new("", &index.to_string())));
-    assert_eq!(scheduler.backlog.extent(), (0, false));
+    (0..PENDING).for_each(|index| scheduler.queue.remove(&Key::new("", &index.to_string())));
+    assert_eq!(scheduler.queue.extent(), (0, false));
 }

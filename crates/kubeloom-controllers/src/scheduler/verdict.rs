@@ -4,9 +4,9 @@ use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
 use kubeloom_apiserver::Reader;
 
+use super::cache::Node;
 use super::filter::Filter;
 use super::hints::Diagnosis;
-use super::ledger::Node;
 use super::obstacle::{Obstacle, explain, explain_for_all, with_preemption};
 use super::preemption::{self, Budgets, Preemption};
 
@@ -27,9 +27,9 @@ impl Verdict {
             return (Self::Place(node.object.name().into()), Diagnosis::default());
         }
         let mut diagnosis = Diagnosis::of(filter.request);
-        let nodes: Vec<_> = filter.ledger.by_load().map(|node| (node, filter.trial(node).obstacles())).collect();
+        let nodes: Vec<_> = filter.cache.by_load().map(|node| (node, filter.trial(node).obstacles())).collect();
         for (node, obstacles) in &nodes {
-            diagnosis.note(filter.ledger, filter.request, *node, obstacles);
+            diagnosis.note(filter.cache, filter.request, *node, obstacles);
         }
         (Self::of_unschedulable(filter, &nodes, reader), diagnosis)
     }
@@ -60,9 +60,9 @@ impl Verdict {
 
 /// Whether the pod is nominated for `node`, and pods that were preempted there have yet to go.
 fn awaits_victims(filter: &Filter<'_>, node: Node<'_>) -> bool {
-    let Filter { ledger, request, .. } = filter;
+    let Filter { cache, request, .. } = filter;
     request.nominated_node() == Some(node.object.name())
-        && ledger.terminating_on(node).filter(|seat| seat.demand.priority() < request.demand.priority()).any(|seat| {
+        && cache.terminating_on(node).filter(|seat| seat.demand.priority() < request.demand.priority()).any(|seat| {
             seat.pod.at("status.conditions").items().iter().any(|condition| condition["reason"] == preemption::REASON)
         })
 }

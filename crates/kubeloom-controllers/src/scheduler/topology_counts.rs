@@ -19,7 +19,7 @@ use crate::counts::Counts;
 const MIN_SWEEP: usize = 256;
 
 #[derive(Default)]
-pub struct Census {
+pub struct TopologyCounts {
     counters: BTreeMap<Arc<Query>, Counter>,
     /// The queries that count pods on each node.
     by_node: Postings<CompactString, Arc<Query>>,
@@ -62,7 +62,7 @@ pub struct Tally {
     total: i64,
 }
 
-impl Census {
+impl TopologyCounts {
     pub fn counter(&self, query: &Query) -> Option<&Counter> {
         self.counters.get(query)
     }

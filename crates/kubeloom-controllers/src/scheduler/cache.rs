@@ -7,16 +7,16 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use kubeloom_store::{Key, Object};
 
-use super::census::Census;
 use super::demand::Demand;
 use super::nodes::{NodeInfo, Nodes};
 use super::query::{Purpose, Query};
 use super::seat::{Importance, Seat};
+use super::topology_counts::TopologyCounts;
 use crate::holds::Holds;
 use crate::views::Resources;
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct Cache {
     pub nodes: Nodes,
     /// By node name. A pod can be bound to a node before that exists.
     accounts: HashMap<CompactString, Account>,
@@ -24,7 +24,7 @@ pub struct Ledger {
     by_load: BTreeSet<(usize, CompactString)>,
     seats: BTreeMap<Key, Seat>,
     nominees: HashMap<Key, Seat>,
-    pub census: Census,
+    pub topology_counts: TopologyCounts,
     /// Pods that are seated in a row mostly ask for the same, and then share this copy.
     latest_demand: Arc<Demand>,
     /// Grows with each change that may alter a verdict.
@@ -76,7 +76,7 @@ impl Account {
     }
 }
 
-impl Ledger {
+impl Cache {
     pub fn node(&self, name: &str) -> Option<Node<'_>> {
         let info = self.nodes.get(name)?;
         Some(Node { object: &info.object, info, account: self.accounts.get(name)? })
@@ -115,7 +115,7 @@ impl Ledger {
         let old = self.nodes.set(name, node);
         let node = self.nodes.get(name);
         if !old.as_ref().zip(node).is_some_and(|(old, node)| old.is_like(node)) {
-            self.census.move_node(name, old.as_ref(), node);
+            self.topology_counts.move_node(name, old.as_ref(), node);
             self.update(name, |_| {});
         }
         old
@@ -124,34 +124,34 @@ impl Ledger {
     /// Says whether that may change which terms select the namespace's pods.
     pub fn set_namespace(&mut self, name: &str, namespace: Option<&Arc<Object>>) -> bool {
         // A namespace has no pods when it comes or goes.
-        let matters = self.census.namespace(name).zip(namespace).is_some_and(|(old, new)| {
+        let matters = self.topology_counts.namespace(name).zip(namespace).is_some_and(|(old, new)| {
             let mut keys = old.labels.iter().chain(&new.labels).map(|(key, _)| key);
-            keys.any(|key| old.label(key) != new.label(key) && self.census.selects_namespaces_by(key))
+            keys.any(|key| old.label(key) != new.label(key) && self.topology_counts.selects_namespaces_by(key))
         });
         let seats = self.seats.range(Key::new(name, "")..).map(|(_, seat)| seat);
         let seats = seats.take_while(|seat| matters && seat.pod.namespace() == name);
-        seats.clone().for_each(|seat| self.census.shift_pod(seat, &self.nodes, -1));
-        self.census.set_namespace(name, namespace);
-        seats.for_each(|seat| self.census.shift_pod(seat, &self.nodes, 1));
+        seats.clone().for_each(|seat| self.topology_counts.shift_pod(seat, &self.nodes, -1));
+        self.topology_counts.set_namespace(name, namespace);
+        seats.for_each(|seat| self.topology_counts.shift_pod(seat, &self.nodes, 1));
         self.version += u64::from(matters);
         matters
     }
 
     /// Begins to count for the queries of a pod that is to be placed, and gives those that bear on it and select it.
     pub fn prepare_for(&mut self, pod: &Object, demand: &Demand) -> BTreeSet<Arc<Query>> {
-        demand.queries().for_each(|query| self.census.follow(query, &self.seats, &self.nodes));
+        demand.queries().for_each(|query| self.topology_counts.follow(query, &self.seats, &self.nodes));
         let bears =
             |query: &&Arc<Query>| query.purpose == Purpose::AntiAffinity || demand.queries().any(|it| it == *query);
-        self.census.queries_selecting(pod).filter(bears).cloned().collect()
+        self.topology_counts.queries_selecting(pod).filter(bears).cloned().collect()
     }
 
     /// Stops counting for the queries that neither a pod of its own nor one of the `waiting` has, if they are many.
     pub fn sweep<'a>(&mut self, waiting: impl Iterator<Item = &'a Arc<Query>>) {
-        if self.census.needs_sweep() {
+        if self.topology_counts.needs_sweep() {
             let own = self.seats.values().chain(self.nominees.values()).flat_map(|seat| seat.demand.queries());
             let mut in_use: BTreeSet<_> = own.map(Arc::as_ref).collect();
             waiting.for_each(|query| _ = in_use.insert(query));
-            self.census.sweep(&in_use);
+            self.topology_counts.sweep(&in_use);
         }
     }
 
@@ -166,7 +166,7 @@ impl Ledger {
         }
         seat.demand = Arc::clone(&self.latest_demand);
         self.follow_anti_affinity(&seat);
-        self.census.shift_pod(&seat, &self.nodes, 1);
+        self.topology_counts.shift_pod(&seat, &self.nodes, 1);
         self.update(&seat.node, |account| {
             account.used.add(&seat.demand.requests);
             seat.demand.holds().for_each(|hold| account.holds.shift(hold, 1));
@@ -181,11 +181,11 @@ impl Ledger {
         let Some(seat) = self.seats.get_mut(&pod.key).filter(|seat| seat.pod.revision < pod.revision) else { return };
         let is_alike = seat.pod.labels == pod.labels && seat.pod.deleting.is_some() == pod.deleting.is_some();
         if !is_alike {
-            self.census.shift_pod(seat, &self.nodes, -1);
+            self.topology_counts.shift_pod(seat, &self.nodes, -1);
         }
         seat.pod = Arc::clone(pod);
         if !is_alike {
-            self.census.shift_pod(seat, &self.nodes, 1);
+            self.topology_counts.shift_pod(seat, &self.nodes, 1);
             let node = seat.node.clone();
             self.update(&node, |account| account.terminating.extend(pod.deleting.map(|_| pod.key.clone())));
         }
@@ -194,7 +194,7 @@ impl Ledger {
     /// Gives back what `pod` had taken.
     pub fn release(&mut self, pod: &Key) -> Option<Seat> {
         let seat = self.seats.remove(pod)?;
-        self.census.shift_pod(&seat, &self.nodes, -1);
+        self.topology_counts.shift_pod(&seat, &self.nodes, -1);
         self.update(&seat.node, |account| {
             account.used.subtract(&seat.demand.requests);
             seat.demand.holds().for_each(|hold| account.holds.shift(hold, -1));
@@ -227,14 +227,14 @@ impl Ledger {
                 account.promised.entry(seat.demand.priority()).or_default().subtract(&seat.demand.requests);
                 account.promised.retain(|_, requests| requests.get("pods") > 0);
             });
-            self.census.note_departure(&seat);
+            self.topology_counts.note_departure(&seat);
             self.vacate(&seat);
         }
     }
 
     /// It binds the pods that come later, so it is needed even if another scheduler placed this one.
     fn follow_anti_affinity(&mut self, seat: &Seat) {
-        seat.demand.anti_affinity.iter().for_each(|query| self.census.follow(query, &self.seats, &self.nodes));
+        seat.demand.anti_affinity.iter().for_each(|query| self.topology_counts.follow(query, &self.seats, &self.nodes));
     }
 
     fn vacate(&mut self, seat: &Seat) {

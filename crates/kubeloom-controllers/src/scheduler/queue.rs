@@ -9,10 +9,10 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use kubeloom_store::{Key, Object};
 
+use super::cache::Cache;
 use super::demand::Request;
 use super::filter::Filter;
 use super::hints::{Diagnosis, Event, Hint};
-use super::ledger::Ledger;
 use super::nodes::{NodeInfo, NodeTerm, Nodes};
 use super::postings::Postings;
 use super::query::Query;
@@ -21,7 +21,7 @@ use super::query::Query;
 type GroupId = (Reverse<i64>, u64);
 
 #[derive(Default)]
-pub struct Backlog {
+pub struct SchedulingQueue {
     groups: BTreeMap<GroupId, Group>,
     ids: BTreeMap<Arc<Request>, GroupId>,
     groups_made: u64,
@@ -58,7 +58,7 @@ struct Offer {
 #[derive(Default)]
 pub struct Suitors(BTreeSet<GroupId>);
 
-impl Backlog {
+impl SchedulingQueue {
     /// Notes that `pod` has been turned away by every node, as the rest of its group would be.
     pub fn insert(&mut self, pod: &Object, request: Arc<Request>, diagnosis: &Diagnosis, nodes: &Nodes, read_at: u64) {
         let id = self.ids.get(&request).copied().unwrap_or_else(|| self.add_group(request, nodes));
@@ -139,11 +139,11 @@ impl Backlog {
 
     /// The most urgent pod that fits on a node which it has been offered. The offer stands until its group no longer
     /// does.
-    pub fn first_taker(&mut self, ledger: &Ledger) -> Option<Key> {
+    pub fn first_taker(&mut self, cache: &Cache) -> Option<Key> {
         while let Some(mut offer) = self.offers.first_entry() {
             let (id, name) = offer.key();
-            if let Some((group, node)) = self.groups.get_mut(id).zip(ledger.node(name)) {
-                let obstacles = Filter::new(ledger, &group.request).trial(node).obstacles();
+            if let Some((group, node)) = self.groups.get_mut(id).zip(cache.node(name)) {
+                let obstacles = Filter::new(cache, &group.request).trial(node).obstacles();
                 if obstacles.is_empty() {
                     offer.get_mut().is_taken = true;
                     return group.pods.values().next().cloned();
@@ -151,7 +151,7 @@ impl Backlog {
                 let mut found = Diagnosis::default();
                 // Once a new node is full, the first that is left says so.
                 let Offer { has_changed, is_taken } = *offer.get();
-                if found.note(ledger, &group.request, node, &obstacles) || has_changed && is_taken {
+                if found.note(cache, &group.request, node, &obstacles) || has_changed && is_taken {
                     self.due.insert(*id);
                 }
                 // Only a new kind of reason is worth a write to every pod.

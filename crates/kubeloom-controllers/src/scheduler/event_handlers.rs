@@ -1,4 +1,4 @@
-//! What each change means for the ledger, and for the pods that wait.
+//! What each change means for the cache, and for the pods that wait.
 
 use std::sync::Arc;
 
@@ -27,24 +27,24 @@ impl Scheduler {
             }
             return self.observe_unbound(pod, &view);
         }
-        self.backlog.remove(&pod.key);
+        self.queue.remove(&pod.key);
         self.blocked.clear(&pod.key);
         self.assumed.remove(&pod.key);
         self.failed.remove(&pod.key);
-        self.ledger.withdraw_nomination(&pod.key);
+        self.cache.withdraw_nomination(&pod.key);
         let is_current =
             |seat: &Seat| seat.node == view.node && (seat.pod.generation == pod.generation || pod.deleting.is_some());
         if change.current().is_none() || view.node.is_empty() || view.has_ended() {
-            self.ledger.release(&pod.key);
+            self.cache.release(&pod.key);
             // Those that wait for its `ReadWriteOncePod` claim come before its replacement.
             for rival in self.blocked.waiting_for(PODS, &pod.key) {
-                self.backlog.offer_to_group_of(rival, &view.node);
+                self.queue.offer_to_group_of(rival, &view.node);
                 wake.key(PODS, rival.clone());
             }
-        } else if self.ledger.seat_of(&pod.key).is_some_and(is_current) {
-            self.ledger.refresh(pod);
+        } else if self.cache.seat_of(&pod.key).is_some_and(is_current) {
+            self.cache.refresh(pod);
         } else {
-            self.ledger.seat(Seat::of(pod, &view.node)?);
+            self.cache.seat(Seat::of(pod, &view.node)?);
             if change.old().is_none() && !view.has_started && pod.controller().is_some() {
                 self.observe_intruder(reader, &view.node, wake);
             }
@@ -55,19 +55,19 @@ impl Scheduler {
     /// A pod that names its own node takes the room that is kept for a nominee. So will its replacement, if the
     /// nominee preempts it.
     fn observe_intruder(&mut self, reader: &Reader, node: &str, wake: &mut Wake<'_>) {
-        for nominee in self.ledger.nominees_for(node) {
+        for nominee in self.cache.nominees_for(node) {
             self.brake.note_round(&nominee.pod.uid, reader.now());
             wake.object(&nominee.pod);
         }
     }
 
     fn observe_unbound(&mut self, pod: &Arc<Object>, view: &PodView) -> Result<(), Status> {
-        if self.ledger.seat_of(&pod.key).is_some() {
-            self.ledger.refresh(pod);
+        if self.cache.seat_of(&pod.key).is_some() {
+            self.cache.refresh(pod);
         } else if view.is_nominated {
-            self.ledger.nominate(Seat::of(pod, pod.at("status.nominatedNodeName").text())?);
+            self.cache.nominate(Seat::of(pod, pod.at("status.nominatedNodeName").text())?);
         } else {
-            self.ledger.withdraw_nomination(&pod.key);
+            self.cache.withdraw_nomination(&pod.key);
         }
         Ok(())
     }
@@ -82,20 +82,20 @@ impl Scheduler {
     }
 
     pub(super) fn set_node(&mut self, name: &str, node: Option<NodeInfo>) {
-        let old = self.ledger.set_node(name, node);
-        match (old, self.ledger.node(name)) {
+        let old = self.cache.set_node(name, node);
+        match (old, self.cache.node(name)) {
             (Some(old), Some(node)) if old.is_like(node.info) => return,
-            (Some(old), Some(node)) => self.backlog.offer(node.info, &Event::of_node(&old, node), true),
-            (None, Some(node)) => self.backlog.offer_new_node(node.info),
+            (Some(old), Some(node)) => self.queue.offer(node.info, &Event::of_node(&old, node), true),
+            (None, Some(node)) => self.queue.offer_new_node(node.info),
             (_, None) => {}
         }
-        self.ledger.nominees_for(name).for_each(|nominee| self.backlog.retry_group_of(&nominee.pod.key));
+        self.cache.nominees_for(name).for_each(|nominee| self.queue.retry_group_of(&nominee.pod.key));
     }
 
     pub(super) fn observe_namespace(&mut self, change: &Change) {
         let name = change.latest().name();
-        if self.ledger.set_namespace(name, change.current()) {
-            self.backlog.retry_namespace(name);
+        if self.cache.set_namespace(name, change.current()) {
+            self.queue.retry_namespace(name);
         }
     }
 
@@ -117,7 +117,7 @@ impl Scheduler {
             json!([volume["spec"], storage_class_of(volume), metadata["labels"], metadata["deletionTimestamp"]])
         };
         self.wake_users(PVS, change, wake, essence);
-        if !self.backlog.is_empty() && change.current().is_some() && alters(change, essence) {
+        if !self.queue.is_empty() && change.current().is_some() && alters(change, essence) {
             self.free_volumes.push(change.latest().key.clone());
         }
     }
