@@ -1,8 +1,8 @@
 //! The scheduler: puts each pod on the node with the fewest pods that meets its hard constraints, and preempts pods of
 //! lower priority where none does. It ignores preferences.
 //!
-//! `event_handlers` takes in the changes, this file decides which pod is tried next, and `attempt` makes the try and its
-//! writes. The rest is free of writes: a pod's `Request` goes through a `Filter` over the `Cache` of what the nodes
+//! `event_handlers` takes in the changes, this file decides which pod is tried next, and `attempt` makes the try and
+//! its writes. The rest is free of writes: a pod's `Request` goes through a `Filter` over the `Cache` of what the nodes
 //! hold, and gets a `Verdict`. A pod that fits nowhere waits in the `SchedulingQueue` for one of its `hints`.
 
 mod attempt;

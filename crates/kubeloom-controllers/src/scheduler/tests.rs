@@ -99,7 +99,8 @@ fn room_is_put_only_to_the_pods_that_it_is_enough_for() {
 
 #[test]
 fn only_the_taint_that_is_in_the_way_is_waited_for() {
-    let tainted = |keys: &[&str]| json!({"spec": {"taints": Vec::from_iter(keys.iter().map(|key| json!({"key": key, "effect": "NoSchedule"})))}});
+    let taint = |key: &&str| json!({"key": key, "effect": "NoSchedule"});
+    let tainted = |keys: &[&str]| json!({"spec": {"taints": Vec::from_iter(keys.iter().map(taint))}});
     let mut scheduler = scheduler(tainted(&["a"]));
     scheduler.run("other", cores(1));
     scheduler.turn_away(cores);

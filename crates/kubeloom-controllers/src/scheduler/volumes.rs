@@ -34,8 +34,8 @@ pub struct Volumes {
     affinities: Vec<NodeSelector>,
     /// An entry of [`ZONE_LABELS`] that such a volume has, and its value.
     zones: Vec<((&'static str, &'static str), CompactString)>,
-    /// The smallest first, which is the order in which they choose their volumes. As upstream, a claim that the pod names
-    /// twice has to find two.
+    /// The smallest first, which is the order in which they choose their volumes. As upstream, a claim that the pod
+    /// names twice has to find two.
     delayed: Vec<DelayedClaim>,
 }
 

@@ -1,5 +1,5 @@
-//! The parts of a pod's spec that decide where it may run. Only the scheduler and the kubelet's admission want them, and
-//! once for each pod, so they are no part of the cached [`PodView`](super::PodView).
+//! The parts of a pod's spec that decide where it may run. Only the scheduler and the kubelet's admission want them,
+//! and once for each pod, so they are no part of the cached [`PodView`](super::PodView).
 
 use std::collections::{BTreeMap, BTreeSet};
 
