@@ -8,7 +8,7 @@
 //! ```
 //!
 //! It must not know the controllers, or how a test steers a cluster. What it needs from above comes in through small
-//! traits: [`admission::Plugin`], [`auth::Auditor`], [`exec::Executor`] and [`Durability`].
+//! traits: [`admission::Plugin`], [`auth::RightsRecorder`], [`exec::Executor`] and [`Durability`].
 
 pub mod admission;
 pub mod auth;

@@ -34,7 +34,7 @@ where
             return Box::pin(steering::answer(plane, &request, control.unwrap_or_default())).await.map(Some);
         };
         let reply = interception.serve(api, &mut request).await;
-        Ok(reply.inspect(|reply| api.metrics.count(&api.registry.catalog(), &request, reply.status())))
+        Ok(reply.inspect(|reply| api.metrics.count(&api.registry, &request, reply.status())))
     };
     let stopped = async { api.alive.clone().changed().await };
     let outcome = match select(pin!(AssertUnwindSafe(outcome).catch_unwind()), pin!(stopped)).await {

@@ -1,4 +1,26 @@
+//! An embedded Kubernetes control plane that starts in milliseconds and answers as upstream does.
 //!
+//! ```
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! use tower_service::Service;
+//!
+//! let cluster = kubeloom_cluster::Cluster::start().await?;
+//!
+//! // In process, with no socket...
+//! let request = http::Request::get("/api/v1/nodes").body(String::new())?;
+//! assert_eq!(cluster.service().call(request).await?.status(), 200);
+//!
+//! // ...or on loopback, for kubectl and any other client.
+//! let endpoint = cluster.listen(0).await?;
+//! assert!(endpoint.kubeconfig().contains(&endpoint.url()));
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Its nodes and pods are simulated, unless it is asked to [run commands](Builder::run_commands). A test can
+//! [move its clock](Cluster::advance), [decide what containers do](PodRule), [take a node away](Cluster::remove_node),
+//! [inject faults](Fault) and [read the requests](Cluster::requests) that it was sent.//!
 //! This crate is the handle that wires the layers up. It holds what none of them may know: the listener, the data
 //! folder, real processes, and the ways in which a test steers a cluster.
 

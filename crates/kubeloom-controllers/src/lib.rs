@@ -47,4 +47,4 @@ mod workload;
 pub use all::{Settings, all};
 pub use kubelet::Host;
 pub use nodes::{Fleet, MAX_NODES, NodeDescription, SimulatedNode, TaintEffect};
-pub use runner::{Handle, Idle, Registration, Runner};
+pub use runner::{Handle, Registration, Runner, RunnerBuilder};

@@ -137,16 +137,16 @@ mod tests {
     use kubeloom_store::Store;
 
     use super::*;
-    use crate::runner::{Idle, Registration};
+    use crate::runner::{Registration, RunnerBuilder};
 
     #[tokio::test]
     async fn only_the_oldest_of_the_clusters_own_events_go() {
-        let (store, idle) = (Store::default(), Idle::default());
+        let (store, builder) = (Store::default(), RunnerBuilder::default());
         let registry = Arc::new(Registry::new(store.clone(), Arc::default(), Arc::default(), Chain::default()));
         let client = |manager| Client::new(Arc::clone(&registry), User::admin(), manager);
         let controller = Box::new(EventLimit { limit: 2, ..EventLimit::default() });
-        let (handle, limit) = (idle.handle(), Registration { controller, client: client("test") });
-        let _runner = idle.start(&store, Arc::default(), vec![limit]).unwrap();
+        let (handle, limit) = (builder.handle(), Registration { controller, client: client("test") });
+        let _runner = builder.start(&store, Arc::default(), vec![limit]).unwrap();
         for (manager, name) in [("operator", "a"), (KUBELET, "b"), (SCHEDULER, "c"), (KUBELET, "d")] {
             let event = json!({"metadata": {"namespace": "default", "name": name}, "reason": "Started"});
             client(manager).create(EVENTS, event).await.unwrap();

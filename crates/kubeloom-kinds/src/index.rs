@@ -15,7 +15,7 @@ pub const FREE_IN_CLASS: &str = "free-in-class";
 /// PVs and PVCs, by each VolumeAttributesClass that they use.
 pub const ATTRIBUTES_CLASS: &str = "attributes-class";
 /// Services, by each address and port that no other may have.
-pub const HOLDS: &str = "holds";
+pub const ALLOCATED: &str = "allocated";
 /// RoleBindings and ClusterRoleBindings, by each [`subject`] that they name.
 pub const SUBJECTS: &str = "subjects";
 

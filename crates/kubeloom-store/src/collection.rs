@@ -16,7 +16,7 @@ use crate::index::Index;
 use crate::object::Object;
 use crate::record::Record;
 use crate::selector::Selector;
-use crate::term::{NAME, Term};
+use crate::term::{Digest, NAME, Term};
 use crate::watchers::Watchers;
 
 /// Which part of a list is wanted.
@@ -94,8 +94,8 @@ impl Collection {
         self.index.covers(term)
     }
 
-    pub fn cover(&mut self, term: Term<'_>) {
-        self.index.cover(term, self.objects.values().map(|object| &**object.record()));
+    pub fn cover(&mut self, path: &str, known: &HashMap<u64, Digest>) {
+        self.index.cover(path, self.objects.values().map(|object| &**object.record()), known);
     }
 
     /// The objects in `range` that have `term`, which the index covers.
@@ -115,8 +115,10 @@ impl Collection {
         let size =
             |terms: &Vec<Term<'_>>| terms.iter().filter_map(|it| Some(self.index.get(*it)?.len())).sum::<usize>();
         let choices = selector.choices().into_iter().filter(|terms| terms.iter().all(|term| self.covers(*term)));
-        // Going through an index takes a look-up for each object, so it has to leave some out.
-        Either::Right(match choices.min_by_key(size).filter(|terms| size(terms) <= self.objects.len() / 2) {
+        // Going through an index takes a look-up for each object, so it has to leave some out. Its sizes are the whole
+        // cluster's, and say nothing of one namespace.
+        let is_narrow = |terms: &Vec<Term<'_>>| !range.prefix.is_empty() || size(terms) <= self.objects.len() / 2;
+        Either::Right(match choices.min_by_key(size).filter(is_narrow) {
             Some(terms) => Either::Left(self.filed_under(&terms, range)),
             None => Either::Right(self.within(range)),
         })

@@ -26,15 +26,16 @@ impl Index {
         !matches!(term, Term::Field(path, _) if !self.fields.iter().any(|known| known == path))
     }
 
-    /// Begins to cover the field that `term` names. `records` are all that there are.
-    pub fn cover<'a>(&mut self, term: Term<'_>, records: impl Iterator<Item = &'a Record>) {
-        if let Term::Field(path, _) = term
-            && !self.covers(term)
-        {
-            self.fields.push(path.into());
-            for record in records {
-                self.keys.entry(digest(Term::Field(path, &record.field(path)))).or_default().insert(record.key.clone());
-            }
+    /// Begins to cover the field at `path`. `records` are all that there are, and the digests of some are `known` by
+    /// their revisions.
+    pub fn cover<'a>(&mut self, path: &str, records: impl Iterator<Item = &'a Record>, known: &HashMap<u64, Digest>) {
+        if self.covers(Term::Field(path, "")) {
+            return;
+        }
+        self.fields.push(path.into());
+        for record in records {
+            let digest = known.get(&record.revision).copied().unwrap_or_else(|| field_digest(record, path));
+            self.keys.entry(digest).or_default().insert(record.key.clone());
         }
     }
 
@@ -54,4 +55,8 @@ impl Index {
             self.keys.entry(*gained).or_default().insert(key.clone());
         }
     }
+}
+
+pub(crate) fn field_digest(record: &Record, path: &str) -> Digest {
+    digest(Term::Field(path, &record.field(path)))
 }

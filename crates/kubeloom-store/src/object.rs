@@ -35,11 +35,6 @@ impl Object {
         view::parse(&self.resource, &self.key, self.record.json())
     }
 
-    /// As [`Self::view`], with the default for an object that does not fit.
-    pub fn view_or_default<V: DeserializeOwned + Default + Send + Sync + 'static>(&self) -> Arc<V> {
-        self.view().unwrap_or_default()
-    }
-
     pub(crate) fn record(&self) -> &Arc<Record> {
         &self.record
     }

@@ -199,9 +199,6 @@ impl Record {
         fields.iter().for_each(|path| visit(Term::Field(path, &self.field(path))));
         self.owners.iter().for_each(|owner| visit(Term::Owner(&owner.uid)));
         self.indexed.iter().for_each(|(index, value)| visit(Term::Indexed(index, value)));
-        if self.controller().is_none() {
-            visit(Term::Uncontrolled);
-        }
     }
 
     pub(crate) fn has(&self, term: Term<'_>) -> bool {
@@ -210,7 +207,6 @@ impl Record {
             Term::HasLabel(key) => self.label(key).is_some(),
             Term::Field(path, text) => self.field(path) == text,
             Term::Owner(uid) => self.owners.iter().any(|owner| owner.uid == uid),
-            Term::Uncontrolled => self.controller().is_none(),
             Term::Indexed(index, value) => self.indexed.iter().any(|own| own.0 == index && own.1 == value),
         }
     }

@@ -50,6 +50,11 @@ impl Selector {
         self.labels.is_empty() && self.fields.is_empty()
     }
 
+    /// How many comparisons [`Self::matches`] may take.
+    pub fn size(&self) -> usize {
+        self.labels.size() + self.fields.len()
+    }
+
     /// Whether it takes `record`.
     pub fn matches(&self, record: &Record) -> bool {
         let meets = |wanted: &FieldRequirement| {

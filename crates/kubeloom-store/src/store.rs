@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use kubeloom_api::key::Key;
-use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+use parking_lot::{RwLock, RwLockReadGuard};
 
 use crate::change::{Change, Event};
 use crate::collection::{Collection, KeyRange, Page, Paging};
 use crate::followers::{FollowerId, Followers};
 use crate::history::Expired;
+use crate::index::field_digest;
 use crate::object::Object;
 use crate::record::Record;
 use crate::selector::Selector;
@@ -150,16 +151,17 @@ impl Store {
 
     /// The state, once the index of `resource` covers `terms`.
     fn indexed(&self, resource: &str, terms: &[Term<'_>]) -> RwLockReadGuard<'_, State> {
-        let state = self.0.read();
-        if state.collections.get(resource).is_none_or(|collection| terms.iter().all(|term| collection.covers(*term))) {
-            return state;
+        loop {
+            let state = self.0.read();
+            let uncovered = |collection: &Collection| terms.iter().find(|term| !collection.covers(**term));
+            let Some(Term::Field(path, _)) = state.collections.get(resource).and_then(uncovered) else { return state };
+            drop(state);
+            // An object may have to be parsed for the field, which is done with no lock held.
+            let known = self.list(resource, "").iter().map(|it| (it.revision, field_digest(it, path))).collect();
+            if let Some(collection) = self.0.write().collections.get_mut(resource) {
+                collection.cover(path, &known);
+            }
         }
-        drop(state);
-        let mut state = self.0.write();
-        if let Some(collection) = state.collections.get_mut(resource) {
-            terms.iter().for_each(|term| collection.cover(*term));
-        }
-        RwLockWriteGuard::downgrade(state)
     }
 }
 
@@ -167,15 +169,15 @@ impl Store {
 impl Store {
     /// Stores `new` in place of `old`, or where there was nothing.
     pub fn put(&self, old: Option<&Arc<Object>>, new: Record) -> Result<Arc<Object>, Raced> {
+        self.0.write().put(old, new)
+    }
+
+    /// Stores `new` where there was nothing. None if one of `parents` has gone or is being deleted, and so might have
+    /// been emptied for the last time.
+    pub fn put_under(&self, parents: &[Arc<Object>], new: Record) -> Option<Result<Arc<Object>, Raced>> {
         let mut state = self.0.write();
-        state.expect(&new, old)?;
-        let new = state.number(new);
-        let event = match old {
-            Some(old) => Event::Modified { old: Arc::clone(old), new: Arc::clone(&new) },
-            None => Event::Added(Arc::clone(&new)),
-        };
-        state.commit(event, |change| [change.without_views()]);
-        Ok(new)
+        let is_open = |parent: &Arc<Object>| state.current(parent).is_some_and(|found| found.deleting.is_none());
+        parents.iter().all(is_open).then(|| state.put(None, new))
     }
 
     /// Removes `old`.
@@ -240,9 +242,25 @@ impl State {
         self.collections.values().flat_map(|collection| collection.within(range))
     }
 
+    /// What has the key of `record` now.
+    fn current(&self, record: &Record) -> Option<&Arc<Object>> {
+        self.collections.get(&record.resource)?.objects.get(&record.key)
+    }
+
     fn expect(&self, at: &Record, expected: Option<&Arc<Object>>) -> Result<(), Raced> {
-        let found = self.collections.get(&at.resource).and_then(|collection| collection.objects.get(&at.key));
+        let found = self.current(at);
         if found.map(|object| object.revision) == expected.map(|object| object.revision) { Ok(()) } else { Err(Raced) }
+    }
+
+    fn put(&mut self, old: Option<&Arc<Object>>, new: Record) -> Result<Arc<Object>, Raced> {
+        self.expect(&new, old)?;
+        let new = self.number(new);
+        let event = match old {
+            Some(old) => Event::Modified { old: Arc::clone(old), new: Arc::clone(&new) },
+            None => Event::Added(Arc::clone(&new)),
+        };
+        self.commit(event, |change| [change.without_views()]);
+        Ok(new)
     }
 
     /// Gives `record` the next revision.

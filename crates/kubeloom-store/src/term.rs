@@ -23,8 +23,6 @@ pub enum Term<'a> {
     Field(&'a str, &'a str),
     /// It has an owner with this uid.
     Owner(&'a str),
-    /// It has no controller, so one may adopt it.
-    Uncontrolled,
     /// Its writer has [filed it](crate::Record::indexed) in this index under this value.
     Indexed(&'a str, &'a str),
 }

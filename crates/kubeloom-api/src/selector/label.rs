@@ -137,6 +137,11 @@ impl LabelSelector {
         self.matches(|key| labels[key].as_str())
     }
 
+    /// How many keys and values it names.
+    pub fn size(&self) -> usize {
+        self.requirements.iter().map(|requirement| 1 + requirement.values.len()).sum()
+    }
+
     /// The labels that every selected object has: each one's key and, unless any will do, the values that it may have.
     pub fn required(&self) -> impl Iterator<Item = (&str, Option<&[String]>)> {
         self.requirements.iter().filter_map(|Requirement { key, operator, values }| match operator {

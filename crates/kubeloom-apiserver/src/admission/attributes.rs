@@ -2,16 +2,18 @@
 
 use std::any::Any;
 use std::fmt::Display;
+use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
 use kubeloom_kinds::Warnings;
-use kubeloom_store::{Key, Store};
+use kubeloom_store::{Key, Object, Store};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::auth::{Access, Auditor};
+use super::Ticket;
+use crate::auth::{Access, RightsRecorder};
 use crate::catalog::{Catalog, Resource};
 use crate::random::Random;
 
@@ -54,8 +56,9 @@ pub struct Attributes<'a> {
     pub(crate) sent_empty_overhead: bool,
     pub(crate) store: &'a Store,
     pub(crate) random: &'a Random,
-    pub(crate) auditor: Option<&'a dyn Auditor>,
+    pub(crate) rights: Option<&'a dyn RightsRecorder>,
     pub(crate) effects: &'a Effects,
+    pub(crate) ticket: &'a OnceLock<Ticket>,
 }
 
 impl Attributes<'_> {
@@ -83,7 +86,7 @@ impl Attributes<'_> {
 
     /// Notes a right that the call needs beyond that of its request.
     pub(crate) fn needs(&self, access: &Access<'_>) {
-        self.auditor.iter().for_each(|auditor| auditor.note(self.user, access));
+        self.rights.iter().for_each(|rights| rights.note(self.user, access));
     }
 }
 
@@ -91,10 +94,11 @@ impl Attributes<'_> {
 #[derive(Default)]
 pub(crate) struct Effects {
     guards: Mutex<Vec<Box<dyn Any + Send>>>,
+    parents: Mutex<Vec<Arc<Object>>>,
     follow_ups: Mutex<Vec<FollowUp>>,
 }
 
-/// A change to another object's status, to be written once the write that asked for it has been committed.
+/// A change to the status of another object in its namespace, to be written once the write that asked for it has been committed.
 pub(crate) struct FollowUp {
     pub resource: &'static str,
     pub key: Key,
@@ -108,6 +112,15 @@ impl Effects {
     /// Keeps `guard` until the attempt has been committed, or has failed.
     pub fn hold(&self, guard: impl Any + Send) {
         self.guards.lock().push(Box::new(guard));
+    }
+
+    /// A create is to be committed only while `parent` is there and is not being deleted.
+    pub fn depend_on(&self, parent: Arc<Object>) {
+        self.parents.lock().push(parent);
+    }
+
+    pub fn take_parents(&self) -> Vec<Arc<Object>> {
+        std::mem::take(&mut self.parents.lock())
     }
 
     pub fn afterwards(&self, follow_up: FollowUp) {

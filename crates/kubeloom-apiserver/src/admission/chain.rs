@@ -22,7 +22,8 @@ pub struct Chain {
     issued: AtomicU64,
 }
 
-struct Ticket {
+/// A call keeps its first through all its attempts.
+pub struct Ticket {
     number: u64,
     in_flight: watch::Sender<BTreeSet<u64>>,
 }
@@ -61,13 +62,14 @@ impl Chain {
 
     /// Only a call that really waits takes a ticket, so the others share no counter.
     async fn counted<T>(&self, mut verdict: BoxFuture<'_, T>, attributes: &Attributes<'_>) -> T {
-        let mut has_ticket = false;
         poll_fn(|context| {
             let progress = verdict.poll_unpin(context);
-            if progress.is_pending() && !std::mem::replace(&mut has_ticket, true) {
-                let number = self.issued.fetch_add(1, Ordering::Relaxed);
-                self.in_flight.send_if_modified(|tickets| tickets.insert(number));
-                attributes.effects.hold(Ticket { number, in_flight: self.in_flight.clone() });
+            if progress.is_pending() {
+                attributes.ticket.get_or_init(|| {
+                    let number = self.issued.fetch_add(1, Ordering::Relaxed);
+                    self.in_flight.send_if_modified(|tickets| tickets.insert(number));
+                    Ticket { number, in_flight: self.in_flight.clone() }
+                });
             }
             progress
         })

@@ -32,7 +32,7 @@ impl Plugin for RbacEscalation {
         let check =
             if matches!(&*attributes.resource.stored_as, ROLES | CLUSTER_ROLES) { check_role } else { check_binding };
         let is_privileged = attributes.user.is_in(MASTERS);
-        if (is_privileged && attributes.auditor.is_none())
+        if (is_privileged && attributes.rights.is_none())
             || attributes.old.is_some_and(|old| only_ownership_differs(old, object))
         {
             return Ok(());

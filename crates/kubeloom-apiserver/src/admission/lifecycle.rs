@@ -10,10 +10,10 @@ use super::{Attributes, Operation, Plugin};
 
 const PERMANENT: [&str; 3] = ["default", "kube-public", "kube-system"];
 
-pub struct Lifecycle;
+pub struct NamespaceLifecycle;
 
 #[async_trait]
-impl Plugin for Lifecycle {
+impl Plugin for NamespaceLifecycle {
     fn handles(&self, attributes: &Attributes<'_>) -> bool {
         match attributes.operation {
             Operation::Create => true,
@@ -30,22 +30,8 @@ impl Plugin for Lifecycle {
     }
 }
 
-/// Comes after every plugin that can wait. An object that arrived when its namespace or CRD had been emptied in the
-/// meantime would never be deleted.
-pub struct StillOpen;
-
-#[async_trait]
-impl Plugin for StillOpen {
-    fn handles(&self, attributes: &Attributes<'_>) -> bool {
-        attributes.operation == Operation::Create
-    }
-
-    async fn check(&self, object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
-        check_open(object, attributes)
-    }
-}
-
-fn check_open(object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
+/// The commit holds a create to the same, since its namespace or CRD may have been emptied in the meantime.
+pub fn check_open(object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
     check_namespace(object, attributes).and_then(|()| check_crd(object, attributes))
 }
 
@@ -61,14 +47,19 @@ fn check_namespace(object: &Value, attributes: &Attributes<'_>) -> Result<(), St
             let cause = format!("namespace {name} is being terminated");
             Err(attributes.forbidden(object, why).caused_by("NamespaceTerminating", cause, "metadata.namespace"))
         }
-        Some(_) => Ok(()),
+        Some(namespace) => {
+            attributes.effects.depend_on(namespace);
+            Ok(())
+        }
     }
 }
 
 fn check_crd(object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
-    let crd = || attributes.store.get(CRDS, &Key::new("", &attributes.resource.stored_as));
-    if attributes.resource.custom.is_some() && crd().is_none_or(|crd| crd.deleting.is_some()) {
-        return Err(attributes.forbidden(object, "create not allowed while custom resource definition is terminating"));
+    if attributes.resource.custom.is_none() {
+        return Ok(());
     }
+    let crd = attributes.store.get(CRDS, &Key::new("", &attributes.resource.stored_as));
+    let refusal = || attributes.forbidden(object, "create not allowed while custom resource definition is terminating");
+    attributes.effects.depend_on(crd.filter(|crd| crd.deleting.is_none()).ok_or_else(refusal)?);
     Ok(())
 }

@@ -29,6 +29,8 @@ pub use attributes::{Attributes, Operation};
 pub(crate) use attributes::{Effects, FollowUp};
 pub use capacity::MAX_PODS;
 pub use chain::Chain;
+pub(crate) use chain::Ticket;
+pub(crate) use lifecycle::check_open;
 pub use storage::{default_storage_class, protection_of};
 
 use crate::quota::Ledger;
@@ -55,7 +57,7 @@ pub trait Plugin: Send + Sync {
 /// The built-in plugins, in order, with the `further` ones where upstream has its webhooks.
 pub fn chain(max_pods: usize, ledger: Arc<Ledger>, further: Vec<Arc<dyn Plugin>>) -> Chain {
     let first: Vec<Arc<dyn Plugin>> = vec![
-        Arc::new(lifecycle::Lifecycle),
+        Arc::new(lifecycle::NamespaceLifecycle),
         Arc::new(owners::DistinctOwners),
         Arc::new(storage::StorageObjectInUseProtection),
         Arc::new(storage::DefaultStorageClass),
@@ -71,8 +73,7 @@ pub fn chain(max_pods: usize, ledger: Arc<Ledger>, further: Vec<Arc<dyn Plugin>>
         Arc::new(certificates::Certificates),
         Arc::new(escalation::RbacEscalation),
     ];
-    let last: Vec<Arc<dyn Plugin>> = vec![Arc::new(lifecycle::StillOpen), Arc::new(quota::ResourceQuota { ledger })];
-    Chain::new([first, further, last].concat())
+    Chain::new([first, further, vec![Arc::new(quota::ResourceQuota { ledger })]].concat())
 }
 
 /// The containers of a pod that can have resources.

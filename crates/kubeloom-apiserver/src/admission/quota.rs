@@ -12,7 +12,7 @@ use kubeloom_kinds::resources::{PODS, QUOTAS};
 use serde_json::Value;
 
 use super::{Attributes, FollowUp, Plugin, sized_containers};
-use crate::quota::{Book, Ledger, Step};
+use crate::quota::{Book, Ledger, UsageDelta};
 
 /// It comes last, so that room is reserved only for a write that nothing else refuses.
 pub struct ResourceQuota {
@@ -33,8 +33,8 @@ impl Plugin for ResourceQuota {
         if quotas.is_empty() {
             return Ok(());
         }
-        let step = Arc::new(Step::between(resource, attributes.old, object));
-        let covering = quotas.iter().map(|quota| (quota, quota.at("spec"))).filter(|(_, spec)| concerns(&step, spec));
+        let delta = Arc::new(UsageDelta::between(resource, attributes.old, object));
+        let covering = quotas.iter().map(|quota| (quota, quota.at("spec"))).filter(|(_, spec)| concerns(&delta, spec));
         let covering: Vec<_> = covering.collect();
         if covering.is_empty() {
             return Ok(());
@@ -43,9 +43,9 @@ impl Plugin for ResourceQuota {
             check_declared(&object["spec"], spec)
                 .map_err(|why| attributes.forbidden(object, format_args!("failed quota: {}: {why}", quota.name())))?;
         }
-        let reservation = self.ledger.reserve(attributes.namespace, &step, |book| {
+        let reservation = self.ledger.reserve(attributes.namespace, &delta, attributes.dry_run, |book| {
             covering.iter().try_for_each(|(quota, spec)| {
-                check_room(&step, spec, book, attributes.now).map_err(|why| {
+                check_room(&delta, spec, book, attributes.now).map_err(|why| {
                     attributes.forbidden(object, format_args!("exceeded quota: {}, {why}", quota.name()))
                 })
             })
@@ -68,18 +68,18 @@ impl Plugin for ResourceQuota {
 }
 
 /// Whether the quota with this `spec` has a say. It has none in an update that leaves the cost alone.
-fn concerns(step: &Step, spec: &Value) -> bool {
-    let Step { before, after, .. } = step;
+fn concerns(delta: &UsageDelta, spec: &Value) -> bool {
+    let UsageDelta { before, after, .. } = delta;
     let is_pod = after.usage.contains_key(PODS);
     before.as_ref() != Some(after)
         && after.profile.is_covered_by(spec)
         && limits(spec).any(|(name, _)| after.usage.contains_key(name) || is_pod && declared_as(name).is_some())
 }
 
-fn check_room(step: &Step, spec: &Value, book: &Book, now: Timestamp) -> Result<(), String> {
-    let taken = book.taken(spec, now);
+fn check_room(delta: &UsageDelta, spec: &Value, book: &Book, now: Timestamp) -> Result<(), String> {
+    let taken = book.taken(delta, spec, now);
     let mut columns = [Vec::new(), Vec::new(), Vec::new()];
-    for (name, more) in step.increases(spec).filter(|(name, _)| !spec["hard"][name].is_null()) {
+    for (name, more) in delta.increases(spec).filter(|(name, _)| !spec["hard"][name].is_null()) {
         let (used, hard) = (taken.get(name).copied().unwrap_or_default(), Quantity::of(&spec["hard"][name]));
         if used + more > hard {
             columns.iter_mut().zip([more, used, hard]).for_each(|(column, it)| column.push(format!("{name}={it}")));

@@ -9,7 +9,7 @@ use kubeloom_api::user::User;
 use kubeloom_store::Store;
 
 use super::impersonate::impersonate;
-use super::{Auditor, Keys, WebSocketOffer, token};
+use super::{Keys, RightsRecorder, WebSocketOffer, token};
 use crate::clock::Clock;
 
 /// What a connection proves about its other end.
@@ -29,7 +29,7 @@ pub fn authenticate(
     store: &Store,
     clock: &Clock,
     keys: &Keys,
-    auditor: &dyn Auditor,
+    rights: &dyn RightsRecorder,
     peer: &Peer,
     headers: &HeaderMap,
 ) -> Result<Arc<User>, Status> {
@@ -42,7 +42,7 @@ pub fn authenticate(
             .or_else(|| holder(&WebSocketOffer::read(headers)?.token()?))
             .ok_or_else(|| Status::new(Reason::Unauthorized, "Unauthorized"))?,
     };
-    Ok(impersonate(store, auditor, &user, headers)?.map_or(user, Arc::new))
+    Ok(impersonate(store, rights, &user, headers)?.map_or(user, Arc::new))
 }
 
 /// Whether a request shows a token, good or bad.

@@ -8,14 +8,14 @@ use kubeloom_api::user::{User, service_account_in};
 use kubeloom_store::Store;
 use percent_encoding::percent_decode_str;
 
-use super::{Access, Auditor, authorize};
+use super::{Access, RightsRecorder, authorize};
 
 const AUTHENTICATION: &str = "authentication.k8s.io";
 
 /// The user that `headers` ask to act as, if they do and `asker` may take on each part of that identity.
 pub(super) fn impersonate(
     store: &Store,
-    auditor: &dyn Auditor,
+    rights: &dyn RightsRecorder,
     asker: &User,
     headers: &HeaderMap,
 ) -> Result<Option<User>, Status> {
@@ -40,7 +40,7 @@ pub(super) fn impersonate(
 
     let may = |access: Access<'_>| {
         let access = Access { verb: "impersonate", ..access };
-        auditor.note(asker, &access);
+        rights.note(asker, &access);
         authorize(store, asker, &access)
     };
     let account = service_account_in(&name);

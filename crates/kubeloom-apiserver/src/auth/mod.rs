@@ -18,7 +18,7 @@ pub use rbac::{Access, authorize};
 pub(crate) use websocket::{WebSocketOffer, lists};
 
 /// Hears which rights users need, whether or not they have them.
-pub trait Auditor: Send + Sync {
+pub trait RightsRecorder: Send + Sync {
     /// `user` needs the right to make a request, which could as well have named another object.
     fn note_request(&self, user: &User, access: &Access<'_>);
 

@@ -59,17 +59,26 @@ impl Served {
 
     /// Makes the catalog anew. Only the CRDs that have changed are read again.
     pub fn rebuild(&mut self, store: &Store) -> Arc<Catalog> {
+        // Another reader may have come first.
+        if let Some(fresh) = self.fresh() {
+            return fresh;
+        }
         self.written.skip();
         let (builtin, crds) = (Catalog::builtin(), store.list(CRDS, ""));
         let mut earlier = std::mem::take(&mut self.defined);
         let mut abandoned: HashSet<_> = earlier.values().map(|defined| Arc::clone(&defined.name)).collect();
+        let mut has_changed = false;
         for crd in crds.iter().filter(|crd| builtin.stored_as(crd.name()).is_none()) {
             let Ok(Naming { accepted, established: true, .. }) = naming(crd, || crds.clone()) else { continue };
             let kept = earlier.remove(&crd.uid).filter(|defined| defined.serves(crd, &accepted));
+            has_changed |= kept.is_none();
             self.defined.insert(crd.uid.clone(), kept.unwrap_or_else(|| Defined::new(store, crd, accepted)));
             abandoned.remove(crd.name());
         }
         abandoned.iter().for_each(|name| store.close(name));
+        if let Some(catalog) = self.catalog.clone().filter(|_| !has_changed && earlier.is_empty()) {
+            return catalog;
+        }
         let is_served = |found: &Arc<Resource>| found.custom.as_ref().is_some_and(|own| own.version["served"].flag());
         let all = self.defined.values().flat_map(|defined| &defined.resources).cloned();
         let (mut served, unserved): (Vec<_>, Vec<_>) = all.partition(is_served);

@@ -41,7 +41,8 @@ impl Catalog {
             let ResourceInfo { group: name, version, plural, kind, .. } = &resource.info;
             by_plural.entry(plural.clone()).or_default().push(Arc::clone(resource));
             by_kind.entry(kind.clone()).or_default().push(Arc::clone(resource));
-            match groups.iter_mut().find(|group| group.name == *name) {
+            // A group's resources come together, so it is nearly always the last.
+            match groups.iter_mut().rfind(|group| group.name == *name) {
                 Some(group) if group.versions.contains(version) => {}
                 Some(group) => group.versions.push(version.clone()),
                 None => groups.push(Group { name: name.clone(), versions: vec![version.clone()] }),

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::scope::Profile;
-use super::usage::{Charge, Step, Usage, changes_usage, is_measured};
+use super::usage::{Charge, Usage, UsageDelta, changes_usage, is_measured};
 use crate::catalog::Catalog;
 
 /// What each namespace uses. It follows from the store alone, and from the writes that are under way.
@@ -28,13 +28,13 @@ pub(crate) struct Book {
     follower: Option<FollowerId>,
     totals: HashMap<(Profile, Option<Timestamp>), Usage>,
     /// The writes that have been admitted and not yet seen in the store.
-    reserved: Vec<Arc<Step>>,
+    reserved: Vec<Arc<UsageDelta>>,
 }
 
 /// Room that is kept for one write. It counts until the book has seen that write, or this is dropped.
 pub(crate) struct Reservation {
     book: Arc<Mutex<Book>>,
-    step: Arc<Step>,
+    delta: Arc<UsageDelta>,
 }
 
 impl Ledger {
@@ -69,19 +69,23 @@ impl Ledger {
         book.lock().caught_up().totals.keys().filter_map(|(_, lapses)| *lapses).filter(|time| *time > now).min()
     }
 
-    /// Keeps room for `step`, if `has_room` finds some. No other write takes it in between.
+    /// Keeps room for `delta`, if `has_room` finds some. No other write takes it in between. A dry run only looks.
     pub(crate) fn reserve<E>(
         &self,
         namespace: &str,
-        step: &Arc<Step>,
+        delta: &Arc<UsageDelta>,
+        dry_run: bool,
         has_room: impl FnOnce(&Book) -> Result<(), E>,
     ) -> Result<Option<Reservation>, E> {
         let Some(book) = self.book(namespace) else { return Ok(None) };
         let mut open = book.lock();
         has_room(open.caught_up())?;
-        open.reserved.push(Arc::clone(step));
+        if dry_run {
+            return Ok(None);
+        }
+        open.reserved.push(Arc::clone(delta));
         drop(open);
-        Ok(Some(Reservation { book, step: Arc::clone(step) }))
+        Ok(Some(Reservation { book, delta: Arc::clone(delta) }))
     }
 
     /// A namespace with no quota has none.
@@ -104,10 +108,13 @@ impl Book {
         Self { follower: store.follow(namespace, follower), changes, totals: HashMap::new(), reserved: Vec::new() }
     }
 
-    /// What is used or reserved at `now`, of the quota that has this `spec`.
-    pub fn taken(&self, spec: &Value, now: Timestamp) -> Usage {
+    /// What is used or reserved at `now`, of the quota that has this `spec`. Rivals of the write `own` do not count,
+    /// since only one write to an object can be committed.
+    pub fn taken(&self, own: &UsageDelta, spec: &Value, now: Timestamp) -> Usage {
         let mut taken = self.used(spec, now);
-        for (name, amount) in self.reserved.iter().flat_map(|step| step.increases(spec)) {
+        for (name, amount) in
+            self.reserved.iter().filter(|delta| delta.uid != own.uid).flat_map(|delta| delta.increases(spec))
+        {
             *taken.entry(name.to_owned()).or_default() += amount;
         }
         taken
@@ -127,7 +134,7 @@ impl Book {
     fn caught_up(&mut self) -> &Self {
         while let Ok(change) = self.changes.try_recv() {
             // Either this is the reserved write, or that has lost its race. It must not count twice meanwhile.
-            self.reserved.retain(|step| step.uid != change.latest().uid || step.base >= change.revision);
+            self.reserved.retain(|delta| delta.uid != change.latest().uid || delta.base >= change.revision);
             for (object, is_gone) in [(change.old(), true), (change.current(), false)] {
                 let Some(Charge { profile, lapses, usage }) = object.map(|it| Charge::of_stored(it)) else { continue };
                 let total = self.totals.entry((profile, lapses)).or_default();
@@ -145,6 +152,6 @@ impl Book {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        self.book.lock().reserved.retain(|step| !Arc::ptr_eq(step, &self.step));
+        self.book.lock().reserved.retain(|delta| !Arc::ptr_eq(delta, &self.delta));
     }
 }

@@ -9,5 +9,5 @@ mod usage;
 
 pub(crate) use ledger::Book;
 pub use ledger::Ledger;
-pub(crate) use usage::Step;
+pub(crate) use usage::UsageDelta;
 pub use usage::{changes_usage, resource_counted_by};

@@ -40,7 +40,7 @@ pub struct Charge {
 }
 
 /// What an object costs on either side of a write.
-pub struct Step {
+pub struct UsageDelta {
     pub uid: CompactString,
     /// The revision of the version that the write replaces, or 0.
     pub base: u64,
@@ -48,7 +48,7 @@ pub struct Step {
     pub after: Charge,
 }
 
-impl Step {
+impl UsageDelta {
     pub fn between(resource: &str, old: Option<&Value>, new: &Value) -> Self {
         Self {
             uid: new["metadata"]["uid"].text().into(),

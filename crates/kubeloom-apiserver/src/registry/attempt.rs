@@ -2,6 +2,7 @@
 //! and none holds a lock: a write that loses a race makes a new attempt.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use futures_util::future::BoxFuture;
@@ -10,11 +11,11 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
 use kubeloom_kinds::{Cluster, Write};
-use kubeloom_store::Key;
+use kubeloom_store::{Key, Object, Raced, Record};
 use serde_json::Value;
 
 use super::{Call, Registry};
-use crate::admission::{Attributes, Effects, FollowUp, Operation};
+use crate::admission::{Attributes, Effects, FollowUp, Operation, check_open};
 
 /// The name that the API server's own changes are owned under.
 pub const API_SERVER: &str = "kube-apiserver";
@@ -66,11 +67,22 @@ impl Attempt<'_> {
         admission.check(&Value::Null, &attributes).await
     }
 
+    /// Stores the new object, of which `record` is the frozen form.
+    pub fn commit_new(&self, object: &Value, record: Record) -> Result<Result<Arc<Object>, Raced>, Status> {
+        let store = &self.call.registry.store;
+        store.put_under(&self.effects.take_parents(), record).ok_or_else(|| {
+            let name = object["metadata"]["name"].text();
+            let replaced =
+                || Status::conflict(self.call.resource.qualified(), name, "its namespace or CRD was replaced");
+            check_open(object, &self.attributes()).err().unwrap_or_else(replaced)
+        })
+    }
+
     /// Ends an attempt that has been committed. What admission has left to do afterwards are writes of their own.
     pub async fn finish(self) {
         for follow_up in self.effects.take_follow_ups() {
             // The commit stands whatever becomes of these, and a controller makes up for one that fails.
-            drop(self.call.registry.follow_up(follow_up).await);
+            drop(self.call.follow_up(follow_up).await);
         }
     }
 
@@ -93,7 +105,7 @@ impl Attempt<'_> {
     }
 
     fn attributes(&self) -> Attributes<'_> {
-        let Call { registry, resource, subresource, namespace, user, auditor, dry_run, ref warnings, .. } = *self.call;
+        let Call { registry, resource, subresource, namespace, user, rights, dry_run, ref warnings, .. } = *self.call;
         Attributes {
             operation: self.operation,
             resource,
@@ -108,8 +120,9 @@ impl Attempt<'_> {
             sent_empty_overhead: self.call.sent_empty_overhead.load(Ordering::Relaxed),
             store: &registry.store,
             random: &registry.random,
-            auditor,
+            rights,
             effects: &self.effects,
+            ticket: &self.call.ticket,
         }
     }
 }
@@ -119,13 +132,12 @@ impl Cluster for Attempt<'_> {
         Some(self.call.registry.store.get(resource, key)?.to_value())
     }
 
-    fn reserve(&self, holding: &str) -> bool {
-        let Registry { holdings, store, .. } = self.call.registry;
-        let Some(reservation) = holdings.reserve(store, holding) else { return false };
-        if !self.call.dry_run {
-            self.effects.hold(reservation);
+    fn reserve(&self, address: &str) -> bool {
+        let Registry { allocator, store, .. } = self.call.registry;
+        if self.call.dry_run {
+            return allocator.is_free(store, address, self.old);
         }
-        true
+        allocator.reserve(store, address, self.old).map(|reservation| self.effects.hold(reservation)).is_some()
     }
 
     fn random(&self, range: RangeInclusive<i64>) -> i64 {
@@ -133,14 +145,14 @@ impl Cluster for Attempt<'_> {
     }
 }
 
-impl Registry {
+impl Call<'_> {
     fn follow_up(&self, FollowUp { resource, key, status }: FollowUp) -> BoxFuture<'_, Result<(), Status>> {
         Box::pin(async move {
-            let (catalog, user) = (self.catalog(), User::api_server());
-            let call = Call::new(self, catalog.require(resource)?, key.namespace(), &user);
+            let (catalog, user) = (self.registry.catalog(), User::api_server());
+            let call = self.subcall(catalog.require(resource)?, &user);
             let with_status = |old: &Value| {
                 let mut new = old.clone();
-                new.set("status", status(old, &catalog, self.clock.now()));
+                new.set("status", status(old, &catalog, self.registry.clock.now()));
                 Ok(new)
             };
             Call { subresource: "status", manager: API_SERVER, ..call }.update(key.name(), with_status).await.map(drop)

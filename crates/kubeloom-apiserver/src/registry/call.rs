@@ -1,7 +1,7 @@
 //! One call of a verb, and the first stage of a write: decoding its object.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use kubeloom_api::decode::{decode, decode_as_sent};
 use kubeloom_api::json::ValueExt;
@@ -15,7 +15,8 @@ use kubeloom_store::{Key, Object};
 use serde_json::Value;
 
 use super::{Draft, Registry};
-use crate::auth::Auditor;
+use crate::admission::Ticket;
+use crate::auth::RightsRecorder;
 use crate::catalog::Resource;
 
 /// Warnings travel in headers, which clients read only so many of.
@@ -23,7 +24,7 @@ const MAX_FIELD_WARNINGS: usize = 50;
 
 /// What to do about fields that the kind does not have (`fieldValidation`).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Strictness {
+pub enum FieldValidation {
     Ignore,
     #[default]
     Warn,
@@ -40,15 +41,17 @@ pub struct Call<'a> {
     pub namespace: &'a str,
     pub user: &'a User,
     /// Where the rights that the user turns out to need are noted. A controller's are not.
-    pub auditor: Option<&'a dyn Auditor>,
+    pub rights: Option<&'a dyn RightsRecorder>,
     /// The name that the writer's fields are owned under.
     pub manager: &'a str,
     pub dry_run: bool,
-    pub strictness: Strictness,
+    pub field_validation: FieldValidation,
     /// What the caller should hear, whether or not the call succeeds.
     pub warnings: Warnings,
     /// Whether a pod came with `overhead: {}`. Decoding drops that, but admission tells it from none.
     pub sent_empty_overhead: AtomicBool,
+    /// Counts it as in flight, once it has had to wait for admission.
+    pub ticket: Arc<OnceLock<Ticket>>,
 }
 
 impl<'a> Call<'a> {
@@ -60,13 +63,19 @@ impl<'a> Call<'a> {
             subresource: "",
             namespace,
             user,
-            auditor: None,
+            rights: None,
             manager: "",
             dry_run: false,
-            strictness: Strictness::default(),
+            field_validation: FieldValidation::default(),
             warnings: Warnings::default(),
             sent_empty_overhead: AtomicBool::default(),
+            ticket: Arc::default(),
         }
+    }
+
+    /// A further call that is part of this one, and so in flight for as long.
+    pub(super) fn subcall(&self, resource: &'a Resource, user: &'a User) -> Self {
+        Self { ticket: Arc::clone(&self.ticket), ..Self::new(self.registry, resource, self.namespace, user) }
     }
 
     pub fn get(&self, name: &str) -> Result<Arc<Object>, Status> {
@@ -130,10 +139,10 @@ impl<'a> Call<'a> {
 
     /// Warns of unknown or duplicate fields, ignores them, or gives them back as an error, as the call asks.
     pub fn report(&self, faults: Vec<String>) -> Result<(), Vec<String>> {
-        match self.strictness {
-            Strictness::Strict if !faults.is_empty() => return Err(faults),
-            Strictness::Warn => faults.into_iter().take(MAX_FIELD_WARNINGS).for_each(|fault| self.warn(fault)),
-            Strictness::Strict | Strictness::Ignore => {}
+        match self.field_validation {
+            FieldValidation::Strict if !faults.is_empty() => return Err(faults),
+            FieldValidation::Warn => faults.into_iter().take(MAX_FIELD_WARNINGS).for_each(|fault| self.warn(fault)),
+            FieldValidation::Strict | FieldValidation::Ignore => {}
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use kubeloom_api::user::User;
 use kubeloom_store::{Object, Record};
 use serde_json::Value;
 
-use super::{Call, Defaulted, DeleteOptions, Deleted, Reader, Registry, Strictness, assign};
+use super::{Call, Defaulted, DeleteOptions, Deleted, FieldValidation, Reader, Registry, assign};
 use crate::catalog::Resource;
 
 /// A [`Reader`] that also writes, as one user. A write goes through every stage but authorization, and may wait.
@@ -104,7 +104,7 @@ impl Client {
 
     fn call<'a>(&'a self, resource: &'a Resource, namespace: &'a str, subresource: &'a str) -> Call<'a> {
         let call = Call::new(&self.reader.0, resource, namespace, &self.user);
-        Call { subresource, manager: self.manager, strictness: Strictness::Strict, ..call }
+        Call { subresource, manager: self.manager, field_validation: FieldValidation::Strict, ..call }
     }
 }
 

@@ -82,7 +82,7 @@ impl Call<'_> {
         let created = match self.dry_run {
             true if self.find(new.name()).is_some() => Err(Raced),
             true => Ok(Arc::new(new.into())),
-            false => self.registry.store.put(None, new),
+            false => attempt.commit_new(&object, new)?,
         };
         let created = created.map_err(|Raced| self.name_taken(&object["metadata"]))?;
         attempt.finish().await;

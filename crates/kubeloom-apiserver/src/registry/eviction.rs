@@ -13,6 +13,7 @@ use kubeloom_kinds::pdb;
 use kubeloom_kinds::resources::PDBS;
 use kubeloom_store::{Object, Store};
 use serde_json::Value;
+use tokio::task::yield_now;
 
 use super::attempt::API_SERVER;
 use super::{Call, DeleteOptions, Preconditions};
@@ -26,12 +27,15 @@ impl Call<'_> {
     pub async fn evict(&self, name: &str, options: DeleteOptions) -> Result<(), Status> {
         let mut paid_for = None;
         let pod = loop {
-            let pod = self.get(name)?;
+            let (revision, pod) = (self.registry.store.revision(), self.get(name)?);
             // A deletion that would be refused must not spend the budget.
-            let trial = Call { dry_run: true, ..Call::new(self.registry, self.resource, self.namespace, self.user) };
+            let trial = Call { dry_run: true, ..self.subcall(self.resource, self.user) };
             trial.delete(name, &options).await?;
             match self.prepare_eviction(&pod, &mut paid_for).await {
-                Err(status) if status.reason == Reason::Conflict => {}
+                // With no write in between, the conflict is admission's answer, and would come again.
+                Err(status) if status.reason == Reason::Conflict && self.registry.store.revision() > revision => {
+                    yield_now().await
+                }
                 outcome => break outcome.map(|()| pod)?,
             }
         };
@@ -57,7 +61,7 @@ impl Call<'_> {
     /// The server's own write, which the caller needs no right to.
     async fn edit_status_of(&self, object: &Object, change: impl Fn(&mut Value) + Sync) -> Result<(), Status> {
         let (catalog, user) = (self.registry.catalog(), User::api_server());
-        let call = Call::new(self.registry, catalog.require(&object.resource)?, self.namespace, &user);
+        let call = self.subcall(catalog.require(&object.resource)?, &user);
         let call = Call { subresource: "status", manager: API_SERVER, ..call };
         call.edit(object, &|object| change(object.field("status"))).await.map(drop)
     }

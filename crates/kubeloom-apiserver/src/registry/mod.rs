@@ -1,6 +1,7 @@
 //! The verbs, each written once for every kind. Nothing here knows of HTTP, so the controllers call the same code that
 //! requests do.
 
+mod allocator;
 mod attempt;
 mod binding;
 mod call;
@@ -8,7 +9,6 @@ mod client;
 mod create;
 mod delete;
 mod eviction;
-mod holdings;
 mod limits;
 mod ownership;
 mod reader;
@@ -22,12 +22,12 @@ use std::sync::Arc;
 use kubeloom_store::Store;
 use parking_lot::RwLock;
 
+use allocator::Allocator;
 pub(crate) use binding::assign;
-pub(crate) use call::{Call, Strictness};
+pub(crate) use call::{Call, FieldValidation};
 pub use client::Client;
 pub use create::Defaulted;
 pub use delete::{DeleteOptions, Deleted, Preconditions};
-use holdings::Holdings;
 pub(crate) use ownership::{Draft, MAX_MANAGER_LENGTH, manager_fault};
 pub use reader::Reader;
 pub(crate) use review::review;
@@ -46,13 +46,13 @@ pub struct Registry {
     random: Arc<Random>,
     admission: Chain,
     served: RwLock<Served>,
-    holdings: Arc<Holdings>,
+    allocator: Arc<Allocator>,
 }
 
 impl Registry {
     /// One that serves the built-in resources, and those of the CRDs in `store`.
     pub fn new(store: Store, clock: Arc<Clock>, random: Arc<Random>, admission: Chain) -> Self {
-        Self { served: RwLock::new(Served::new(&store)), store, clock, random, admission, holdings: Arc::default() }
+        Self { served: RwLock::new(Served::new(&store)), store, clock, random, admission, allocator: Arc::default() }
     }
 
     /// What is served now.

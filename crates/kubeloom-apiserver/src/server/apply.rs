@@ -87,7 +87,7 @@ impl Handler<'_> {
     /// Creates an object for a request of another verb, which needs that right too.
     pub async fn create_in_passing(&self, mut draft: Draft) -> Result<Reply, Status> {
         let access = Access { verb: "create", ..self.request.info.access() };
-        self.server.auditor.note_request(self.call.user, &access);
+        self.server.rights.note_request(self.call.user, &access);
         auth::authorize(&self.call.registry.store, self.call.user, &access)?;
         draft.object.field("metadata").unset("resourceVersion");
         self.renderer.reply(StatusCode::CREATED, &*self.call.create(draft).await?)

@@ -14,7 +14,7 @@ use super::reply::{self, Reply};
 use super::request_info::RequestInfo;
 use super::{ApiServer, Request};
 use crate::catalog::Resource;
-use crate::registry::{self, Call, MAX_MANAGER_LENGTH, Strictness, manager_fault};
+use crate::registry::{self, Call, FieldValidation, MAX_MANAGER_LENGTH, manager_fault};
 
 /// A request for a resource that is served, on its way to an answer.
 pub struct Handler<'a> {
@@ -36,7 +36,7 @@ pub async fn answer(server: &Arc<ApiServer>, request: &Request<'_>) -> Result<Re
     let namespace = if resource.info.namespaced { info.namespace } else { "" };
     let call = Call {
         subresource: info.subresource,
-        auditor: Some(&*server.auditor),
+        rights: Some(&*server.rights),
         ..Call::new(&server.registry, resource, namespace, request.user)
     };
     let mut handler = Handler {
@@ -101,18 +101,18 @@ fn with_write_options<'a>(call: Call<'a>, request: &'a Request<'a>) -> Result<Ca
     let agent = request.header(USER_AGENT).split(['/', '\t']).next().unwrap_or_default();
     let manager = if named.is_empty() { &agent[..agent.floor_char_boundary(MAX_MANAGER_LENGTH)] } else { named };
     let dry_run = faults.dry_run(query.all("dryRun"));
-    let strictness = match query.text("fieldValidation") {
-        "Ignore" => Strictness::Ignore,
-        "Strict" => Strictness::Strict,
+    let field_validation = match query.text("fieldValidation") {
+        "Ignore" => FieldValidation::Ignore,
+        "Strict" => FieldValidation::Strict,
         other => {
             if !matches!(other, "" | "Warn") {
                 faults.unsupported("fieldValidation", other, &["", "Ignore", "Strict", "Warn"]);
             }
-            Strictness::Warn
+            FieldValidation::Warn
         }
     };
     faults.conclude(kind)?;
-    Ok(Call { manager, dry_run, strictness, ..call })
+    Ok(Call { manager, dry_run, field_validation, ..call })
 }
 
 impl Handler<'_> {

@@ -87,7 +87,13 @@ impl Handler<'_> {
 
     pub fn page(&self, selection: &Selection, paging: Paging<'_>) -> Result<Page, Expired> {
         let (store, resource) = (&self.call.registry.store, &self.call.resource.stored_as);
-        store.page(resource, selection.hint(), |object| selection.matches(object), paging)
+        if !selection.is_slow {
+            return store.page(resource, selection.hint(), |object| selection.matches(object), paging);
+        }
+        let candidates = store.page(resource, selection.hint(), |_| true, Paging { limit: usize::MAX, ..paging })?;
+        let mut rest = candidates.records.into_iter();
+        let records = rest.by_ref().filter(|object| selection.matches(object)).take(paging.limit).collect();
+        Ok(Page { records, has_more: rest.len() > 0, ..candidates })
     }
 
     /// The `resourceVersion` parameter, which must not lie in the future.

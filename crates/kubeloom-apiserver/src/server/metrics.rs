@@ -14,6 +14,7 @@ use super::reply::{self, Reply};
 use super::request_info::RequestInfo;
 use super::{Body, Request};
 use crate::catalog::Catalog;
+use crate::registry::Registry;
 
 /// Only what is served is counted, but CRDs may come and go without end. Series past this many are left out.
 const MAX_SERIES: usize = 50_000;
@@ -43,11 +44,11 @@ struct Labels {
 
 impl Metrics {
     /// Counts a request that was authorized. As upstream, one for a path or a method that is not served has no series.
-    pub fn count(&self, catalog: &Catalog, request: &Request<'_>, code: StatusCode) {
+    pub fn count(&self, registry: &Registry, request: &Request<'_>, code: StatusCode) {
         let labels = match request.info.resource {
             _ if code == StatusCode::METHOD_NOT_ALLOWED => None,
             "" => Labels::of_path(request),
-            _ => Labels::of_resource(catalog, request),
+            _ => Labels::of_resource(&registry.catalog(), request),
         };
         if let Some(labels) = labels {
             self.add(Labels { code: code.as_u16(), ..labels });

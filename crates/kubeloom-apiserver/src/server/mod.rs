@@ -46,7 +46,7 @@ pub use request_info::RequestInfo;
 pub use watch::error_event;
 use websocket::Relay;
 
-use crate::auth::{self, Auditor, Keys, Peer};
+use crate::auth::{self, Keys, Peer, RightsRecorder};
 use crate::exec::Executor;
 use crate::logs::Logs;
 use crate::registry::Registry;
@@ -58,7 +58,7 @@ pub struct ApiServer {
     /// What it signs and verifies with.
     pub keys: Arc<Keys>,
     /// Hears of each right that a user needs beyond that of a request itself.
-    pub auditor: Arc<dyn Auditor>,
+    pub rights: Arc<dyn RightsRecorder>,
     /// What its containers have printed.
     pub logs: Arc<Logs>,
     /// None unless the cluster runs commands.
@@ -81,7 +81,7 @@ pub trait Durability: Send + Sync {
 impl ApiServer {
     /// The user that a request with these `headers` acts as.
     pub fn authenticate(&self, peer: &Peer, headers: &HeaderMap) -> Result<Arc<User>, Status> {
-        auth::authenticate(&self.registry.store, &self.registry.clock, &self.keys, &*self.auditor, peer, headers)
+        auth::authenticate(&self.registry.store, &self.registry.clock, &self.keys, &*self.rights, peer, headers)
     }
 
     /// Reads the `body`, if `user` may make the request. That comes before routing, so that a refusal does not tell

@@ -18,14 +18,20 @@ use super::{ApiServer, Head, Request, RequestInfo};
 
 /// A write whose body and whose object are both within this takes about a millisecond at most.
 const SMALL: usize = 16 << 10;
+/// Few label selectors are longer.
+const SHORT: usize = 128;
 
 /// Whether `request` may take long. To change threads costs as much as a small write does, so those stay.
 pub fn is_costly(server: &ApiServer, request: &Request<'_>) -> bool {
     let RequestInfo { verb, path, group, version, namespace, resource, name, .. } = request.info;
     match verb {
         _ if resource.is_empty() => return path.starts_with("/openapi/") || path == "/metrics",
-        // These copy bytes, a piece at a time.
-        "get" | "list" | "watch" => return false,
+        "get" => return false,
+        // Their answers are written a piece at a time, so only a selector can take long.
+        "list" | "watch" => {
+            let [labels, fields] = ["labelSelector", "fieldSelector"].map(|name| request.query.text(name));
+            return !fields.is_empty() || labels.len() > SHORT;
+        }
         "deletecollection" => return true,
         _ => {}
     }

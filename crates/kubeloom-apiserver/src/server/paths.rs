@@ -28,17 +28,17 @@ pub fn answer(server: &ApiServer, request: &Request<'_>) -> Result<Reply, Status
 }
 
 fn find(server: &ApiServer, request: &Request<'_>) -> Option<Reply> {
-    let catalog = &*server.registry.catalog();
     let parts: Vec<_> = request.info.path.trim_matches('/').splitn(6, '/').collect();
+    if let ["healthz" | "livez" | "readyz"] | ["healthz" | "livez" | "readyz", "ping"] = parts.as_slice() {
+        return Some(reply::text(StatusCode::OK, "ok"));
+    }
+    let catalog = &*server.registry.catalog();
     let document = match parts.as_slice() {
         [root @ ("api" | "apis")] if wants_aggregated(request.header(ACCEPT)) => {
             let is_down = |group: &str| request.stale_groups.iter().any(|stale| stale == group);
             let mut reply = reply::json(StatusCode::OK, &discovery::aggregated(catalog, *root == "api", is_down));
             reply.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(AGGREGATED));
             return Some(reply);
-        }
-        ["healthz" | "livez" | "readyz"] | ["healthz" | "livez" | "readyz", "ping"] => {
-            return Some(reply::text(StatusCode::OK, "ok"));
         }
         ["metrics"] => return Some(server.metrics.reply()),
         ["openapi", "v2"] => return Some(openapi_v2(catalog, request.header(ACCEPT))),

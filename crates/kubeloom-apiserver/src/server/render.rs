@@ -80,7 +80,7 @@ impl Renderer {
         self.refuse_form(Form::Metadata, "PartialObjectMetadata, but the requested object is a list")?;
         let mut opening = Vec::new();
         self.open_list(&mut opening, meta);
-        let is_parsed = self.is_table() || objects.first().is_some_and(|object| !self.resource.is_stored_form(object));
+        let is_parsed = self.may_parse();
         let (renderer, mut objects, mut next) = (self.clone(), objects.into_iter(), Some(opening));
         let chunks = std::iter::from_fn(move || {
             let mut out = next.take()?;
@@ -123,8 +123,9 @@ impl Renderer {
         append(out, &json!({"kind": kind, "apiVersion": api_version, "metadata": metadata}));
     }
 
-    pub fn is_table(&self) -> bool {
-        self.columns.is_some()
+    /// Whether showing an object may take more than a copy of its bytes.
+    pub fn may_parse(&self) -> bool {
+        self.columns.is_some() || self.resource.custom.is_some() || self.resource.strategy.traits().conversion.is_some()
     }
 
     fn refuse_form(&self, form: Form, why: &str) -> Result<(), Status> {

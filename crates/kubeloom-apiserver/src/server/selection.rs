@@ -12,7 +12,12 @@ use kubeloom_store::{FieldRequirement, NAME, NAMESPACE, Record, Selector};
 use super::handler::Handler;
 use crate::catalog::Resource;
 
+/// The most comparisons for each object that are made while the store is locked.
+const QUICK: usize = 32;
+
 pub struct Selection {
+    /// Matching may take long: the selector is long, or reads fields that a custom object may have to be parsed for.
+    pub is_slow: bool,
     selector: Selector,
     /// What is left of it where the resource may hold objects that this version cannot show. Upstream converts an object
     /// before it reads its labels and fields, so such a one is selected whatever they are, and fails the request.
@@ -30,11 +35,13 @@ impl Handler<'_> {
             selector = selector.field(NAME, self.name);
         }
         let blind = self.may_hold_inconvertible().then(|| {
-            let by_key = selector.fields.iter().filter(|field| matches!(&*field.path, NAME | NAMESPACE));
+            let by_key = selector.fields.iter().filter(|field| is_in_key(field));
             let fields = by_key.cloned().collect();
             (Selector { fields, ..Selector::within(self.call.namespace) }, Arc::clone(resource))
         });
-        Ok(Selection { selector, blind })
+        let reads_content = selector.fields.iter().any(|field| !is_in_key(field));
+        let is_slow = selector.size() > QUICK || (resource.custom.is_some() && reads_content);
+        Ok(Selection { is_slow, selector, blind })
     }
 
     fn may_hold_inconvertible(&self) -> bool {
@@ -62,6 +69,10 @@ impl Selection {
         };
         self.selector.matches(record) || self.blind.as_ref().is_some_and(is_opaque)
     }
+}
+
+fn is_in_key(field: &FieldRequirement) -> bool {
+    matches!(&*field.path, NAME | NAMESPACE)
 }
 
 fn requirement(term: &FieldTerm, resource: &Resource) -> Result<FieldRequirement, Status> {

@@ -13,6 +13,8 @@ use kubeloom_api::status::{Reason, Status};
 use kubeloom_store::{Change, Expired, Paging, Record, Watch};
 use serde_json::json;
 use tokio::sync::watch::Receiver;
+use tokio::task::coop::consume_budget;
+use tokio::task::yield_now;
 use tokio::time::{Instant, sleep_until};
 
 use super::handler::Handler;
@@ -88,7 +90,11 @@ impl Watcher {
         let mut out = Vec::new();
         while out.is_empty() {
             // A long backlog must not keep this thread from its other connections.
-            tokio::task::coop::consume_budget().await;
+            if self.selection.is_slow {
+                yield_now().await
+            } else {
+                consume_budget().await
+            }
             self.renderer.now = self.server.registry.clock.now();
             match self.stage {
                 Stage::Listing { .. } => self.list(&mut out),
@@ -100,7 +106,7 @@ impl Watcher {
             self.stage = Stage::Ended;
             return Some(error_event(&status));
         }
-        Some(take_turns(self.renderer.is_table() && out.len() > CHUNK, out).await)
+        Some(take_turns(out.len() > CHUNK && self.renderer.may_parse(), out).await)
     }
 
     fn list(&mut self, out: &mut Vec<u8>) {

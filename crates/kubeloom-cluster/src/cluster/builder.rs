@@ -13,7 +13,7 @@ use kubeloom_apiserver::quota::Ledger;
 use kubeloom_apiserver::server::Metrics;
 use kubeloom_apiserver::{ApiServer, Clock, Random, Reader, Registry};
 use kubeloom_controllers::outcomes::{OutcomeAnnotations, PodRule, PodRules};
-use kubeloom_controllers::{Fleet, Host, Idle, MAX_NODES, Settings};
+use kubeloom_controllers::{Fleet, Host, MAX_NODES, RunnerBuilder, Settings};
 use kubeloom_store::Store;
 use tokio::sync::watch;
 
@@ -147,7 +147,7 @@ impl Builder {
         };
         let disk = folder.map(|folder| Disk::follow(folder, &store, &clock, &origin)).transpose()?;
 
-        let (keys, runner) = (Arc::new(origin.keys), Idle::default());
+        let (keys, runner) = (Arc::new(origin.keys), RunnerBuilder::default());
         let socket = if self.run_commands { Some(Socket::bind(0).await?) } else { None };
         let processes = socket.as_ref().map(|socket| {
             Processes::new(Reader::new(Arc::clone(&registry)), Arc::clone(&keys), socket.url(), runner.handle())
@@ -170,7 +170,7 @@ impl Builder {
         let api = Arc::new(ApiServer {
             registry: Arc::clone(&registry),
             keys,
-            auditor: Arc::clone(&traffic.rights) as _,
+            rights: Arc::clone(&traffic.rights) as _,
             logs,
             executor: processes.clone().map(|processes| processes as _),
             durability: disk.as_ref().map(|disk| Arc::new(disk.progress()) as _),

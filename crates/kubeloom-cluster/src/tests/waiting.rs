@@ -149,6 +149,33 @@ async fn an_address_is_kept_while_its_write_waits_and_free_if_that_fails() {
 }
 
 #[tokio::test]
+async fn a_write_that_loses_a_race_for_its_own_port_tries_again_and_settling_waits_for_that() {
+    let (cluster, plugin) = start(Slow::on("services")).await;
+    plugin.gate.add_permits(1);
+    let service = json!({"metadata": {"name": "slow"}, "spec": {"type": "NodePort", "ports": [{"port": 80}]}});
+    post(&cluster, &format!("{CORE}/services"), service).await.unwrap();
+    let patches = ["a", "b"].map(|label| {
+        let patch = json!([
+            {"op": "replace", "path": "/spec/ports/0/nodePort", "value": 30001},
+            {"op": "add", "path": "/metadata/labels", "value": {"by": label}},
+        ]);
+        let service = cluster.service();
+        tokio::spawn(async move { send(service, "PATCH", &format!("{CORE}/services/slow"), patch).await.0 })
+    });
+    plugin.has_seen(3).await;
+    let mut settled = pin!(cluster.settle());
+    assert!((&mut settled).now_or_never().is_none());
+    plugin.gate.add_permits(2);
+    plugin.has_seen(4).await;
+    assert!(tokio::time::timeout(Duration::from_millis(100), &mut settled).await.is_err());
+    plugin.gate.add_permits(1);
+    settled.await;
+    for patch in patches {
+        assert_eq!(patch.await.unwrap(), 200);
+    }
+}
+
+#[tokio::test]
 async fn a_write_that_waits_does_not_land_in_a_namespace_that_has_gone() {
     let (cluster, plugin) = start(Slow::on("secrets")).await;
     post(&cluster, "/api/v1/namespaces", named("shop")).await.unwrap();

@@ -71,6 +71,11 @@ impl Injector {
         self.state.lock().faults.iter().map(handle).collect()
     }
 
+    /// Whether a fault could hit `request`, whatever its name turns out to be.
+    pub fn may_hit(&self, request: &LoggedRequest) -> bool {
+        self.state.lock().faults.iter().any(|it| it.is_live() && it.fault.pattern.matches_but_for_name(request))
+    }
+
     /// Fires the oldest fault that matches `request` and has an effect that `applies` to it.
     pub fn fire(&self, request: &LoggedRequest, applies: impl Fn(Effect) -> bool) -> Option<Fault> {
         self.change(|state| state.fire(request, applies).cloned())

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use kubeloom_api::status::{Qualified, Reason, Status};
 use kubeloom_api::user::User;
 use kubeloom_apiserver::ApiServer;
-use kubeloom_apiserver::auth::{Access, Auditor};
+use kubeloom_apiserver::auth::{Access, RightsRecorder};
 use kubeloom_apiserver::server::reply::{self, Reply};
 use kubeloom_apiserver::server::{Request, error_event};
 
@@ -75,7 +75,7 @@ impl Interception<'_> {
     }
 
     fn fire(&mut self, request: &Request<'_>) -> Option<Fault> {
-        if self.lacks_name() && request.parse_body("").is_ok() {
+        if self.lacks_name() && self.traffic.faults.may_hit(&self.entry) && request.parse_body("").is_ok() {
             self.learn_name(request);
         }
         let query = request.query;

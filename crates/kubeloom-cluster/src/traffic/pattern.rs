@@ -22,12 +22,15 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn matches(&self, request: &LoggedRequest) -> bool {
+        self.matches_but_for_name(request) && self.name.as_ref().is_none_or(|wanted| wanted == request.name())
+    }
+
+    pub fn matches_but_for_name(&self, request: &LoggedRequest) -> bool {
         let parts = [
             (&self.verb, request.verb()),
             (&self.resource, request.resource()),
             (&self.subresource, request.subresource()),
             (&self.namespace, request.namespace()),
-            (&self.name, request.name()),
             (&self.user, request.user()),
         ];
         parts.iter().all(|(wanted, actual)| wanted.as_ref().is_none_or(|wanted| wanted == actual))

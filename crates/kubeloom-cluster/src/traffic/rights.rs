@@ -5,7 +5,7 @@ use std::mem::take;
 
 use compact_str::CompactString;
 use kubeloom_api::user::User;
-use kubeloom_apiserver::auth::{self, Access, Auditor};
+use kubeloom_apiserver::auth::{self, Access, RightsRecorder};
 use kubeloom_store::Store;
 use parking_lot::RwLock;
 
@@ -42,7 +42,7 @@ pub struct Right {
     pub verb: CompactString,
 }
 
-impl Auditor for Rights {
+impl RightsRecorder for Rights {
     /// Notes a request's right without its object's name, which the next run of a program will seldom repeat.
     fn note_request(&self, user: &User, access: &Access<'_>) {
         match (access.group, access.resource) {

@@ -36,19 +36,19 @@ pub struct Runner {
 pub struct Handle(UnboundedSender<Message>);
 
 /// A runner that has yet to be given its controllers, some of which need its [`Handle`].
-pub struct Idle {
+pub struct RunnerBuilder {
     handle: Handle,
     inbox: UnboundedReceiver<Message>,
 }
 
-impl Default for Idle {
+impl Default for RunnerBuilder {
     fn default() -> Self {
         let (sender, inbox) = mpsc::unbounded_channel();
         Self { handle: Handle(sender), inbox }
     }
 }
 
-impl Idle {
+impl RunnerBuilder {
     /// The handle that it will have.
     pub fn handle(&self) -> Handle {
         self.handle.clone()

@@ -39,7 +39,7 @@ async fn a_controller_that_always_panics_holds_up_neither_settling_nor_the_clock
     let client = Client::new(Arc::new(registry), User::admin(), "test");
     client.create(NAMESPACES, json!({"metadata": {"name": "shop"}})).await.unwrap();
     let broken = Registration { controller: Box::new(Broken(Arc::clone(&looks))), client };
-    let runner = Idle::default().start(&store, Arc::clone(&clock), vec![broken]).unwrap();
+    let runner = RunnerBuilder::default().start(&store, Arc::clone(&clock), vec![broken]).unwrap();
     runner.handle.settle().await;
     assert_eq!(looks.load(Relaxed), 1);
 
@@ -79,7 +79,7 @@ async fn a_timer_does_not_outlive_its_object() {
     let client = Client::new(Arc::new(registry), User::admin(), "test");
     let role = client.create(CLUSTER_ROLES, json!({"metadata": {"name": "reader"}})).await.unwrap();
     let yearly = Registration { controller: Box::new(Yearly(Arc::clone(&looks))), client: client.clone() };
-    let runner = Idle::default().start(&store, clock, vec![yearly]).unwrap();
+    let runner = RunnerBuilder::default().start(&store, clock, vec![yearly]).unwrap();
     runner.handle.settle().await;
     client.delete(&role, DeleteOptions::default()).await.unwrap();
     runner.handle.settle().await;

@@ -18,9 +18,9 @@ pub trait Cluster {
     /// Another object, as it is stored.
     fn get(&self, resource: &str, key: &Key) -> Option<Value>;
 
-    /// Keeps a value of the index [`HOLDS`](crate::index::HOLDS) for this write, and says whether it was free. It is
-    /// free again if the write fails.
-    fn reserve(&self, holding: &str) -> bool;
+    /// Keeps a value of the index [`ALLOCATED`](crate::index::ALLOCATED) for this write, and says whether it was free. It is
+    /// free again if the write fails. A write that asks twice for the same may be told so twice.
+    fn reserve(&self, address: &str) -> bool;
 
     /// A random number in `range`, which is not empty.
     fn random(&self, range: RangeInclusive<i64>) -> i64;

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::{has_cluster_ip, has_health_check, has_node_ports, is_headless, node_ports, ports_mut};
 use crate::formats::parse_ip;
-use crate::index::{Entry, HOLDS};
+use crate::index::{ALLOCATED, Entry};
 use crate::strategy::Write;
 
 /// The start of the /16 that cluster IPs come from.
@@ -26,10 +26,10 @@ struct Pool {
 }
 
 impl Pool {
-    fn pick(&self, write: &Write<'_>, holding: impl Fn(i64) -> CompactString) -> Option<i64> {
+    fn pick(&self, write: &Write<'_>, reserve: impl Fn(i64) -> bool) -> Option<i64> {
         let (low, high) = (*self.all.start(), *self.all.end());
         let start = write.cluster.random(low + self.kept_back..=high);
-        (start..=high).chain((low..start).rev()).find(|&number| write.cluster.reserve(&holding(number)))
+        (start..=high).chain((low..start).rev()).find(|&number| reserve(number))
     }
 }
 
@@ -37,7 +37,7 @@ impl Pool {
 pub fn holdings(spec: &Value) -> Vec<Entry> {
     let ports: HashSet<_> = node_ports(spec).chain(spec["healthCheckNodePort"].as_i64()).collect();
     let address = parse_ip(spec["clusterIP"].text()).map(of_address);
-    address.into_iter().chain(ports.into_iter().map(of_port)).map(|holding| (HOLDS, holding)).collect()
+    address.into_iter().chain(ports.into_iter().map(of_port)).map(|holding| (ALLOCATED, holding)).collect()
 }
 
 fn of_address(address: IpAddr) -> CompactString {
@@ -88,8 +88,11 @@ impl Allocator<'_> {
         }
         let address = |host: i64| IpAddr::from(Ipv4Addr::from_bits(NETWORK.to_bits() | host as u32));
         // A dry run shows the network's own address, which no Service can have.
-        let host =
-            if self.write.dry_run { Some(0) } else { ADDRESSES.pick(self.write, |host| of_address(address(host))) };
+        let host = if self.write.dry_run {
+            Some(0)
+        } else {
+            ADDRESSES.pick(self.write, |host| self.write.cluster.reserve(&of_address(address(host))))
+        };
         let picked = address(host.ok_or_else(|| Status::internal("failed to allocate a serviceIP: range is full"))?);
         spec.set("clusterIP", picked.to_string());
         spec.set("clusterIPs", vec![picked.to_string()]);
@@ -161,7 +164,8 @@ impl Allocator<'_> {
             // A dry run shows ports past the range, which no Service can have.
             Some(NODE_PORTS.all.end() + 2 + self.claimed.len() as i64)
         } else {
-            NODE_PORTS.pick(self.write, of_port)
+            NODE_PORTS
+                .pick(self.write, |port| !self.claimed.contains(&port) && self.write.cluster.reserve(&of_port(port)))
         };
         let port = port.ok_or_else(|| Status::internal("failed to allocate a nodePort: range is full"))?;
         self.claimed.insert(port);
