@@ -1,21 +1,26 @@
 //! The store's handle, and the one lock behind it.
 
-use std::collections::BTreeMap;
+mod state;
+mod watch;
+
 use std::sync::Arc;
 
 use kubeloom_api::key::Key;
 use parking_lot::{RwLock, RwLockReadGuard};
 
+pub use state::Raced;
+use state::State;
+pub use watch::Watch;
+
 use crate::change::{Change, Event};
 use crate::collection::{Collection, KeyRange, Page, Paging};
-use crate::followers::{FollowerId, Followers};
+use crate::followers::FollowerId;
 use crate::history::Expired;
 use crate::index::field_digest;
 use crate::object::Object;
 use crate::record::Record;
 use crate::selector::Selector;
 use crate::term::Term;
-use crate::watchers::Watcher;
 
 /// A cluster's state. A clone is another handle to the same.
 ///
@@ -23,19 +28,6 @@ use crate::watchers::Watcher;
 /// for all. Objects come in key order.
 #[derive(Clone, Default)]
 pub struct Store(Arc<RwLock<State>>);
-
-#[derive(Default)]
-struct State {
-    revision: u64,
-    /// Some history up to here has been lost, to a restart or with a resource. A new collection cannot vouch for it.
-    horizon: u64,
-    collections: BTreeMap<Arc<str>, Collection>,
-    followers: Followers,
-}
-
-/// Another write to the same key came first.
-#[derive(Debug)]
-pub struct Raced;
 
 /// Reading.
 impl Store {
@@ -112,14 +104,6 @@ impl Store {
     /// Keeps what follows `revision` for a while, for the reader of a paged list, who may never come back.
     pub fn hold(&self, resource: &str, revision: u64) {
         self.read(resource, |collection| collection.history.hold(revision));
-    }
-
-    /// The changes after `revision` that may concern `selector`. Some that do not may be among them.
-    pub fn watch(&self, resource: &Arc<str>, selector: &Selector, revision: u64) -> Watch {
-        let mut state = self.0.write();
-        let Collection { watchers, history, .. } = state.collection(resource);
-        let watcher = watchers.add(selector, revision, history);
-        Watch { store: self.clone(), resource: Arc::clone(resource), watcher, start: revision }
     }
 
     /// Calls `follower` with every object in `namespace`, as if just added; and then with every change there, in
@@ -229,115 +213,5 @@ impl Store {
         let mut state = self.0.write();
         state.collection(resource).is_closed = true;
         state.free_if_abandoned(resource);
-    }
-}
-
-impl State {
-    fn collection(&mut self, resource: &Arc<str>) -> &mut Collection {
-        let horizon = self.horizon;
-        self.collections.entry(Arc::clone(resource)).or_insert_with(|| Collection::beginning_after(horizon))
-    }
-
-    fn within<'a>(&'a self, range: &'a KeyRange) -> impl Iterator<Item = &'a Arc<Object>> {
-        self.collections.values().flat_map(|collection| collection.within(range))
-    }
-
-    /// What has the key of `record` now.
-    fn current(&self, record: &Record) -> Option<&Arc<Object>> {
-        self.collections.get(&record.resource)?.objects.get(&record.key)
-    }
-
-    fn expect(&self, at: &Record, expected: Option<&Arc<Object>>) -> Result<(), Raced> {
-        let found = self.current(at);
-        if found.map(|object| object.revision) == expected.map(|object| object.revision) { Ok(()) } else { Err(Raced) }
-    }
-
-    fn put(&mut self, old: Option<&Arc<Object>>, new: Record) -> Result<Arc<Object>, Raced> {
-        self.expect(&new, old)?;
-        let new = self.number(new);
-        let event = match old {
-            Some(old) => Event::Modified { old: Arc::clone(old), new: Arc::clone(&new) },
-            None => Event::Added(Arc::clone(&new)),
-        };
-        self.commit(event, |change| [change.without_views()]);
-        Ok(new)
-    }
-
-    /// Gives `record` the next revision.
-    fn number(&mut self, mut record: Record) -> Arc<Object> {
-        self.revision += 1;
-        record.revision = self.revision;
-        // Objects that are written in a row are mostly siblings, whose managers own the same fields.
-        if let Some(previous) = self.collections.get(&record.resource).and_then(|it| it.history.latest()) {
-            record.managers.share_with(&previous.latest().managers);
-        }
-        Arc::new(record.into())
-    }
-
-    fn commit<const N: usize>(&mut self, event: Event, as_watched: impl FnOnce(&Change) -> [Change<Record>; N]) {
-        let change = Change { revision: self.revision, event };
-        self.followers.tell(&change);
-        let collection = self.collection(&change.latest().resource);
-        collection.apply(&change);
-        as_watched(&change).into_iter().for_each(|step| collection.remember(step));
-    }
-
-    fn free_if_abandoned(&mut self, resource: &str) {
-        let Some(collection) = self.collections.get_mut(resource) else { return };
-        if collection.is_closed && collection.watchers.is_empty() {
-            self.horizon = self.horizon.max(collection.history.end());
-            collection.history.forget_until(collection.history.end());
-            if collection.objects.is_empty() {
-                self.collections.remove(resource);
-            }
-        }
-    }
-}
-
-/// A reader's place in the history of one resource. While it has changes to read, they are kept for longer.
-pub struct Watch {
-    store: Store,
-    resource: Arc<str>,
-    watcher: Arc<Watcher>,
-    start: u64,
-}
-
-impl Watch {
-    /// Takes up to `limit` changes, and gives the revision up to which it has then had all of its own.
-    pub fn read(&self, limit: usize) -> Result<(Vec<Change<Record>>, u64), Expired> {
-        let state = self.store.0.read();
-        let history = state.collections.get(&self.resource).map(|collection| &collection.history);
-        let mut changes = history.map_or(Ok(Vec::new()), |history| self.watcher.read(history, limit))?;
-        let reached = changes.last().filter(|_| self.watcher.is_behind()).map_or(state.revision, |last| last.revision);
-        // A client may start from a revision that is yet to come.
-        changes.retain(|change| change.revision > self.start);
-        Ok((changes, reached.max(self.start)))
-    }
-
-    /// Whether it has changes to read. That is so from before their writer hears of its success.
-    pub fn is_behind(&self) -> bool {
-        self.watcher.is_behind()
-    }
-
-    /// Counts every change so far as read.
-    pub fn skip(&self) {
-        self.watcher.skip();
-    }
-
-    /// Returns once it has changes to read.
-    pub async fn changed(&self) {
-        while !self.is_behind() {
-            self.watcher.woken.notified().await;
-        }
-    }
-}
-
-impl Drop for Watch {
-    fn drop(&mut self) {
-        let mut state = self.store.0.write();
-        if let Some(collection) = state.collections.get_mut(&self.resource) {
-            collection.watchers.remove(&self.watcher);
-        }
-        state.free_if_abandoned(&self.resource);
     }
 }
