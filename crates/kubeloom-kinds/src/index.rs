@@ -1,6 +1,6 @@
 //! The indexes that kinds file their objects in, beside those of labels, fields and owners.
 
-use compact_str::{CompactString, format_compact};
+use compact_str::CompactString;
 use kubeloom_api::user::SERVICE_ACCOUNT_PREFIX;
 
 /// An index, and the value that an object has in it.
@@ -25,8 +25,8 @@ pub fn subject(kind: &str, namespace: &str, name: &str, scope: &str) -> CompactS
     match kind {
         "ServiceAccount" => {
             let home = if namespace.is_empty() { scope } else { namespace };
-            format_compact!("{scope}/User/{SERVICE_ACCOUNT_PREFIX}{home}:{name}")
+            [scope, "/User/", SERVICE_ACCOUNT_PREFIX, home, ":", name].concat().into()
         }
-        _ => format_compact!("{scope}/{kind}/{name}"),
+        _ => [scope, kind, name].join("/").into(),
     }
 }

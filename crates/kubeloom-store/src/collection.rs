@@ -1,6 +1,6 @@
 //! The objects of one resource, with their index, their recent history and their watchers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 use std::ops::Bound;
 use std::sync::Arc;
@@ -100,7 +100,8 @@ impl Collection {
 
     /// The objects in `range` that have `term`, which the index covers.
     pub fn find<'a>(&'a self, range: &'a KeyRange, term: Term<'a>) -> impl Iterator<Item = &'a Arc<Object>> {
-        self.filed_under(&[term], range).filter(move |object| object.has(term))
+        let keys = self.index.get(term).into_iter().flat_map(|keys| range.among(keys));
+        keys.filter_map(|key| self.objects.get(key)).filter(move |object| object.has(term))
     }
 
     /// In key order, some of the objects in `range` among which are all that `selector` takes.
@@ -178,8 +179,12 @@ impl Collection {
         range: &'a KeyRange,
     ) -> impl Iterator<Item = &'a Arc<Object>> + use<'a> {
         let sets = terms.iter().filter_map(|term| self.index.get(*term));
-        let keys = sets.map(|keys| keys.range::<str, _>(range.bounds())).collect_vec().into_iter().kmerge().dedup();
-        keys.take_while(|key| key.as_str().starts_with(&range.prefix)).filter_map(|key| self.objects.get(key))
+        sets.map(|keys| range.among(keys))
+            .collect_vec()
+            .into_iter()
+            .kmerge()
+            .dedup()
+            .filter_map(|key| self.objects.get(key))
     }
 }
 
@@ -216,6 +221,10 @@ impl KeyRange {
 
     fn bounds(&self) -> (Bound<&str>, Bound<&str>) {
         (Bound::Excluded(&self.after), Bound::Unbounded)
+    }
+
+    fn among<'a>(&'a self, keys: &'a BTreeSet<Key>) -> impl Iterator<Item = &'a Key> {
+        keys.range::<str, _>(self.bounds()).take_while(|key| key.as_str().starts_with(&self.prefix))
     }
 
     fn contains(&self, key: &Key) -> bool {

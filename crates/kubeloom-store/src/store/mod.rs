@@ -5,6 +5,7 @@ mod watch;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use kubeloom_api::key::Key;
 use parking_lot::{RwLock, RwLockReadGuard};
 
@@ -77,7 +78,8 @@ impl Store {
     /// The objects of any resource that name `uid` as an owner.
     pub fn dependents(&self, uid: &str) -> Vec<Arc<Object>> {
         let (state, range) = (self.0.read(), KeyRange::of(""));
-        state.collections.values().flat_map(|it| it.find(&range, Term::Owner(uid))).cloned().collect()
+        let found = state.collections.values().flat_map(|it| it.find(&range, Term::Owner(uid)));
+        found.sorted_by_key(|object| &object.resource).cloned().collect()
     }
 
     /// The objects of any resource in `namespace`.

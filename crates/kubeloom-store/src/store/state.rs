@@ -1,7 +1,9 @@
 //! What the store's lock guards, and the steps of a commit.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
 
 use crate::change::{Change, Event};
 use crate::collection::{Collection, KeyRange};
@@ -14,7 +16,7 @@ pub struct State {
     pub revision: u64,
     /// Some history up to here has been lost, to a restart or with a resource. A new collection cannot vouch for it.
     pub horizon: u64,
-    pub collections: BTreeMap<Arc<str>, Collection>,
+    pub collections: HashMap<Arc<str>, Collection>,
     pub followers: Followers,
 }
 
@@ -28,8 +30,10 @@ impl State {
         self.collections.entry(Arc::clone(resource)).or_insert_with(|| Collection::beginning_after(horizon))
     }
 
+    /// In the order of their resources' names, so that a run repeats.
     pub fn within<'a>(&'a self, range: &'a KeyRange) -> impl Iterator<Item = &'a Arc<Object>> {
-        self.collections.values().flat_map(|collection| collection.within(range))
+        let in_order = self.collections.iter().sorted_unstable_by_key(|(resource, _)| *resource);
+        in_order.flat_map(|(_, collection)| collection.within(range))
     }
 
     /// What has the key of `record` now.
