@@ -45,6 +45,7 @@ mod views;
 mod workload;
 
 pub use all::{Settings, all};
+pub use job::release_counted_pods;
 pub use kubelet::Host;
 pub use nodes::{Fleet, MAX_NODES, NodeDescription, SimulatedNode, TaintEffect};
 pub use runner::{Handle, Registration, Runner, RunnerBuilder};

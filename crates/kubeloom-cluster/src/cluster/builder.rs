@@ -146,6 +146,9 @@ impl Builder {
             None => bootstrap::populate(&registry, &store, &random, self.nodes).await?,
         };
         let disk = folder.map(|folder| Disk::follow(folder, &store, &clock, &origin)).transpose()?;
+        if let Some(disk) = &disk {
+            disk.migrate(&registry).await?;
+        }
 
         let (keys, runner) = (Arc::new(origin.keys), RunnerBuilder::default());
         let socket = if self.run_commands { Some(Socket::bind(0).await?) } else { None };

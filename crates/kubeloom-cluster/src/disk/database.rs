@@ -38,6 +38,9 @@ pub struct Facts {
     pub revision: u64,
     /// What its clock showed then.
     pub time: Timestamp,
+    /// Whether its Jobs list the pods that they have yet to count.
+    #[serde(default)]
+    pub lists_uncounted_pods: bool,
 }
 
 /// What one transaction writes.

@@ -5,13 +5,17 @@
 
 mod database;
 mod folder;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kubeloom_apiserver::Clock;
+use kubeloom_api::user::User;
+use kubeloom_apiserver::{Client, Clock, Registry};
+use kubeloom_controllers::release_counted_pods;
 use kubeloom_store::{Change, Store};
 use serde_json::json;
 
@@ -31,6 +35,7 @@ pub struct Disk {
     path: PathBuf,
     /// Where the cluster listened before this start.
     port: Option<u16>,
+    lists_uncounted_pods: bool,
     is_listening: AtomicBool,
     writer: Writer,
     /// Last, so that the lock outlasts the database.
@@ -41,6 +46,7 @@ pub struct Disk {
 pub struct Opened {
     path: PathBuf,
     port: Option<u16>,
+    lists_uncounted_pods: bool,
     /// None in a new folder.
     database: Option<Database>,
     folder: Folder,
@@ -52,11 +58,15 @@ impl Opened {
         let failed = |source| Error::Data { path: path.to_owned(), source };
         let folder = Folder::open(path).map_err(failed)?;
         let Some(file) = folder.database().map_err(failed)? else {
-            return Ok((Self { path: path.to_owned(), port: None, database: None, folder }, None));
+            return Ok((
+                Self { path: path.to_owned(), port: None, lists_uncounted_pods: true, database: None, folder },
+                None,
+            ));
         };
         let database = Database::open(&file).map_err(failed)?;
-        let (Facts { keys, nodes, port, revision, time }, records) = database.read().map_err(failed)?;
-        let opened = Self { path: path.to_owned(), port, database: Some(database), folder };
+        let (Facts { keys, nodes, port, revision, time, lists_uncounted_pods }, records) =
+            database.read().map_err(failed)?;
+        let opened = Self { path: path.to_owned(), port, lists_uncounted_pods, database: Some(database), folder };
         Ok((opened, Some(Snapshot { keys, nodes, revision, time, records })))
     }
 }
@@ -64,12 +74,22 @@ impl Opened {
 impl Disk {
     /// Keeps every change to `store` from now on. A new folder first gets all that is there.
     pub fn follow(opened: Opened, store: &Store, clock: &Arc<Clock>, origin: &Origin) -> Result<Self, Error> {
-        let Opened { path, port, database, mut folder } = opened;
+        let Opened { path, port, lists_uncounted_pods, database, mut folder } = opened;
         let failed = |source| Error::Data { path: path.clone(), source };
         let database = database.map_or_else(|| create(&folder, store, clock, origin), Ok).map_err(failed)?;
         folder.mark().map_err(DataError::io).map_err(failed)?;
         let writer = Writer::start(database, store, Arc::clone(clock)).map_err(Error::Thread)?;
-        Ok(Self { path, port, is_listening: false.into(), writer, _folder: folder })
+        Ok(Self { path, port, lists_uncounted_pods, is_listening: false.into(), writer, _folder: folder })
+    }
+
+    /// Brings the objects of an earlier release up to date. The record of that follows its changes to the disk.
+    pub async fn migrate(&self, registry: &Arc<Registry>) -> Result<(), Error> {
+        if self.lists_uncounted_pods {
+            return Ok(());
+        }
+        let client = Client::new(Arc::clone(registry), User::api_server(), "kube-controller-manager");
+        release_counted_pods(&client).await.map_err(|status| self.error(DataError::damaged(status)))?;
+        self.writer.keep("lists_uncounted_pods", json!(true)).await.map_err(|source| self.error(source))
     }
 
     pub fn progress(&self) -> Progress {
@@ -89,7 +109,7 @@ impl Disk {
             None => Socket::bind(port).await?,
         };
         if !self.is_listening.swap(true, Ordering::Relaxed) {
-            self.writer.keep_port(socket.port()).await.map_err(|source| self.error(source))?;
+            self.writer.keep("port", json!(socket.port())).await.map_err(|source| self.error(source))?;
         }
         Ok(socket)
     }
@@ -109,6 +129,7 @@ fn create(folder: &Folder, store: &Store, clock: &Clock, origin: &Origin) -> Res
     let database = Database::create(folder.draft().map_err(DataError::io)?)?;
     let facts = [
         ("keys", json!(origin.keys)),
+        ("lists_uncounted_pods", json!(true)),
         ("nodes", json!(origin.nodes)),
         ("revision", json!(store.revision())),
         ("time", json!(clock.now())),

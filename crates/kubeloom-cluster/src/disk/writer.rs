@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use kubeloom_api::status::Status;
 use kubeloom_apiserver::{Clock, Durability};
 use kubeloom_store::{Change, Store};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::{oneshot, watch};
 
 use super::database::{Batch, Database};
@@ -32,7 +32,7 @@ pub struct Progress(watch::Receiver<Result<u64, DataError>>);
 
 enum Message {
     Changed(Change),
-    Port(u16, oneshot::Sender<()>),
+    Fact(&'static str, Value, oneshot::Sender<()>),
     Stop,
 }
 
@@ -54,10 +54,10 @@ impl Writer {
         Ok(Self { progress, queue, thread: Some(thread) })
     }
 
-    /// Returns once `port` is durable.
-    pub async fn keep_port(&self, port: u16) -> Result<(), DataError> {
+    /// Returns once the fact `name` is durable, and so every change before it.
+    pub async fn keep(&self, name: &'static str, fact: Value) -> Result<(), DataError> {
         let (done, kept) = oneshot::channel();
-        let _ = self.queue.send(Message::Port(port, done));
+        let _ = self.queue.send(Message::Fact(name, fact, done));
         if kept.await.is_ok() { Ok(()) } else { Err(self.progress.failure().await) }
     }
 }
@@ -106,8 +106,8 @@ fn run(
         for message in once(first).chain(messages.try_iter()).take(BACKLOG) {
             match message {
                 Message::Changed(change) => batch.changes.push(change),
-                Message::Port(port, done) => {
-                    batch.facts.insert("port", port.into());
+                Message::Fact(name, fact, done) => {
+                    batch.facts.insert(name, fact);
                     waiting.push(done);
                 }
                 Message::Stop => is_stopping = true,

@@ -2,6 +2,7 @@
 
 mod backoff;
 mod indexes;
+mod migration;
 mod plan;
 mod pods;
 mod policy;
@@ -22,6 +23,7 @@ use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::{JOBS, PODS};
 use kubeloom_store::{Change, Key, Object, Term};
 
+pub use migration::release_counted_pods;
 use plan::{Plan, SUSPENDED, Step, plan};
 use pods::{JobPods, new_pod};
 use streak::Streak;
