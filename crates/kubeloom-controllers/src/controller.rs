@@ -28,7 +28,7 @@ pub trait Controller: Send {
     fn observe_runtime(&mut self, _pod: &Key, _wake: &mut Wake<'_>) {}
 
     /// Looks afresh at an object, which may be gone, and acts. After an error it is called again, with backoff.
-    async fn reconcile(&mut self, reader: &Client, resource: &str, key: &Key, now: Timestamp) -> Result<Next, Status>;
+    async fn reconcile(&mut self, client: &Client, resource: &str, key: &Key, now: Timestamp) -> Result<Next, Status>;
 }
 
 /// When to look at an object again, if no change comes first.

@@ -14,7 +14,7 @@ pub type GroupKind = (CompactString, CompactString);
 pub struct Dependents(HashMap<GroupKind, BTreeSet<(Arc<str>, Key)>>);
 
 /// A CRD's group has a dot, which leaves out the owners of most pods at a glance.
-pub fn owner_kinds(object: &Object) -> impl Iterator<Item = GroupKind> {
+fn owner_kinds(object: &Object) -> impl Iterator<Item = GroupKind> {
     object.owners.iter().filter_map(|Owner { api_version, kind, .. }| {
         let (group, _) = api_version.split_once('/').filter(|(group, _)| group.contains('.'))?;
         Some((group.into(), kind.clone()))

@@ -1,17 +1,17 @@
 //! Reports in each CRD's status which names it has been given, and deletes the objects of one that is deleted.
 //!
-//! The garbage collector can tell that an owner has gone only while its kind is served. So a deleted CRD stays until
-//! the dependents of its objects have been dealt with too, and a restart in between strands none of them.
+//! The garbage collector can tell that an owner has gone only while its kind is served. So the dependents of a deleted
+//! CRD's objects are collected before it goes, and a restart in between strands none of them.
 
 mod dependents;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::status::Status;
+use kubeloom_api::status::{Reason, Status};
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Catalog, Client, DeleteOptions, Reader, naming};
 use kubeloom_kinds::conditions::set_condition;
@@ -20,7 +20,7 @@ use kubeloom_kinds::resources::{CRDS, EVENTS};
 use kubeloom_store::{Change, Key, Object};
 use serde_json::{Value, json};
 
-use dependents::{Dependents, owner_kinds};
+use dependents::Dependents;
 
 use crate::controller::{Controller, Next, Wake, unless_gone};
 use crate::garbage;
@@ -30,45 +30,28 @@ use crate::metadata::{annotations_of, lift_finalizer};
 pub struct CrdController {
     /// The CRDs that wait for a name that another holds.
     contending: BTreeSet<Key>,
-    /// By the name of each deleted CRD, which is that of its resource.
-    terminating: HashMap<Arc<str>, Cleanup>,
+    /// The names of the deleted CRDs whose objects have all been deleted, though some may linger.
+    swept: HashSet<Arc<str>>,
     dependents: Dependents,
-}
-
-#[derive(Default)]
-struct Cleanup {
-    /// Whether each of its objects has been deleted, though some may linger.
-    is_swept: bool,
-    /// The dependents that the garbage collector had yet to reach when they were last gone through.
-    awaited: Vec<(Arc<str>, Key)>,
 }
 
 #[async_trait(?Send)]
 impl Controller for CrdController {
     fn observe(&mut self, _: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let object = change.latest();
-        let is_crd = &*object.resource == CRDS;
-        if is_crd {
+        if &*object.resource == CRDS {
             wake.object(object);
             if change.current().is_none() {
-                self.terminating.remove(object.name());
+                self.swept.remove(object.name());
             }
             let rivals = self.contending.iter().filter(|key| group_of(key.name()) == group_of(object.name()));
             rivals.for_each(|key| wake.key(CRDS, key.clone()));
-        } else if let Some(cleanup) = self.terminating.get_mut(&object.resource) {
-            // One that was admitted before the deletion may land after the sweep.
-            cleanup.is_swept &= change.old().is_some();
+        } else if self.swept.contains(&object.resource) {
             wake.key(CRDS, Key::new("", &object.resource));
         }
-        // The garbage collector does not follow Events, so none is waited for.
+        // The garbage collector does not follow Events, so neither does this.
         if &*object.resource != EVENTS {
             self.dependents.observe(change);
-        }
-        // A wait ends when a dependent changes, or when the kind of another of its owners is no longer served.
-        for (name, _) in self.terminating.iter().filter(|(_, cleanup)| !cleanup.awaited.is_empty()) {
-            if is_crd || change.old().is_some_and(|old| owner_kinds(old).any(|(group, _)| group == group_of(name))) {
-                wake.key(CRDS, Key::new("", name));
-            }
         }
         Ok(())
     }
@@ -82,7 +65,7 @@ impl Controller for CrdController {
                 self.clean_up(client, &crd, now).await?;
             }
             other => {
-                self.terminating.remove(key.name());
+                self.swept.remove(key.name());
                 if let Some(crd) = other.filter(|crd| crd.deleting.is_none()) {
                     self.establish(client, &crd, now).await?;
                 }
@@ -118,39 +101,37 @@ impl CrdController {
         // The objects of a built-in resource with the same name are not this CRD's to delete.
         let resource = Some(crd.name()).filter(|name| Catalog::builtin().stored_as(name).is_none());
         let left = resource.map_or(0, |resource| client.count(resource));
-        let cleanup = self.terminating.entry(crd.name().into()).or_default();
-        if left > 0 && !cleanup.is_swept {
+        if left > 0 && !self.swept.contains(crd.name()) {
             for object in client.list(crd.name(), "").iter().filter(|object| object.deleting.is_none()) {
                 unless_gone(client.delete(object, DeleteOptions::default()).await)?;
             }
-            cleanup.is_swept = true;
+            self.swept.insert(crd.name().into());
         }
         let progress = match left {
             0 => condition("Terminating", false, "InstanceDeletionCompleted", "removed all instances"),
             _ => condition("Terminating", true, "InstanceDeletionInProgress", "CustomResource deletion is in progress"),
         };
         let crd = client.edit_status(crd, |status| set_condition(status, progress.clone(), now)).await?;
-        if left == 0 && !cleanup.awaits_collector(client, crd.name(), &self.dependents) {
+        if left == 0 {
+            self.collect_dependents(client, crd.name()).await?;
             lift_finalizer(client, &crd, CLEANUP_FINALIZER).await?;
         }
         Ok(())
     }
-}
 
-impl Cleanup {
-    /// One dependent is enough to know, so all are gone through again only when those that were found are done with.
-    fn awaits_collector(&mut self, reader: &Reader, resource: &str, dependents: &Dependents) -> bool {
-        let is_due = |(resource, key): &(Arc<str>, Key)| {
-            reader.get(resource, key).is_some_and(|it| garbage::is_due(reader, &it))
-        };
-        while self.awaited.pop_if(|dependent| !is_due(dependent)).is_some() {}
-        if self.awaited.is_empty()
-            && let Some(served) = reader.catalog().stored_as(resource)
-        {
-            let kind = (served.info.group.as_str().into(), served.info.kind.as_str().into());
-            self.awaited.extend(dependents.of(&kind).filter(|dependent| is_due(dependent)).cloned());
+    /// A dependent whose deletion is refused does not keep the CRD, as it would not upstream.
+    async fn collect_dependents(&self, client: &Client, resource: &str) -> Result<(), Status> {
+        let Some(served) = client.catalog().stored_as(resource).cloned() else { return Ok(()) };
+        let kind = (served.info.group.as_str().into(), served.info.kind.as_str().into());
+        let dependents = self.dependents.of(&kind).filter_map(|(resource, key)| client.get(resource, key));
+        for dependent in dependents.filter(|dependent| dependent.deleting.is_none()) {
+            match garbage::collect(client, &dependent).await {
+                Err(status) if status.reason == Reason::Conflict => return Err(status),
+                Err(status) => tracing::debug!(key = %dependent.key, %status, "a dependent outlives its owner's CRD"),
+                Ok(()) => {}
+            }
         }
-        !self.awaited.is_empty()
+        Ok(())
     }
 }
 

@@ -73,11 +73,11 @@ impl Controller for DaemonSetController {
                 }
             }
             PODS => {
+                // One that cannot be read is on no node in the census, which fails the set's next look.
                 for pod in versions.into_iter().flatten() {
                     if let Some(owner) = DAEMON_SET.controller_of(pod)
                         && let Some(fleet) = self.fleets.get_mut(&Key::new(pod.namespace(), &owner.name))
- // One that cannot be read is on no node in the census, which fails the set's next look.
- && let Ok(node) = Pod::of(pod).and_then(|pod| node_of(&pod))
+                        && let Ok(node) = Pod::of(pod).and_then(|pod| node_of(&pod))
                     {
                         fleet.stale.extend(node);
                     }

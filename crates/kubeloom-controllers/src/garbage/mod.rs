@@ -18,7 +18,6 @@ use kubeloom_kinds::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation};
 use kubeloom_store::{Change, Key, Object, Owner, Term, UID};
 use serde_json::Value;
 
-pub use verdict::is_due;
 use verdict::{
     Standing, Verdict, awaits_dependents, judge, owner, pending_propagation, requested_propagation, standings,
 };
@@ -120,28 +119,37 @@ impl GarbageCollector {
                 self.warn_if_elsewhere(client, object, reference).await;
             }
         }
-        let by_default = requested_propagation(object).unwrap_or(Propagation::Background);
-        match judge(&standings) {
-            Verdict::Keep => Ok(()),
-            // Failing brings it back with backoff, by which time the kind may have been defined.
-            Verdict::Defer => Err(Status::new(Reason::NotFound, "the kind of one of its owners is not served")),
-            Verdict::Prune => {
-                let present = object.owners.iter().zip(&standings).filter(|(_, found)| **found == Standing::Present);
-                let uids: Vec<_> = present.map(|(owner, _)| owner.uid.as_str()).collect();
-                let stays = |reference: &Value| uids.contains(&reference["uid"].text());
-                unless_gone(client.edit(object, |it| retain(it.field("metadata"), "ownerReferences", stays)).await)
-            }
-            Verdict::Delete => delete(client, object, by_default).await,
-            Verdict::DeleteAwaited => match client.dependents(&object.uid).as_slice() {
-                [] => delete(client, object, by_default).await,
-                // In a cycle each would wait for the next for ever, so this one stops blocking its owners.
-                dependents if dependents.iter().any(|dependent| awaits_dependents(dependent)) => {
-                    let unblocked = client.edit(object, unblock_owners).await?;
-                    delete(client, &unblocked, Propagation::Foreground).await
-                }
-                _ => delete(client, object, Propagation::Foreground).await,
-            },
+        carry_out(client, object, &standings).await
+    }
+}
+
+/// Deals with `object` now as the collector would in its turn.
+pub async fn collect(client: &Client, object: &Object) -> Result<(), Status> {
+    carry_out(client, object, &standings(client, object)).await
+}
+
+async fn carry_out(client: &Client, object: &Object, standings: &[Standing]) -> Result<(), Status> {
+    let by_default = requested_propagation(object).unwrap_or(Propagation::Background);
+    match judge(standings) {
+        Verdict::Keep => Ok(()),
+        // Failing brings it back with backoff, by which time the kind may have been defined.
+        Verdict::Defer => Err(Status::new(Reason::NotFound, "the kind of one of its owners is not served")),
+        Verdict::Prune => {
+            let present = object.owners.iter().zip(standings).filter(|(_, found)| **found == Standing::Present);
+            let uids: Vec<_> = present.map(|(owner, _)| owner.uid.as_str()).collect();
+            let stays = |reference: &Value| uids.contains(&reference["uid"].text());
+            unless_gone(client.edit(object, |it| retain(it.field("metadata"), "ownerReferences", stays)).await)
         }
+        Verdict::Delete => delete(client, object, by_default).await,
+        Verdict::DeleteAwaited => match client.dependents(&object.uid).as_slice() {
+            [] => delete(client, object, by_default).await,
+            // In a cycle each would wait for the next for ever, so this one stops blocking its owners.
+            dependents if dependents.iter().any(|dependent| awaits_dependents(dependent)) => {
+                let unblocked = client.edit(object, unblock_owners).await?;
+                delete(client, &unblocked, Propagation::Foreground).await
+            }
+            _ => delete(client, object, Propagation::Foreground).await,
+        },
     }
 }
 

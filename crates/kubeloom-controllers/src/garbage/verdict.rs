@@ -85,11 +85,6 @@ pub fn standings(reader: &Reader, dependent: &Object) -> Vec<Standing> {
     dependent.owners.iter().map(standing).collect()
 }
 
-/// Whether the garbage collector has yet to delete `dependent`, or to drop a reference from it.
-pub fn is_due(reader: &Reader, dependent: &Object) -> bool {
-    dependent.deleting.is_none() && !matches!(judge(&standings(reader, dependent)), Verdict::Keep | Verdict::Defer)
-}
-
 #[cfg(test)]
 mod tests {
     use super::Standing::*;

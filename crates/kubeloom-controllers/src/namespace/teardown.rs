@@ -1,6 +1,6 @@
 //! Empties a deleted namespace, reports what is left in its conditions, and lets it go once nothing is.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use compact_str::CompactString;
@@ -10,7 +10,7 @@ use kubeloom_api::status::Status;
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::Propagation;
 use kubeloom_kinds::conditions::set_condition;
-use kubeloom_kinds::resources::NAMESPACES;
+use kubeloom_kinds::resources::{CRDS, NAMESPACES};
 use kubeloom_store::{Change, Key};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -25,7 +25,7 @@ const FINALIZER: &str = "kubernetes";
 #[derive(Default)]
 pub struct NamespaceController {
     /// By the name of each namespace that it is emptying.
-    terminating: HashMap<CompactString, Contents>,
+    terminating: BTreeMap<CompactString, Contents>,
 }
 
 #[derive(Default, Deserialize)]
@@ -44,7 +44,11 @@ struct Spec {
 impl Controller for NamespaceController {
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let object = change.latest();
-        if &*object.resource != NAMESPACES {
+        if &*object.resource == CRDS && change.current().is_none() {
+            let holders =
+                self.terminating.iter().filter(|(_, contents)| contents.resources.contains_key(object.name()));
+            holders.for_each(|(name, _)| wake.key(NAMESPACES, Key::new("", name)));
+        } else if &*object.resource != NAMESPACES {
             if let Some(contents) = self.terminating.get_mut(object.namespace()) {
                 contents.refresh(reader, object);
                 wake.key(NAMESPACES, Key::new("", object.namespace()));
@@ -66,14 +70,11 @@ impl Controller for NamespaceController {
             }
         };
         let contents = self.terminating.entry(key.name().into()).or_insert_with(|| Contents::of(client, key.name()));
+        drop_unserved(client, key.name(), contents);
         let mut failure = delete_due(client, contents).await.err();
         if failure.is_none() {
             // The pods may have gone at once.
             failure = delete_due(client, contents).await.err();
-        }
-        if contents.is_empty() {
-            // A write that was admitted before the deletion may have landed, with its news still to come.
-            *contents = Contents::of(client, key.name());
         }
         let conditions = conditions(contents, failure.as_ref());
         let report = |status: &mut Value| conditions.iter().for_each(|it| set_condition(status, it.clone(), now));
@@ -83,6 +84,16 @@ impl Controller for NamespaceController {
             client.edit_through("finalize", &namespace, &lift).await?;
         }
         failure.map_or(Ok(Next::OnChange), Err)
+    }
+}
+
+/// Objects outlast a CRD whose finalizer was removed by hand. No client can reach them, and upstream does not see them.
+fn drop_unserved(client: &Client, namespace: &str, contents: &mut Contents) {
+    let catalog = client.catalog();
+    let unserved = contents.resources.keys().filter(|resource| catalog.stored_as(resource).is_none());
+    for object in unserved.flat_map(|resource| client.list(resource, namespace)).collect::<Vec<_>>() {
+        client.expire(&object);
+        contents.refresh(client, &object);
     }
 }
 

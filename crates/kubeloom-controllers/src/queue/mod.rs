@@ -14,7 +14,7 @@ use batches::Batches;
 const FIRST_BACKOFF: Duration = Duration::from_millis(5);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
 /// A conflict means that there is something new to look at. This many in a row mean that admission answers with one.
-const PROMPT_RETRIES: u32 = 20;
+pub const PROMPT_RETRIES: u32 = 20;
 /// Ample for a client on a busy machine to get from a write to its watch.
 const PAUSE: Duration = Duration::from_secs(3);
 

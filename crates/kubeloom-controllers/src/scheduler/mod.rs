@@ -47,6 +47,7 @@ use crate::blocked::Blocked;
 use crate::brake::Brake;
 use crate::controller::{Controller, Next, Wake};
 use crate::events::Recorder;
+use crate::queue::PROMPT_RETRIES;
 use crate::views::PodView;
 
 const NAME: &str = "default-scheduler";
@@ -62,7 +63,9 @@ pub struct Scheduler {
     blocked: Blocked,
     /// The pods that have a seat while their claims are being bound, and when their patience ends.
     assumed: HashMap<Key, Timestamp>,
-    /// The pods that are set aside, and until when.
+    /// How many of the queue's turns in a row have met a conflict.
+    conflicts: u32,
+    /// The pods that are set aside until `backoff_ends`.
     failed: BTreeSet<Key>,
     backoff_ends: Timestamp,
     /// For the nominees whose room is taken again and again.
@@ -83,6 +86,7 @@ impl Default for Scheduler {
             blocked: Blocked::default(),
             assumed: HashMap::new(),
             failed: BTreeSet::new(),
+            conflicts: 0,
             backoff_ends: Timestamp::MIN,
             brake: Brake::default(),
             latest_failure: None,
@@ -137,8 +141,11 @@ impl Controller for Scheduler {
             },
         };
         match self.attempt(client, &pod, Turn::Queue, now).await {
-            Ok(_) => {}
-            Err(status) if status.reason == Reason::Conflict => self.queue.retry(pod),
+            Ok(_) => self.conflicts = 0,
+            Err(status) if status.reason == Reason::Conflict && self.conflicts < PROMPT_RETRIES => {
+                self.conflicts += 1;
+                self.queue.retry(pod);
+            }
             Err(status) => {
                 tracing::debug!(%pod, %status, "scheduling failed");
                 self.set_aside(pod, now);

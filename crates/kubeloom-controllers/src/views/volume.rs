@@ -114,7 +114,10 @@ impl StorageClassView {
     /// Its `allowedTopologies` as a selector of nodes; null if it allows all.
     pub fn allowed_nodes(&self) -> Value {
         let requirement = |label: &TopologyLabel| json!({"key": label.key, "operator": "In", "values": label.values});
-        let term = |topology: &Topology| json!({"matchExpressions": Value::from_iter(topology.match_label_expressions.iter().map(requirement))});
+        let term = |topology: &Topology| {
+            let requirements = Value::from_iter(topology.match_label_expressions.iter().map(requirement));
+            json!({"matchExpressions": requirements})
+        };
         match self.allowed_topologies.as_slice() {
             [] => Value::Null,
             topologies => json!({"nodeSelectorTerms": Value::from_iter(topologies.iter().map(term))}),

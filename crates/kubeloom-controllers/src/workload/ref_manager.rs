@@ -84,8 +84,10 @@ impl ControllerRefManager {
                     Claim::Adopt => kind.mark(dependent.field("metadata"), &owner),
                     Claim::Release => disown(dependent.field("metadata"), &owner),
                 };
-                unless_gone(client.edit(&dependent, change).await)?;
-                written += 1;
+                let edited = client.edit(&dependent, change).await;
+                // Only a write brings the owner another turn.
+                written += usize::from(edited.as_ref().is_ok_and(|new| new.revision != dependent.revision));
+                unless_gone(edited)?;
             }
             claimant.in_doubt.pop_first();
         }

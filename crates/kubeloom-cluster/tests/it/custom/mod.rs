@@ -116,6 +116,36 @@ async fn deleting_a_definition_deletes_its_objects_and_their_dependents_and_ends
 }
 
 #[tokio::test]
+async fn a_dependent_that_cannot_be_deleted_does_not_keep_its_owners_crd() {
+    let (api, mut crd) = (Harness::start().await, definition("a.test", sized()));
+    crd["spec"]["scope"] = "Cluster".into();
+    api.post(DEFINITIONS, crd).await.ok();
+    let uid = api.post("/apis/a.test/v1/probes", probe(json!({}))).await.ok()["metadata"]["uid"].clone();
+    let owner = json!({"apiVersion": "a.test/v1", "kind": "Probe", "name": "a", "uid": uid});
+    api.patch("/api/v1/namespaces/default", json!({"metadata": {"ownerReferences": [owner]}})).await.ok();
+    api.delete(OWN).await.ok();
+    api.settle().await;
+    api.get(OWN).await.refused(404);
+}
+
+#[tokio::test]
+async fn objects_that_outlast_their_crd_do_not_keep_their_namespace() {
+    const SHOP: &str = "/api/v1/namespaces/shop";
+    let (api, mut held) = (cluster_with(sized()).await, probe(json!({})));
+    held["metadata"]["finalizers"] = json!(["a.test/hold"]);
+    api.post("/api/v1/namespaces", json!({"metadata": {"name": "shop"}})).await.ok();
+    api.post("/apis/a.test/v1/namespaces/shop/probes", held).await.ok();
+    for path in [SHOP, OWN] {
+        api.delete(path).await.ok();
+        api.settle().await;
+        api.get(path).await.ok();
+    }
+    api.patch(OWN, json!({"metadata": {"finalizers": null}})).await.ok();
+    api.settle().await;
+    api.get(SHOP).await.refused(404);
+}
+
+#[tokio::test]
 async fn a_subresource_that_is_not_defined_is_reported_as_a_missing_object() {
     let mut own = sized();
     own.unset("subresources");
