@@ -29,8 +29,8 @@ impl Market {
     /// Hears how a PV is now, and gives a PVC that may want it.
     pub fn observe_pv(&mut self, reader: &Reader, key: &Key, pv: Option<&Pv>) -> Result<Option<Key>, Unfit> {
         self.free.remove(key);
-        let Some(pv) = pv.filter(|pv| pv.claim.is_none() && pv.stored.deleting.is_none()) else { return Ok(None) };
-        self.free.insert(key, &pv.terms);
+        let Some(pv) = pv.filter(|pv| pv.view.claim.is_none() && pv.deleting.is_none()) else { return Ok(None) };
+        self.free.insert(key, &pv.view.terms);
         self.offer(reader, pv)
     }
 
@@ -43,16 +43,16 @@ impl Market {
 
     /// The free PV that `pvc` should have. If there is none, it is offered the next that suits it.
     pub fn best_for(&mut self, reader: &Reader, pvc: &Pvc) -> Result<Option<Pv>, Unfit> {
-        let key = &pvc.stored.key;
-        let found = match &pvc.selector {
+        let key = &pvc.key;
+        let found = match &pvc.view.selector {
             Some(_) => fit::free_pvs(reader, pvc)?,
             None => self.smallest_for(reader, pvc)?,
         };
         let best = found.into_iter().min_by_key(fit::waste);
-        match (&best, &pvc.selector) {
+        match (&best, &pvc.view.selector) {
             (Some(_), _) => self.withdraw(key),
             (None, Some(selector)) => self.selecting.insert(key, "", vec![selector.clone()]),
-            (None, None) => self.wanting.insert(key, &pvc.terms),
+            (None, None) => self.wanting.insert(key, &pvc.view.terms),
         }
         Ok(best)
     }
@@ -66,8 +66,9 @@ impl Market {
     /// For each set of access modes, the smallest PV that suits `pvc`.
     fn smallest_for(&self, reader: &Reader, pvc: &Pvc) -> Result<Vec<Pv>, Unfit> {
         let mut found = Vec::new();
-        for (_, row) in self.free.rows(&pvc.terms).filter(|(modes, _)| covers(modes, &pvc.terms.access_modes)) {
-            for (_, key) in row.range((pvc.terms.size, Key::new("", ""))..) {
+        for (_, row) in self.free.rows(&pvc.view.terms).filter(|(modes, _)| covers(modes, &pvc.view.terms.access_modes))
+        {
+            for (_, key) in row.range((pvc.view.terms.size, Key::new("", ""))..) {
                 if let Some(pv) = Pv::get(reader, PVS, key)?.filter(|pv| fit::suits(pv, pvc)) {
                     found.push(pv);
                     break;
@@ -81,19 +82,19 @@ impl Market {
         let taker = self.taker_of(reader, pv)?;
         if let Some(pvc) = &taker {
             self.withdraw(pvc);
-            self.offers.insert(pvc.clone(), pv.stored.key.clone());
+            self.offers.insert(pvc.clone(), pv.key.clone());
         }
         Ok(taker)
     }
 
     /// A PVC with a selector comes first, since fewer PVs will do for it.
     fn taker_of(&self, reader: &Reader, pv: &Pv) -> Result<Option<Key>, Unfit> {
-        if pv.claim.is_some() || pv.stored.deleting.is_some() {
+        if pv.view.claim.is_some() || pv.deleting.is_some() {
             return Ok(None);
         }
-        let rows = self.wanting.rows(&pv.terms).filter(|(modes, _)| covers(&pv.terms.access_modes, modes));
-        let small_enough = rows.flat_map(|(_, row)| row.iter().take_while(|(size, _)| *size <= pv.terms.size));
-        for key in self.selecting.selecting(&pv.stored).iter().chain(small_enough.map(|(_, key)| key)) {
+        let rows = self.wanting.rows(&pv.view.terms).filter(|(modes, _)| covers(&pv.view.terms.access_modes, modes));
+        let small_enough = rows.flat_map(|(_, row)| row.iter().take_while(|(size, _)| *size <= pv.view.terms.size));
+        for key in self.selecting.selecting(pv).iter().chain(small_enough.map(|(_, key)| key)) {
             if Pvc::get(reader, PVCS, key)?.is_some_and(|pvc| fit::suits(pv, &pvc)) {
                 return Ok(Some(key.clone()));
             }

@@ -59,7 +59,7 @@ impl Controller for Binder {
                     version.view::<PvView>()?.claim.iter().for_each(|pvc| wake.key(PVCS, pvc.clone()));
                 }
                 self.unblock(PVS, &object.key, wake);
-                let pv = change.current().cloned().map(Pv::of).transpose()?;
+                let pv = change.current().map(Pv::of).transpose()?;
                 let taker = self.market.observe_pv(reader, &object.key, pv.as_ref())?;
                 taker.into_iter().for_each(|pvc| wake.key(PVCS, pvc));
             }
@@ -82,7 +82,7 @@ impl Controller for Binder {
     async fn reconcile(&mut self, client: &Client, resource: &str, key: &Key, _: Timestamp) -> Result<Next, Status> {
         match (resource, client.get(resource, key)) {
             (PVCS, Some(stored)) => {
-                let pvc = Pvc::of(stored)?;
+                let pvc = Pvc::of(&stored)?;
                 let situation = pvc::Situation { reader: client, simulates: self.simulates, pvc: &pvc };
                 self.blocked.set(key, situation.awaited());
                 self.market.withdraw(key);
@@ -91,8 +91,8 @@ impl Controller for Binder {
             }
             (PVCS, None) => self.blocked.clear(key),
             (_, Some(stored)) => {
-                let pv = Pv::of(stored)?;
-                let pvc = pv.claim.as_ref().map_or(Ok(None), |pvc| Pvc::get(client, PVCS, pvc))?;
+                let pv = Pv::of(&stored)?;
+                let pvc = pv.view.claim.as_ref().map_or(Ok(None), |pvc| Pvc::get(client, PVCS, pvc))?;
                 writes::serve_pv(client, &mut self.events, &pv, pv::plan(&pv, pvc, self.simulates)).await?;
             }
             (_, None) => {}

@@ -36,12 +36,12 @@ pub struct Situation<'a> {
 impl Situation<'_> {
     pub fn plan(&self, market: &mut Market) -> Result<Step, Unfit> {
         let pvc = self.pvc;
-        Ok(match Pv::get(self.reader, PVS, &Key::new("", &pvc.volume_name))? {
+        Ok(match Pv::get(self.reader, PVS, &Key::new("", &pvc.view.volume_name))? {
             Some(pv) => self.with_named_pv(pv),
-            None if pvc.was_bound => {
+            None if pvc.view.was_bound => {
                 Step::Lose("ClaimLost", "Bound claim has lost its PersistentVolume. Data on the volume is lost!")
             }
-            None if pvc.volume_name.is_empty() && pvc.stored.deleting.is_none() => self.with_any_pv(market)?,
+            None if pvc.view.volume_name.is_empty() && pvc.deleting.is_none() => self.with_any_pv(market)?,
             None => Step::Wait,
         })
     }
@@ -50,23 +50,23 @@ impl Situation<'_> {
     /// stands for the default.
     pub fn awaited(&self) -> Vec<Awaited> {
         let pvc = self.pvc;
-        if !pvc.volume_name.is_empty() {
-            return vec![(PVS, Key::new("", &pvc.volume_name))];
+        if !pvc.view.volume_name.is_empty() {
+            return vec![(PVS, Key::new("", &pvc.view.volume_name))];
         }
-        let class = (pvc.terms.class.as_deref() != Some("")).then(|| Key::new("", pvc.terms.class_name()));
+        let class = (pvc.view.terms.class.as_deref() != Some("")).then(|| Key::new("", pvc.view.terms.class_name()));
         class.map(|class| (STORAGE_CLASSES, class)).into_iter().chain(self.source()).collect()
     }
 
     fn with_named_pv(&self, pv: Pv) -> Step {
-        let (pvc, name) = (self.pvc, pv.stored.name());
-        if pv.claim.is_some() && !pv.is_reserved_for(&pvc.stored) {
-            return if pvc.was_bound {
+        let (pvc, name) = (self.pvc, pv.name());
+        if pv.view.claim.is_some() && !pv.view.is_reserved_for(pvc) {
+            return if pvc.view.was_bound {
                 Step::Lose("ClaimMisbound", "Two claims are bound to the same volume, this one is bound incorrectly")
             } else {
                 warn("FailedBinding", format!("volume {name:?} already bound to a different claim."))
             };
         }
-        match fit::mismatch(&pv, pvc).filter(|_| !pvc.was_bound && pv.claim.is_none()) {
+        match fit::mismatch(&pv, pvc).filter(|_| !pvc.view.was_bound && pv.view.claim.is_none()) {
             Some(why) => warn("VolumeMismatch", format!("Cannot bind to requested volume {name:?}: {why}")),
             None => Step::Bind(pv),
         }
@@ -79,8 +79,8 @@ impl Situation<'_> {
         }
         let class = fit::class_of(reader, pvc)?;
         // The scheduler reserves a PV for a delayed PVC, or else selects the node to provision one for.
-        if class.as_ref().is_some_and(|class| class.is_delayed()) {
-            if pvc.selected_node.as_ref().is_none_or(|node| node.is_empty()) {
+        if class.as_ref().is_some_and(|class| class.view.is_delayed()) {
+            if pvc.view.selected_node.as_ref().is_none_or(|node| node.is_empty()) {
                 let why = "waiting for first consumer to be created before binding";
                 return Ok(Step::Explain("Normal", "WaitForFirstConsumer", why.into()));
             }
@@ -91,14 +91,14 @@ impl Situation<'_> {
     }
 
     fn with_no_pv(&self, class: Option<StorageClass>) -> Step {
-        let name = self.pvc.terms.class.as_deref();
+        let name = self.pvc.view.terms.class.as_deref();
         if name.is_none()
             && let Some(default) = default_storage_class(&self.reader.list(STORAGE_CLASSES, ""))
         {
             return Step::Classify(default.name().into());
         }
         // No provisioner takes a PVC with a selector.
-        let simulates = self.simulates && self.pvc.selector.is_none();
+        let simulates = self.simulates && self.pvc.view.selector.is_none();
         let failure = |why| warn("ProvisioningFailed", why);
         match (name, class) {
             (None, _) if simulates => self.provision(None),
@@ -107,17 +107,17 @@ impl Situation<'_> {
                 Step::Explain("Normal", "FailedBinding", why.into())
             }
             (Some(name), None) => failure(format!("storageclass.storage.k8s.io {name:?} not found")),
-            (_, Some(class)) if class.provisioner == NO_PROVISIONER => {
+            (_, Some(class)) if class.view.provisioner == NO_PROVISIONER => {
                 failure(format!("no volume plugin matched name: {NO_PROVISIONER}"))
             }
             (_, Some(class)) if simulates => self.provision(Some(class)),
-            (_, Some(class)) => Step::Delegate(class.provisioner.to_string()),
+            (_, Some(class)) => Step::Delegate(class.view.provisioner.to_string()),
         }
     }
 
     fn provision(&self, class: Option<StorageClass>) -> Step {
         let missing = self.source().filter(|(resource, key)| self.reader.get(resource, key).is_none());
-        let Some(((resource, _), source)) = missing.zip(self.pvc.data_source.as_ref()) else {
+        let Some(((resource, _), source)) = missing.zip(self.pvc.view.data_source.as_ref()) else {
             return Step::Provision(class);
         };
         let (kind, name) = (&source.kind, source.name.as_str());
@@ -128,13 +128,13 @@ impl Situation<'_> {
 
     /// The PVC or the snapshot that a new PV is to be a copy of.
     fn source(&self) -> Option<Awaited> {
-        let source = self.pvc.data_source.as_ref()?;
+        let source = self.pvc.view.data_source.as_ref()?;
         let resource = match (source.api_group.as_deref().unwrap_or_default(), source.kind.as_str()) {
             ("", "PersistentVolumeClaim") => PVCS,
             ("snapshot.storage.k8s.io", "VolumeSnapshot") => SNAPSHOTS,
             _ => return None,
         };
-        Some((resource, Key::new(self.pvc.stored.namespace(), &source.name)))
+        Some((resource, Key::new(self.pvc.namespace(), &source.name)))
     }
 }
 

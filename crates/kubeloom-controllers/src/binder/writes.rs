@@ -26,13 +26,13 @@ const RESIZER: &str = "expand-controller";
 
 pub async fn serve_pvc(client: &Client, events: &mut Recorder, pvc: &Pvc, step: pvc::Step) -> Result<(), Status> {
     use pvc::Step;
-    let stored = &pvc.stored;
+    let stored = &pvc.object;
     match step {
         Step::Wait => {}
         Step::Explain(r#type, reason, why) => {
             events.record(client, stored, Origin::default(), r#type, reason, &why).await
         }
-        Step::Bind(pv) => bind(client, pvc, &pv.stored).await?,
+        Step::Bind(pv) => bind(client, pvc, &pv.object).await?,
         Step::Classify(class) => {
             client.edit(stored, |pvc| pvc.field("spec").set("storageClassName", class.as_str())).await?;
         }
@@ -71,7 +71,7 @@ pub async fn serve_pvc(client: &Client, events: &mut Recorder, pvc: &Pvc, step: 
 
 pub async fn serve_pv(client: &Client, events: &mut Recorder, pv: &Pv, step: pv::Step) -> Result<(), Status> {
     use pv::Step;
-    let stored = &pv.stored;
+    let stored = &pv.object;
     match step {
         Step::Wait => Ok(()),
         Step::Enter(phase) => enter(client, stored, phase, "").await.map(drop),
@@ -92,7 +92,7 @@ pub async fn serve_pv(client: &Client, events: &mut Recorder, pv: &Pv, step: pv:
             Ok(())
         }
         Step::Grow(pvc) => {
-            let size = pvc.stored.at("spec.resources.requests.storage");
+            let size = pvc.at("spec.resources.requests.storage");
             let grow = |pv: &mut Value| pv.field("spec").field("capacity").set("storage", size.clone());
             client.acting_as(account(RESIZER)).edit(stored, grow).await.map(drop)
         }
@@ -101,7 +101,7 @@ pub async fn serve_pv(client: &Client, events: &mut Recorder, pv: &Pv, step: pv:
 
 /// The PV's side comes first: once that is written, no other PVC can take it.
 async fn bind(client: &Client, pvc: &Pvc, pv: &Arc<Object>) -> Result<(), Status> {
-    let pv = reserve(client, pv, &pvc.stored).await?;
+    let pv = reserve(client, pv, pvc).await?;
     let pv = enter(client, &pv, VolumePhase::Bound, "").await?;
     let complete = |pvc: &mut Value| {
         if pvc["spec"]["volumeName"].is_blank() {
@@ -110,11 +110,11 @@ async fn bind(client: &Client, pvc: &Pvc, pv: &Arc<Object>) -> Result<(), Status
         }
         annotate(pvc, BIND_COMPLETED, "yes");
     };
-    let is_complete = pvc.was_bound && !pvc.volume_name.is_empty();
-    let stored = if is_complete { Arc::clone(&pvc.stored) } else { client.edit(&pvc.stored, complete).await? };
+    let is_complete = pvc.view.was_bound && !pvc.view.volume_name.is_empty();
+    let stored = if is_complete { Arc::clone(&pvc.object) } else { client.edit(pvc, complete).await? };
 
     // Later sizes are the resizer's to report, which for a simulated PV is this controller too.
-    let is_bound = pvc.phase == VolumePhase::Bound;
+    let is_bound = pvc.view.phase == VolumePhase::Bound;
     let is_resizer = is_bound && pv.view::<PvView>()?.driver == DRIVER;
     let (spec, old) = (pv.at("spec"), stored.at("status"));
     let mut status = old.clone();
@@ -188,6 +188,7 @@ fn reference_to(pvc: &Object) -> Value {
 
 fn simulated_pv(pvc: &Object, class: Option<&StorageClass>) -> Value {
     let (name, wanted) = (format!("pvc-{}", pvc.uid), pvc.at("spec"));
+    let (class_name, class) = (class.map(|class| class.name()), class.map(|class| &class.view));
     let nodes = class.map(|class| class.allowed_nodes()).filter(|nodes| !nodes.is_null());
     json!({
         "metadata": {"name": name, "annotations": {PROVISIONED_BY: class.map_or(DRIVER, |class| &class.provisioner)}},
@@ -197,7 +198,7 @@ fn simulated_pv(pvc: &Object, class: Option<&StorageClass>) -> Value {
             "accessModes": wanted["accessModes"],
             "volumeMode": wanted["volumeMode"],
             "volumeAttributesClassName": wanted["volumeAttributesClassName"].as_str().filter(|name| !name.is_empty()),
-            "storageClassName": class.map(|class| class.stored.name()),
+            "storageClassName": class_name,
             "mountOptions": class.map(|class| &class.mount_options).filter(|options| !options.is_empty()),
             "persistentVolumeReclaimPolicy": class.and_then(|class| class.reclaim_policy.as_deref()).unwrap_or("Delete"),
             "nodeAffinity": nodes.map(|nodes| json!({"required": nodes})),

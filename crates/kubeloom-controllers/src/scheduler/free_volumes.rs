@@ -30,7 +30,7 @@ impl FreeVolumes {
 
     /// Has the `queue` retry the next pods, unless no volume is left to offer.
     pub fn offer(&mut self, reader: &Reader, queue: &mut SchedulingQueue) -> Result<(), Status> {
-        let free = |key: &Key| Pv::get(reader, PVS, key).map(|volume| volume.filter(|it| it.claim.is_none()));
+        let free = |key: &Key| Pv::get(reader, PVS, key).map(|volume| volume.filter(|it| it.view.claim.is_none()));
         loop {
             if let Some((key, revision, mut suitors)) = self.current.take()
                 && free(&key)?.is_some()
@@ -40,7 +40,7 @@ impl FreeVolumes {
                 return Ok(());
             }
             let Some(key) = self.changed.pop_first() else { return Ok(()) };
-            self.current = free(&key)?.map(|it| (key, it.stored.revision, queue.suitors(&Event::of_volume(&it))));
+            self.current = free(&key)?.map(|it| (key, it.revision, queue.suitors(&Event::of_volume(&it))));
         }
     }
 }

@@ -184,10 +184,10 @@ impl Event {
 
     /// `volume` is free.
     pub fn of_volume(volume: &Pv) -> Self {
-        let (mut event, size) = (Self::default(), volume.terms.size.units());
-        for access_mode in &volume.terms.access_modes {
-            for label in volume.stored.labels.iter().cloned().map(Some).chain([None]) {
-                let kind = VolumeKind::of(&volume.terms, access_mode, label);
+        let (mut event, size) = (Self::default(), volume.view.terms.size.units());
+        for access_mode in &volume.view.terms.access_modes {
+            for label in volume.labels.iter().cloned().map(Some).chain([None]) {
+                let kind = VolumeKind::of(&volume.view.terms, access_mode, label);
                 event.add_above(i64::MIN, size, |size| Hint::Volume(Arc::clone(&kind), size));
             }
         }

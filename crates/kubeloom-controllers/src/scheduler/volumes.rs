@@ -80,14 +80,14 @@ impl Volumes {
             Ok(claims) => claims,
             Err(why) => return Ok(Err(why)),
         };
-        claims.sort_by_cached_key(|claim| (claim.terms.size, claim.stored.key.clone()));
+        claims.sort_by_cached_key(|claim| (claim.view.terms.size, claim.key.clone()));
         for claim in &claims {
-            if claim.terms.access_modes.iter().any(|mode| mode == "ReadWriteOncePod") {
-                let users = reader.find(PODS, "", Term::Indexed(MOUNTS, claim.stored.key.as_str()));
+            if claim.view.terms.access_modes.iter().any(|mode| mode == "ReadWriteOncePod") {
+                let users = reader.find(PODS, "", Term::Indexed(MOUNTS, claim.key.as_str()));
                 volumes.rivals.extend(users.iter().map(|user| user.key.clone()));
             }
-            let name = claim.volume_name.as_str();
-            if claim.phase == VolumePhase::Bound {
+            let name = claim.view.volume_name.as_str();
+            if claim.view.phase == VolumePhase::Bound {
                 awaited.push((PVS, Key::new("", name)));
                 match Pv::get(reader, PVS, &Key::new("", name))? {
                     Some(volume) => volumes.add_bound(&volume),
@@ -95,8 +95,8 @@ impl Volumes {
                 }
                 continue;
             }
-            awaited.push((STORAGE_CLASSES, Key::new("", claim.terms.class_name())));
-            let Some(class) = fit::class_of(reader, claim)?.filter(|class| name.is_empty() && class.is_delayed())
+            awaited.push((STORAGE_CLASSES, Key::new("", claim.view.terms.class_name())));
+            let Some(class) = fit::class_of(reader, claim)?.filter(|class| name.is_empty() && class.view.is_delayed())
             else {
                 return Ok(Err("pod has unbound immediate PersistentVolumeClaims".into()));
             };
@@ -108,8 +108,8 @@ impl Volumes {
     }
 
     fn add_bound(&mut self, volume: &Pv) {
-        self.affinities.extend(Some(&*volume.node_affinity).filter(|it| **it != NodeSelector::default()).cloned());
-        self.zones.extend(ZONE_LABELS.into_iter().filter_map(|it| Some((it, volume.stored.label(it.0)?.into()))));
+        self.affinities.extend(Some(&*volume.view.node_affinity).filter(|it| **it != NodeSelector::default()).cloned());
+        self.zones.extend(ZONE_LABELS.into_iter().filter_map(|it| Some((it, volume.label(it.0)?.into()))));
     }
 
     /// The node labels that it reads, some of them many times.
@@ -172,18 +172,18 @@ impl DelayedClaim {
         let is_reserved = reserved.is_some();
         let mut volumes = match reserved {
             Some(volume) => vec![volume],
-            None if claim.selected_node.is_some() => Vec::new(),
+            None if claim.view.selected_node.is_some() => Vec::new(),
             None => fit::free_pvs(reader, claim)?,
         };
-        volumes.sort_by_key(|volume| volume.terms.size);
+        volumes.sort_by_key(|volume| volume.view.terms.size);
         Ok(Self {
-            key: claim.stored.key.clone(),
-            selected_node: claim.selected_node.clone(),
-            volumes: volumes.iter().map(|it| (it.stored.key.clone(), Arc::clone(&it.node_affinity))).collect(),
+            key: claim.key.clone(),
+            selected_node: claim.view.selected_node.clone(),
+            volumes: volumes.iter().map(|it| (it.key.clone(), Arc::clone(&it.view.node_affinity))).collect(),
             is_reserved,
-            hint: Hint::of_claim(claim),
-            provisions_on: (class.provisioner != NO_PROVISIONER)
-                .then(|| NodeSelector::of(&class.allowed_nodes()))
+            hint: Hint::of_claim(&claim.view),
+            provisions_on: (class.view.provisioner != NO_PROVISIONER)
+                .then(|| NodeSelector::of(&class.view.allowed_nodes()))
                 .transpose()?,
         })
     }
@@ -209,14 +209,14 @@ fn usable_claims(
     let mut claims = Vec::new();
     for (stored, key, is_own) in named {
         let subject = subject(&key);
-        let Some(claim) = stored.map(Pvc::of).transpose()? else {
+        let Some(claim) = stored.as_ref().map(Pvc::of).transpose()? else {
             return Ok(Err(format!("waiting for ephemeral volume controller to create the {subject}")));
         };
-        if claim.phase == VolumePhase::Lost {
-            return Ok(Err(format!("{subject} bound to non-existent persistentvolume {:?}", claim.volume_name)));
-        } else if claim.stored.deleting.is_some() {
+        if claim.view.phase == VolumePhase::Lost {
+            return Ok(Err(format!("{subject} bound to non-existent persistentvolume {:?}", claim.view.volume_name)));
+        } else if claim.deleting.is_some() {
             return Ok(Err(format!("{subject} is being deleted")));
-        } else if is_own && let Err(why) = check_owner(&claim.stored, pod) {
+        } else if is_own && let Err(why) = check_owner(&claim, pod) {
             return Ok(Err(why));
         }
         claims.push(claim);

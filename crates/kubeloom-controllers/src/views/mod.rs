@@ -8,6 +8,7 @@ mod pod_spec;
 mod resources;
 mod service;
 mod taint;
+mod viewed;
 mod volume;
 
 pub use int_or_string::IntOrString;
@@ -18,4 +19,5 @@ pub use pod_spec::{LabelSelector, PodAffinityTerm, PodSpec, TopologySpreadConstr
 pub use resources::Resources;
 pub use service::{ServicePort, ServiceSpec, ServiceView};
 pub use taint::{NO_EXECUTE, NO_SCHEDULE, Taint, Toleration, UNSCHEDULABLE_TAINT};
+pub use viewed::Viewed;
 pub use volume::{PvView, PvcView, StorageClassView, Terms, VolumePhase};

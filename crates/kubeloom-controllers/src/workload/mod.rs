@@ -24,9 +24,10 @@ pub use pods::{Age, PodWriter, Standing, ends_with_namespace, pod_from};
 pub use ref_manager::ControllerRefManager;
 pub use roster::{Census, Rosters};
 pub use strategy::Strategy;
-pub use view::{Pod, Template, Viewed};
+pub use view::{Pod, Template};
 
 use crate::metadata::{controller_reference, disown};
+pub use crate::views::Viewed;
 
 /// The most dependents that one look writes, so that a huge workload takes turns with the others.
 pub const BATCH: usize = 128;
