@@ -112,13 +112,16 @@ impl Scheduler {
                     self.queue.retry_group_of(&pod.key);
                     return Ok(Next::OnChange);
                 }
-                self.preempt(client, pod, request, preemption, now).await?;
                 (why, Some(preemption.node.as_str()))
             }
             Verdict::Wait(why) => (why, request.nominated_node()),
             Verdict::Reject(why) => (why, None),
         };
         self.report(client, pod, UNSCHEDULABLE, why, nominated, now).await?;
+        // The nomination is stored first: once the victims have gone, nothing else tells whom their room is for.
+        if let (Verdict::Preempt(preemption, _), None) = (verdict, held) {
+            self.preempt(client, pod, request, preemption, now).await?;
+        }
         let nomination = nominated.map(|node| Nomination { pod: pod.key.clone(), node: node.into() });
         let request = Arc::new(Request { nomination, ..Request::clone(request) });
         self.queue.insert(pod, request, diagnosis, &self.cache.nodes, read_at);
