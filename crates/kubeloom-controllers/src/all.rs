@@ -55,7 +55,7 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
         register(endpoints::EndpointsController::new(reader), account("endpoint-controller")),
         register(endpoints::MirroringController, account("endpointslicemirroring-controller")),
         register(disruption::DisruptionController::default(), account("disruption-controller")),
-        register(nodes::TaintEvictionController::default(), account("node-controller")),
+        register(nodes::TaintEvictionController::new(reader), account("node-controller")),
         register(quota::ResourceQuotaController::new(settings.ledger), account("resourcequota-controller")),
         register(retention::EventExpiry::new(reader), api_server()),
         register(retention::EventLimit::default(), api_server()),

@@ -6,20 +6,24 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use compact_str::CompactString;
 use jiff::Timestamp;
+use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
-use kubeloom_api::time::after;
+use kubeloom_api::time::{after, time_in};
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::resources::{NODES, PODS};
 use kubeloom_store::{Change, Key, Object};
+use serde_json::json;
 
 use crate::brake::Brake;
 use crate::condition::mark_disrupted;
 use crate::controller::{Controller, Next, Wake, unless_gone};
 use crate::events::Recorder;
-use crate::views::{NodeView, PodSpec, PodView, on_node};
+use crate::views::{NO_EXECUTE, NodeView, PodSpec, PodView, on_node};
 
 pub struct TaintEvictionController {
     events: Recorder,
+    /// The objects up to this revision were there before it started.
+    begun: u64,
     /// The nodes with such a taint. While there are none, a change to a pod is not even read.
     tainted: HashSet<CompactString>,
     /// Since when each pod has been on borrowed time.
@@ -37,7 +41,8 @@ impl Controller for TaintEvictionController {
         match &*object.resource {
             PODS if change.current().is_none() => self.forget(&object.key),
             PODS if !self.tainted.is_empty() && self.tainted.contains(&object.view::<PodView>()?.node) => {
-                if change.old().map(|old| old.view::<PodView>()).transpose()?.is_none_or(|old| old.node.is_empty()) {
+                let old = change.old().map(|old| old.view::<PodView>()).transpose()?;
+                if object.revision > self.begun && old.is_none_or(|old| old.node.is_empty()) {
                     self.latecomers.insert(object.key.clone());
                 }
                 wake.object(object);
@@ -55,6 +60,12 @@ impl Controller for TaintEvictionController {
                 };
                 let pods = reader.find(PODS, "", on_node(object.name()));
                 pods.iter().for_each(|pod| wake.object(pod));
+                // A restart must not give the pods their time anew.
+                if object.revision <= self.begun
+                    && let Some(tainted) = tainted_at(object)
+                {
+                    self.since.extend(pods.iter().map(|pod| (pod.key.clone(), bound_at(pod).max(tainted))));
+                }
             }
             _ => {}
         }
@@ -66,7 +77,9 @@ impl Controller for TaintEvictionController {
             self.forget(key);
             return Ok(Next::OnChange);
         };
-        let deadline = after(*self.since.entry(key.clone()).or_insert(now), seconds);
+        // A `timeAdded` may lie in the future.
+        let since = self.since.entry(key.clone()).and_modify(|since| *since = now.min(*since)).or_insert(now);
+        let deadline = after(*since, seconds);
         if now < deadline {
             self.latecomers.remove(key);
             return Ok(Next::At(deadline));
@@ -78,11 +91,22 @@ impl Controller for TaintEvictionController {
     }
 }
 
-impl Default for TaintEvictionController {
-    fn default() -> Self {
-        let (tainted, since, latecomers, brake) = Default::default();
-        Self { events: Recorder::new("taint-eviction-controller"), tainted, since, latecomers, brake }
-    }
+/// When `node` got the latest of its `NoExecute` taints. One that does not say is dated by the last write of the
+/// taints' manager, which can only err in the pods' favour.
+fn tainted_at(node: &Object) -> Option<Timestamp> {
+    let mut shown = json!({});
+    node.managers.show_in(&mut shown);
+    let managers = shown["metadata"]["managedFields"].items().iter();
+    let owners = managers.filter(|manager| !manager["fieldsV1"]["f:spec"]["f:taints"].is_null());
+    let (written, taints) = (owners.filter_map(|owner| time_in(&owner["time"])).min(), node.at("spec.taints"));
+    let evicting = taints.items().iter().filter(|taint| taint["effect"] == NO_EXECUTE);
+    evicting.map(|taint| time_in(&taint["timeAdded"]).or(written)).collect::<Option<Vec<_>>>()?.into_iter().max()
+}
+
+fn bound_at(pod: &Object) -> Timestamp {
+    let conditions = pod.at("status.conditions");
+    let scheduled = conditions.items().iter().find(|condition| condition["type"] == "PodScheduled");
+    scheduled.and_then(|condition| time_in(&condition["lastTransitionTime"])).unwrap_or(pod.created)
 }
 
 /// The pod at `key` and how many seconds it may stay on its node, unless that is for ever.
@@ -94,6 +118,12 @@ fn limited_stay(reader: &Reader, key: &Key) -> Result<Option<(Arc<Object>, i64)>
 }
 
 impl TaintEvictionController {
+    pub fn new(reader: &Reader) -> Self {
+        let (events, begun) = (Recorder::new("taint-eviction-controller"), reader.revision());
+        let (tainted, since, latecomers, brake) = Default::default();
+        Self { events, begun, tainted, since, latecomers, brake }
+    }
+
     fn forget(&mut self, pod: &Key) {
         self.since.remove(pod);
         self.latecomers.remove(pod);
