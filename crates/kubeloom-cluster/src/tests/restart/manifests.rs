@@ -10,6 +10,7 @@ pub const DEPLOYMENTS: &str = "/apis/apps/v1/namespaces/default/deployments";
 pub const JOBS: &str = "/apis/batch/v1/namespaces/default/jobs";
 pub const PODS: &str = "/api/v1/namespaces/default/pods";
 pub const PVCS: &str = "/api/v1/namespaces/default/persistentvolumeclaims";
+pub const SERVICES: &str = "/api/v1/namespaces/default/services";
 pub const STATEFUL_SETS: &str = "/apis/apps/v1/namespaces/default/statefulsets";
 
 /// The path of a pod's image, for [`State::each`](super::State::each).

@@ -1,6 +1,7 @@
 //! A kill at any moment: each test plays a piece of work, then restarts a cluster from the state after every commit
 //! on the way, lets it finish the work, and requires the same outcome. `--nocapture` counts the restarts.
 
+mod damage;
 mod deletion;
 mod jobs;
 mod manifests;
@@ -11,7 +12,7 @@ mod step;
 mod storage;
 mod workloads;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
@@ -38,6 +39,8 @@ struct Folder {
     revision: u64,
     time: Timestamp,
     rows: BTreeMap<String, Vec<u8>>,
+    /// Of all the objects that it holds or has held.
+    uids: HashSet<String>,
 }
 
 impl Folder {
@@ -48,13 +51,15 @@ impl Folder {
 
     fn of(cluster: &Cluster, nodes: usize) -> Self {
         let plane = &cluster.plane;
-        let rows = plane.store.contents("").iter().map(|object| (row_key(object), encode(object))).collect();
+        let objects = plane.store.contents("");
+        let rows = objects.iter().map(|object| (row_key(object), encode(object))).collect();
         Self {
             keys: Keys::clone(&plane.api.keys),
             nodes,
             revision: plane.store.revision(),
             time: plane.clock.now(),
             rows,
+            uids: objects.iter().map(|object| object.uid.to_string()).collect(),
         }
     }
 
@@ -67,6 +72,7 @@ impl Folder {
 
     fn commit(&mut self, change: &Change, time: Timestamp) {
         (self.revision, self.time) = (change.revision, time);
+        self.uids.insert(change.latest().uid.to_string());
         match change.current() {
             Some(object) => self.rows.insert(row_key(object), encode(object)),
             None => self.rows.remove(&row_key(change.latest())),
@@ -122,16 +128,20 @@ async fn play_on<const N: usize>(origin: Folder, set_up: &[Step], steps: [Step; 
                     step.take(&cluster).await;
                 }
                 let [found, expected] = [&State::of(&cluster), &states[N - 1]].map(State::without_times);
-                found.assert_same(&expected, &format!("after a restart at {moment} and a second try"));
+                found.assert_same(&expected, &folder.uids, &format!("after a restart at {moment} and a second try"));
                 continue;
             }
             cluster.advance(end.duration_since(*time).unsigned_abs()).await;
-            State::of(&cluster).assert_same(&states[index], &format!("after a restart at {moment}"));
+            State::of(&cluster).assert_same(&states[index], &folder.uids, &format!("after a restart at {moment}"));
             for step in remaining {
                 step.take(&cluster).await;
             }
             if !remaining.is_empty() {
-                State::of(&cluster).assert_same(&states[N - 1], &format!("at the end, after a restart at {moment}"));
+                State::of(&cluster).assert_same(
+                    &states[N - 1],
+                    &folder.uids,
+                    &format!("at the end, after a restart at {moment}"),
+                );
             }
         }
     }

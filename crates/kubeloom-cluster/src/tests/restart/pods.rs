@@ -8,7 +8,6 @@ use super::step::{Step, advance, create, delete, eviction, patch, rule};
 use super::{Folder, State, play, play_on};
 
 const PDBS: &str = "/apis/policy/v1/namespaces/default/poddisruptionbudgets";
-const SERVICES: &str = "/api/v1/namespaces/default/services";
 
 #[tokio::test]
 async fn a_services_endpoints_follow_its_pods() {
@@ -57,6 +56,8 @@ async fn a_pod_that_is_marked_and_held_by_nothing_is_removed() {
             pod["status"].set("phase", "Succeeded");
         }
         *row = pod.to_string().into();
-        State::of(&folder.start([]).await).assert_same(&expected, &format!("with {nodes} nodes"));
+        // This pod alone has to be replaced.
+        folder.uids.remove(pod["metadata"]["uid"].text());
+        State::of(&folder.start([]).await).assert_same(&expected, &folder.uids, &format!("with {nodes} nodes"));
     }
 }
