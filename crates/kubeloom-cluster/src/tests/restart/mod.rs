@@ -3,10 +3,13 @@
 
 mod damage;
 mod deletion;
+mod displacement;
 mod jobs;
 mod manifests;
 mod misfits;
 mod pods;
+mod quota;
+mod services;
 mod state;
 mod step;
 mod storage;

@@ -33,6 +33,11 @@ pub fn create(collection: &str, object: Value) -> Step {
     Step::Request { method: Method::POST, path: collection.into(), body: object, codes: 200..300 }
 }
 
+/// A create that has to be forbidden.
+pub fn refused(collection: &str, object: Value) -> Step {
+    Step::Request { method: Method::POST, path: collection.into(), body: object, codes: 403..404 }
+}
+
 /// A request to evict `pod`, which has to get this answer.
 pub fn eviction(pod: &str, code: u16) -> Step {
     let body = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}});

@@ -70,3 +70,13 @@ async fn a_stateful_set_gets_its_pvcs_and_takes_them_along() {
     assert_eq!(running.each("pods/", "status.phase"), json!(["Running"]));
     assert_eq!((phases(&running), phases(&end)), (json!([["Bound"], ["Bound"]]), json!([[], []])));
 }
+
+#[tokio::test]
+async fn an_ephemeral_volume_comes_and_goes_with_its_pod() {
+    let mut spec = pod_spec("db");
+    spec["volumes"] = json!([{"name": "data", "ephemeral": {"volumeClaimTemplate": {"spec": pvc(None)["spec"]}}}]);
+    let [running, end] = play(&[], [create(PODS, named("db", spec)), delete(PODS, "db")]).await;
+    assert_eq!(running.each("pods/", "status.phase"), json!(["Running"]));
+    assert_eq!(running.each("persistentvolumeclaims/", "metadata.ownerReferences.0.uid"), json!(["<pods db>"]));
+    assert_eq!((phases(&running), phases(&end)), (json!([["Bound"], ["Bound"]]), json!([[], []])));
+}
