@@ -170,7 +170,7 @@ impl Collection {
 
     pub fn within<'a>(&'a self, range: &'a KeyRange) -> impl Iterator<Item = &'a Arc<Object>> {
         let objects = self.objects.range::<str, _>(range.bounds());
-        objects.take_while(|(key, _)| key.as_str().starts_with(&range.prefix)).map(|(_, object)| object)
+        objects.take_while(|(key, _)| key.as_str().starts_with(&*range.prefix)).map(|(_, object)| object)
     }
 
     fn filed_under<'a>(
@@ -202,21 +202,23 @@ fn recount<K: Eq + Hash>(counts: &mut HashMap<K, usize>, [from, to]: [Option<K>;
 }
 
 /// The keys of one namespace, or of all, from some point on.
+///
+/// Its texts are inline. An empty `String` points at no memory, which makes glibc's `memcmp` many times slower.
 pub(crate) struct KeyRange {
-    prefix: String,
-    after: String,
+    prefix: CompactString,
+    after: CompactString,
 }
 
 impl KeyRange {
     /// The keys in `namespace`; every key if that is empty.
     pub fn of(namespace: &str) -> Self {
-        let prefix = if namespace.is_empty() { String::new() } else { [namespace, "/"].concat() };
+        let prefix = [namespace, "/"].into_iter().filter(|_| !namespace.is_empty()).collect::<CompactString>();
         Self { after: prefix.clone(), prefix }
     }
 
     /// Only those after `key`.
     fn after(&self, key: &str) -> Self {
-        Self { prefix: self.prefix.clone(), after: key.max(&self.after).to_owned() }
+        Self { prefix: self.prefix.clone(), after: key.max(&self.after).into() }
     }
 
     fn bounds(&self) -> (Bound<&str>, Bound<&str>) {
@@ -224,10 +226,10 @@ impl KeyRange {
     }
 
     fn among<'a>(&'a self, keys: &'a BTreeSet<Key>) -> impl Iterator<Item = &'a Key> {
-        keys.range::<str, _>(self.bounds()).take_while(|key| key.as_str().starts_with(&self.prefix))
+        keys.range::<str, _>(self.bounds()).take_while(|key| key.as_str().starts_with(&*self.prefix))
     }
 
     fn contains(&self, key: &Key) -> bool {
-        key.as_str().starts_with(&self.prefix) && *key.as_str() > *self.after
+        key.as_str().starts_with(&*self.prefix) && *key.as_str() > *self.after
     }
 }

@@ -34,10 +34,10 @@ pub fn authenticate(
     headers: &HeaderMap,
 ) -> Result<Arc<User>, Status> {
     let holder = |token: &[u8]| token::verify(store, clock, keys, token, &[]).ok().map(|verified| verified.user);
-    let user = match peer {
-        Peer::Known(user) => Arc::clone(user),
-        Peer::Unknown if !has_token(headers) => Arc::new(User::anonymous()),
-        Peer::Unknown | Peer::Untrusted => bearer_token(headers)
+    let user = match (peer, bearer_token(headers)) {
+        (Peer::Known(user), _) => Arc::clone(user),
+        (Peer::Unknown, None) if !has_token(headers) => Arc::new(User::anonymous()),
+        (Peer::Unknown | Peer::Untrusted, bearer) => bearer
             .and_then(holder)
             .or_else(|| holder(&WebSocketOffer::read(headers)?.token()?))
             .ok_or_else(|| Status::new(Reason::Unauthorized, "Unauthorized"))?,
