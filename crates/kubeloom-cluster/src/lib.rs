@@ -20,7 +20,8 @@
 //!
 //! Its nodes and pods are simulated, unless it is asked to [run commands](Builder::run_commands). A test can
 //! [move its clock](Cluster::advance), [decide what containers do](PodRule), [take a node away](Cluster::remove_node),
-//! [inject faults](Fault) and [read the requests](Cluster::requests) that it was sent.//!
+//! [inject faults](Fault) and [read the requests](Cluster::requests) that it was sent.
+//!
 //! This crate is the handle that wires the layers up. It holds what none of them may know: the listener, the data
 //! folder, real processes, and the ways in which a test steers a cluster.
 
