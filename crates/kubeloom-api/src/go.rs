@@ -51,3 +51,9 @@ pub fn escaped(json: &str) -> String {
         text
     })
 }
+
+/// The type of `object` as upstream's errors write it: `apps/v1, Kind=Deployment`. The core group keeps its slash.
+pub fn spell_kind(object: &Value) -> String {
+    let [api_version, kind] = ["apiVersion", "kind"].map(|field| object[field].as_str().unwrap_or_default());
+    format!("{}{api_version}, Kind={kind}", if api_version.contains('/') { "" } else { "/" })
+}

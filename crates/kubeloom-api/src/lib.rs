@@ -23,6 +23,8 @@ pub mod schema;
 pub mod selector;
 pub mod status;
 pub mod time;
+#[cfg(feature = "tls")]
+pub mod tls;
 pub mod user;
 pub mod view;
 pub mod yaml;

@@ -8,7 +8,8 @@
 //! ```
 //!
 //! It must not know the controllers, or how a test steers a cluster. What it needs from above comes in through small
-//! traits: [`admission::Plugin`], [`auth::RightsRecorder`], [`exec::Executor`] and [`Durability`].
+//! traits: [`admission::Plugin`], [`auth::RightsRecorder`], [`exec::Executor`], [`webhook::Outbound`],
+//! [`webhook::ServiceResolver`] and [`Durability`].
 
 pub mod admission;
 pub mod auth;
@@ -20,6 +21,7 @@ pub mod quota;
 mod random;
 mod registry;
 pub mod server;
+pub mod webhook;
 
 pub use catalog::{Catalog, Group, Resource, naming};
 pub use clock::Clock;

@@ -3,6 +3,8 @@
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
+use kubeloom_api::status::Status;
+
 use crate::error::Error;
 use crate::print;
 
@@ -30,9 +32,16 @@ pub fn report(error: Error) -> ExitCode {
 }
 
 /// The server's answer keeps kubectl's opening, which scripts search for.
+pub fn from_server(status: &Status) -> String {
+    match status.reason_text() {
+        reason if reason.is_empty() => "Error from server".into(),
+        reason => format!("Error from server ({})", reason.escape_debug()),
+    }
+}
+
 fn report_refusal(error: &kubeloom::Error) {
     match error.status() {
-        Some(status) => print::failure(format_args!("Error from server ({:?})", status.reason), error.message()),
+        Some(status) => print::failure(from_server(status), error.message()),
         None if error.url().is_some() => return print::error(error),
         None => print::error(error.message()),
     }

@@ -15,7 +15,7 @@ use tokio::sync::OnceCell;
 use crate::error::{Error, Result};
 use crate::globals::Globals;
 use crate::print;
-use crate::report::report;
+use crate::report::{from_server, report};
 
 pub struct Session {
     pub globals: Globals,
@@ -116,7 +116,7 @@ impl Session {
     /// Like [`fail`](Self::fail), with the file and line of what the server refused.
     pub fn refuse(&self, refusal: &Refusal) {
         match refusal.error.status() {
-            Some(status) => print::failure(format_args!("Error from server ({:?})", status.reason), refusal),
+            Some(status) => print::failure(from_server(status), refusal),
             None => print::error(refusal),
         }
         self.exit_with(1);

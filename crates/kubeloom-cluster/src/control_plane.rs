@@ -9,6 +9,7 @@ use kubeloom_controllers::{Fleet, Handle};
 use kubeloom_store::Store;
 
 use crate::traffic::Traffic;
+use crate::webhooks::Routes;
 
 pub struct ControlPlane {
     pub store: Store,
@@ -17,6 +18,7 @@ pub struct ControlPlane {
     pub controllers: Handle,
     pub fleet: Fleet,
     pub pod_rules: Arc<PodRules>,
+    pub routes: Arc<Routes>,
     pub traffic: Traffic,
 }
 

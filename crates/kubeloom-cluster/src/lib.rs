@@ -20,10 +20,10 @@
 //!
 //! Its nodes and pods are simulated, unless it is asked to [run commands](Builder::run_commands). A test can
 //! [move its clock](Cluster::advance), [decide what containers do](PodRule), [take a node away](Cluster::remove_node),
-//! [inject faults](Fault) and [read the requests](Cluster::requests) that it was sent.
+//! [route a webhook](Route), [inject faults](Fault) and [read the requests](Cluster::requests) that it was sent.
 //!
 //! This crate is the handle that wires the layers up. It holds what none of them may know: the listener, the data
-//! folder, real processes, and the ways in which a test steers a cluster.
+//! folder, real processes, the way out to webhooks, and the ways in which a test steers a cluster.
 
 mod body;
 mod bootstrap;
@@ -39,6 +39,7 @@ mod steering;
 #[cfg(test)]
 mod tests;
 mod traffic;
+mod webhooks;
 
 pub use body::Body;
 pub use cluster::{Builder, Cluster};
@@ -52,6 +53,9 @@ pub use kubeloom_controllers::{SimulatedNode, TaintEffect};
 pub use listener::Endpoint;
 pub use service::Service;
 pub use traffic::{Fault, InjectedFault, LoggedRequest, RbacReport, RequestLog};
+#[cfg(feature = "kube")]
+pub use webhooks::Review;
+pub use webhooks::{Route, RouteError, SimulatedWebhook};
 
 /// The format of the data folders that this release writes, and the latest that it reads.
 const DATA_FORMAT: u64 = 1;

@@ -9,6 +9,7 @@
 mod aggregation;
 mod all;
 mod api_service;
+mod backend;
 mod binder;
 mod blocked;
 mod brake;
@@ -45,6 +46,7 @@ mod views;
 mod workload;
 
 pub use all::{Settings, all};
+pub use backend::EndpointResolver;
 pub use job::release_counted_pods;
 pub use kubelet::Host;
 pub use nodes::{Fleet, MAX_NODES, NodeDescription, SimulatedNode, TaintEffect};

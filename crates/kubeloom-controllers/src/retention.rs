@@ -142,7 +142,8 @@ mod tests {
     #[tokio::test]
     async fn only_the_oldest_of_the_clusters_own_events_go() {
         let (store, builder) = (Store::default(), RunnerBuilder::default());
-        let registry = Arc::new(Registry::new(store.clone(), Arc::default(), Arc::default(), Chain::default()));
+        let registry =
+            Arc::new(Registry::new(store.clone(), Arc::default(), Arc::default(), Chain::default(), Arc::default()));
         let client = |manager| Client::new(Arc::clone(&registry), User::admin(), manager);
         let controller = Box::new(EventLimit { limit: 2, ..EventLimit::default() });
         let (handle, limit) = (builder.handle(), Registration { controller, client: client("test") });

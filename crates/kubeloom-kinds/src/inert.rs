@@ -28,11 +28,6 @@ impl Inert {
 const INERT: &[Inert] = &[
     Inert::all(
         "admissionregistration.k8s.io",
-        &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"],
-        "does not call admission webhooks",
-    ),
-    Inert::all(
-        "admissionregistration.k8s.io",
         &["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"],
         "does not enforce admission policies",
     ),

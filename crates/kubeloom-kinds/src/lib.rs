@@ -13,6 +13,7 @@ mod autoscaling;
 mod batch;
 mod builtin;
 mod check;
+mod client_config;
 pub mod conditions;
 mod core;
 pub mod crd;

@@ -53,6 +53,8 @@ pub struct Record {
     pub managers: Managers,
     /// The `apiVersion` that a custom object was stored in. A data folder may hold some that do not say.
     pub stored_version: Option<Arc<str>>,
+    /// It is not what is stored, but a copy that has been converted for a reader.
+    pub is_converted: bool,
     indexed: Box<[(&'static str, CompactString)]>,
     /// The paths of the fields that it knows without parsing, and their texts with [`SEPARATOR`] between them.
     selectable: Option<(Arc<[CompactString]>, Box<str>)>,
@@ -91,6 +93,7 @@ impl Record {
             finalizers: metadata["finalizers"].items().iter().map(|name| name.text().into()).collect(),
             managers: Managers::default(),
             stored_version: None,
+            is_converted: false,
             indexed: Box::default(),
             selectable: None,
             json,
@@ -106,6 +109,12 @@ impl Record {
     /// With this [`Self::stored_version`].
     pub fn stored_in(self, stored_version: Option<Arc<str>>) -> Self {
         Self { stored_version, ..self }
+    }
+
+    /// As the converted copy of `stored`.
+    pub fn standing_for(self, stored: &Self) -> Self {
+        let (managers, stored_version) = (stored.managers.clone(), stored.stored_version.clone());
+        Self { revision: stored.revision, managers, stored_version, is_converted: true, ..self }
     }
 
     /// To be found by [`Term::Indexed`] under each of `entries`.

@@ -4,15 +4,19 @@ use std::fmt::{self, Display};
 
 use super::managers::{Manager, Managers, Operation};
 use super::set::FieldSet;
+use super::writer::VersionedChanges;
 use crate::status::{Reason, Status};
 
 /// The contested fields of each manager who has any.
 pub struct Conflicts<'a>(Vec<(&'a Manager, FieldSet)>);
 
 impl<'a> Conflicts<'a> {
-    pub fn over(written: &FieldSet, others: &'a Managers) -> Self {
-        let contested = others.entries.iter().filter(|entry| entry.fields.overlaps(written));
-        Self(contested.map(|entry| (&entry.manager, entry.fields.unpack().intersection(written))).collect())
+    pub fn over(changes: &VersionedChanges<'_>, others: &'a Managers) -> Self {
+        let contested = others.entries.iter().filter_map(|entry| {
+            let written = &changes.seen_in(&entry.manager.api_version).written;
+            entry.fields.overlaps(written).then(|| (&entry.manager, entry.fields.unpack().intersection(written)))
+        });
+        Self(contested.collect())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -5,10 +5,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::compare::Changes;
 use super::packed::Packed;
 use super::set::FieldSet;
-use super::writer::Writer;
+use super::writer::{VersionedChanges, Writer};
 use crate::json::ValueExt;
 
 /// Who owns which fields of an object. It serialises as `metadata.managedFields`, and is cheap to clone.
@@ -166,8 +165,9 @@ impl Managers {
     }
 
     /// Takes what has changed away from those who owned it.
-    pub(super) fn release(&mut self, changes: &Changes) {
+    pub(super) fn release(&mut self, changes: &VersionedChanges<'_>) {
         self.entries.retain_mut(|entry| {
+            let changes = changes.seen_in(&entry.manager.api_version);
             if !entry.fields.overlaps(&changes.written) && !entry.fields.overlaps(&changes.removed) {
                 return true;
             }

@@ -67,15 +67,34 @@ fn merge_items(live: Vec<Value>, intent: &[Value], list: &List) -> Vec<Value> {
 /// Removes from `value` what was `applied` before and is no longer `owned` by anyone. A struct's field counts as
 /// owned by whoever owns something in it; a list's item or a map's key does not.
 pub fn prune(value: &mut Value, applied: &FieldSet, owned: &FieldSet, shape: Shape<'_>) {
+    let is_abandoned = |applied: &FieldSet, owned: &FieldSet, is_declared| {
+        let holds = |set: &FieldSet| set.member || (is_declared && !set.is_empty());
+        holds(applied) && !holds(owned)
+    };
+    sweep(value, applied, owned, shape, is_abandoned);
+}
+
+/// Removes from `value` exactly the members of `unwanted` in which nothing is `owned`.
+pub fn remove(value: &mut Value, unwanted: &FieldSet, owned: &FieldSet, shape: Shape<'_>) {
+    sweep(value, unwanted, owned, shape, |unwanted, owned, _| unwanted.member && owned.is_empty());
+}
+
+/// `goes` is asked with each part of `suspect`, the same part of `owned`, and whether that is a struct's field.
+fn sweep(
+    value: &mut Value,
+    suspect: &FieldSet,
+    owned: &FieldSet,
+    shape: Shape<'_>,
+    goes: fn(&FieldSet, &FieldSet, bool) -> bool,
+) {
     let keep = |step: Step, is_declared: bool, value: &mut Value, shape: Shape<'_>| {
-        let Some(applied) = applied.children.get(&step) else { return true };
+        let Some(suspect) = suspect.children.get(&step) else { return true };
         let nothing = FieldSet::EMPTY;
         let owned = owned.children.get(&step).unwrap_or(&nothing);
-        let holds = |set: &FieldSet| set.member || (is_declared && !set.is_empty());
-        if holds(applied) && !holds(owned) {
+        if goes(suspect, owned, is_declared) {
             return false;
         }
-        prune(value, applied, owned, shape);
+        sweep(value, suspect, owned, shape, goes);
         true
     };
     match (shape, &mut *value) {

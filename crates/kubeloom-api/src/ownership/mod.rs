@@ -34,6 +34,7 @@ mod update;
 mod versions;
 mod writer;
 
+pub use apply::Apply;
 pub use intent::{IntentError, check_intent, check_live};
 pub use managers::Managers;
-pub use writer::Writer;
+pub use writer::{Rendition, Writer};

@@ -32,7 +32,7 @@ impl Managers {
         let owners = scale.entries.iter().filter(|entry| entry.fields.overlaps(&in_scale));
         let owners: Vec<_> =
             owners.map(|entry| entry.manager.in_version(api_version)).map(|owner| (self.take(&owner), owner)).collect();
-        self.release(&Changes { written: count.clone(), removed: FieldSet::EMPTY });
+        self.release(&Changes { written: count.clone(), removed: FieldSet::EMPTY }.into());
         for ((time, mut fields), manager) in owners {
             fields.add(count.clone());
             self.push(manager, time, &fields);

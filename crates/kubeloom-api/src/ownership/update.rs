@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::compare::Changes;
 use super::managers::{Manager, Managers, Operation};
 use super::shape::Shape;
-use super::writer::Writer;
+use super::writer::{Rendition, Writer};
 use crate::json::ValueExt;
 
 /// Past this many Update entries, the oldest are folded into one.
@@ -19,7 +19,7 @@ impl Managers {
     /// `sent` give them besides.
     pub fn of_new(writer: &Writer<'_>, object: &Value, sent: &Value) -> Self {
         let mut managers = Self::parse(sent).unwrap_or_default();
-        managers.record(writer, &writer.blank(), object);
+        managers.record(writer, &writer.blank(), object, &[]);
         managers
     }
 
@@ -28,31 +28,44 @@ impl Managers {
     /// it.
     #[must_use]
     pub fn updated(&self, writer: &Writer<'_>, old: &Value, new: &Value, sent: &Value) -> Self {
+        self.updated_across(writer, old, new, sent, &[])
+    }
+
+    /// As [`Self::updated`], for a kind whose versions differ: there is a rendition for each other one that has managers.
+    #[must_use]
+    pub fn updated_across(
+        &self,
+        writer: &Writer<'_>,
+        old: &Value,
+        new: &Value,
+        sent: &Value,
+        renditions: &[Rendition<'_>],
+    ) -> Self {
         let (mut managers, is_tracked) = match Self::parse(sent) {
             Some(requested) => (requested, !sent[0].is_blank()),
             None => (self.clone(), !self.is_empty()),
         };
         if is_tracked {
-            managers.record(writer, old, new);
+            managers.record(writer, old, new, renditions);
         }
         managers
     }
 
-    pub(super) fn record(&mut self, writer: &Writer<'_>, old: &Value, new: &Value) {
+    pub(super) fn record(&mut self, writer: &Writer<'_>, old: &Value, new: &Value, renditions: &[Rendition<'_>]) {
         let changes = Changes::between(Some(old), Some(new), Shape::of(writer.ty));
         if changes.written.has_keyless_item() {
             // Upstream cannot name such an item, and lets the write through untracked.
             return;
         }
-        let changes = writer.ownable(changes);
-        if changes.written.is_empty() {
+        let changes = writer.across(writer.ownable(changes), renditions);
+        if changes.own.written.is_empty() {
             self.release(&changes);
         } else {
             let manager = Manager::of(writer, Operation::Update);
             let (_, mut fields) = self.take(&manager);
             self.release(&changes);
-            fields.subtract(&changes.removed);
-            fields.add(changes.written);
+            fields.subtract(&changes.own.removed);
+            fields.add(changes.own.written);
             self.push(manager, Some(writer.now), &fields);
             self.sort();
         }

@@ -26,6 +26,38 @@ pub struct Writer<'a> {
     pub now: Timestamp,
 }
 
+/// A write as it looks in another version, where the fields of that version's managers may have other paths.
+#[derive(Clone, Debug)]
+pub struct Rendition<'a> {
+    /// The version.
+    pub api_version: &'a str,
+    /// The object's type in it.
+    pub ty: &'a Type,
+    /// The object before the write, converted.
+    pub old: Value,
+    /// The object after it.
+    pub new: Value,
+}
+
+/// What a write changed, for the managers of each version.
+pub(super) struct VersionedChanges<'a> {
+    pub own: Changes,
+    others: Vec<(&'a str, Changes)>,
+}
+
+impl From<Changes> for VersionedChanges<'_> {
+    fn from(own: Changes) -> Self {
+        Self { own, others: Vec::new() }
+    }
+}
+
+impl VersionedChanges<'_> {
+    /// A version with no rendition has the writer's paths.
+    pub fn seen_in(&self, api_version: &str) -> &Changes {
+        self.others.iter().find(|(version, _)| *version == api_version).map_or(&self.own, |(_, changes)| changes)
+    }
+}
+
 impl Writer<'_> {
     /// The object with nothing set, which a create is a change to.
     pub fn blank(&self) -> Value {
@@ -39,6 +71,11 @@ impl Writer<'_> {
 
     pub(super) fn changes(&self, old: &Value, new: &Value) -> Changes {
         self.ownable(Changes::between(Some(old), Some(new), Shape::of(self.ty)))
+    }
+
+    pub(super) fn across<'a>(&self, own: Changes, renditions: &[Rendition<'a>]) -> VersionedChanges<'a> {
+        let changes = |it: &Rendition<'a>| (it.api_version, Writer { ty: it.ty, ..*self }.changes(&it.old, &it.new));
+        VersionedChanges { own, others: renditions.iter().map(changes).collect() }
     }
 
     pub(super) fn ownable(&self, mut changes: Changes) -> Changes {

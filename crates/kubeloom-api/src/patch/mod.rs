@@ -1,5 +1,6 @@
 //! The three patches: strategic merge, JSON Merge Patch (RFC 7386) and JSON Patch (RFC 6902).
 
+mod carry_over;
 mod error;
 mod list;
 mod operations;
@@ -9,6 +10,7 @@ mod three_way;
 
 use serde_json::Value;
 
+pub use carry_over::carry_over;
 pub use error::PatchError;
 pub use operations::json;
 pub use strategic::strategic;

@@ -1,29 +1,31 @@
 //! `Status`, the API's one error format, and the messages that upstream puts in it.
 
 mod field;
+mod wire;
 
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
 pub use field::{FieldError, Problem};
+use wire::Wire;
 
 /// Why a request failed, in the form that is sent to clients.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
-#[serde(default)]
+#[serde(from = "Wire", into = "Wire")]
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Status {
     /// The text for people.
     pub message: String,
     /// The cause for programs.
-    #[serde(skip_serializing_if = "Reason::is_unknown")]
     pub reason: Reason,
     /// The object and fields concerned.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub details: Option<Box<Details>>,
     /// The HTTP status code.
     pub code: u16,
+    /// The word behind [`Reason::Unknown`], since a webhook may give any.
+    pub(crate) other_reason: Box<str>,
 }
 
 /// The machine-readable cause of a [`Status`].
@@ -147,10 +149,6 @@ impl Reason {
             Self::Timeout => 504,
         }
     }
-
-    fn is_unknown(&self) -> bool {
-        *self == Self::Unknown
-    }
 }
 
 impl Default for Status {
@@ -162,7 +160,15 @@ impl Default for Status {
 impl Status {
     /// A failure with no details.
     pub fn new(reason: Reason, message: impl Display) -> Self {
-        Self { message: message.to_string(), reason, details: None, code: reason.code() }
+        Self { message: message.to_string(), reason, details: None, code: reason.code(), other_reason: "".into() }
+    }
+
+    /// The reason as it is sent, also one that [`Reason`] does not know. Empty if there is none.
+    pub fn reason_text(&self) -> String {
+        match self.reason {
+            Reason::Unknown => self.other_reason.to_string(),
+            known => format!("{known:?}"),
+        }
     }
 
     /// The request makes no sense.

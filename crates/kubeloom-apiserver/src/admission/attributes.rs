@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
+use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
@@ -13,6 +14,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::Ticket;
+use super::webhooks::Reinvocation;
 use crate::auth::{Access, RightsRecorder};
 use crate::catalog::{Catalog, Resource};
 use crate::random::Random;
@@ -30,6 +32,18 @@ pub enum Operation {
     Connect,
 }
 
+impl Operation {
+    /// As rules and reviews spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Create => "CREATE",
+            Self::Update => "UPDATE",
+            Self::Delete => "DELETE",
+            Self::Connect => "CONNECT",
+        }
+    }
+}
+
 /// A call that awaits admission.
 pub struct Attributes<'a> {
     /// What it does.
@@ -40,7 +54,7 @@ pub struct Attributes<'a> {
     pub subresource: &'a str,
     /// Empty for a cluster-scoped resource.
     pub namespace: &'a str,
-    /// Empty for a create, whose object has its name, or has none yet.
+    /// The name in its URL. So it is empty for most creates, and for a delete of many.
     pub name: &'a str,
     /// Who calls.
     pub user: &'a User,
@@ -59,12 +73,28 @@ pub struct Attributes<'a> {
     pub(crate) rights: Option<&'a dyn RightsRecorder>,
     pub(crate) effects: &'a Effects,
     pub(crate) ticket: &'a OnceLock<Ticket>,
+    pub(crate) pipeline: &'a dyn Pipeline,
+}
+
+/// What only webhooks and policies ask of the write that they are part of, and so no other write pays for.
+#[async_trait]
+pub(crate) trait Pipeline: Sync {
+    fn catalog(&self) -> Arc<Catalog>;
+
+    /// The call's CreateOptions, UpdateOptions or DeleteOptions. A connect has none.
+    fn options(&self) -> Value;
+
+    /// `object` and the old one, whole as a client of `version` would get them. Either may be null.
+    async fn show(&self, object: &Value, version: &Resource) -> Result<[Value; 2], Status>;
+
+    /// Takes back an object that was shown in `version` and then patched: decoded, defaulted and converted.
+    async fn adopt(&self, object: Value, version: &Resource) -> Result<Value, Status>;
 }
 
 impl Attributes<'_> {
     /// Whether it creates an object of the resource that is stored under this name.
     pub fn creates(&self, resource: &str) -> bool {
-        self.operation == Operation::Create && *self.resource.stored_as == *resource
+        self.operation == Operation::Create && self.writes(resource)
     }
 
     /// Whether it creates or updates one, through whatever subresource.
@@ -72,9 +102,13 @@ impl Attributes<'_> {
         self.is_write() && *self.resource.stored_as == *resource
     }
 
-    /// Whether it is a create or an update.
+    /// Whether it creates or updates an object of its resource, and not a request about one, such as an Eviction.
     pub fn is_write(&self) -> bool {
-        matches!(self.operation, Operation::Create | Operation::Update)
+        match self.operation {
+            Operation::Create => self.subresource.is_empty(),
+            Operation::Update => self.subresource != "scale",
+            Operation::Delete | Operation::Connect => false,
+        }
     }
 
     /// The answer to an `object` that is not admitted, which may have no name yet.
@@ -96,6 +130,7 @@ pub(crate) struct Effects {
     guards: Mutex<Vec<Box<dyn Any + Send>>>,
     parents: Mutex<Vec<Arc<Object>>>,
     follow_ups: Mutex<Vec<FollowUp>>,
+    pub(super) reinvocation: Mutex<Reinvocation>,
 }
 
 /// A change to the status of another object in its namespace, to be written once the write that asked for it has been committed.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::future::poll_fn;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -12,6 +12,9 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use super::{Attributes, Plugin};
+
+/// What a webhook has added is mutated too, but only once.
+const ROUNDS: usize = 2;
 
 /// A cluster's plugins. The default has none.
 #[derive(Default)]
@@ -34,9 +37,14 @@ impl Chain {
     }
 
     pub(crate) async fn mutate(&self, object: &mut Value, attributes: &Attributes<'_>) -> Result<(), Status> {
-        for plugin in &self.plugins {
-            if plugin.handles(attributes) {
-                self.counted(plugin.mutate(object, attributes), attributes).await?;
+        for _ in 0..ROUNDS {
+            for plugin in &self.plugins {
+                if plugin.handles(attributes) {
+                    self.counted(plugin.mutate(object, attributes), attributes.ticket).await?;
+                }
+            }
+            if !attributes.effects.reinvocation.lock().is_wanted() {
+                break;
             }
         }
         Ok(())
@@ -45,7 +53,7 @@ impl Chain {
     pub(crate) async fn check(&self, object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
         for plugin in &self.plugins {
             if plugin.handles(attributes) {
-                self.counted(plugin.check(object, attributes), attributes).await?;
+                self.counted(plugin.check(object, attributes), attributes.ticket).await?;
             }
         }
         Ok(())
@@ -61,11 +69,11 @@ impl Chain {
     }
 
     /// Only a call that really waits takes a ticket, so the others share no counter.
-    async fn counted<T>(&self, mut verdict: BoxFuture<'_, T>, attributes: &Attributes<'_>) -> T {
+    pub(crate) async fn counted<T>(&self, mut verdict: BoxFuture<'_, T>, ticket: &OnceLock<Ticket>) -> T {
         poll_fn(|context| {
             let progress = verdict.poll_unpin(context);
             if progress.is_pending() {
-                attributes.ticket.get_or_init(|| {
+                ticket.get_or_init(|| {
                     let number = self.issued.fetch_add(1, Ordering::Relaxed);
                     self.in_flight.send_if_modified(|tickets| tickets.insert(number));
                     Ticket { number, in_flight: self.in_flight.clone() }

@@ -16,7 +16,8 @@ pub struct NamespaceLifecycle;
 impl Plugin for NamespaceLifecycle {
     fn handles(&self, attributes: &Attributes<'_>) -> bool {
         match attributes.operation {
-            Operation::Create => true,
+            // A review only asks, whatever namespace it asks about.
+            Operation::Create => attributes.resource.info.group != "authorization.k8s.io",
             Operation::Delete => &*attributes.resource.stored_as == NAMESPACES && PERMANENT.contains(&attributes.name),
             Operation::Update | Operation::Connect => false,
         }

@@ -8,13 +8,16 @@ mod escalation;
 mod ingress_class;
 mod lifecycle;
 mod limit_range;
+mod matching;
 mod owners;
 mod priority;
 mod quota;
+mod request;
 mod runtime_class;
 mod service_account;
 mod storage;
 mod tolerations;
+mod webhooks;
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -26,7 +29,7 @@ use kubeloom_store::Object;
 use serde_json::Value;
 
 pub use attributes::{Attributes, Operation};
-pub(crate) use attributes::{Effects, FollowUp};
+pub(crate) use attributes::{Effects, FollowUp, Pipeline};
 pub use capacity::MAX_PODS;
 pub use chain::Chain;
 pub(crate) use chain::Ticket;
@@ -34,10 +37,12 @@ pub(crate) use lifecycle::check_open;
 pub use storage::{default_storage_class, protection_of};
 
 use crate::quota::Ledger;
+use crate::webhook::Webhooks;
 
 /// One rule of admission. Either stage may wait, and no lock is held while it does.
 ///
-/// For a delete or a connect the object is null. A write that loses a race is admitted again.
+/// The object is of the kind that the path takes: a Scale, an Eviction, or the options of a connect. For a delete it is
+/// null. A write that loses a race is admitted again, and after a webhook's change every plugin mutates once more.
 #[async_trait]
 pub trait Plugin: Send + Sync {
     /// Whether it has a say in this call. One that has none costs the call nothing more.
@@ -54,8 +59,8 @@ pub trait Plugin: Send + Sync {
     }
 }
 
-/// The built-in plugins, in order, with the `further` ones where upstream has its webhooks.
-pub fn chain(max_pods: usize, ledger: Arc<Ledger>, further: Vec<Arc<dyn Plugin>>) -> Chain {
+/// The built-in plugins, in order, with the `further` ones before the webhooks.
+pub fn chain(max_pods: usize, ledger: Arc<Ledger>, webhooks: Arc<Webhooks>, further: Vec<Arc<dyn Plugin>>) -> Chain {
     let first: Vec<Arc<dyn Plugin>> = vec![
         Arc::new(lifecycle::NamespaceLifecycle),
         Arc::new(owners::DistinctOwners),
@@ -73,7 +78,9 @@ pub fn chain(max_pods: usize, ledger: Arc<Ledger>, further: Vec<Arc<dyn Plugin>>
         Arc::new(certificates::Certificates),
         Arc::new(escalation::RbacEscalation),
     ];
-    Chain::new([first, further, vec![Arc::new(quota::ResourceQuota { ledger })]].concat())
+    let last: Vec<Arc<dyn Plugin>> =
+        vec![Arc::new(webhooks::AdmissionWebhooks::new(webhooks)), Arc::new(quota::ResourceQuota { ledger })];
+    Chain::new([first, further, last].concat())
 }
 
 /// The containers of a pod that can have resources.

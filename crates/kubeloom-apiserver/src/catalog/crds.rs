@@ -13,6 +13,7 @@ use kubeloom_kinds::crd::{Names, NamesView, Naming, group_of, version_priority};
 use kubeloom_kinds::custom::Custom;
 use kubeloom_kinds::resources::CRDS;
 use kubeloom_store::{Object, Selector, Store, Watch};
+use serde_json::Value;
 use tokio::sync::watch;
 
 use super::{Catalog, Resource};
@@ -24,6 +25,8 @@ pub struct Served {
     written: Watch,
     /// By the CRD's uid.
     defined: HashMap<CompactString, Defined>,
+    /// By a CRD's name, what stands in for its `spec.conversion`.
+    conversions: HashMap<String, Value>,
 }
 
 /// The resources of one CRD.
@@ -44,12 +47,12 @@ pub fn naming(crd: &Object, all: impl FnOnce() -> Vec<Arc<Object>>) -> Result<Na
 }
 
 impl Served {
-    pub fn new(store: &Store) -> Self {
+    pub fn new(store: &Store, conversions: HashMap<String, Value>) -> Self {
         for resource in Catalog::builtin().resources().iter().filter(|it| it.strategy.traits().conversion.is_none()) {
             store.open(&resource.stored_as, resource.strategy.traits().history_limit);
         }
         let written = store.watch(&CRDS.into(), &Selector::default(), store.revision());
-        Self { catalog: None, written, defined: HashMap::new() }
+        Self { catalog: None, written, defined: HashMap::new(), conversions }
     }
 
     /// The catalog, unless a CRD has been written since it was made.
@@ -72,7 +75,8 @@ impl Served {
             let Ok(Naming { accepted, established: true, .. }) = naming(crd, || crds.clone()) else { continue };
             let kept = earlier.remove(&crd.uid).filter(|defined| defined.serves(crd, &accepted));
             has_changed |= kept.is_none();
-            self.defined.insert(crd.uid.clone(), kept.unwrap_or_else(|| Defined::new(store, crd, accepted)));
+            let defined = kept.unwrap_or_else(|| Defined::new(store, crd, accepted, self.conversions.get(crd.name())));
+            self.defined.insert(crd.uid.clone(), defined);
             abandoned.remove(crd.name());
         }
         abandoned.iter().for_each(|name| store.close(name));
@@ -94,10 +98,12 @@ fn place(resource: &Resource) -> impl Ord {
 }
 
 impl Defined {
-    fn new(store: &Store, crd: &Object, names: Names) -> Self {
+    fn new(store: &Store, crd: &Object, names: Names, conversion: Option<&Value>) -> Self {
         let (name, (_current, current)) = (crd.name().into(), watch::channel(()));
         store.open(&name, None);
-        let versions = Custom::versions_of(&crd.at("spec"), &names, crd.revision).into_iter();
+        let mut spec = crd.at("spec");
+        conversion.iter().for_each(|&conversion| spec.set("conversion", conversion.clone()));
+        let versions = Custom::versions_of(&spec, &names, crd.revision).into_iter();
         let resources = versions.map(|custom| Arc::new(Resource::custom(custom, Some(current.clone())))).collect();
         Self { name, generation: crd.generation, names, resources, _current }
     }

@@ -13,7 +13,7 @@ use kubeloom_kinds::strategy_for;
 pub(crate) use crds::Served;
 pub use crds::naming;
 pub use resource::Resource;
-pub(crate) use resource::type_fields;
+pub(crate) use resource::{stored, type_fields};
 
 /// An immutable set of resources, in discovery's order.
 pub struct Catalog {
@@ -93,6 +93,12 @@ impl Catalog {
         let (plural, group) = name.split_once('.').unwrap_or((name, ""));
         let served = self.by_plural.get(plural).into_iter().flatten().find(|found| found.info.group == group);
         served.or_else(|| self.unserved.iter().find(|found| *found.stored_as == *name))
+    }
+
+    /// The resources that hold the same objects as `resource`, in whatever version, served or not.
+    pub(crate) fn equivalents<'a>(&'a self, resource: &'a Resource) -> impl Iterator<Item = &'a Arc<Resource>> {
+        let namesakes = self.by_plural.get(&resource.info.plural).into_iter().flatten();
+        namesakes.chain(&self.unserved).filter(|other| other.stored_as == resource.stored_as)
     }
 
     /// As [`Self::stored_as`], for one that has to be there.

@@ -8,7 +8,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{ResourceInfo, SubresourceInfo, Type};
 use kubeloom_api::status::{Qualified, Status};
 use kubeloom_kinds::Strategy;
-use kubeloom_kinds::custom::{Custom, Stored};
+use kubeloom_kinds::custom::{Custom, Stored, Versions};
 use kubeloom_store::Record;
 use serde_json::Value;
 use tokio::sync::watch::Receiver;
@@ -87,24 +87,37 @@ impl Resource {
         self.info.subresources.iter().find(|subresource| subresource.name == name)
     }
 
+    /// The group, version and kind of what `subresource` takes; with none, of the resource's own objects.
+    pub(crate) fn kind_of(&self, subresource: &str) -> [&str; 3] {
+        match self.subresource(subresource).filter(|part| part.kind != self.info.kind) {
+            Some(part) => [&part.group, &part.version, &part.kind],
+            None => [&self.info.group, &self.info.version, &self.info.kind],
+        }
+    }
+
     /// Whether a stored object's bytes are already what this version shows.
     pub fn is_stored_form(&self, object: &Record) -> bool {
         self.strategy.traits().conversion.is_none()
-            && self.custom.as_ref().is_none_or(|custom| custom.is_stored_form(stored(object)))
+            && self.custom.as_ref().is_none_or(|custom| object.is_converted || custom.is_stored_form(stored(object)))
     }
 
-    /// Refuses a custom object that this version cannot show, for want of a webhook or of the version that it is in.
-    pub fn check_convertible(&self, object: &Record) -> Result<(), Status> {
-        self.custom.as_ref().map_or(Ok(()), |custom| custom.check_convertible(stored(object)))
+    /// Whether this version can show a stored object only once the registry has converted it.
+    pub fn needs_conversion(&self, object: &Record) -> bool {
+        self.custom.as_ref().is_some_and(|custom| !object.is_converted && custom.needs_conversion(stored(object)))
     }
 
-    /// A stored object, which is convertible, as this version shows it.
+    /// The versions of a custom resource, if a webhook converts between them.
+    pub(crate) fn converted_versions(&self) -> Option<&Versions> {
+        Some(&*self.custom.as_ref()?.versions).filter(|versions| versions.webhook.is_some())
+    }
+
+    /// A stored object, which needs no conversion, as this version shows it.
     pub fn load(&self, object: &Record) -> Value {
         let mut value = object.to_value();
         if let Some(conversion) = self.strategy.traits().conversion {
             (conversion.from_stored)(&mut value);
         }
-        if let Some(custom) = self.custom.as_ref().filter(|custom| !custom.is_stored_form(stored(object))) {
+        if let Some(custom) = self.custom.as_ref().filter(|_| !self.is_stored_form(object)) {
             custom.read(stored(object), &mut value);
         }
         value.set("apiVersion", self.api_version.as_str());
@@ -112,10 +125,10 @@ impl Resource {
         value
     }
 
-    /// The stored form of an object of this version.
+    /// The stored form of an object of this version, or of one that a webhook has converted for the store.
     pub fn freeze(&self, value: &Value) -> Result<Record, Status> {
         let converted = match &self.custom {
-            Some(custom) => custom.to_stored(value)?,
+            Some(custom) => custom.to_stored(value),
             None => self.strategy.traits().conversion.map(|conversion| {
                 let mut stored = value.clone();
                 (conversion.to_stored)(&mut stored);
@@ -141,7 +154,7 @@ impl Resource {
     }
 }
 
-fn stored(record: &Record) -> Stored<'_> {
+pub fn stored(record: &Record) -> Stored<'_> {
     Stored { api_version: record.stored_version.as_deref(), revision: record.revision }
 }
 

@@ -1,6 +1,7 @@
 //! One pass of a call through the stages between its defaults and its commit. No stage calls back into an earlier one,
 //! and none holds a lock: a write that loses a race makes a new attempt.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -8,13 +9,15 @@ use std::sync::atomic::Ordering;
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
 use kubeloom_kinds::{Cluster, Write};
 use kubeloom_store::{Key, Object, Raced, Record};
+use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::{Call, Registry};
+use super::{Call, DeleteOptions, Registry};
 use crate::admission::{Attributes, Effects, FollowUp, Operation, check_open};
 
 /// The name that the API server's own changes are owned under.
@@ -22,28 +25,58 @@ pub const API_SERVER: &str = "kube-apiserver";
 
 /// Dropping it releases the addresses and the quota that it has reserved, so it has to outlive its commit.
 pub struct Attempt<'a> {
-    call: &'a Call<'a>,
-    operation: Operation,
+    pub(super) call: &'a Call<'a>,
+    pub(super) operation: Operation,
     name: &'a str,
-    old: Option<&'a Value>,
+    pub(super) old: Option<Existing<'a>>,
+    pub(super) deletion: Option<&'a DeleteOptions>,
+    /// Those of the new object, which a webhook sees and may change.
+    pub(super) managers: Mutex<Managers>,
     pub now: Timestamp,
     effects: Effects,
 }
 
+/// The object that a call replaces or deletes.
+#[derive(Clone, Copy)]
+pub struct Existing<'a> {
+    pub stored: &'a Arc<Object>,
+    /// In the call's version.
+    pub value: &'a Value,
+}
+
 impl Call<'_> {
-    pub(super) fn attempt<'a>(&'a self, operation: Operation, name: &'a str, old: Option<&'a Value>) -> Attempt<'a> {
-        Attempt { call: self, operation, name, old, now: self.registry.clock.now(), effects: Effects::default() }
+    pub(super) fn attempt<'a>(&'a self, operation: Operation, name: &'a str, old: Option<Existing<'a>>) -> Attempt<'a> {
+        let (now, (managers, effects)) = (self.registry.clock.now(), Default::default());
+        Attempt { call: self, operation, name, old, deletion: None, managers, now, effects }
     }
 
-    /// Lets admission refuse a stream to the object `name`.
-    pub async fn admit_connection(&self, name: &str) -> Result<(), Status> {
-        self.attempt(Operation::Connect, name, None).admit().await
+    /// Takes through admission a `request` about the object `name` that is itself never stored: an Eviction, a review,
+    /// or the options of a connect.
+    pub async fn admit(&self, operation: Operation, name: &str, request: &mut Value) -> Result<(), Status> {
+        self.attempt(operation, name, None).admit(request).await
     }
 }
 
-impl Attempt<'_> {
-    pub async fn mutate(&self, object: &mut Value) -> Result<(), Status> {
-        self.call.registry.admission.mutate(object, &self.attributes()).await
+impl<'a> Attempt<'a> {
+    pub fn deleting(self, options: &'a DeleteOptions) -> Self {
+        Self { deletion: Some(options), ..self }
+    }
+
+    /// `managers` are those of `object`. It gives them back, as admission has left them.
+    pub async fn mutate(&self, object: &mut Value, managers: Managers) -> Result<Managers, Status> {
+        if self.call.is_admitted {
+            return Ok(managers);
+        }
+        *self.managers.lock() = managers;
+        let (admission, old) = (&self.call.registry.admission, self.old_as_seen());
+        match self.as_seen(object) {
+            Cow::Borrowed(_) => admission.mutate(object, &self.attributes(old.as_deref())).await?,
+            Cow::Owned(mut scale) => {
+                admission.mutate(&mut scale, &self.attributes(old.as_deref())).await?;
+                *object = self.call.scaled(object, &scale)?;
+            }
+        }
+        Ok(self.managers.lock().clone())
     }
 
     pub fn prepare(&self, object: &mut Value) -> Result<(), Status> {
@@ -55,16 +88,35 @@ impl Attempt<'_> {
     }
 
     pub async fn check(&self, object: &Value) -> Result<(), Status> {
-        self.call.registry.admission.check(object, &self.attributes()).await?;
+        if !self.call.is_admitted {
+            let (seen, old) = (self.as_seen(object), self.old_as_seen());
+            self.call.registry.admission.check(&seen, &self.attributes(old.as_deref())).await?;
+        }
         kubeloom_kinds::warn_if_inert(object, &self.write());
         Ok(())
     }
 
-    /// Both stages of admission, for a call that brings no object.
-    pub async fn admit(&self) -> Result<(), Status> {
-        let (admission, attributes) = (&self.call.registry.admission, self.attributes());
-        admission.mutate(&mut Value::Null, &attributes).await?;
-        admission.check(&Value::Null, &attributes).await
+    /// Both stages of admission, for a call that stores no `object`.
+    pub async fn admit(&self, object: &mut Value) -> Result<(), Status> {
+        if self.call.is_admitted {
+            return Ok(());
+        }
+        let (admission, attributes) = (&self.call.registry.admission, self.attributes(self.old_value()));
+        admission.mutate(object, &attributes).await?;
+        admission.check(object, &attributes).await
+    }
+
+    /// Admission sees a write to `scale` as one of the Scale.
+    fn as_seen<'o>(&self, object: &'o Value) -> Cow<'o, Value> {
+        if self.call.subresource == "scale" { Cow::Owned(self.call.scale_of(object)) } else { Cow::Borrowed(object) }
+    }
+
+    pub(super) fn old_as_seen(&self) -> Option<Cow<'a, Value>> {
+        self.old_value().map(|old| self.as_seen(old))
+    }
+
+    fn old_value(&self) -> Option<&'a Value> {
+        self.old.map(|old| old.value)
     }
 
     /// Stores the new object, of which `record` is the frozen form.
@@ -74,7 +126,7 @@ impl Attempt<'_> {
             let name = object["metadata"]["name"].text();
             let replaced =
                 || Status::conflict(self.call.resource.qualified(), name, "its namespace or CRD was replaced");
-            check_open(object, &self.attributes()).err().unwrap_or_else(replaced)
+            check_open(object, &self.attributes(None)).err().unwrap_or_else(replaced)
         })
     }
 
@@ -97,14 +149,14 @@ impl Attempt<'_> {
             namespace,
             user,
             dry_run,
-            old: self.old,
+            old: self.old_value(),
             now: self.now,
             warnings,
             cluster: self,
         }
     }
 
-    fn attributes(&self) -> Attributes<'_> {
+    fn attributes<'s>(&'s self, old: Option<&'s Value>) -> Attributes<'s> {
         let Call { registry, resource, subresource, namespace, user, rights, dry_run, ref warnings, .. } = *self.call;
         Attributes {
             operation: self.operation,
@@ -114,7 +166,7 @@ impl Attempt<'_> {
             name: self.name,
             user,
             dry_run,
-            old: self.old,
+            old,
             now: self.now,
             warnings,
             sent_empty_overhead: self.call.sent_empty_overhead.load(Ordering::Relaxed),
@@ -123,6 +175,7 @@ impl Attempt<'_> {
             rights,
             effects: &self.effects,
             ticket: &self.call.ticket,
+            pipeline: self,
         }
     }
 }
@@ -135,9 +188,9 @@ impl Cluster for Attempt<'_> {
     fn reserve(&self, address: &str) -> bool {
         let Registry { allocator, store, .. } = self.call.registry;
         if self.call.dry_run {
-            return allocator.is_free(store, address, self.old);
+            return allocator.is_free(store, address, self.old_value());
         }
-        allocator.reserve(store, address, self.old).map(|reservation| self.effects.hold(reservation)).is_some()
+        allocator.reserve(store, address, self.old_value()).map(|reservation| self.effects.hold(reservation)).is_some()
     }
 
     fn random(&self, range: RangeInclusive<i64>) -> i64 {

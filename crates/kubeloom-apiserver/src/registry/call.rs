@@ -31,6 +31,13 @@ pub enum FieldValidation {
     Strict,
 }
 
+/// The options of a write as its sender spelt them, for admission to see. Those that it left out are empty.
+#[derive(Clone, Copy, Default)]
+pub struct WriteOptions<'a> {
+    pub field_manager: &'a str,
+    pub field_validation: &'a str,
+}
+
 /// One request to the registry: who addresses what, and how.
 pub struct Call<'a> {
     pub registry: &'a Registry,
@@ -46,6 +53,9 @@ pub struct Call<'a> {
     pub manager: &'a str,
     pub dry_run: bool,
     pub field_validation: FieldValidation,
+    pub sent_options: WriteOptions<'a>,
+    /// It carries out a request that has passed admission as a whole, such as an eviction.
+    pub is_admitted: bool,
     /// What the caller should hear, whether or not the call succeeds.
     pub warnings: Warnings,
     /// Whether a pod came with `overhead: {}`. Decoding drops that, but admission tells it from none.
@@ -67,6 +77,8 @@ impl<'a> Call<'a> {
             manager: "",
             dry_run: false,
             field_validation: FieldValidation::default(),
+            sent_options: WriteOptions::default(),
+            is_admitted: false,
             warnings: Warnings::default(),
             sent_empty_overhead: AtomicBool::default(),
             ticket: Arc::default(),
@@ -78,9 +90,15 @@ impl<'a> Call<'a> {
         Self { ticket: Arc::clone(&self.ticket), ..Self::new(self.registry, resource, self.namespace, user) }
     }
 
+    /// A step of this call, once that has passed admission.
+    pub(super) fn admitted_step(&self, resource: &'a Resource, subresource: &'a str) -> Self {
+        let Self { user, manager, dry_run, .. } = *self;
+        Self { subresource, manager, dry_run, is_admitted: true, ..self.subcall(resource, user) }
+    }
+
+    /// The object `name` as it is stored, which may be in another version.
     pub fn get(&self, name: &str) -> Result<Arc<Object>, Status> {
-        let object = self.find(name).ok_or_else(|| Status::not_found(self.resource.qualified(), name))?;
-        self.resource.check_convertible(&object).map(|()| object)
+        self.find(name).ok_or_else(|| Status::not_found(self.resource.qualified(), name))
     }
 
     /// Sends the caller a `Warning` header.

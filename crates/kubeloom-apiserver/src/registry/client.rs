@@ -7,9 +7,9 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
 use kubeloom_store::{Object, Record};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Call, Defaulted, DeleteOptions, Deleted, FieldValidation, Reader, Registry, assign};
+use super::{Call, Defaulted, DeleteOptions, Deleted, FieldValidation, Reader, Registry};
 use crate::catalog::Resource;
 
 /// A [`Reader`] that also writes, as one user. A write goes through every stage but authorization, and may wait.
@@ -79,8 +79,10 @@ impl Client {
 
     /// Assigns a pod to a node.
     pub async fn bind(&self, pod: &Record, node: &str) -> Result<Arc<Object>, Status> {
-        let now = self.now();
-        self.edit_through("binding", pod, &|pod| assign(pod, node, now)).await
+        let metadata = json!({"name": pod.name(), "uid": pod.uid});
+        let binding = json!({"metadata": metadata, "target": {"kind": "Node", "name": node}});
+        let resource = self.resource_of(pod)?;
+        Box::pin(self.call(&resource, pod.namespace(), "binding").bind(pod.name(), binding, Some(pod))).await
     }
 
     /// Deletes `object` in any version, but not a namesake that has taken its place.

@@ -39,7 +39,7 @@ impl Call<'_> {
     /// The steps of a create that depend on the object alone.
     pub(super) fn defaulted(&self, Draft { mut object, managers, .. }: Draft) -> Result<Defaulted, Status> {
         self.place(&mut object)?;
-        for field in ["deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"] {
+        for field in ["uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"] {
             object.field("metadata").unset(field);
         }
         self.resource.strategy.set_defaults(&mut object);
@@ -54,7 +54,7 @@ impl Call<'_> {
     ) -> Result<Arc<Object>, Status> {
         let (resource, strategy) = (self.resource, &self.resource.strategy);
         let attempt = self.attempt(Operation::Create, "", None);
-        attempt.mutate(&mut object).await?;
+        let managers = attempt.mutate(&mut object, managers).await?;
 
         let metadata = object.field("metadata");
         // Upstream's storage makes this check, so a dry run passes it, and so does a version that is not a number.
@@ -77,7 +77,7 @@ impl Call<'_> {
         attempt.validate(&object)?;
         attempt.check(&object).await?;
 
-        let new = resource.freeze(&object)?.managed_by(managers);
+        let new = self.freeze(&object, managers).await?;
         check_size(&new, None)?;
         let created = match self.dry_run {
             true if self.find(new.name()).is_some() => Err(Raced),

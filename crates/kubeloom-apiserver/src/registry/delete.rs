@@ -8,31 +8,43 @@ use kubeloom_api::status::{Qualified, Status};
 use kubeloom_api::time::{after, stamp};
 use kubeloom_kinds::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation, Strategy};
 use kubeloom_store::{Object, Raced};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Call;
+use super::attempt::Existing;
 use crate::admission::Operation;
 
 /// How to delete.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct DeleteOptions {
     /// What becomes of its dependents, if not what its kind or its finalizers say.
+    #[serde(rename = "propagationPolicy")]
     pub propagation: Option<Propagation>,
     /// In seconds.
+    #[serde(rename = "gracePeriodSeconds")]
     pub grace_period: Option<i64>,
     /// Which object it has to be.
+    #[serde(skip_serializing_if = "Preconditions::is_empty")]
     pub preconditions: Preconditions,
 }
 
 /// What must be true of an object for a delete to go on.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Preconditions {
     /// Its `uid`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub uid: Option<String>,
     /// Its `resourceVersion`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub resource_version: Option<String>,
+}
+
+impl Preconditions {
+    fn is_empty(&self) -> bool {
+        self.uid.is_none() && self.resource_version.is_none()
+    }
 }
 
 /// The outcome of a delete.
@@ -45,14 +57,24 @@ pub enum Deleted {
 
 impl Call<'_> {
     pub async fn delete(&self, name: &str, options: &DeleteOptions) -> Result<Deleted, Status> {
+        self.delete_at(name, name, options).await
+    }
+
+    /// Deletes one object of a collection.
+    pub async fn delete_member(&self, name: &str, options: &DeleteOptions) -> Result<Deleted, Status> {
+        self.delete_at("", name, options).await
+    }
+
+    async fn delete_at(&self, name_in_url: &str, name: &str, options: &DeleteOptions) -> Result<Deleted, Status> {
         loop {
             let stored = self.get(name)?;
-            // Upstream's delete encodes the object too, to compare it with what is stored.
-            self.resource.custom.iter().try_for_each(|custom| custom.check_storable())?;
-            let old = self.resource.load(&stored);
-            let attempt = self.attempt(Operation::Delete, name, Some(&old));
+            let old = self.load(&stored).await?;
+            let existing = Existing { stored: &stored, value: &old };
+            let attempt = self.attempt(Operation::Delete, name_in_url, Some(existing)).deleting(options);
             self.check_preconditions(&stored, &options.preconditions)?;
-            attempt.admit().await?;
+            attempt.admit(&mut Value::Null).await?;
+            let now = attempt.now;
+            drop(attempt);
             if let Some(why) = self.resource.strategy.objection_to_deletion(&old) {
                 return Err(Status::forbidden(self.resource.qualified(), name, why));
             }
@@ -61,13 +83,13 @@ impl Call<'_> {
             }
 
             let mut marked = old.clone();
-            mark(&mut marked, &stored, options, &*self.resource.strategy, attempt.now);
+            mark(&mut marked, &stored, options, &*self.resource.strategy, now);
             let outcome = if !self.is_held(&marked) {
-                self.remove(&stored, &marked)?.map(Deleted::Gone)
+                self.remove(&stored, &marked).await?.map(Deleted::Gone)
             } else if marked == old {
                 Ok(Deleted::Pending(stored))
             } else {
-                self.keep(&stored, &marked)?.map(Deleted::Pending)
+                self.keep(&stored, &marked).await?.map(Deleted::Pending)
             };
             match outcome {
                 Ok(deleted) => return Ok(deleted),
@@ -85,17 +107,17 @@ impl Call<'_> {
     }
 
     /// Stores the mark, for an object that has to stay.
-    fn keep(&self, stored: &Arc<Object>, marked: &Value) -> Result<Result<Arc<Object>, Raced>, Status> {
-        let frozen = self.resource.freeze(marked)?.managed_by(stored.managers.clone());
+    async fn keep(&self, stored: &Arc<Object>, marked: &Value) -> Result<Result<Arc<Object>, Raced>, Status> {
+        let frozen = self.freeze(marked, stored.managers.clone()).await?;
         Ok(if self.dry_run { Ok(Arc::new(frozen.into())) } else { self.registry.store.put(Some(stored), frozen) })
     }
 
-    fn remove(&self, stored: &Arc<Object>, marked: &Value) -> Result<Result<Arc<Object>, Raced>, Status> {
+    async fn remove(&self, stored: &Arc<Object>, marked: &Value) -> Result<Result<Arc<Object>, Raced>, Status> {
         let store = &self.registry.store;
         // Watchers of a kind with a grace period see the mark before the removal, even when the period is 0.
         Ok(match self.resource.strategy.grace_period(marked, Some(0)) {
-            Some(_) if self.dry_run => self.keep(stored, marked)?,
-            Some(_) => store.remove_as(stored, self.resource.freeze(marked)?.managed_by(stored.managers.clone())),
+            Some(_) if self.dry_run => self.keep(stored, marked).await?,
+            Some(_) => store.remove_as(stored, self.freeze(marked, stored.managers.clone()).await?),
             None if self.dry_run => Ok(Arc::clone(stored)),
             None => store.remove(stored).map(|()| Arc::clone(stored)),
         })

@@ -10,7 +10,7 @@ use kubeloom_api::status::{Qualified, Reason, Status};
 use kubeloom_api::user::User;
 use kubeloom_kinds::conditions::{disruption, set_condition};
 use kubeloom_kinds::pdb;
-use kubeloom_kinds::resources::PDBS;
+use kubeloom_kinds::resources::{PDBS, PODS};
 use kubeloom_store::{Object, Store};
 use serde_json::Value;
 use tokio::task::yield_now;
@@ -23,13 +23,13 @@ const MOST_PENDING: usize = 2000;
 const SECONDS_TO_CATCH_UP: u32 = 10;
 
 impl Call<'_> {
-    /// Deletes the pod `name`, if its PDB can spare it.
+    /// Deletes the pod `name`, if its PDB can spare it. Admission has seen the Eviction, and sees no more.
     pub async fn evict(&self, name: &str, options: DeleteOptions) -> Result<(), Status> {
-        let mut paid_for = None;
+        let (deletion, mut paid_for) = (self.admitted_step(self.resource, ""), None);
         let pod = loop {
             let (revision, pod) = (self.registry.store.revision(), self.get(name)?);
             // A deletion that would be refused must not spend the budget.
-            let trial = Call { dry_run: true, ..self.subcall(self.resource, self.user) };
+            let trial = Call { dry_run: true, ..self.admitted_step(self.resource, "") };
             trial.delete(name, &options).await?;
             match self.prepare_eviction(&pod, &mut paid_for).await {
                 // With no write in between, the conflict is admission's answer, and would come again.
@@ -40,7 +40,7 @@ impl Call<'_> {
             }
         };
         let preconditions = Preconditions { uid: Some(pod.uid.to_string()), resource_version: None };
-        self.delete(name, &DeleteOptions { preconditions, ..options }).await.map(drop)
+        deletion.delete(name, &DeleteOptions { preconditions, ..options }).await.map(drop)
     }
 
     /// Charges the pod's PDB, unless an earlier try has `paid_for` this pod, and tells the pod why it is going.
@@ -58,11 +58,11 @@ impl Call<'_> {
         self.edit_status_of(pod, |status| set_condition(status, condition.clone(), now)).await
     }
 
-    /// The server's own write, which the caller needs no right to.
+    /// The server's own write, which the caller needs no right to. Upstream makes the pod's in its storage.
     async fn edit_status_of(&self, object: &Object, change: impl Fn(&mut Value) + Sync) -> Result<(), Status> {
         let (catalog, user) = (self.registry.catalog(), User::api_server());
         let call = self.subcall(catalog.require(&object.resource)?, &user);
-        let call = Call { subresource: "status", manager: API_SERVER, ..call };
+        let call = Call { subresource: "status", manager: API_SERVER, is_admitted: &*object.resource == PODS, ..call };
         call.edit(object, &|object| change(object.field("status"))).await.map(drop)
     }
 }

@@ -6,13 +6,16 @@ mod attempt;
 mod binding;
 mod call;
 mod client;
+mod conversion;
 mod create;
 mod delete;
 mod eviction;
 mod limits;
 mod ownership;
+mod pipeline;
 mod reader;
 mod review;
+mod scale;
 mod token_request;
 mod update;
 mod versions;
@@ -23,8 +26,7 @@ use kubeloom_store::Store;
 use parking_lot::RwLock;
 
 use allocator::Allocator;
-pub(crate) use binding::assign;
-pub(crate) use call::{Call, FieldValidation};
+pub(crate) use call::{Call, FieldValidation, WriteOptions};
 pub use client::Client;
 pub use create::Defaulted;
 pub use delete::{DeleteOptions, Deleted, Preconditions};
@@ -33,11 +35,13 @@ pub use reader::Reader;
 pub(crate) use review::review;
 pub use token_request::pod_token;
 pub(crate) use token_request::request_token;
+pub(crate) use update::Revision;
 
 use crate::admission::Chain;
 use crate::catalog::{Catalog, Served};
 use crate::clock::Clock;
 use crate::random::Random;
+use crate::webhook::Webhooks;
 
 /// The way to a cluster's objects: which resources there are, and what a write to one goes through.
 pub struct Registry {
@@ -45,14 +49,22 @@ pub struct Registry {
     pub(crate) clock: Arc<Clock>,
     random: Arc<Random>,
     admission: Chain,
+    webhooks: Arc<Webhooks>,
     served: RwLock<Served>,
     allocator: Arc<Allocator>,
 }
 
 impl Registry {
     /// One that serves the built-in resources, and those of the CRDs in `store`.
-    pub fn new(store: Store, clock: Arc<Clock>, random: Arc<Random>, admission: Chain) -> Self {
-        Self { served: RwLock::new(Served::new(&store)), store, clock, random, admission, allocator: Arc::default() }
+    pub fn new(
+        store: Store,
+        clock: Arc<Clock>,
+        random: Arc<Random>,
+        admission: Chain,
+        webhooks: Arc<Webhooks>,
+    ) -> Self {
+        let served = RwLock::new(Served::new(&store, webhooks.presets.conversions.clone()));
+        Self { served, store, clock, random, admission, webhooks, allocator: Arc::default() }
     }
 
     /// What is served now.
@@ -61,7 +73,7 @@ impl Registry {
         fresh.unwrap_or_else(|| self.served.write().rebuild(&self.store))
     }
 
-    /// Returns once the calls that are now waiting for an admission plugin have ended.
+    /// Returns once the calls that are now waiting for an admission plugin or a conversion have ended.
     pub async fn drained(&self) {
         self.admission.drained().await;
     }

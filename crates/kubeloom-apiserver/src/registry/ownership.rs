@@ -6,6 +6,7 @@ use kubeloom_api::status::{FieldError, Problem, Status};
 use serde_json::Value;
 
 use super::Call;
+use super::versions::versions_in;
 
 pub const MAX_MANAGER_LENGTH: usize = 128;
 
@@ -47,18 +48,32 @@ impl Call<'_> {
     }
 
     /// The owners after the step from `old` to `new`, whose `managedFields` this takes out.
-    pub(super) fn track_update(&self, stored: &Managers, old: &Value, new: &mut Value) -> Result<Managers, Status> {
+    pub(super) async fn track_update(
+        &self,
+        stored: &Managers,
+        old: &Value,
+        new: &mut Value,
+    ) -> Result<Managers, Status> {
         let sent = Some(take_sent(new)).filter(|_| self.subresource.is_empty()).unwrap_or_default();
         if !self.can_track(stored, &sent, &[old, new]) {
             return Ok(Managers::default());
         }
         let defaulted = self.resource.strategy.with_late_defaults(new);
         let new = defaulted.as_ref().unwrap_or(new);
+        let renditions = match self.renditions(versions_in(stored, &sent), old, new).await {
+            Ok(renditions) => renditions,
+            // Upstream lets the write through, and says nothing.
+            Err(status) => {
+                self.warn(format!("managedFields were cleared, since some are in another version: {status}"));
+                return Ok(Managers::default());
+            }
+        };
+        let updated = || stored.updated_across(&self.writer(), old, new, &sent, &renditions);
         match self.subresource {
-            "" => self.check_names(stored.updated(&self.writer(), old, new, &sent), new),
+            "" => self.check_names(updated(), new),
             // The server's own change, made at a client's request.
             "binding" => Ok(stored.clone()),
-            _ => Ok(stored.updated(&self.writer(), old, new, &sent)),
+            _ => Ok(updated()),
         }
     }
 

@@ -10,6 +10,7 @@ use kubeloom_store::{Key, Object, Store};
 use serde_json::{Value, json};
 
 use super::{Call, Reader};
+use crate::admission::Operation;
 use crate::auth::Keys;
 use crate::auth::token::{self, Bound, Claims, ISSUER, Reference};
 
@@ -19,8 +20,10 @@ const FEWEST_SECONDS: i64 = 600;
 const MOST_SECONDS: i64 = 1 << 32;
 
 /// Answers a decoded TokenRequest for `account`.
-pub fn request_token(call: &Call<'_>, keys: &Keys, account: &str, mut request: Value) -> Result<Value, Status> {
+pub async fn request_token(call: &Call<'_>, keys: &Keys, account: &str, mut request: Value) -> Result<Value, Status> {
     call.place(&mut request)?;
+    request.field("spec").set_default("expirationSeconds", DEFAULT_SECONDS);
+    call.admit(Operation::Create, account, &mut request).await?;
     let metadata = request.field("metadata");
     if !metadata["name"].is_blank() && metadata["name"] != account {
         let why = "must match the service account name if specified";
@@ -34,7 +37,6 @@ pub fn request_token(call: &Call<'_>, keys: &Keys, account: &str, mut request: V
     metadata.set("creationTimestamp", stamp(now));
 
     let spec = request.field("spec");
-    spec.set_default("expirationSeconds", DEFAULT_SECONDS);
     if spec["audiences"].is_blank() {
         spec.set("audiences", [ISSUER]);
     }

@@ -2,19 +2,31 @@
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::{FieldError, Problem, Qualified, Status};
 use kubeloom_store::{Object, Raced, Record};
 use serde_json::Value;
 
-use super::attempt::Attempt;
+use super::attempt::{Attempt, Existing};
 use super::limits::check_size;
 use super::{Call, Draft};
 use crate::admission::Operation;
 
-/// Makes the next version of an object from the one that is there, and its field managers.
-type Revision<'a> = dyn Fn(&Value, &Managers) -> Result<Draft, Status> + Sync + 'a;
+/// A change that has a say in who owns the fields.
+#[async_trait]
+pub trait Revision: Sync {
+    /// Makes the next version of an object from the one that is there, and its field managers.
+    async fn draft(&self, old: &Value, managers: &Managers) -> Result<Draft, Status>;
+}
+
+#[async_trait]
+impl<F: Fn(&Value) -> Result<Value, Status> + Sync> Revision for F {
+    async fn draft(&self, old: &Value, _: &Managers) -> Result<Draft, Status> {
+        self(old).map(Draft::from)
+    }
+}
 
 impl Call<'_> {
     /// Replaces the object `name` with the decoded one that `change` makes of it. If another write comes
@@ -24,7 +36,7 @@ impl Call<'_> {
         name: &str,
         change: impl Fn(&Value) -> Result<Value, Status> + Sync,
     ) -> Result<Arc<Object>, Status> {
-        self.revise(name, &|old, _| change(old).map(Draft::from)).await
+        self.revise(name, &change).await
     }
 
     /// Changes this version of `object`, which is a conflict if that is no longer current.
@@ -42,14 +54,15 @@ impl Call<'_> {
     }
 
     /// As [`Self::update`], for a verb that has a say in who owns the fields.
-    pub async fn revise(&self, name: &str, change: &Revision<'_>) -> Result<Arc<Object>, Status> {
+    pub async fn revise(&self, name: &str, change: &dyn Revision) -> Result<Arc<Object>, Status> {
         loop {
             let stored = self.get(name)?;
-            let old = self.resource.load(&stored);
+            let old = self.load(&stored).await?;
             let before = self.current_managers(&stored);
-            let attempt = self.attempt(Operation::Update, name, Some(&old));
-            let (new, managers) = self.successor(&attempt, &stored, &old, &before, change(&old, &before)?).await?;
-            if let Ok(object) = self.commit(&stored, &old, &new, managers)? {
+            let attempt = self.attempt(Operation::Update, name, Some(Existing { stored: &stored, value: &old }));
+            let draft = change.draft(&old, &before).await?;
+            let (new, managers) = self.successor(&attempt, &stored, &old, &before, draft).await?;
+            if let Ok(object) = self.commit(&stored, &old, &new, managers).await? {
                 attempt.finish().await;
                 return Ok(object);
             }
@@ -69,10 +82,16 @@ impl Call<'_> {
         let strategy = &self.resource.strategy;
         self.place(&mut new)?;
         self.check_identity(stored, &new["metadata"])?;
-        strategy.set_defaults(&mut new);
-        let mut managers = managers.map_or_else(|| self.track_update(before, old, &mut new), Ok)?;
+        // An apply that changes nothing does not bring in the defaults of its version.
+        if managers.is_none() || new != *old {
+            strategy.set_defaults(&mut new);
+        }
+        let managers = match managers {
+            Some(settled) => settled,
+            None => self.track_update(before, old, &mut new).await?,
+        };
         self.drop_empty_lists(&mut new)?;
-        attempt.mutate(&mut new).await?;
+        let mut managers = attempt.mutate(&mut new, managers).await?;
 
         let (metadata, earlier) = (new.field("metadata"), &old["metadata"]);
         for field in ["uid", "resourceVersion", "creationTimestamp", "generation", "selfLink"] {
@@ -100,7 +119,7 @@ impl Call<'_> {
     }
 
     /// Stores `new` in place of `stored`, or removes that if nothing holds it any longer.
-    fn commit(
+    async fn commit(
         &self,
         stored: &Arc<Object>,
         old: &Value,
@@ -111,7 +130,7 @@ impl Call<'_> {
         if is_unchanged && (self.resource.custom.is_none() || self.resource.is_stored_form(stored)) {
             return Ok(Ok(Arc::clone(stored)));
         }
-        let frozen = self.resource.freeze(new)?.managed_by(managers);
+        let frozen = self.freeze(new, managers).await?;
         // Writing a custom object back as it was read is how it is migrated to a new storage version or schema.
         if is_unchanged && frozen.repeats(stored) {
             return Ok(Ok(Arc::clone(stored)));

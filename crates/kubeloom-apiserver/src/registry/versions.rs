@@ -3,14 +3,16 @@
 //! A manager's fields are paths in the version that it wrote in. So upstream converts the object to each manager's
 //! version, without pruning it, and holds it to that version's schema. Where that fails, an apply is refused, and any
 //! other write clears `managedFields`. Both are common accidents in the upgrade of a CRD, which a test should meet too.
+//!
+//! Where a webhook converts, a field may have another path in each version, so a write is compared in each.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::ownership::{Managers, check_live};
+use kubeloom_api::ownership::{Apply, Managers, Rendition, Writer, check_live};
 use kubeloom_api::status::{Reason, Status};
-use kubeloom_kinds::custom::Custom;
+use kubeloom_kinds::custom::{Custom, Version, Versions};
 use kubeloom_store::Object;
 use serde_json::Value;
 
@@ -29,15 +31,7 @@ impl Call<'_> {
     /// Whether a write that is not an apply can keep `managedFields`: those that it `sent`, or else the `stored` ones.
     pub(super) fn can_track(&self, stored: &Managers, sent: &Value, objects: &[&Value]) -> bool {
         let Some(custom) = self.resource.custom.as_deref().filter(|custom| !custom.is_in_place) else { return true };
-        let own = self.resource.api_version.as_str();
-        let mut versions: BTreeSet<_> = sent.items().iter().filter_map(|entry| entry["apiVersion"].as_str()).collect();
-        if versions.is_empty() {
-            versions.extend(stored.api_versions());
-        }
-        versions.insert(own);
-        if custom.versions.has_webhook && versions.len() > 1 {
-            self.warn("managedFields were cleared: some are in another version, and kubeloom does not call conversion webhooks");
-        }
+        let versions: BTreeSet<_> = versions_in(stored, sent).chain([self.resource.api_version.as_str()]).collect();
         versions.iter().all(|version| objects.iter().all(|object| self.check_in(custom, version, object).is_ok()))
     }
 
@@ -80,6 +74,85 @@ impl Call<'_> {
     fn check_in(&self, custom: &Custom, version: &str, object: &Value) -> Result<(), String> {
         let target =
             custom.versions.conversion(&self.resource.api_version, version).map_err(|status| status.message)?;
+        if custom.versions.webhook.is_some() && version != self.resource.api_version {
+            return Ok(());
+        }
         check_live(object, &target.ty).map_err(|faults| faults.to_string())
     }
+
+    /// The step from `old` to `new` in each of `wanted` but the call's own version. None, unless a webhook converts.
+    pub(super) async fn renditions<'v>(
+        &self,
+        wanted: impl Iterator<Item = &'v str>,
+        old: &Value,
+        new: &Value,
+    ) -> Result<Vec<Rendition<'_>>, Status> {
+        let (own, mut renditions) = (self.resource.api_version.as_str(), Vec::new());
+        let Some(versions) = self.resource.converted_versions() else { return Ok(renditions) };
+        for version in wanted.filter(|version| *version != own).collect::<BTreeSet<_>>() {
+            let Version { api_version, ty, .. } = versions.conversion(own, version)?;
+            let old = self.convert_custom(versions, old.clone(), own, version).await?;
+            let new = self.convert_custom(versions, new.clone(), own, version).await?;
+            renditions.push(Rendition { api_version, ty, old, new });
+        }
+        Ok(renditions)
+    }
+
+    /// `live` and its `managers` after `writer` has applied `intent`.
+    pub async fn apply(
+        &self,
+        writer: Writer<'_>,
+        live: &Value,
+        managers: &Managers,
+        intent: &Value,
+        force: bool,
+    ) -> Result<(Value, Managers), Status> {
+        let is_foreign = |version| version != writer.api_version;
+        match self.resource.converted_versions().filter(|_| self.subresource != "scale") {
+            Some(versions) if managers.api_versions().any(is_foreign) => {
+                let mut apply = Apply::new(managers, writer, live, intent);
+                Box::pin(self.prune_across(&mut apply, versions, managers, managers.applied_in(&writer))).await?;
+                let renditions = self.renditions(managers.api_versions(), live, &apply.merged).await?;
+                apply.conclude(&renditions, force)
+            }
+            _ => {
+                let mut managers = managers.clone();
+                Ok((managers.apply(&writer, live, intent, force)?, managers))
+            }
+        }
+    }
+
+    /// Drops what the writer applied `last` in that version, and then gives back what is owned in each other.
+    async fn prune_across(
+        &self,
+        apply: &mut Apply<'_>,
+        versions: &Versions,
+        managers: &Managers,
+        last: Option<&str>,
+    ) -> Result<(), Status> {
+        let (own, Some(last)) = (self.resource.api_version.as_str(), last) else { return Ok(()) };
+        let merged_in = |version| self.convert_custom(versions, apply.merged.clone(), own, version);
+        let whole = merged_in(last).await?;
+        let mut pruned = apply.pruned(whole.clone(), last, &versions.conversion(own, last)?.ty);
+        if pruned == whole {
+            return Ok(());
+        }
+        let others: BTreeSet<_> = managers.api_versions().filter(|it| ![own, last].contains(it)).collect();
+        let mut reached = last;
+        for version in others.into_iter().chain([own]) {
+            pruned = self.convert_custom(versions, pruned, reached, version).await?;
+            pruned =
+                apply.restored(merged_in(version).await?, &pruned, version, &versions.conversion(own, version)?.ty);
+            reached = version;
+        }
+        apply.merged = pruned;
+        Ok(())
+    }
+}
+
+/// The versions of the `managedFields` that a write has `sent`, or else of the `stored` ones.
+pub fn versions_in<'a>(stored: &'a Managers, sent: &'a Value) -> impl Iterator<Item = &'a str> + Send {
+    let mut sent = sent.items().iter().filter_map(|entry| entry["apiVersion"].as_str()).peekable();
+    let stored = sent.peek().is_none().then(|| stored.api_versions());
+    sent.chain(stored.into_iter().flatten())
 }

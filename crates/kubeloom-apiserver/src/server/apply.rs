@@ -2,6 +2,7 @@
 
 use http::StatusCode;
 use kubeloom_api::decode::parse_json;
+use kubeloom_api::go::spell_kind;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::{Managers, Writer, check_intent};
 use kubeloom_api::status::{Reason, Status};
@@ -43,7 +44,7 @@ impl Handler<'_> {
     }
 
     /// `live` and its owners after `intent`, decoded as `shape`.
-    pub fn applied(
+    pub async fn applied(
         &self,
         live: &Value,
         managers: &Managers,
@@ -63,8 +64,8 @@ impl Handler<'_> {
         })?;
         self.call.check_versions(managers, live, intent)?;
 
-        let (mut managers, writer) = (managers.clone(), self.writer(shape));
-        let object = managers.apply(&writer, live, intent, self.request.query.flag("force"))?;
+        let force = self.request.query.flag("force");
+        let (object, managers) = self.call.apply(self.writer(shape), live, managers, intent, force).await?;
         self.call.decode_applied(object, &shape.ty, managers).map_err(|why| {
             let why = format!("unable to convert unstructured object to {kind}: {why}");
             Status::new(Reason::Unknown, format!("failed to convert new object {subject} to proper version: {why}"))
@@ -73,7 +74,7 @@ impl Handler<'_> {
 
     /// Applies `intent` where there is no object yet.
     pub async fn create_by_applying(&self, intent: &Value) -> Result<Reply, Status> {
-        let draft = self.applied(&self.call.writer().blank(), &Managers::default(), intent, &self.own_shape())?;
+        let draft = self.applied(&self.call.writer().blank(), &Managers::default(), intent, &self.own_shape()).await?;
         let metadata = &draft.object["metadata"];
         if let Some(uid) = metadata["uid"].as_str() {
             let why =
@@ -90,12 +91,6 @@ impl Handler<'_> {
         self.server.rights.note_request(self.call.user, &access);
         auth::authorize(&self.call.registry.store, self.call.user, &access)?;
         draft.object.field("metadata").unset("resourceVersion");
-        self.renderer.reply(StatusCode::CREATED, &*self.call.create(draft).await?)
+        self.reply(StatusCode::CREATED, &*self.call.create(draft).await?).await
     }
-}
-
-/// `apps/v1, Kind=Deployment`; the core group is empty but keeps its slash.
-fn spell_kind(object: &Value) -> String {
-    let api_version = object["apiVersion"].text();
-    format!("{}{api_version}, Kind={}", if api_version.contains('/') { "" } else { "/" }, object["kind"].text())
 }

@@ -31,17 +31,17 @@ impl Handler<'_> {
             }
             // Upstream keeps its 202 for those who still use the option that it was made for.
             Deleted::Pending(object) if sent["orphanDependents"] == false => {
-                self.renderer.reply(StatusCode::ACCEPTED, &object)
+                self.reply(StatusCode::ACCEPTED, &object).await
             }
-            Deleted::Gone(object) | Deleted::Pending(object) => self.renderer.reply(StatusCode::OK, &object),
+            Deleted::Gone(object) | Deleted::Pending(object) => self.reply(StatusCode::OK, &object).await,
         }
     }
 
     pub async fn delete_collection(&mut self) -> Result<Reply, Status> {
         let options = self.adopt_delete_options(&self.sent_options()?)?;
-        let (page, meta) = self.select_page()?;
+        let (page, meta) = self.select_page().await?;
         for object in &page.records {
-            match self.call.delete(object.name(), &options).await {
+            match self.call.delete_member(object.name(), &options).await {
                 Err(status) if status.reason != Reason::NotFound => return Err(status),
                 _ => {}
             }

@@ -6,6 +6,7 @@ use http::StatusCode;
 use http::header::{ACCEPT, USER_AGENT};
 use kubeloom_api::names::path_segment;
 use kubeloom_api::status::Status;
+use kubeloom_store::Record;
 
 use super::accept::Format;
 use super::query::OptionFaults;
@@ -13,8 +14,9 @@ use super::render::Renderer;
 use super::reply::{self, Reply};
 use super::request_info::RequestInfo;
 use super::{ApiServer, Request};
+use crate::admission::Operation;
 use crate::catalog::Resource;
-use crate::registry::{self, Call, FieldValidation, MAX_MANAGER_LENGTH, manager_fault};
+use crate::registry::{self, Call, FieldValidation, MAX_MANAGER_LENGTH, WriteOptions, manager_fault};
 
 /// A request for a resource that is served, on its way to an answer.
 pub struct Handler<'a> {
@@ -112,7 +114,8 @@ fn with_write_options<'a>(call: Call<'a>, request: &'a Request<'a>) -> Result<Ca
         }
     };
     faults.conclude(kind)?;
-    Ok(Call { manager, dry_run, field_validation, ..call })
+    let sent_options = WriteOptions { field_manager: named, field_validation: query.text("fieldValidation") };
+    Ok(Call { manager, dry_run, field_validation, sent_options, ..call })
 }
 
 impl Handler<'_> {
@@ -122,23 +125,22 @@ impl Handler<'_> {
             self.call.warn(warning);
         }
         self.call.resource.custom.iter().flat_map(|custom| &custom.warnings).for_each(|text| self.call.warn(text));
-        // The writes are boxed, so that a read does not carry the space for their stages.
+        // The others are boxed, so that a get does not carry the space for their stages.
         match (verb, subresource) {
             (_, "scale") => Box::pin(self.scale(verb)).await,
             (_, "binding") => Box::pin(self.bind()).await,
             (_, "eviction") => Box::pin(self.evict()).await,
             (_, "log") => self.log(),
-            (_, "token") => self.request_token(),
-            (_, "exec") => self.call.admit_connection(self.name).await.and_then(|()| self.exec()),
-            (_, "attach" | "portforward" | "proxy") => {
-                self.call.admit_connection(self.name).await.and_then(|()| self.connect())
-            }
+            (_, "token") => Box::pin(self.request_token()).await,
+            (_, "exec" | "attach" | "portforward" | "proxy") => Box::pin(self.connect()).await,
             ("create", _) if (group, resource) == ("", "bindings") => Box::pin(self.bind()).await,
-            ("create", _) if matches!(group, "authentication.k8s.io" | "authorization.k8s.io") => self.review(),
+            ("create", _) if matches!(group, "authentication.k8s.io" | "authorization.k8s.io") => {
+                Box::pin(self.review()).await
+            }
             ("create", _) => Box::pin(self.create()).await,
-            ("get", _) => self.get(),
-            ("list", _) => self.list(),
-            ("watch", _) => self.watch(),
+            ("get", _) => self.get().await,
+            ("list", _) => Box::pin(self.list()).await,
+            ("watch", _) => Box::pin(self.watch()).await,
             ("update", _) => Box::pin(self.update()).await,
             ("patch", _) => Box::pin(self.patch()).await,
             ("delete", _) => Box::pin(self.delete()).await,
@@ -147,23 +149,29 @@ impl Handler<'_> {
         }
     }
 
-    fn get(&self) -> Result<Reply, Status> {
+    async fn get(&self) -> Result<Reply, Status> {
         // The latest version is as new as any that a get may ask for.
         self.asked_revision()?;
-        self.renderer.reply(StatusCode::OK, &*self.call.get(self.name)?)
+        self.reply(StatusCode::OK, &*self.call.get(self.name)?).await
     }
 
-    fn review(&self) -> Result<Reply, Status> {
-        let review = self.object_in_body(&self.own_shape())?;
+    /// An answer of one object, in whatever version that is `stored`.
+    pub async fn reply(&self, code: StatusCode, stored: &Record) -> Result<Reply, Status> {
+        self.renderer.reply(code, self.call.converted(stored).await?.as_ref().unwrap_or(stored))
+    }
+
+    async fn review(&self) -> Result<Reply, Status> {
+        let mut review = self.object_in_body(&self.own_shape())?;
+        self.call.admit(Operation::Create, "", &mut review).await?;
         Ok(reply::json(StatusCode::CREATED, &registry::review(&self.call, &self.server.keys, review)?))
     }
 
-    fn request_token(&self) -> Result<Reply, Status> {
+    async fn request_token(&self) -> Result<Reply, Status> {
         let request =
             self.object_in_body(&super::input::Shape::builtin("authentication.k8s.io/v1", "TokenRequest")?)?;
         Ok(reply::json(
             StatusCode::CREATED,
-            &registry::request_token(&self.call, &self.server.keys, self.name, request)?,
+            &registry::request_token(&self.call, &self.server.keys, self.name, request).await?,
         ))
     }
 }

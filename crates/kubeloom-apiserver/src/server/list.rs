@@ -13,6 +13,9 @@ use super::render::ListMeta;
 use super::reply::Reply;
 use super::selection::Selection;
 
+/// How many objects are converted at a time, at the least, to find those that a selector takes.
+const CANDIDATES: usize = 500;
+
 /// What a `continue` token holds.
 #[derive(Serialize, Deserialize)]
 struct Position {
@@ -39,13 +42,13 @@ impl Position {
 }
 
 impl Handler<'_> {
-    pub fn list(&self) -> Result<Reply, Status> {
-        let (page, meta) = self.select_page()?;
+    pub async fn list(&self) -> Result<Reply, Status> {
+        let (page, meta) = self.select_page().await?;
         self.renderer.reply_with_list(page.records, &meta)
     }
 
     /// The page that the request's parameters ask for.
-    pub fn select_page(&self) -> Result<(Page, ListMeta), Status> {
+    pub async fn select_page(&self) -> Result<(Page, ListMeta), Status> {
         let (query, selection) = (self.request.query, self.selection()?);
         check_options(query)?;
         let asked = self.asked_revision()?;
@@ -59,7 +62,7 @@ impl Handler<'_> {
                     "" => limit.is_some(),
                     named => named == "Exact",
                 };
-                let page = self.page(&selection, Paging { revision: asked.filter(|_| is_exact), ..paging });
+                let page = self.page(&selection, Paging { revision: asked.filter(|_| is_exact), ..paging }).await?;
                 let why = "The resourceVersion for the provided list is too old.";
                 (page.map_err(|_| Status::new(Reason::Expired, why))?, 0)
             }
@@ -70,13 +73,12 @@ impl Handler<'_> {
                 let Position { revision, after, sent } = Position::decode(token)?;
                 // A client that has come for a second page will come for the rest, however much is written meanwhile.
                 self.call.registry.store.hold(&self.call.resource.stored_as, revision);
-                let page = self.page(&selection, Paging { revision: Some(revision), after: &after, ..paging });
+                let page = self.page(&selection, Paging { revision: Some(revision), after: &after, ..paging }).await?;
                 let why = "The provided continue parameter is too old to display a consistent list result. \
                            You can start a new list without the continue parameter.";
                 (page.map_err(|_| Status::new(Reason::Expired, why))?, sent)
             }
         };
-        page.records.iter().try_for_each(|object| self.call.resource.check_convertible(object))?;
         let (mut meta, sent) = (ListMeta::at(page.revision), sent.saturating_add(page.records.len()));
         if let Some(last) = page.records.last().filter(|_| page.has_more) {
             meta.next = Some(Position { revision: page.revision, after: last.key.as_str().to_owned(), sent }.encode());
@@ -85,7 +87,32 @@ impl Handler<'_> {
         Ok((page, meta))
     }
 
-    pub fn page(&self, selection: &Selection, paging: Paging<'_>) -> Result<Page, Expired> {
+    /// The objects that `selection` takes, in the request's version.
+    pub async fn page(&self, selection: &Selection, paging: Paging<'_>) -> Result<Result<Page, Expired>, Status> {
+        if !selection.may_need_conversion() {
+            return Ok(self.candidates(selection, paging));
+        }
+        // A candidate may turn out not to match, so it can take several batches to fill the page.
+        let limit = if selection.reads_content() { paging.limit.max(CANDIDATES) } else { paging.limit };
+        let (mut kept, mut revision, mut after) = (Vec::new(), paging.revision, paging.after.to_owned());
+        loop {
+            let mut page = match self.candidates(selection, Paging { revision, after: &after, limit }) {
+                Ok(page) => page,
+                expired => return Ok(expired),
+            };
+            self.call.registry.present(self.call.resource, &mut page.records).await?;
+            revision = Some(page.revision);
+            after = page.records.last().map(|last| last.key.as_str().to_owned()).unwrap_or_default();
+            kept.extend(page.records.drain(..).filter(|object| selection.matches(object)));
+            if kept.len() >= paging.limit || !page.has_more {
+                let has_more = page.has_more || kept.len() > paging.limit;
+                kept.truncate(paging.limit);
+                return Ok(Ok(Page { records: kept, has_more, ..page }));
+            }
+        }
+    }
+
+    fn candidates(&self, selection: &Selection, paging: Paging<'_>) -> Result<Page, Expired> {
         let (store, resource) = (&self.call.registry.store, &self.call.resource.stored_as);
         if !selection.is_slow {
             return store.page(resource, selection.hint(), |object| selection.matches(object), paging);

@@ -25,7 +25,7 @@ impl Handler<'_> {
         self.check_log_options()?;
         let stored = self.call.get(self.name)?;
         let pod = stored.to_value();
-        self.check_container(&pod)?;
+        self.check_container(&pod, self.request.query.text("container"))?;
         if pod["spec"]["nodeName"].is_blank() {
             return Ok(reply::text(StatusCode::NO_CONTENT, ""));
         }

@@ -2,14 +2,13 @@
 
 use http::StatusCode;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::status::{Qualified, Reason, Status};
-use kubeloom_kinds::resources::PODS;
-use serde_json::Value;
+use kubeloom_api::status::Status;
+use serde_json::{Value, json};
 
 use super::handler::Handler;
 use super::input::Shape;
 use super::reply::{self, Reply};
-use crate::registry::{Call, assign};
+use crate::admission::Operation;
 
 const OLD_POLICY: &str = "policy/v1beta1";
 
@@ -17,46 +16,17 @@ impl Handler<'_> {
     /// Serves both `pods/NAME/binding` and the older `bindings`.
     pub async fn bind(&self) -> Result<Reply, Status> {
         let binding = self.object_in_body(&Shape::builtin("v1", "Binding")?)?;
-        let (name, node) = (binding["metadata"]["name"].text(), binding["target"]["name"].text());
-        if !self.name.is_empty() && self.name != name {
-            return Err(Status::bad_request("name in URL does not match name in Binding object"));
-        }
-        if node.is_empty() {
-            return Err(Status::new(Reason::Unknown, "target.name: Required value"));
-        }
-        let (registry, catalog) = (self.call.registry, self.call.registry.catalog());
-        let pods = catalog.stored_as(PODS).ok_or_else(reply::no_such_resource)?;
-        let call = Call::new(registry, pods, self.call.namespace, self.call.user);
-        let call = Call { subresource: "binding", dry_run: self.call.dry_run, manager: self.call.manager, ..call };
-        let bound = |old: &Value| {
-            let refuse = |why| Err(Status::conflict(Qualified { name: "pods/binding", group: "" }, name, why));
-            match old["spec"]["nodeName"].text() {
-                _ if !old["metadata"]["deletionTimestamp"].is_null() => {
-                    refuse(format!("pod {name} is being deleted, cannot be assigned to a host"))
-                }
-                "" if !old["spec"]["schedulingGates"].is_blank() => {
-                    refuse(format!("pod {name} has non-empty .spec.schedulingGates"))
-                }
-                "" => {
-                    let mut pod = old.clone();
-                    assign(&mut pod, node, registry.clock.now());
-                    for (key, value) in binding["metadata"]["annotations"].entries() {
-                        pod.field("metadata").field("annotations").set(key, value.clone());
-                    }
-                    Ok(pod)
-                }
-                assigned => refuse(format!("pod {name} is already assigned to node {assigned:?}")),
-            }
-        };
-        call.update(name, bound).await?;
+        self.call.bind(self.name, binding, None).await?;
         Ok(created())
     }
 
     pub async fn evict(&mut self) -> Result<Reply, Status> {
         // Fabric8 and client-go's `Evict` send the version that has left discovery.
         let is_old = self.request.parse_body("Eviction")?.0["apiVersion"] == OLD_POLICY;
-        let eviction =
+        let mut eviction =
             self.object_in_body(&Shape::builtin(if is_old { OLD_POLICY } else { "policy/v1" }, "Eviction")?)?;
+        self.call.place(&mut eviction)?;
+        self.call.admit(Operation::Create, self.name, &mut eviction).await?;
         if eviction["metadata"]["name"] != self.name {
             return Err(Status::bad_request("name in URL does not match name in Eviction object"));
         }
@@ -65,23 +35,45 @@ impl Handler<'_> {
         Ok(created())
     }
 
-    /// Why `attach`, `portforward` or `proxy` fails: as upstream would before it dials, or else because there
-    /// is nothing to dial.
-    pub fn connect(&self) -> Result<Reply, Status> {
+    /// Serves `exec`. The other streams fail: as upstream would before it dials, or else because there is nothing to dial.
+    pub async fn connect(&self) -> Result<Reply, Status> {
         let (resource, subresource) = (&self.call.resource.info.plural, self.call.subresource);
-        if subresource != "proxy" {
-            self.pod_to_connect_to()?;
+        let mut options = self.connect_options();
+        self.call.admit(Operation::Connect, self.name, &mut options).await?;
+        match subresource {
+            "exec" => return self.exec(&options),
+            "proxy" => {}
+            _ => drop(self.pod_to_connect_to(options["container"].text())?),
         }
         Err(Status::bad_request(format!(
             "the embedded cluster does not support {resource}/{subresource}: its nodes and pods are simulated"
         )))
     }
 
-    /// The pod, if it has a node and the container that the request names.
-    pub fn pod_to_connect_to(&self) -> Result<Value, Status> {
+    /// The URL's parameters as admission sees them: PodExecOptions, or the like.
+    fn connect_options(&self) -> Value {
+        let query = self.request.query;
+        let mut options = match self.call.subresource {
+            "proxy" => json!({"path": self.request.info.path.split_once("/proxy").map(|(_, rest)| rest)}),
+            "portforward" => json!({"ports": Vec::from_iter(query.all("ports").flat_map(str::parse::<u16>))}),
+            _ => json!({
+                "stdin": query.flag("stdin"),
+                "stdout": query.flag("stdout"),
+                "stderr": query.flag("stderr"),
+                "tty": query.flag("tty"),
+                "container": query.get("container"),
+                "command": Vec::from_iter(query.all("command")),
+            }),
+        };
+        options.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, it| *it != false && !it.is_blank()));
+        options
+    }
+
+    /// The pod, if it has a node and this `container`.
+    pub fn pod_to_connect_to(&self, container: &str) -> Result<Value, Status> {
         let pod = self.call.get(self.name)?.to_value();
         if self.call.subresource != "portforward" {
-            self.check_container(&pod)?;
+            self.check_container(&pod, container)?;
         }
         if pod["spec"]["nodeName"].is_blank() {
             return Err(Status::bad_request(format!("pod {} does not have a host assigned", self.name)));
@@ -90,11 +82,11 @@ impl Handler<'_> {
     }
 
     /// The request has to name one of the pod's containers, unless there is only one to mean.
-    pub(super) fn check_container(&self, pod: &Value) -> Result<(), Status> {
+    pub(super) fn check_container(&self, pod: &Value, container: &str) -> Result<(), Status> {
         let lists = ["initContainers", "containers", "ephemeralContainers"];
         let names: Vec<_> =
             lists.iter().flat_map(|list| pod["spec"][list].items()).map(|it| it["name"].text()).collect();
-        let why = match self.request.query.text("container") {
+        let why = match container {
             "" if pod["spec"]["containers"].items().len() == 1 => return Ok(()),
             "" => format!(
                 "a container name must be specified for pod {}, choose one of: [{}]",

@@ -19,8 +19,8 @@ pub struct Selection {
     /// Matching may take long: the selector is long, or reads fields that a custom object may have to be parsed for.
     pub is_slow: bool,
     selector: Selector,
-    /// What is left of it where the resource may hold objects that this version cannot show. Upstream converts an object
-    /// before it reads its labels and fields, so such a one is selected whatever they are, and fails the request.
+    /// What is left of it where the resource may hold objects that need conversion. That can change an object's labels
+    /// and fields, so until then it matches whatever they are.
     blind: Option<(Selector, Arc<Resource>)>,
 }
 
@@ -34,7 +34,7 @@ impl Handler<'_> {
         if !self.name.is_empty() {
             selector = selector.field(NAME, self.name);
         }
-        let blind = self.may_hold_inconvertible().then(|| {
+        let blind = self.may_hold_foreign().then(|| {
             let by_key = selector.fields.iter().filter(|field| is_in_key(field));
             let fields = by_key.cloned().collect();
             (Selector { fields, ..Selector::within(self.call.namespace) }, Arc::clone(resource))
@@ -44,11 +44,12 @@ impl Handler<'_> {
         Ok(Selection { is_slow, selector, blind })
     }
 
-    fn may_hold_inconvertible(&self) -> bool {
+    fn may_hold_foreign(&self) -> bool {
         let Some(custom) = &self.call.resource.custom else { return false };
-        let fails = |version| custom.check_convertible(Stored { api_version: version, revision: 0 }).is_err();
+        let is_foreign =
+            |version: &Arc<str>| custom.needs_conversion(Stored { api_version: Some(version), revision: 0 });
         let stored = self.call.registry.store.stored_versions(&self.call.resource.stored_as);
-        custom.versions.has_webhook || stored.iter().any(|version| fails(Some(version)))
+        custom.versions.webhook.is_some() || stored.iter().any(is_foreign)
     }
 }
 
@@ -58,15 +59,23 @@ impl Selection {
         self.selector.is_everything()
     }
 
+    pub fn may_need_conversion(&self) -> bool {
+        self.blind.is_some()
+    }
+
+    /// Whether it looks at more than an object's key.
+    pub fn reads_content(&self) -> bool {
+        !self.selector.labels.is_empty() || !self.selector.fields.iter().all(is_in_key)
+    }
+
     /// A selector that takes at least what this does, for the store's indexes.
     pub fn hint(&self) -> &Selector {
         self.blind.as_ref().map_or(&self.selector, |(selector, _)| selector)
     }
 
     pub fn matches(&self, record: &Record) -> bool {
-        let is_opaque = |(blind, resource): &(Selector, Arc<Resource>)| {
-            blind.matches(record) && resource.check_convertible(record).is_err()
-        };
+        let is_opaque =
+            |(blind, resource): &(Selector, Arc<Resource>)| blind.matches(record) && resource.needs_conversion(record);
         self.selector.matches(record) || self.blind.as_ref().is_some_and(is_opaque)
     }
 }

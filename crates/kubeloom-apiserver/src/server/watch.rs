@@ -32,14 +32,13 @@ const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
 
 impl Handler<'_> {
-    pub fn watch(&self) -> Result<Reply, Status> {
+    pub async fn watch(&self) -> Result<Reply, Status> {
         let (query, store, selection) = (self.request.query, &self.call.registry.store, self.selection()?);
         check_options(query)?;
         let (asked, streams_list) = (revision_in(query)?.filter(|asked| *asked > 0), query.switch("sendInitialEvents"));
         let (initial, revision) = if streams_list.unwrap_or(asked.is_none()) {
             self.asked_revision()?;
-            let page = self.page(&selection, Paging::WHOLE).unwrap_or_default();
-            page.records.iter().try_for_each(|object| self.call.resource.check_convertible(object))?;
+            let page = self.page(&selection, Paging::WHOLE).await?.unwrap_or_default();
             (page.records, page.revision)
         } else {
             (Vec::new(), asked.unwrap_or_else(|| store.revision()))
@@ -136,7 +135,7 @@ impl Watcher {
                 return out.extend(error_event(&status));
             }
         };
-        if let Err(status) = changes.iter().try_for_each(|change| self.write_change(out, change)) {
+        if let Err(status) = self.write_changes(out, &changes).await {
             self.stage = Stage::Ended;
             return out.extend(error_event(&status));
         }
@@ -160,16 +159,31 @@ impl Watcher {
     }
 
     /// An object that enters or leaves the selection is added or deleted, as far as this client can tell.
-    fn write_change(&self, out: &mut Vec<u8>, change: &Change<Record>) -> Result<(), Status> {
+    async fn write_changes(&self, out: &mut Vec<u8>, changes: &[Change<Record>]) -> Result<(), Status> {
         let selected = |object: &&Arc<Record>| self.selection.matches(object);
-        let (kind, object) = match (change.old().filter(selected), change.current().filter(selected)) {
-            (None, Some(new)) => ("ADDED", new),
-            (Some(_), Some(new)) => ("MODIFIED", new),
-            (Some(old), None) => ("DELETED", old),
-            (None, None) => return Ok(()),
+        let mut write = |old: Option<&Arc<Record>>, new: Option<&Arc<Record>>, revision| {
+            let (kind, object) = match (old.filter(selected), new.filter(selected)) {
+                (None, Some(new)) => ("ADDED", new),
+                (Some(_), Some(new)) => ("MODIFIED", new),
+                (Some(old), None) => ("DELETED", old),
+                (None, None) => return,
+            };
+            write_event(out, kind, |out| self.renderer.write(out, object, revision));
         };
-        self.renderer.resource.check_convertible(object)?;
-        write_event(out, kind, |out| self.renderer.write(out, object, change.revision));
+        if !self.selection.may_need_conversion() {
+            changes.iter().for_each(|change| write(change.old(), change.current(), change.revision));
+            return Ok(());
+        }
+        let sides = |change: &Change<Record>| [change.old(), change.current()].map(|it| it.filter(selected).cloned());
+        let mut steps: Vec<_> = changes.iter().map(sides).collect();
+        let mut shown = Vec::new();
+        for [old, new] in &mut steps {
+            // What an update replaces matters only to a selector.
+            shown.extend(old.as_mut().filter(|_| new.is_none() || self.selection.reads_content()));
+            shown.extend(new);
+        }
+        Box::pin(self.server.registry.present(&self.renderer.resource, shown)).await?;
+        steps.iter().zip(changes).for_each(|([old, new], change)| write(old.as_ref(), new.as_ref(), change.revision));
         Ok(())
     }
 

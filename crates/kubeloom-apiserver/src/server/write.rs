@@ -1,5 +1,6 @@
 //! The create, update and patch verbs.
 
+use async_trait::async_trait;
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 use kubeloom_api::decode::parse_json;
@@ -14,7 +15,7 @@ use super::handler::Handler;
 use super::input::{Shape, unknown_format};
 use super::query::OptionFaults;
 use super::reply::Reply;
-use crate::registry::Draft;
+use crate::registry::{Draft, Revision};
 
 const JSON_PATCH: &str = "application/json-patch+json";
 pub const MERGE_PATCH: &str = "application/merge-patch+json";
@@ -22,7 +23,10 @@ pub const APPLY_PATCH: &str = "application/apply-patch+yaml";
 pub const STRATEGIC_PATCH: &str = "application/strategic-merge-patch+json";
 
 /// A request's patch, parsed.
-pub struct Patch {
+pub struct Patch<'a> {
+    handler: &'a Handler<'a>,
+    /// That of what it patches.
+    shape: &'a Shape<'a>,
     dialect: Dialect,
     content: Value,
     duplicates: Vec<String>,
@@ -38,7 +42,7 @@ enum Dialect {
 impl Handler<'_> {
     pub async fn create(&self) -> Result<Reply, Status> {
         let created = self.call.create(self.object_in_body(&self.own_shape())?).await?;
-        self.renderer.reply(StatusCode::CREATED, &created)
+        self.reply(StatusCode::CREATED, &created).await
     }
 
     pub async fn update(&self) -> Result<Reply, Status> {
@@ -49,22 +53,19 @@ impl Handler<'_> {
             Err(status) if status.reason == Reason::NotFound && may_create => {
                 self.create_in_passing(object.into()).await
             }
-            updated => self.renderer.reply(StatusCode::OK, &*updated?),
+            updated => self.reply(StatusCode::OK, &*updated?).await,
         }
     }
 
     pub async fn patch(&self) -> Result<Reply, Status> {
-        let (patch, shape) = (self.patch_in_body()?, self.own_shape());
+        let shape = self.own_shape();
+        let patch = self.patch_in_body(&shape)?;
         let may_create = matches!(patch.dialect, Dialect::Apply) && self.call.subresource.is_empty();
-        let patched = |old: &Value, managers: &Managers| {
-            let draft = self.patched(old, managers, &patch, &shape)?;
-            self.check_uid(old, &draft.object).map(|()| draft)
-        };
         loop {
-            match self.call.revise(self.name, &patched).await {
+            match self.call.revise(self.name, &patch).await {
                 Err(status) if may_create && status == Status::not_found(self.call.resource.qualified(), self.name) => {
                 }
-                patched => return self.renderer.reply(StatusCode::OK, &*patched?),
+                patched => return self.reply(StatusCode::OK, &*patched?).await,
             }
             match self.create_by_applying(&patch.content).await {
                 // Another writer came first, so there is an object to apply to after all.
@@ -85,7 +86,7 @@ impl Handler<'_> {
         }
     }
 
-    pub fn patch_in_body(&self) -> Result<Patch, Status> {
+    pub fn patch_in_body<'s>(&'s self, shape: &'s Shape<'s>) -> Result<Patch<'s>, Status> {
         let dialect = match media_type(self.request.header(CONTENT_TYPE)) {
             JSON_PATCH => Dialect::Json,
             APPLY_PATCH => Dialect::Apply,
@@ -108,7 +109,13 @@ impl Handler<'_> {
         );
         faults.conclude("PatchOptions")?;
         if is_apply {
-            return Ok(Patch { dialect, content: self.intent_in_body()?, duplicates: Vec::new() });
+            return Ok(Patch {
+                handler: self,
+                shape,
+                dialect,
+                content: self.intent_in_body()?,
+                duplicates: Vec::new(),
+            });
         }
         let (content, duplicates) = parse_json(&self.request.body).map_err(|error| {
             let context = if matches!(dialect, Dialect::Strategic) { "" } else { "error decoding patch: " };
@@ -118,15 +125,12 @@ impl Handler<'_> {
         if matches!(dialect, Dialect::Merge) && !content.is_object() {
             return Err(Status::bad_request("error decoding patch: a merge patch must be an object"));
         }
-        Ok(Patch { dialect, content, duplicates })
+        Ok(Patch { handler: self, shape, dialect, content, duplicates })
     }
 
-    /// `old` after `patch`, decoded as `shape`.
-    pub fn patched(&self, old: &Value, managers: &Managers, patch: &Patch, shape: &Shape<'_>) -> Result<Draft, Status> {
-        if matches!(patch.dialect, Dialect::Apply) {
-            return self.applied(old, managers, &patch.content, shape);
-        }
-        let mut object = old.clone();
+    /// `old` after a `patch` that is not an apply, decoded.
+    fn patched(&self, old: &Value, managers: &Managers, patch: &Patch<'_>) -> Result<Draft, Status> {
+        let (mut object, shape) = (old.clone(), patch.shape);
         if patch.concerns_managers() {
             managers.show_in(&mut object);
         }
@@ -149,7 +153,21 @@ impl Handler<'_> {
     }
 }
 
-impl Patch {
+#[async_trait]
+impl Revision for Patch<'_> {
+    async fn draft(&self, old: &Value, managers: &Managers) -> Result<Draft, Status> {
+        let draft = match self.dialect {
+            Dialect::Apply => self.handler.applied(old, managers, &self.content, self.shape).await?,
+            _ => self.handler.patched(old, managers, self)?,
+        };
+        if self.handler.call.subresource != "scale" {
+            self.handler.check_uid(old, &draft.object)?;
+        }
+        Ok(draft)
+    }
+}
+
+impl Patch<'_> {
     /// Whether it reads or changes `metadata.managedFields`, which are otherwise left out of what is patched.
     fn concerns_managers(&self) -> bool {
         const PATH: &str = "/metadata/managedFields";

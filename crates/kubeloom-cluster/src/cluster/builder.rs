@@ -13,7 +13,7 @@ use kubeloom_apiserver::quota::Ledger;
 use kubeloom_apiserver::server::Metrics;
 use kubeloom_apiserver::{ApiServer, Clock, Random, Reader, Registry};
 use kubeloom_controllers::outcomes::{OutcomeAnnotations, PodRule, PodRules};
-use kubeloom_controllers::{Fleet, Host, MAX_NODES, RunnerBuilder, Settings};
+use kubeloom_controllers::{EndpointResolver, Fleet, Host, MAX_NODES, RunnerBuilder, Settings};
 use kubeloom_store::Store;
 use tokio::sync::watch;
 
@@ -25,6 +25,7 @@ use crate::error::Error;
 use crate::listener::Socket;
 use crate::processes::Processes;
 use crate::traffic::Traffic;
+use crate::webhooks::{self, Route};
 
 /// How a [`Cluster`] is to start.
 #[derive(Clone)]
@@ -37,6 +38,7 @@ pub struct Builder {
     manual_clock: Option<SystemTime>,
     seed: Option<u64>,
     pod_rules: Vec<PodRule>,
+    pub(crate) webhooks: webhooks::Settings,
     /// They come after the built-in ones.
     pub(crate) plugins: Vec<Arc<dyn Plugin>>,
 }
@@ -51,6 +53,7 @@ impl Builder {
             manual_clock: None,
             seed: None,
             pod_rules: Vec::new(),
+            webhooks: webhooks::Settings::default(),
             plugins: vec![Arc::new(OutcomeAnnotations)],
         }
     }
@@ -64,7 +67,7 @@ impl Builder {
     /// Keeps the cluster in `folder`, and carries on with the one that is there. A write is acknowledged only once it
     /// is durable.
     ///
-    /// Objects, revisions, keys and the port are kept; logs, faults and pod rules are not. [`Self::nodes`] counts
+    /// Objects, revisions, keys and the port are kept; logs, faults, routes and pod rules are not. [`Self::nodes`] counts
     /// only at the first start, and the clock never starts earlier than the last write.
     pub fn data_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.data_dir = Some(folder.into());
@@ -111,7 +114,13 @@ impl Builder {
         self
     }
 
-    /// Starts the cluster, and returns once it is usable.
+    /// Calls the webhooks that name a Service where `route` says, and not at the Service's endpoints.
+    pub fn route(mut self, route: Route) -> Self {
+        self.webhooks.routes.push(route);
+        self
+    }
+
+    /// Starts the cluster, and returns once it is usable. Its calls to webhooks run on the runtime that this runs on.
     ///
     /// # Errors
     ///
@@ -139,8 +148,17 @@ impl Builder {
         let (store, clock) = (Store::default(), Arc::new(clock));
         let random = Arc::new(self.seed.map_or_else(Random::default, Random::seeded));
         let ledger = Arc::new(Ledger::new(store.clone()));
-        let admission = admission::chain(self.max_pods, Arc::clone(&ledger), self.plugins);
-        let registry = Arc::new(Registry::new(store.clone(), Arc::clone(&clock), Arc::clone(&random), admission));
+        let pod_rules = Arc::new(PodRules::default());
+        self.pod_rules.into_iter().for_each(|rule| pod_rules.add(rule));
+        let endpoints = EndpointResolver {
+            store: store.clone(),
+            pod_rules: Arc::clone(&pod_rules),
+            runs_commands: self.run_commands,
+        };
+        let (routes, webhooks) = self.webhooks.wire(endpoints);
+        let admission = admission::chain(self.max_pods, Arc::clone(&ledger), Arc::clone(&webhooks), self.plugins);
+        let registry =
+            Arc::new(Registry::new(store.clone(), Arc::clone(&clock), Arc::clone(&random), admission, webhooks));
         let origin = match snapshot {
             Some(snapshot) => snapshot.restore(&store, &clock, &random),
             None => bootstrap::populate(&registry, &store, &random, self.nodes).await?,
@@ -156,8 +174,7 @@ impl Builder {
             Processes::new(Reader::new(Arc::clone(&registry)), Arc::clone(&keys), socket.url(), runner.handle())
         });
         let processes = processes.transpose().map_err(Error::Processes)?.map(Arc::new);
-        let (logs, pod_rules) = (Arc::new(Logs::new(Arc::clone(&clock))), Arc::new(PodRules::default()));
-        self.pod_rules.into_iter().for_each(|rule| pod_rules.add(rule));
+        let logs = Arc::new(Logs::new(Arc::clone(&clock)));
         let runtime = processes.clone().map(|processes| processes as _);
         let settings = Settings {
             root_certificate: keys.root_certificate().to_owned(),
@@ -181,7 +198,8 @@ impl Builder {
             alive: is_alive,
         });
         let fleet = Fleet::new(registry);
-        let plane = Arc::new(ControlPlane { store, clock, api, controllers: handle, fleet, pod_rules, traffic });
+        let plane =
+            Arc::new(ControlPlane { store, clock, api, controllers: handle, fleet, pod_rules, routes, traffic });
         let parts = Parts { processes, _runner: runner, disk };
         let cluster = Cluster { plane, _alive: alive, listeners: Default::default(), parts };
         cluster.plane.settle().await;

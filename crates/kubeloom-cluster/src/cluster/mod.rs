@@ -1,6 +1,8 @@
 //! The handle that owns a running cluster.
 
 mod builder;
+#[cfg(feature = "kube")]
+mod closures;
 mod steering;
 
 use std::fmt;

@@ -7,6 +7,7 @@ use kubeloom_controllers::{NodeDescription, SimulatedNode};
 use super::Cluster;
 use crate::error::Error;
 use crate::traffic::{Fault, InjectedFault, Pattern, RbacReport, RequestLog};
+use crate::webhooks::{Route, SimulatedWebhook};
 
 /// Nodes.
 impl Cluster {
@@ -59,6 +60,24 @@ impl Cluster {
     /// Removes every rule, and returns once the cluster has settled. A container in a backoff still waits it out.
     pub async fn clear_pod_rules(&self) {
         self.plane.clear_pod_rules().await;
+    }
+}
+
+/// Webhooks.
+impl Cluster {
+    /// Adds a route, in the place of any other for its Service. A handler that needs a client can be given this way.
+    pub fn add_route(&self, route: Route) {
+        self.plane.routes.add(route);
+    }
+
+    /// Removes every route, so that each Service leads to its endpoints again.
+    pub fn clear_routes(&self) {
+        self.plane.routes.clear();
+    }
+
+    /// The webhooks that would not be called now, since their Services lead to simulated pods.
+    pub fn simulated_webhooks(&self) -> Vec<SimulatedWebhook> {
+        self.plane.routes.simulated()
     }
 }
 

@@ -4,6 +4,7 @@ mod faults;
 mod nodes;
 mod pod_rules;
 mod requests;
+mod routes;
 mod time;
 mod users;
 
@@ -26,6 +27,9 @@ pub async fn answer(plane: &ControlPlane, request: &Request<'_>, control: &str) 
         ("get", "pod-rules") => Ok(pod_rules::list(plane)),
         ("post", "pod-rules") => pod_rules::add(plane, request).await,
         ("delete", "pod-rules") => Ok(pod_rules::clear(plane).await),
+        ("get", "routes") => Ok(routes::list(plane)),
+        ("post", "routes") => routes::add(plane, request),
+        ("delete", "routes") => Ok(routes::clear(plane)),
         ("post", "faults") => faults::inject(plane, request),
         ("get", "faults") => Ok(faults::list(plane)),
         ("delete", "faults") => Ok(faults::clear_all(plane)),

@@ -259,7 +259,7 @@ async fn admission_hears_every_operation_from_the_user_that_upstream_has_for_it(
     cluster.settle().await;
     for call in [
         "Create  system:serviceaccount:kube-system:replicaset-controller",
-        "Update binding system:kube-scheduler",
+        "Create binding system:kube-scheduler",
         "Update status system:node:node-1",
         "Connect exec admin",
         "Delete  system:serviceaccount:kube-system:generic-garbage-collector",

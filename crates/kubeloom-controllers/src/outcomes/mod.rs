@@ -36,6 +36,7 @@ pub struct Outcome {
     pub(crate) ready_after: Duration,
     pub(crate) pull_error: bool,
     pub(crate) log: Vec<String>,
+    pub(crate) denial: Option<String>,
     times: Option<u32>,
 }
 
@@ -90,6 +91,11 @@ impl Outcome {
     pub fn log(mut self, line: impl Into<String>) -> Self {
         self.log.push(line.into());
         self
+    }
+
+    /// As the pod behind an admission webhook's Service, it denies every request with `message`. Otherwise it admits.
+    pub fn deny(self, message: impl Into<String>) -> Self {
+        Self { denial: Some(message.into()), ..self }
     }
 
     /// Limits all this to each container's first `count` attempts, which are its runs and its failed pulls.

@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use super::{Ending, Outcome, PodRule};
 
-const OUTCOME_TERMS: &str =
-    "run=DURATION, run=forever, exit=CODE, oom, pull-error, ready-after=DURATION, never-ready, log=LINE or times=N";
+const OUTCOME_TERMS: &str = "run=DURATION, run=forever, exit=CODE, oom, pull-error, ready-after=DURATION, never-ready, log=LINE, \
+     deny, deny=MESSAGE or times=N";
 const RULE_TERMS: &str = "selector=LABELS, image=NAME, container=NAME, first=N";
 
 /// Why a text is not an [`Outcome`] or a [`PodRule`].
@@ -95,6 +95,7 @@ impl<'a> Term<'a> {
             ("ready-after", _) => outcome.ready_after(self.duration()?),
             ("never-ready", None) => outcome.never_ready(),
             ("log", Some(line)) => outcome.log(line),
+            ("deny", message) => outcome.deny(message.unwrap_or_default()),
             ("times", _) => outcome.times(self.parse("a count")?),
             _ => {
                 return Err(
@@ -143,6 +144,7 @@ impl Outcome {
             }),
             self.pull_error.then(|| "pull-error".into()),
             (!self.ready_after.is_zero()).then(|| timed("ready-after", self.ready_after, "never-ready")),
+            self.denial.as_ref().map(|message| if message.is_empty() { "deny".into() } else { term("deny", message) }),
             self.times.map(|count| term("times", count)),
         ];
         single.into_iter().flatten().chain(self.log.iter().map(|line| term("log", line)))
@@ -181,8 +183,8 @@ mod tests {
     #[test]
     fn a_rule_reads_back_as_it_prints() {
         for text in [
-            "selector=app=web,tier!=db image=a/b:1 container=c first=2 run=1m30s exit=3 ready-after=500ms times=1",
-            r#"selector="app in (a,b)" run=forever oom pull-error never-ready log= log="it's \"é\"\n" log=a=b"#,
+            "selector=app=web,tier!=db image=a/b:1 container=c first=2 run=1m30s exit=3 ready-after=500ms deny times=1",
+            r#"selector="app in (a,b)" run=forever oom pull-error never-ready deny="not now" log= log="it's \"é\"\n" log=a=b"#,
         ] {
             assert_eq!(text.parse::<PodRule>().unwrap().to_string(), text);
         }

@@ -35,7 +35,7 @@ impl Controller for Broken {
 #[tokio::test]
 async fn a_controller_that_always_panics_holds_up_neither_settling_nor_the_clock() {
     let (store, clock, looks) = (Store::default(), Arc::new(Clock::manual(Timestamp::UNIX_EPOCH)), Arc::default());
-    let registry = Registry::new(store.clone(), Arc::clone(&clock), Arc::default(), Chain::default());
+    let registry = Registry::new(store.clone(), Arc::clone(&clock), Arc::default(), Chain::default(), Arc::default());
     let client = Client::new(Arc::new(registry), User::admin(), "test");
     client.create(NAMESPACES, json!({"metadata": {"name": "shop"}})).await.unwrap();
     let broken = Registration { controller: Box::new(Broken(Arc::clone(&looks))), client };
@@ -75,7 +75,7 @@ impl Controller for Yearly {
 #[tokio::test]
 async fn a_timer_does_not_outlive_its_object() {
     let (store, clock, looks) = (Store::default(), Arc::new(Clock::manual(Timestamp::UNIX_EPOCH)), Arc::default());
-    let registry = Registry::new(store.clone(), Arc::clone(&clock), Arc::default(), Chain::default());
+    let registry = Registry::new(store.clone(), Arc::clone(&clock), Arc::default(), Chain::default(), Arc::default());
     let client = Client::new(Arc::new(registry), User::admin(), "test");
     let role = client.create(CLUSTER_ROLES, json!({"metadata": {"name": "reader"}})).await.unwrap();
     let yearly = Registration { controller: Box::new(Yearly(Arc::clone(&looks))), client: client.clone() };

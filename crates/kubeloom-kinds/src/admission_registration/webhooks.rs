@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{FAILURE_POLICIES, REQUEST_VARIABLES, TRAITS, matching};
 use crate::strategy::Write;
-use crate::{Column, Field, Strategy, Traits, api_service};
+use crate::{Column, Field, Strategy, Traits, api_service, client_config};
 
 pub enum Webhooks {
     Mutating,
@@ -72,35 +72,12 @@ fn validate_webhook(webhook: Field<'_>) {
     webhook.at("reinvocationPolicy").one_of(&["IfNeeded", "Never"]);
     let client = webhook.at("clientConfig");
     match (client.given("url"), client.given("service")) {
-        (Some(address), None) => url(address),
+        (Some(address), None) => client_config::url(address),
         (None, Some(reference)) => service(reference),
         _ => client.missing("exactly one of url or service is required"),
     }
     matching::conditions(webhook.at("matchConditions"), REQUEST_VARIABLES);
     review_versions(webhook.at("admissionReviewVersions"));
-}
-
-/// A URL parser would repair or refuse as a whole what upstream names part by part.
-fn url(url: Field<'_>) {
-    const FORM: &str = "desired format: https://host[/path]";
-    let (rest, fragment) = url.text().split_once('#').unwrap_or((url.text(), ""));
-    let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let (scheme, rest) = rest.split_once(':').unwrap_or(("", rest));
-    let authority = rest.strip_prefix("//").and_then(|rest| rest.split('/').next()).unwrap_or_default();
-    if !scheme.eq_ignore_ascii_case("https") {
-        url.invalid_as(scheme, format_args!("'https' is the only allowed URL scheme; {FORM}"));
-    }
-    if authority.is_empty() || authority.ends_with('@') {
-        url.invalid_as("", format_args!("host must be specified; {FORM}"));
-    }
-    if let Some((user, _)) = authority.rsplit_once('@') {
-        url.invalid_as(user, "user information is not permitted in the URL");
-    }
-    for (part, what) in [(fragment, "fragments"), (query, "query parameters")] {
-        if !part.is_empty() {
-            url.invalid_as(part, format_args!("{what} are not permitted in the URL"));
-        }
-    }
 }
 
 fn service(service: Field<'_>) {
@@ -109,20 +86,7 @@ fn service(service: Field<'_>) {
         service.at(reported).holding(&service.value[field]).required();
     }
     api_service::validate_port(service.at("port"));
-    let path = service.at("path");
-    if matches!(path.text(), "" | "/") {
-        return;
-    }
-    if !path.text().starts_with('/') {
-        path.invalid("must start with a '/'");
-    }
-    let steps = &path.text()[path.text().ceil_char_boundary(1)..];
-    for (index, step) in steps.strip_suffix('/').unwrap_or(steps).split('/').enumerate() {
-        match step {
-            "" => path.invalid(format_args!("segment[{index}] may not be empty")),
-            _ => dns_subdomain(step).iter().for_each(|why| path.invalid(format_args!("segment[{index}]: {why}"))),
-        }
-    }
+    client_config::path(service.at("path"));
 }
 
 fn review_versions(versions: Field<'_>) {

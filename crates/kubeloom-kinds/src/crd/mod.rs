@@ -51,15 +51,6 @@ impl Strategy for CustomResourceDefinition {
         {
             definition.field("status").field("storedVersions").push(name);
         }
-        let spec = &definition["spec"];
-        if spec["conversion"]["strategy"] == "Webhook"
-            && spec["versions"].items().len() > 1
-            && write.subresource.is_empty()
-        {
-            write.warn(
-                "spec.conversion: kubeloom does not call conversion webhooks, and refuses requests that need one",
-            );
-        }
         Ok(())
     }
 

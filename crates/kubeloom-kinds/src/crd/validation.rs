@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::{APPROVAL_ANNOTATION, is_protected, structural};
 use crate::Field;
+use crate::client_config;
 use crate::formats::kind_name;
 use crate::schema::{Schema, has_scheme};
 use crate::strategy::Write;
@@ -186,6 +187,9 @@ fn conversion(spec: Field<'_>) {
         if !(1..=65535).contains(&service["port"].int()) {
             service.at("port").invalid("port is not valid: must be between 1 and 65535, inclusive");
         }
+        client_config::path(service.at("path"));
+    } else {
+        client_config::url(client.at("url"));
     }
     let mut seen = HashSet::new();
     reviews.each().filter(|version| !seen.insert(version.text())).for_each(|again| again.invalid("duplicate version"));

@@ -11,7 +11,7 @@ use kubeloom_api::schema::{ResourceInfo, Type};
 use kubeloom_api::status::{FieldError, Problem, Status};
 use serde_json::Value;
 
-use versions::{Version, Versions};
+pub use versions::{Version, Versions};
 
 use super::{Column, Field, Strategy, Traits};
 use crate::schema::is_resource_field;
@@ -66,16 +66,13 @@ impl Custom {
         self.is_stored_unchanged()
             && object.revision > self.defined_at
             && self.versions.holding(object) == &*self.versions.storage.api_version
+            && !self.needs_conversion(object)
     }
 
-    /// Refuses a stored object that cannot be shown in this version.
-    pub fn check_convertible(&self, object: Stored<'_>) -> Result<(), Status> {
-        self.versions.conversion(self.versions.holding(object), &self.own.api_version).map(drop)
-    }
-
-    /// Refuses a version whose objects cannot be converted for the store.
-    pub fn check_storable(&self) -> Result<(), Status> {
-        self.versions.conversion(&self.own.api_version, &self.versions.storage.api_version).map(drop)
+    /// Whether [`Self::read`] cannot show `object`: that takes the webhook, or a version that has been removed.
+    pub fn needs_conversion(&self, object: Stored<'_>) -> bool {
+        let stored = self.versions.holding(object);
+        *stored != *self.own.api_version && (self.versions.webhook.is_some() || self.versions.find(stored).is_none())
     }
 
     /// Brings the `value` of a `stored` object up to date with the version that it is stored in, and into this one.
@@ -86,14 +83,13 @@ impl Custom {
         drop(self.own.schema.prune(value));
     }
 
-    /// What is stored for an object of this version, if that is not the object itself.
-    pub fn to_stored(&self, object: &Value) -> Result<Option<Value>, Status> {
-        self.check_storable()?;
-        Ok((!self.is_stored_unchanged()).then(|| {
+    /// What is stored for `object`, if that is not the object itself. Any webhook has converted it already.
+    pub fn to_stored(&self, object: &Value) -> Option<Value> {
+        (!self.is_stored_unchanged()).then(|| {
             let mut stored = object.clone();
             self.versions.storage.fit(&mut stored);
             stored
-        }))
+        })
     }
 
     /// The dotted path that the `scale` subresource has under `name`, such as `specReplicasPath`; or `""`.

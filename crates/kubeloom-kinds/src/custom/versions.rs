@@ -13,7 +13,9 @@ use crate::schema::{PRESERVE, Schema};
 /// One version, served or not. Cheap to clone.
 #[derive(Clone)]
 pub struct Version {
+    /// Such as `example.com/v1`.
     pub api_version: Arc<str>,
+    /// The type of its objects.
     pub ty: Type,
     /// The same allocation as the storage version's, if the two say the same.
     pub(super) schema: Arc<Schema>,
@@ -25,21 +27,28 @@ impl Version {
         Self { api_version, ty: schema.to_type(), schema }
     }
 
-    /// Prunes and defaults `object`, as the storage does to what it holds in this version.
-    pub(super) fn fit(&self, object: &mut Value) {
+    /// Drops from `object` what this version has no place for.
+    pub fn prune(&self, object: &mut Value) {
         // Its metadata was decoded when it was written, so nothing can fail.
         drop(self.schema.prune(object));
         self.schema.drop_nulls(object);
+    }
+
+    /// Prunes and defaults `object`, as the storage does to what it holds in this version.
+    pub fn fit(&self, object: &mut Value) {
+        self.prune(object);
         self.schema.set_defaults(object);
     }
 }
 
+/// All the versions of a CRD.
 pub struct Versions {
     /// In the order of `spec.versions`.
     pub(super) all: Vec<Version>,
+    /// The one that objects are stored in when they are written.
     pub storage: Version,
-    pub has_webhook: bool,
-    kind: String,
+    /// The CRD's `spec.conversion.webhook`, if that is its strategy.
+    pub webhook: Option<Value>,
 }
 
 impl Versions {
@@ -56,8 +65,7 @@ impl Versions {
         };
         Some(Self {
             all: versions.iter().map(version).collect(),
-            has_webhook: spec["conversion"]["strategy"] == "Webhook",
-            kind: spec["names"]["kind"].text().to_owned(),
+            webhook: (spec["conversion"]["strategy"] == "Webhook").then(|| spec["conversion"]["webhook"].clone()),
             storage,
         })
     }
@@ -66,9 +74,10 @@ impl Versions {
     pub(super) fn narrowed_to(&self, object: Stored<'_>) -> Self {
         let stored = self.holding(object);
         let only = self.find(stored).cloned().unwrap_or_else(|| Version::new(stored.into(), &json!({PRESERVE: true})));
-        Self { all: vec![only.clone()], storage: only, has_webhook: false, kind: self.kind.clone() }
+        Self { all: vec![only.clone()], storage: only, webhook: None }
     }
 
+    /// The one with this `apiVersion`.
     pub fn find(&self, api_version: &str) -> Option<&Version> {
         self.all.iter().find(|version| *version.api_version == *api_version)
     }
@@ -78,17 +87,11 @@ impl Versions {
         object.api_version.unwrap_or(&self.storage.api_version)
     }
 
-    /// The version `to`, if an object can be brought there `from` another. Clients know the start of each refusal.
+    /// The version `to`, if an object can be brought there `from` another.
     pub fn conversion(&self, from: &str, to: &str) -> Result<&Version, Status> {
         let why = match (self.find(from), self.find(to)) {
             (_, None) => format!("request to convert CR to an invalid group/version: {to}"),
             (None, _) => format!("request to convert CR from an invalid group/version: {from}"),
-            _ if self.has_webhook && from != to => format!(
-                "conversion webhook for {from}, Kind={} failed: kubeloom does not call conversion webhooks, so it \
-                 cannot convert to {to}; use only the storage version, {}, or set spec.conversion.strategy to None \
-                 in the CustomResourceDefinition",
-                self.kind, self.storage.api_version
-            ),
             (_, Some(version)) => return Ok(version),
         };
         Err(Status::new(Reason::Unknown, why))

@@ -5,6 +5,7 @@ mod write;
 use jiff::Timestamp;
 use kubeloom_api::names::dns_subdomain;
 use kubeloom_api::status::Status;
+use serde::Serialize;
 use serde_json::Value;
 
 pub use write::{Cluster, Warnings, Write};
@@ -19,7 +20,7 @@ pub const ORPHAN_FINALIZER: &str = "orphan";
 pub const FOREGROUND_FINALIZER: &str = "foregroundDeletion";
 
 /// What a delete does to the objects that the deleted one owns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Propagation {
     /// They are deleted after it.
     Background,

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::tls::Trust;
 use rustls::pki_types::ServerName;
 
 use super::{Entry, Environment};
 use crate::Result;
-use crate::transport::network::{Proxy, Route, Trust, Url};
+use crate::transport::network::{Proxy, Route, Url, trust_in};
 
 pub(super) fn route(cluster: &Entry, environment: &Environment) -> Result<Route> {
     let server = cluster.text("server").ok_or_else(|| cluster.fault("has no server"))?;
@@ -31,8 +32,8 @@ pub(super) fn route_to(server: Url, cluster: &Entry, environment: &Environment) 
                 .with_hint("remove one"));
         }
         (None, true) => Trust::Anyone,
-        (Some(authority), false) => Trust::from_pem(&authority.read()?)?,
-        (None, false) => Trust::from_pem(&[])?,
+        (Some(authority), false) => trust_in(&authority.read()?)?,
+        (None, false) => trust_in(&[])?,
     };
     let server_name = cluster.text("tls-server-name").map(ServerName::try_from).transpose();
     Ok(Route {

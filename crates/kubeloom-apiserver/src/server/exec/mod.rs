@@ -63,8 +63,8 @@ struct Order {
 
 impl Handler<'_> {
     /// kubectl answers any refusal by asking again over SPDY and showing that answer, so the handshake is judged last.
-    pub fn exec(&self) -> Result<Reply, Status> {
-        let (order, head) = (self.order()?, self.request.head);
+    pub fn exec(&self, options: &Value) -> Result<Reply, Status> {
+        let (order, head) = (self.order(options)?, self.request.head);
         if let Some(handshake) = websocket::handshake(head)? {
             Ok(handshake.accept(self.server, |socket| websocket::serve(order, socket)))
         } else if let Some(upgrade) = spdy::handshake(head) {
@@ -75,16 +75,15 @@ impl Handler<'_> {
         }
     }
 
-    fn order(&self) -> Result<Order, Status> {
-        let (pod, query) = (self.pod_to_connect_to()?, self.request.query);
+    fn order(&self, options: &Value) -> Result<Order, Status> {
+        let pod = self.pod_to_connect_to(options["container"].text())?;
         let executor = self.server.executor.clone().ok_or_else(|| {
             Status::bad_request(
                 "the embedded cluster executes nothing unless it is started with --run-commands \
                  (in Rust, Builder::run_commands): its pods are simulated",
             )
         })?;
-        let name = query.get("container").filter(|name| !name.is_empty());
-        let name = name.unwrap_or(pod["spec"]["containers"][0]["name"].text());
+        let name = options["container"].as_str().unwrap_or(pod["spec"]["containers"][0]["name"].text());
         let find = |lists: [&str; 3]| lists.iter().flat_map(|list| pod.at(list).items()).find(|it| it["name"] == name);
         let status =
             find(["status.containerStatuses", "status.initContainerStatuses", "status.ephemeralContainerStatuses"]);
@@ -92,13 +91,14 @@ impl Handler<'_> {
             .filter(|_| status.is_some_and(|status| !status["state"]["running"].is_null()))
             .ok_or_else(|| Status::bad_request(format!("container {name} of pod {} is not running", self.name)))?
             .clone();
-        let arguments: Vec<_> = query.all("command").map(String::from).collect();
-        let wanted = [Channel::Stdin, Channel::Stdout, Channel::Stderr].into_iter().filter(|it| query.flag(it.name()));
+        let arguments: Vec<_> = options["command"].items().iter().map(|it| it.text().to_owned()).collect();
+        let wanted =
+            [Channel::Stdin, Channel::Stdout, Channel::Stderr].into_iter().filter(|it| options[it.name()].flag());
         let channels: Vec<_> = wanted.chain([Channel::Outcome]).collect();
         let why = match () {
             () if arguments.is_empty() => "you must specify a command",
             () if channels == [Channel::Outcome] => "you must specify at least 1 of stdin, stdout, stderr",
-            () if query.flag("tty") => "the embedded cluster has no terminals: exec without tty (-t)",
+            () if options["tty"].flag() => "the embedded cluster has no terminals: exec without tty (-t)",
             () => return Ok(Order { executor, pod, container, arguments, channels }),
         };
         Err(Status::bad_request(why))

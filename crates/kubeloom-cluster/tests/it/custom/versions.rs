@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{APPLY, DEFINITIONS, OWN, definition, version};
 use crate::harness::{Answer, Harness, names};
 
-const NO_WEBHOOK: &str = "kubeloom does not call conversion webhooks";
+const NO_WEBHOOK: &str = r#"service "a" not found"#;
 
 /// A version whose `spec` has the count `replicas` and these `fields`.
 fn named(name: &str, storage: bool, mut fields: Value) -> Value {
@@ -59,10 +59,10 @@ async fn remove_v1(api: &Harness) {
     redefine(api, &[plain("v2", true)]).await;
 }
 
-async fn add_webhook(api: &Harness) -> Vec<String> {
+async fn add_webhook(api: &Harness) {
     let webhook =
         json!({"conversionReviewVersions": ["v1"], "clientConfig": {"service": {"namespace": "a", "name": "a"}}});
-    api.patch(OWN, json!({"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}})).await.warnings()
+    api.patch(OWN, json!({"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}})).await.ok();
 }
 
 async fn apply(api: &Harness, version: &str, name: &str, manager: &str, spec: Value) -> Answer {
@@ -205,7 +205,7 @@ async fn a_changed_schema_changes_what_can_be_applied() {
 #[tokio::test]
 async fn only_the_requests_that_need_a_conversion_webhook_are_refused() {
     let api = start(&[plain("v1", true), plain("v2", false)]).await;
-    assert!(add_webhook(&api).await[0].contains(NO_WEBHOOK));
+    add_webhook(&api).await;
     assert!(api.list(&path("v2", "")).await.is_empty());
     let mut watch = api.watch(&path("v2", "?watch=true")).await;
     let stored = apply(&api, "v1", "a", "sync", json!({"replicas": 1})).await;

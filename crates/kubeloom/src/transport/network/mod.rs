@@ -5,18 +5,17 @@ mod pool;
 mod proxy;
 mod redirect;
 mod tls;
-mod trust;
 mod url;
 
 use std::sync::Arc;
 
 use http::header;
+use kubeloom_api::tls::Trust;
 use tower::{ServiceBuilder, ServiceExt};
 
 use pool::Pool;
 pub(crate) use proxy::Proxy;
-pub(crate) use tls::{Identity, Pem};
-pub(crate) use trust::Trust;
+pub(crate) use tls::{Identity, Pem, trust_in};
 pub(crate) use url::{Url, basic_authorization};
 
 use super::{KeepAlive, Request, Transport, layer};

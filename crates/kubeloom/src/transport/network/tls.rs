@@ -4,20 +4,13 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use rustls::crypto::CryptoProvider;
+use kubeloom_api::tls::{CRYPTO, Trust};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, InconsistentKeys};
 
-use super::Trust;
 use crate::{Error, ErrorKind, Result};
-
-/// The program's own provider, if it has installed one.
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange; a program can install a provider that has it")]
-pub(super) static CRYPTO: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| {
-    CryptoProvider::get_default().cloned().unwrap_or_else(|| Arc::new(rustls::crypto::ring::default_provider()))
-});
 
 /// Certificates or a key, as a kubeconfig gives them.
 #[derive(Clone)]
@@ -65,7 +58,7 @@ impl PartialEq for Identity {
     }
 }
 
-pub(super) fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>> {
+fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>> {
     let found: Vec<_> = CertificateDer::pem_slice_iter(pem).flatten().collect();
     if found.is_empty() {
         return Err(Error::new(ErrorKind::Config, format!("{what} holds no certificate in PEM")));
@@ -83,4 +76,12 @@ pub(super) fn config(trust: Arc<Trust>, identity: Option<&Identity>) -> Result<C
         Some(Identity(pair)) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(pair.clone()))),
         None => builder.with_no_client_auth(),
     })
+}
+
+/// The certificates in `pem`, or the system's if it is empty.
+pub(crate) fn trust_in(pem: &[u8]) -> Result<Trust> {
+    match pem {
+        [] => Ok(Trust::System(LazyLock::new(|| rustls_native_certs::load_native_certs().certs))),
+        _ => certificates(pem, "the certificate authority").map(Trust::Only),
+    }
 }

@@ -1,39 +1,35 @@
-//! Which servers are believed.
+//! Which servers are believed, by a client or by an API server that calls a webhook.
 //!
-//! Chains and names are rustls's to check. The other rules are Go's, and so kubectl's: a trusted certificate may itself
-//! be the server's, and it vouches for others only within its own limits, which rustls does not read.
+//! Chains and names are rustls's to check. The other rules are Go's: a trusted certificate may itself be the server's,
+//! and it vouches for others only within its own limits, which rustls does not read.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{verify_tls12_signature, verify_tls13_signature};
+use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, TrustAnchor, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, OtherError, RootCertStore, SignatureScheme};
 use webpki::{EndEntityCert, KeyUsage, VerifiedPath};
 use x509_parser::prelude::{FromDer, X509Certificate, X509Version};
 
-use super::tls::{CRYPTO, certificates};
+/// The program's own provider, if it has installed one.
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange; a program can install a provider that has it")]
+pub static CRYPTO: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| {
+    CryptoProvider::get_default().cloned().unwrap_or_else(|| Arc::new(rustls::crypto::ring::default_provider()))
+});
 
 /// The certificates that vouch for a server.
 #[derive(Debug)]
-pub(crate) enum Trust {
+#[non_exhaustive]
+pub enum Trust {
     /// The system's, read on first use.
-    System(OnceLock<Vec<CertificateDer<'static>>>),
+    System(LazyLock<Vec<CertificateDer<'static>>>),
+    /// These alone.
     Only(Vec<CertificateDer<'static>>),
     /// `insecure-skip-tls-verify`
     Anyone,
-}
-
-impl Trust {
-    /// The certificates in `pem`, or the system's if it is empty.
-    pub fn from_pem(pem: &[u8]) -> crate::Result<Self> {
-        match pem {
-            [] => Ok(Self::System(OnceLock::new())),
-            _ => certificates(pem, "the certificate authority").map(Self::Only),
-        }
-    }
 }
 
 impl ServerCertVerifier for Trust {
@@ -46,7 +42,7 @@ impl ServerCertVerifier for Trust {
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
         let trusted = match self {
-            Self::System(found) => found.get_or_init(|| rustls_native_certs::load_native_certs().certs),
+            Self::System(found) => &**found,
             Self::Only(trusted) => trusted,
             Self::Anyone => return Ok(ServerCertVerified::assertion()),
         };

@@ -1,0 +1,54 @@
+//! A call as webhooks and policies see it: the AdmissionRequest.
+
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::Status;
+use kubeloom_kinds::resources::NAMESPACES;
+use serde_json::{Value, json};
+
+use super::matching::Version;
+use super::{Attributes, Operation};
+use crate::catalog::Resource;
+
+impl Attributes<'_> {
+    /// The request for the call that brings `object`, with its objects in `version`. It has no `uid` yet.
+    pub(super) async fn request(&self, object: &Value, version: &Version) -> Result<Value, Status> {
+        let matched = version.resource(self);
+        let mut request = json!({
+            "kind": self.kind_in(matched),
+            "resource": describe(matched),
+            "requestKind": self.kind_in(self.resource),
+            "requestResource": describe(self.resource),
+            "operation": self.operation.name(),
+            "userInfo": self.user,
+            "dryRun": self.dry_run,
+        });
+        let name = match self.name {
+            "" if self.operation == Operation::Create => object["metadata"]["name"].text(),
+            name => name,
+        };
+        // To upstream, a namespace lies within itself.
+        let namespace = if &*self.resource.stored_as == NAMESPACES { name } else { self.namespace };
+        let part = self.subresource;
+        for (field, text) in
+            [("name", name), ("namespace", namespace), ("subResource", part), ("requestSubResource", part)]
+        {
+            if !text.is_empty() {
+                request.set(field, text);
+            }
+        }
+        let [object, old] = self.pipeline.show(object, matched).await?;
+        for (field, value) in [("object", object), ("oldObject", old), ("options", self.pipeline.options())] {
+            request.set(field, value);
+        }
+        Ok(request)
+    }
+
+    fn kind_in(&self, resource: &Resource) -> Value {
+        let [group, version, kind] = resource.kind_of(self.subresource);
+        json!({"group": group, "version": version, "kind": kind})
+    }
+}
+
+fn describe(resource: &Resource) -> Value {
+    json!({"group": resource.info.group, "version": resource.info.version, "resource": resource.info.plural})
+}

@@ -1,0 +1,69 @@
+//! Mutating and validating admission webhooks.
+
+mod configuration;
+mod mutation;
+mod review;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures_util::future::join_all;
+use kubeloom_api::status::Status;
+use kubeloom_kinds::resources::{MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS};
+use serde_json::Value;
+
+use configuration::{Hook, Registered};
+pub(super) use mutation::Reinvocation;
+use review::Stage;
+
+use super::matching::{Version, is_exempt};
+use super::{Attributes, Plugin};
+use crate::webhook::Webhooks;
+
+pub struct AdmissionWebhooks {
+    client: Arc<Webhooks>,
+    mutating: Registered,
+    validating: Registered,
+}
+
+impl AdmissionWebhooks {
+    pub fn new(client: Arc<Webhooks>) -> Self {
+        let mutating = Registered::new(MUTATING_WEBHOOKS, &client.presets.mutating);
+        Self { mutating, validating: Registered::new(VALIDATING_WEBHOOKS, &client.presets.validating), client }
+    }
+}
+
+#[async_trait]
+impl Plugin for AdmissionWebhooks {
+    fn handles(&self, attributes: &Attributes<'_>) -> bool {
+        (self.mutating.any(attributes.store) || self.validating.any(attributes.store)) && !is_exempt(attributes)
+    }
+
+    async fn mutate(&self, object: &mut Value, attributes: &Attributes<'_>) -> Result<(), Status> {
+        mutation::run(&self.client, &self.mutating.in_order(attributes.store)?, object, attributes).await
+    }
+
+    /// All are called at once, and all are heard out, for their warnings.
+    async fn check(&self, object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
+        let (hooks, mut calls) = (self.validating.in_order(attributes.store)?, Vec::new());
+        for hook in &hooks {
+            if let Some((_, request)) = hook.request_for(object, attributes).await? {
+                calls.push(review::call(&self.client, hook, Stage::Validating, request, attributes));
+            }
+        }
+        join_all(calls).await.into_iter().try_for_each(|verdict| verdict.map(drop))
+    }
+}
+
+impl Hook {
+    /// What it is to be sent, if it concerns the call.
+    async fn request_for(
+        &self,
+        object: &Value,
+        attributes: &Attributes<'_>,
+    ) -> Result<Option<(Version, Value)>, Status> {
+        let Some(version) = self.matcher.matches(object, attributes)? else { return Ok(None) };
+        let request = attributes.request(object, &version).await.map_err(Status::internal)?;
+        Ok(Some((version, request)))
+    }
+}

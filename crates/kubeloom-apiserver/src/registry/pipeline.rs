@@ -1,0 +1,111 @@
+//! Showing a write to webhooks and policies, and taking back what a webhook has made of it.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use kubeloom_api::decode::decode;
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::ownership::Managers;
+use kubeloom_api::schema::Type;
+use kubeloom_api::status::{FieldError, Problem, Status};
+use serde_json::{Value, json};
+
+use super::attempt::Attempt;
+use super::{Call, FieldValidation};
+use crate::admission::{Operation, Pipeline};
+use crate::catalog::{Catalog, Resource};
+
+#[async_trait]
+impl Pipeline for Attempt<'_> {
+    fn catalog(&self) -> Arc<Catalog> {
+        self.call.registry.catalog()
+    }
+
+    fn options(&self) -> Value {
+        let sent = self.call.sent_options;
+        let written = || json!({"fieldManager": sent.field_manager, "fieldValidation": sent.field_validation});
+        let (kind, mut options) = match self.operation {
+            Operation::Create => ("CreateOptions", written()),
+            Operation::Update => ("UpdateOptions", written()),
+            Operation::Delete => ("DeleteOptions", json!(self.deletion)),
+            Operation::Connect => return Value::Null,
+        };
+        options.set("kind", kind);
+        options.set("apiVersion", "meta.k8s.io/v1");
+        options.set("dryRun", self.call.dry_run.then_some(["All"]));
+        options.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, it| !it.is_null() && *it != ""));
+        options
+    }
+
+    async fn show(&self, object: &Value, version: &Resource) -> Result<[Value; 2], Status> {
+        let managers = self.managers.lock().clone();
+        let new = if object.is_null() { Value::Null } else { self.whole(object.clone(), &managers, version).await? };
+        let old = match self.old.zip(self.old_as_seen()) {
+            Some((old, seen)) => self.whole(seen.into_owned(), &old.stored.managers, version).await?,
+            None => Value::Null,
+        };
+        Ok([new, old])
+    }
+
+    async fn adopt(&self, mut object: Value, version: &Resource) -> Result<Value, Status> {
+        if !self.is_of_own_kind() {
+            let (api_version, kind) = self.type_of_request();
+            decode(&mut object, &Type::of_kind(&api_version, kind).unwrap_or(Type::Any)).map_err(Status::internal)?;
+            return Ok(object);
+        }
+        self.adopt_managers(&object.field("metadata").unset("managedFields").unwrap_or_default());
+        let lenient = Call { field_validation: FieldValidation::Ignore, ..self.call.subcall(version, self.call.user) };
+        lenient.decode(&mut object, &version.ty, &[]).map_err(Status::internal)?;
+        version.strategy.set_defaults(&mut object);
+        lenient.drop_empty_lists(&mut object)?;
+        let mut object = self.call.convert(object, version, self.call.resource).await?;
+        if let Some(custom) = &self.call.resource.custom {
+            custom.decode(&mut object).map_err(Status::internal)?;
+        }
+        self.call.place(&mut object)?;
+        match (self.old, &object["metadata"]["name"]) {
+            (Some(old), name) if name != old.stored.name() => {
+                let fault = FieldError::new("metadata.name", Problem::Invalid(name.to_string()), "field is immutable");
+                Err(Status::invalid(self.call.resource.qualified_kind(), name.text(), &[fault]))
+            }
+            _ => Ok(object),
+        }
+    }
+}
+
+impl Attempt<'_> {
+    /// Whether the call's object is one of its resource, and not a Scale, an Eviction or the like.
+    fn is_of_own_kind(&self) -> bool {
+        self.call.resource.kind_of(self.call.subresource)[2] == self.call.resource.info.kind
+    }
+
+    fn type_of_request(&self) -> (String, &str) {
+        match self.call.resource.kind_of(self.call.subresource) {
+            ["", version, kind] => (version.to_owned(), kind),
+            [group, version, kind] => (format!("{group}/{version}"), kind),
+        }
+    }
+
+    async fn whole(&self, mut object: Value, managers: &Managers, version: &Resource) -> Result<Value, Status> {
+        if self.is_of_own_kind() {
+            object = self.call.convert(object, self.call.resource, version).await?;
+            managers.show_in(&mut object);
+        } else {
+            let (api_version, kind) = self.type_of_request();
+            object.set("apiVersion", api_version);
+            object.set("kind", kind);
+        }
+        Ok(object)
+    }
+
+    /// A webhook that removes `managedFields` clears them.
+    fn adopt_managers(&self, patched: &Value) {
+        match if patched.is_null() { Some(Managers::default()) } else { Managers::parse(patched) } {
+            Some(managers) => *self.managers.lock() = managers,
+            None => self.call.warn(
+                ".metadata.managedFields was in an invalid state after admission; this could be caused by an outdated \
+                 mutating admission controller; please fix your requests",
+            ),
+        }
+    }
+}
