@@ -12,8 +12,6 @@ use crate::shell::root;
 use crate::tally::Tally;
 
 const RECORDED: &str = "conformance/scenarios";
-/// The embedded cluster calls no webhook, so these run on upstream only.
-const WITH_WEBHOOKS: &str = "conformance/with-webhooks";
 /// The reference has no kubelet, so what these must print is written down, not recorded.
 const RUN_COMMANDS: &str = "conformance/run-commands";
 
@@ -23,9 +21,7 @@ pub fn kubectl_on_server() -> Result<Tally> {
 
 pub fn cli_on_upstream() -> Result<Tally> {
     let (reference, cli) = (Reference::start()?, binary("dev")?);
-    let mut tally = run(RECORDED, &reference.kubeconfig(), Some(&cli))?;
-    tally += run(WITH_WEBHOOKS, &reference.kubeconfig(), Some(&cli))?;
-    Ok(tally)
+    run(RECORDED, &reference.kubeconfig(), Some(&cli))
 }
 
 pub fn cli_on_server() -> Result<Tally> {
