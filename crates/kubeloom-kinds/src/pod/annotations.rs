@@ -3,8 +3,8 @@
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
-use super::containers;
 use super::projections::descending_path;
+use super::{containers, visit_containers};
 use crate::Field;
 
 /// Marks a pod that a kubelet made from a file.
@@ -56,6 +56,39 @@ pub fn apparmor_profile(annotation: &str) -> Option<Value> {
             Some(json!({"type": "Localhost", "localhostProfile": name}))
         }
     }
+}
+
+/// Refuses a seccomp or an AppArmor profile that an annotation names one way and its field another.
+pub fn match_profiles(annotations: &Value, spec: Field<'_>) {
+    const SECCOMP: &str = "securityContext.seccompProfile";
+    const APPARMOR: &str = "securityContext.appArmorProfile";
+    if annotations.is_blank() {
+        return;
+    }
+    let annotation = |prefix: &str, container: Field<'_>| &annotations[format!("{prefix}{}", container["name"].text())];
+    match_profile("seccomp", &annotations[SECCOMP_POD], spec.at(SECCOMP));
+    visit_containers(spec, |it| match_profile("seccomp", annotation(SECCOMP_PREFIX, it), it.at(SECCOMP)));
+    if spec["os"]["name"] != "windows" {
+        visit_containers(spec, |container| {
+            let own = container.at(APPARMOR);
+            let effective = if own.is_null() { own.holding(spec.value.at(APPARMOR)) } else { own };
+            match_profile("apparmor", annotation(APPARMOR_PREFIX, container), effective);
+        });
+    }
+}
+
+fn match_profile(module: &str, annotation: &Value, profile: Field<'_>) {
+    let Some(annotation) = annotation.as_str() else { return };
+    let (field, what) = match (profile["type"].text(), annotation.strip_prefix("localhost/")) {
+        ("Unconfined", _) if annotation == "unconfined" => return,
+        ("RuntimeDefault", _) if annotation == "runtime/default" => return,
+        ("RuntimeDefault", _) if annotation == "docker/default" && module == "seccomp" => return,
+        ("Localhost", Some(name)) if profile["localhostProfile"] == name => return,
+        ("Localhost", Some(_)) => ("localhostProfile", "profile"),
+        ("Unconfined" | "RuntimeDefault" | "Localhost", _) => ("type", "type"),
+        _ => return,
+    };
+    profile.at(field).forbidden(format_args!("{module} {what} in annotation and field must match"));
 }
 
 /// Refuses an update to the annotations that a node acted on when the pod began.

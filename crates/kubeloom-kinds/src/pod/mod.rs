@@ -76,6 +76,7 @@ impl Strategy for Pod {
             _ if write.old.is_none() => {
                 spec::validate_pod(spec);
                 spec::validate_new(pod);
+                annotations::match_profiles(&pod["metadata"]["annotations"], spec);
                 warnings::for_pod(pod, write);
             }
             // What is stored has been checked already.

@@ -54,6 +54,7 @@ pub fn validate_template(template: Field<'_>, write: &Write<'_>) {
     annotations.annotations();
     annotations::validate(annotations, &spec);
     spec::validate(spec);
+    annotations::match_profiles(&metadata["annotations"], spec);
     spec.at("ephemeralContainers").absent("ephemeral containers not allowed in pod template");
     warnings::for_template(template, write);
 }
