@@ -54,9 +54,7 @@ pub async fn answer(server: &Arc<ApiServer>, request: &Request<'_>) -> Result<Re
         name: info.name,
     };
     let mut reply = handler.run().await.unwrap_or_else(|status| reply::failure(&status));
-    for warning in &handler.call.warnings.take() {
-        reply::add_warning(&mut reply, warning);
-    }
+    reply::add_warnings(&mut reply, &handler.call.warnings.take());
     Ok(reply)
 }
 

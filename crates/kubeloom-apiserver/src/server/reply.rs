@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 use super::Body;
 use crate::catalog::Catalog;
 
+const MAX_WARNING_CHARS: usize = 4096;
+const CUT_WARNING_CHARS: usize = 256;
+
 /// An answer.
 pub type Reply = Response<Body>;
 
@@ -57,7 +60,26 @@ pub fn success() -> Value {
     json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success"})
 }
 
-pub(super) fn add_warning(reply: &mut Reply, text: &str) {
+/// Warnings that together pass [`MAX_WARNING_CHARS`] are each cut short, and those that still find no room are left out.
+pub(super) fn add_warnings(reply: &mut Reply, warnings: &[String]) {
+    let mut total = 0;
+    let overflow = warnings.iter().position(|text| {
+        total += text.chars().count();
+        total > MAX_WARNING_CHARS
+    });
+    let Some(overflow) = overflow else { return warnings.iter().for_each(|text| add_warning(reply, text)) };
+    let mut written = 0;
+    for (index, text) in warnings.iter().enumerate() {
+        if index > overflow && written >= MAX_WARNING_CHARS {
+            break;
+        }
+        let cut: String = text.chars().take(CUT_WARNING_CHARS).collect();
+        written += cut.chars().count();
+        add_warning(reply, &cut);
+    }
+}
+
+fn add_warning(reply: &mut Reply, text: &str) {
     let quoted = text.replace('\\', r"\\").replace('"', "\\\"").replace(char::is_control, " ");
     if let Ok(value) = HeaderValue::from_bytes(format!("299 - \"{quoted}\"").as_bytes()) {
         reply.headers_mut().append(WARNING, value);
