@@ -54,19 +54,11 @@ const INERT: &[Inert] = &[
         &["CSIDriver", "CSINode", "CSIStorageCapacity", "VolumeAttachment", "VolumeAttributesClass"],
         "runs no CSI drivers and attaches no volumes",
     ),
-    Inert::all("", &["Namespace"], "does not enforce Pod Security labels").when(restricts_pods),
     Inert::all("", &["Pod"], "does not run ephemeral containers")
         .when(|pod| !pod["spec"]["ephemeralContainers"].is_blank()),
     Inert::all("", &["Secret"], "does not put tokens into Secrets; use `create token`")
         .when(|secret| secret["type"] == "kubernetes.io/service-account-token"),
 ];
-
-fn restricts_pods(namespace: &Value) -> bool {
-    namespace["metadata"]["labels"].entries().any(|(key, level)| {
-        let mode = key.strip_prefix("pod-security.kubernetes.io/");
-        matches!(mode, Some("enforce" | "warn" | "audit")) && level != "privileged"
-    })
-}
 
 /// Warns the writer of an accepted object of what will not come of it. Whoever writes a status does that work itself.
 pub fn warn_if_inert(object: &Value, write: &Write<'_>) {

@@ -10,6 +10,7 @@ mod lifecycle;
 mod limit_range;
 mod matching;
 mod owners;
+mod pod_security;
 mod priority;
 mod quota;
 mod request;
@@ -70,6 +71,7 @@ pub fn chain(max_pods: usize, ledger: Arc<Ledger>, webhooks: Arc<Webhooks>, furt
         Arc::new(capacity::Capacity { max_pods }),
         Arc::new(limit_range::LimitRanger),
         Arc::new(service_account::ServiceAccount),
+        Arc::new(pod_security::PodSecurity),
         Arc::new(priority::Priority),
         Arc::new(priority::OneDefaultClass),
         Arc::new(tolerations::DefaultTolerationSeconds),

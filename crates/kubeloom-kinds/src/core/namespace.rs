@@ -53,7 +53,6 @@ impl Strategy for Namespace {
             let why = format!("may only be '{expected}' if `deletionTimestamp` is {when}");
             object.at("status.Phase").invalid_as(phase, why);
         }
-        security_labels(object.at("metadata.labels"));
     }
 
     fn begin_deletion(&self, object: &mut Value, _: Timestamp) {
@@ -70,22 +69,5 @@ impl Strategy for Namespace {
 
     fn selectable_fields(&self) -> Vec<(&str, &str)> {
         at_own_paths(&["status.phase"])
-    }
-}
-
-/// The labels that choose a Pod Security level, and the release whose definition of it counts.
-fn security_labels(labels: Field<'_>) {
-    let is_number = |text: &str| text.parse::<u64>().is_ok_and(|number| number.to_string() == text);
-    let is_release = |text: &str| text == "latest" || text.strip_prefix("v1.").is_some_and(is_number);
-    for (key, label) in labels.each_entry().filter(|(_, label)| label.old().is_none() || label.changed()) {
-        match key.strip_prefix("pod-security.kubernetes.io/") {
-            Some("enforce" | "audit" | "warn") if !matches!(label.text(), "privileged" | "baseline" | "restricted") => {
-                label.invalid("must be one of privileged, baseline, restricted");
-            }
-            Some("enforce-version" | "audit-version" | "warn-version") if !is_release(label.text()) => {
-                label.invalid(r#"must be "latest" or "v1.x""#);
-            }
-            _ => {}
-        }
     }
 }

@@ -3,6 +3,7 @@
 //! A recording lists requests, each with a body or, for a GET, a JSON pointer. Indented below is what Kubernetes
 //! 1.34.3 answered: a refusal, or the value at the pointer. A write with nothing below it was accepted.
 
+mod pod_security;
 mod quota;
 mod storage;
 

@@ -8,16 +8,20 @@ use crate::harness::Harness;
 #[tokio::test]
 async fn only_a_write_that_asks_for_what_is_missing_is_warned() {
     let api = Harness::start().await;
-    let namespace =
-        |level| json!({"metadata": {"name": level, "labels": {"pod-security.kubernetes.io/enforce": level}}});
-    let namespaces = "/api/v1/namespaces";
-    let no_security = "kubeloom stores this Namespace, but does not enforce Pod Security labels";
-    assert_eq!(api.post(namespaces, namespace("restricted")).await.warnings(), [no_security]);
-    assert!(api.post(namespaces, namespace("privileged")).await.warnings().is_empty());
-    assert!(api.post(namespaces, namespace("Invalid")).await.warnings().is_empty(), "it is refused");
+    let annotations = json!({"kubernetes.io/service-account.name": "default"});
+    let secret = |name, kind| json!({"metadata": {"name": name, "annotations": annotations}, "type": kind});
+    let (secrets, token) = ("/api/v1/namespaces/default/secrets", "kubernetes.io/service-account-token");
+    let no_token = "kubeloom stores this Secret, but does not put tokens into Secrets; use `create token`";
+    assert_eq!(api.post(secrets, secret("token", token)).await.warnings(), [no_token]);
+    assert!(api.post(secrets, secret("plain", "Opaque")).await.warnings().is_empty());
+    assert!(api.post(secrets, secret("Invalid", token)).await.warnings().is_empty(), "it is refused");
     let label = json!({"metadata": {"labels": {"a": "b"}}});
-    assert_eq!(api.patch(&format!("{namespaces}/restricted"), label.clone()).await.warnings(), [no_security]);
-    assert!(api.patch(&format!("{namespaces}/restricted/status"), label).await.warnings().is_empty());
+    assert_eq!(api.patch(&format!("{secrets}/token"), label.clone()).await.warnings(), [no_token]);
+
+    let ingresses = "/apis/networking.k8s.io/v1/namespaces/default/ingresses";
+    let spec = json!({"defaultBackend": {"service": {"name": "web", "port": {"number": 80}}}});
+    assert_eq!(api.post(ingresses, json!({"metadata": {"name": "web"}, "spec": spec})).await.warnings().len(), 1);
+    assert!(api.patch(&format!("{ingresses}/web/status"), label).await.warnings().is_empty());
 }
 
 #[tokio::test]
