@@ -23,6 +23,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("strategic-merge", || Differential::quick(Subject::StrategicMerge).run()),
     ("scheduling", || Differential::quick(Subject::Scheduling).run()),
     ("commands", || Differential::quick(Subject::Commands).run()),
+    ("pod-security", || Differential::quick(Subject::PodSecurity).run()),
     ("python", python::on_server),
     ("fabric8", programs::fabric8),
     ("java", programs::java),

@@ -7,6 +7,7 @@ mod likeness;
 mod mutation;
 mod ownership;
 mod patches;
+mod pod_security;
 mod scheduling;
 mod shape;
 mod strategic_merge;
@@ -73,6 +74,8 @@ pub enum Subject {
     Scheduling,
     /// Commands that delete and overwrite, run by kubectl and by `kubeloom` on upstream
     Commands,
+    /// Pods, workloads and namespace labels, compared by what Pod Security says of them
+    PodSecurity,
 }
 
 impl Differential {
@@ -81,6 +84,7 @@ impl Differential {
         let cases = Some(match subject {
             Subject::Scheduling => 10,
             Subject::Commands => 140,
+            Subject::PodSecurity => 1000,
             _ => 300,
         });
         Self { subject, seed: 1, cases, from: 0, kind: Vec::new(), words: false, upstream: None, ours: None, cli: None }
@@ -103,7 +107,7 @@ impl Differential {
         }
         let server = Server::start()?;
         let reference = match self.subject {
-            Subject::Updates => Reference::start_without_controllers()?,
+            Subject::Updates | Subject::PodSecurity => Reference::start_without_controllers()?,
             Subject::Scheduling => Reference::start_with_scheduler()?,
             _ => Reference::start()?,
         };
@@ -130,6 +134,7 @@ impl Differential {
             Subject::Ownership => ownership::run(&mut pair, rng, self.cases())?,
             Subject::StrategicMerge => strategic_merge::run(&mut pair, rng, self.cases())?,
             Subject::Scheduling => scheduling::run(&mut pair, rng, self.from..self.cases())?,
+            Subject::PodSecurity => pod_security::run(&mut pair, rng, self.cases())?,
             Subject::Commands => return self.run_commands(upstream),
         }
         if !pair.codes.is_empty() {
