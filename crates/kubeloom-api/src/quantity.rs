@@ -87,6 +87,11 @@ impl Quantity {
         }
     }
 
+    /// Billionths, exactly.
+    pub fn nanos(self) -> i128 {
+        self.nanos
+    }
+
     /// Thousandths, rounded away from zero and saturating.
     pub fn millis(self) -> i64 {
         saturate(self.count_of(MILLI))

@@ -1,60 +1,80 @@
-//! What one run has spent. The interpreter has no hook for this, so a program pays by reading variables whose names
-//! hold the amount, and which say whether it could be paid.
+//! What one run has spent, and why it may give nothing.
+//!
+//! Cost is counted as upstream counts it. That leaves some work nearly free, such as comparing nested lists or doubling
+//! one thirty times, which upstream ends with a timeout or not at all. So steps and bytes are counted as well.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::cell::Cell;
 
-use kube_cel::cel::context::VariableResolver;
-use kube_cel::cel::{IdedExpr, Value as Cel};
-
-use crate::tree::variable;
-
-const COST: &str = "@cost";
-const BYTES: &str = "@bytes";
+/// What one run may cost.
+const MAX_COST: u64 = 1_000_000;
+/// So many that ordinary expressions reach the limit by their cost long before they would by their steps.
+const STEPS_PER_COST: u64 = 64;
+const BYTES_PER_STEP: usize = 128;
 /// How many bytes one run may build in all.
-const MAX_BYTES: u64 = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
-/// The expression that pays `cost`.
-pub fn pay_cost(cost: u64) -> IdedExpr {
-    variable(format!("{COST}{cost}"))
+/// Why a program gave nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// It met an error, such as an absent field.
+    #[error("{0}")]
+    Error(String),
+    /// It passed what one run may take: a cost of 1,000,000, or 64 MiB.
+    #[error("operation cancelled: actual cost limit exceeded")]
+    CostLimit,
+    /// It cost more than the caller's budget had left.
+    #[error("validation failed due to running out of cost budget, no further validation rules will be run")]
+    OutOfBudget,
 }
 
-/// The expression that pays for building that many `bytes`.
-pub fn pay_bytes(bytes: usize) -> IdedExpr {
-    variable(format!("{BYTES}{bytes}"))
+impl Failure {
+    pub(crate) fn new(why: impl ToString) -> Self {
+        Self::Error(why.to_string())
+    }
+
+    /// A value of type `dyn` turned out not to fit.
+    pub(crate) fn no_overload() -> Self {
+        Self::new("no such overload")
+    }
+
+    /// Whether it ends the run, where an error may yet be outweighed, as by `|| true`.
+    pub(crate) fn is_fatal(&self) -> bool {
+        !matches!(self, Self::Error(_))
+    }
 }
 
-pub struct Meter {
-    spent: AtomicU64,
-    limit: u64,
-    /// In bytes.
-    built: AtomicU64,
+#[derive(Default)]
+pub(crate) struct Meter {
+    cost: Cell<u64>,
+    steps: Cell<u64>,
+    bytes: Cell<usize>,
 }
 
 impl Meter {
-    pub fn new(limit: u64) -> Self {
-        Self { spent: AtomicU64::new(1), built: AtomicU64::new(0), limit }
-    }
-
     pub fn spent(&self) -> u64 {
-        self.spent.load(Relaxed)
+        self.cost.get().max(self.steps.get() / STEPS_PER_COST)
     }
 
-    pub fn has_run_out(&self) -> bool {
-        self.spent() >= self.limit
+    /// Adds to upstream's cost.
+    pub fn charge(&self, cost: u64) -> Result<(), Failure> {
+        self.cost.update(|spent| spent.saturating_add(cost));
+        if self.spent() > MAX_COST { Err(Failure::CostLimit) } else { Ok(()) }
     }
-}
 
-impl VariableResolver for Meter {
-    fn resolve(&self, variable: &str) -> Option<Cel> {
-        if let Some(bytes) = variable.strip_prefix(BYTES) {
-            let bytes = bytes.parse::<u64>().ok()?.min(MAX_BYTES + 1);
-            let fits = self.built.fetch_add(bytes, Relaxed) + bytes <= MAX_BYTES;
-            if !fits {
-                self.spent.fetch_max(self.limit, Relaxed);
-            }
-            return Some(Cel::Bool(fits));
-        }
-        let cost = variable.strip_prefix(COST)?.parse().ok()?;
-        Some(Cel::Bool(self.spent.fetch_add(cost, Relaxed) < self.limit))
+    /// Counts values visited.
+    pub fn step(&self, steps: usize) -> Result<(), Failure> {
+        self.steps.update(|taken| taken.saturating_add(steps as u64));
+        self.charge(0)
+    }
+
+    /// Counts bytes read.
+    pub fn scan(&self, bytes: usize) -> Result<(), Failure> {
+        self.step(bytes / BYTES_PER_STEP)
+    }
+
+    /// Counts bytes that are about to be allocated.
+    pub fn build(&self, bytes: usize) -> Result<(), Failure> {
+        self.bytes.update(|built| built.saturating_add(bytes));
+        if self.bytes.get() > MAX_BYTES { Err(Failure::CostLimit) } else { self.step(bytes / 32) }
     }
 }

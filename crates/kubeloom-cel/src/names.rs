@@ -1,25 +1,80 @@
-//! The names in an expression's source.
+//! How expressions spell the names of fields that are not identifiers.
 
-use std::sync::LazyLock;
+use std::borrow::Cow;
 
-use regex::Regex;
+const ESCAPES: [(&str, &str); 4] = [("__", "__underscores__"), (".", "__dot__"), ("-", "__dash__"), ("/", "__slash__")];
+const RESERVED: [&str; 21] = [
+    "as",
+    "break",
+    "const",
+    "continue",
+    "else",
+    "false",
+    "for",
+    "function",
+    "if",
+    "import",
+    "in",
+    "let",
+    "loop",
+    "namespace",
+    "null",
+    "package",
+    "return",
+    "true",
+    "var",
+    "void",
+    "while",
+];
 
-/// The property that an identifier stands for.
-pub fn unescape(identifier: &str) -> String {
-    const ESCAPES: [(&str, &str); 4] =
-        [("__dot__", "."), ("__dash__", "-"), ("__slash__", "/"), ("__underscores__", "__")];
-    let name = ESCAPES.iter().fold(identifier.to_owned(), |name, (escape, text)| name.replace(escape, text));
-    let keyword = identifier.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).filter(|_| name == identifier);
-    keyword.map_or(name, str::to_owned)
+/// Whether CEL keeps this word for itself.
+pub fn is_reserved(word: &str) -> bool {
+    RESERVED.contains(&word)
 }
 
-/// Whether `source` names `variable`. It stands in for [`reads`](crate::Program::reads) where that does not compile.
-pub fn mentions(source: &str, variable: &str) -> bool {
-    /// Raw strings, other strings, comments, and names with the dot that makes them fields.
-    const TOKEN: &str = r#"(?sx)
-        [bB]?[rR] (""".*?""" | '''.*?''' | ".*?" | '.*?')
-        | """(\\.|.)*?""" | '''(\\.|.)*?''' | "(\\.|.)*?" | '(\\.|.)*?'
-        | //[^\n]* | (\.\??)?\w+"#;
-    static TOKENS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(TOKEN).ok());
-    TOKENS.iter().flat_map(|tokens| tokens.find_iter(source)).any(|token| token.as_str() == variable)
+/// The identifier for a field, such as `max__dash__hops` for `max-hops`. Some names have none.
+pub fn escape(name: &str) -> Option<Cow<'_, str>> {
+    if is_reserved(name) {
+        return Some(format!("__{name}__").into());
+    }
+    let is_spellable = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-/".contains(&byte));
+    is_spellable.then(|| {
+        ESCAPES.iter().fold(Cow::Borrowed(name), |name, (text, escape)| {
+            if name.contains(text) { name.replace(text, escape).into() } else { name }
+        })
+    })
+}
+
+/// The field that an identifier stands for.
+pub(crate) fn unescape(identifier: &str) -> Cow<'_, str> {
+    if !identifier.contains("__") {
+        return identifier.into();
+    }
+    if let Some(word) = identifier.strip_prefix("__").and_then(|rest| rest.strip_suffix("__"))
+        && is_reserved(word)
+    {
+        return word.into();
+    }
+    let (mut name, mut rest) = (String::new(), identifier);
+    while let Some(letter) = rest.chars().next() {
+        let escape = ESCAPES.iter().find(|(_, escape)| rest.starts_with(escape));
+        let (text, length) = escape.map_or((&rest[..letter.len_utf8()], letter.len_utf8()), |(a, b)| (*a, b.len()));
+        name.push_str(text);
+        rest = &rest[length..];
+    }
+    name.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_read_back() {
+        for name in ["plain", "a-b.c/d", "a__b", "__dot__", "a_-b", "namespace", "__if__"] {
+            assert_eq!(unescape(&escape(name).unwrap()), name);
+        }
+        assert_eq!([escape(""), escape("1a"), escape("a b")], [None, None, None]);
+    }
 }

@@ -1,48 +1,46 @@
-//! From source to a program: parsing, the estimate and the check.
+//! From source to a program: parsing, checking, the estimate and folding.
 
 use std::collections::BTreeSet;
-use std::thread;
+use std::fmt;
 
-use kube_cel::cel::IdedExpr;
-use kube_cel::cel::parser::Parser;
+use crate::environment::Environment;
+use crate::issues::Issues;
+use crate::tree::Expr;
+use crate::types::Type;
+use crate::{check, estimate, fold, syntax};
 
-use crate::checker::{Checker, Refusal};
-use crate::cost;
-use crate::types::Variable;
-
-const MAX_LENGTH: usize = 16 << 10;
-/// How deeply upstream lets brackets nest.
-const MAX_BRACKETS: u16 = 249;
-/// The parser recurses once for each operator, so it gets a stack that the longest source cannot exhaust.
-const PARSER_STACK: usize = 512 << 20;
-
-/// A checked expression, which a [`Scope`](crate::Scope) can run.
+/// A checked expression, which any number of [`Scope`](crate::Scope)s and threads can run.
 pub struct Program {
-    pub(crate) expression: IdedExpr,
-    /// How many levels the expression has.
-    pub(crate) depth: usize,
+    pub(crate) tree: Expr,
     read: BTreeSet<String>,
-    result: Option<&'static str>,
-    cost: u64,
+    max_cost: u64,
+}
+
+/// Why an expression is refused. It prints as upstream words it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CompileError {
+    /// Its syntax or its types are wrong. Each mistake begins `ERROR: <input>:1:5:`, and quotes its line.
+    #[error("compilation failed: {0}")]
+    Invalid(String),
+    /// A part of it that is constant always fails, such as `int('a')`.
+    #[error("program instantiation failed: {0}")]
+    Unrunnable(String),
 }
 
 impl Program {
-    /// Compiles an expression that may read `variables`. This starts a thread, so keep the program for later runs.
-    pub fn compile(source: &str, variables: &[Variable<'_>]) -> Result<Self, Refusal> {
-        parse(source, |mut expression| {
-            // The checker rewrites the expression, and upstream prices it as it was written.
-            let cost = cost::estimate(&expression, variables);
-            let mut checker = Checker::new(variables, false);
-            let result = checker.check(&mut expression)?.name();
-            Ok(Self { expression, depth: checker.deepest, read: checker.read, result, cost })
-        })
-    }
-
-    /// Checks an expression that will not be run, and gives its [`result_type`](Self::result_type). Unlike in
-    /// [`compile`](Self::compile), a function that is not known here is [unsupported](Refusal::Unsupported), since
-    /// upstream may offer it in that place.
-    pub fn check(source: &str, variables: &[Variable<'_>]) -> Result<Option<&'static str>, Refusal> {
-        parse(source, |mut expression| Ok(Checker::new(variables, true).check(&mut expression)?.name()))
+    /// Compiles an expression that may read what `environment` declares.
+    pub fn compile(source: &str, environment: &Environment) -> Result<Self, CompileError> {
+        let mut issues = Issues::default();
+        let checked = syntax::parse(source, environment.has_bind, &mut issues).map(|mut tree| {
+            let read = check::check(&mut tree, environment, &mut issues);
+            (tree, read)
+        });
+        let Some((mut tree, read)) = checked.filter(|_| issues.count() == 0) else {
+            return Err(CompileError::Invalid(issues.render(source)));
+        };
+        let max_cost = estimate::max_cost(&tree, environment);
+        fold::fold(&mut tree).map_err(|why| CompileError::Unrunnable(why.to_string()))?;
+        Ok(Self { tree, read, max_cost })
     }
 
     /// Whether it reads a variable of this name. One that a loop binds counts too.
@@ -50,29 +48,19 @@ impl Program {
         self.read.contains(variable)
     }
 
-    /// The type of its result, if that is known to be `bool`, `double`, `int` or `string`.
-    pub fn result_type(&self) -> Option<&'static str> {
-        self.result
+    /// The type of what it gives.
+    pub fn result_type(&self) -> &Type {
+        &self.tree.ty
     }
 
-    /// What one run is estimated to cost at worst: upstream's figure, or a lower one.
-    pub fn cost(&self) -> u64 {
-        self.cost
+    /// What upstream estimates that one run costs at worst, from the bounds of the variables' types.
+    pub fn max_cost(&self) -> u64 {
+        self.max_cost
     }
 }
 
-/// Parses `source`, and hands the tree to `then` on the same large stack.
-fn parse<T: Send>(source: &str, then: impl FnOnce(IdedExpr) -> Result<T, Refusal> + Send) -> Result<T, Refusal> {
-    if source.len() > MAX_LENGTH {
-        return Err(Refusal::Unsupported(format!("it is longer than {MAX_LENGTH} bytes")));
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program").field("result_type", self.result_type()).finish_non_exhaustive()
     }
-    let work = || {
-        let parsed = Parser::new().max_recursion_depth(MAX_BRACKETS).enable_optional_syntax(true).parse(source);
-        then(parsed.map_err(|errors| Refusal::Invalid(errors.to_string()))?)
-    };
-    thread::scope(|scope| {
-        let parser = thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, work);
-        let outcome = parser.map_err(|error| Refusal::Unsupported(error.to_string()))?.join();
-        outcome.unwrap_or_else(|_| Err(Refusal::Invalid("ERROR: Syntax error".into())))
-    })
 }

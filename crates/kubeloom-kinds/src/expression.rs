@@ -1,22 +1,18 @@
-//! CEL expressions that are stored but never run: those of admission policies, match conditions and device selectors.
+//! CEL expressions that are stored but never run: those of admission policies and match conditions.
 
-use kubeloom_cel::{Program, Refusal, Variable};
+use kubeloom_cel::{Environment, Program, Type};
 
 use super::Field;
 
 impl Field<'_> {
-    /// Checks an expression's syntax and that it reads only `variables`, and gives the type of its result if that is
-    /// evident. What cannot be followed here passes.
-    pub fn expression(self, variables: &[&str]) -> Option<&'static str> {
-        let variables = Vec::from_iter(variables.iter().map(|name| Variable { name, ty: None, is_optional: false }));
-        match Program::check(self.text(), &variables) {
-            Ok(result) => result,
-            Err(Refusal::Unsupported(_)) => None,
-            Err(Refusal::Invalid(why)) => {
-                self.invalid(format_args!("compilation failed: {why}"));
-                None
-            }
-        }
+    /// Checks an expression that may read `variables`, and gives the type of its result unless that is `dyn`.
+    pub fn expression(self, variables: &[&str]) -> Option<String> {
+        let environment = variables.iter().fold(Environment::default(), |environment, name| match *name {
+            "authorizer" => environment.with_authorizer(),
+            _ => environment.variable(*name, Type::DYN),
+        });
+        let program = Program::compile(self.text(), &environment).inspect_err(|why| self.invalid(why)).ok()?;
+        Some(program.result_type()).filter(|result| **result != Type::DYN).map(Type::to_string)
     }
 
     /// As `expression`, for one that has to give the type `wanted`.

@@ -35,6 +35,8 @@ pub enum Problem {
     Duplicate(String),
     /// The value names something that does not exist.
     NotFound(String),
+    /// The server could not judge it.
+    Internal,
 }
 
 impl Problem {
@@ -43,6 +45,7 @@ impl Problem {
         match self {
             Self::Required => "FieldValueRequired",
             Self::Forbidden => "FieldValueForbidden",
+            Self::Internal => "InternalError",
             Self::TooLong => "FieldValueTooLong",
             Self::TooMany(_) => "FieldValueTooMany",
             Self::Invalid(_) => "FieldValueInvalid",
@@ -59,6 +62,7 @@ impl Display for Problem {
         match self {
             Self::Required => f.write_str("Required value"),
             Self::Forbidden => f.write_str("Forbidden"),
+            Self::Internal => f.write_str("Internal error"),
             Self::TooLong => f.write_str("Too long"),
             Self::TooMany(count) => write!(f, "Too many: {count}"),
             Self::Invalid(value) | Self::WrongType(value) if value.is_empty() => f.write_str("Invalid value"),

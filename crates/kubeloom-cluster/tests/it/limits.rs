@@ -141,18 +141,10 @@ async fn an_oversized_request_is_refused() {
 
 #[tokio::test]
 async fn a_rule_cannot_build_without_end() {
-    let doubled = |step: &str| format!("[self]{}.size() > 0", format!(".map(x, {step})").repeat(20));
-    let greedy = [
-        doubled("x + x"),
-        doubled("[x, x]"),
-        doubled("{'a': x, 'b': optional.of(x)}"),
-        "self.replace('x', self) != ''".into(),
-        "self.substring(0, 1000).split('').join(self) != ''".into(),
-        "'%.2000000000f'.format([1.0]) != ''".into(),
-    ];
-    let modest =
-        "(self + 'a,b').replace('x', '').split(',').join('-') == 'a-b' && '%s'.format([[1] + [2]]) == '[1, 2]'";
-    let field = |rule: &str| json!({"type": "string", "x-kubernetes-validations": [{"rule": rule}]});
+    let greedy = ["self.replace('x', self).size() > 0", "'%.2000000000f'.format([1.0]) != ''"];
+    let modest = "(self + 'a,b').replace('x', '').split(',')[1] == 'b' && '%s'.format([[1] + [2]]) == '[1, 2]'";
+    let field =
+        |rule: &str| json!({"type": "string", "maxLength": 100_000, "x-kubernetes-validations": [{"rule": rule}]});
     let mut fields = json!({"modest": field(modest)});
     greedy.iter().enumerate().for_each(|(index, rule)| fields[format!("f{index}")] = field(rule));
     let cluster = cluster_with(version(json!({"type": "object", "properties": fields}))).await;

@@ -125,7 +125,7 @@ fn audit_annotations(annotations: Field<'_>, policy: &str, scope: &[&str]) {
         key.unique(key.text().to_owned(), &mut seen);
         let value = annotation.at("valueExpression");
         if specified(annotation, "valueExpression")
-            && let Some(other) = value.expression(scope).filter(|result| *result != "string")
+            && let Some(other) = value.expression(scope).filter(|result| result != "string" && result != "null_type")
         {
             value.invalid(format_args!("must evaluate to one of [string null_type] but got {other}"));
         }

@@ -1,22 +1,36 @@
 //! The checks that need a structural schema: its defaults fit it, and its rules compile against it
 //! and are cheap enough.
 
+use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Identity;
-use kubeloom_api::status::FieldError;
-use kubeloom_cel::Refusal;
+use kubeloom_api::status::{FieldError, Problem};
+use kubeloom_cel::{CompileError, Type};
 use serde_json::Value;
 
 use super::budget::Budget;
 use crate::Field;
-use crate::schema::{NO_FIELD, OLD_SELF, RULES, Schema, is_known_format};
+use crate::schema::{Declared, NO_FIELD, OLD_SELF, RULES, Schema, is_known_format};
 use crate::strategy::Write;
 
 const REASONS: [&str; 4] = ["FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired"];
+const UNTYPED: &str = "internal error: failed to construct type information for x-kubernetes-validations rules: \
+    unable to convert structural schema to CEL declarations";
+/// A rule as upstream quotes it.
+const QUOTED: [(&str, &str); 6] = [
+    ("Rule", r#""""#),
+    ("Message", r#""""#),
+    ("MessageExpression", r#""""#),
+    ("Reason", "null"),
+    ("FieldPath", r#""""#),
+    ("OptionalOldSelf", "null"),
+];
 
 pub fn validate(root: Field<'_>, schema: &Schema, write: &Write<'_>) {
+    let stored = write.old.map_or(&[][..], |old| old["spec"]["versions"].items());
+    let is_new = stored.iter().all(|version| version["schema"]["openAPIV3Schema"] != *root.value);
     let mut budget = Budget::default();
-    visit(root, schema, Ancestry { unkeyed: None, copies: Some(1) }, &mut budget, write);
+    visit(root, schema, Ancestry { unkeyed: None, copies: Some(1), is_new }, &mut budget, write);
     budget.close(root);
 }
 
@@ -27,6 +41,9 @@ struct Ancestry<'a> {
     unkeyed: Option<Field<'a>>,
     /// How many values of the schema one object can hold, if they all set limits.
     copies: Option<u64>,
+    /// The version's schema is not as it was stored. Otherwise its rules stand, even those that an earlier version let
+    /// through, so that the CRD can still be changed and deleted.
+    is_new: bool,
 }
 
 fn visit(source: Field<'_>, schema: &Schema, above: Ancestry<'_>, budget: &mut Budget, write: &Write<'_>) {
@@ -35,8 +52,11 @@ fn visit(source: Field<'_>, schema: &Schema, above: Ancestry<'_>, budget: &mut B
         write.warn(format!("unrecognized format {format:?}"));
     }
     source.at(RULES).each().for_each(|rule| rule_text(rule, schema));
-    if source.fault_count() == earlier {
-        source.at(RULES).each().for_each(|rule| rule_programs(rule, schema, above, budget, write));
+    if source.fault_count() == earlier && above.is_new && !schema.rules.is_empty() {
+        match schema.declared() {
+            Some(declared) => source.at(RULES).each().for_each(|rule| rule_programs(rule, declared, above, budget)),
+            None => source.at(RULES).report(Problem::Internal, UNTYPED),
+        }
     }
     for (name, property) in &schema.properties {
         visit(source.at("properties").key(name), property, above, budget, write);
@@ -47,7 +67,7 @@ fn visit(source: Field<'_>, schema: &Schema, above: Ancestry<'_>, budget: &mut B
     }
     if let Some(items) = &schema.items {
         let own = (!matches!(schema.identity, Identity::Keys(_))).then_some(source);
-        visit(source.at("items"), items, Ancestry { unkeyed: above.unkeyed.or(own), copies }, budget, write);
+        visit(source.at("items"), items, Ancestry { unkeyed: above.unkeyed.or(own), copies, ..above }, budget, write);
     }
     source.given("default").inspect(|given| default(*given, schema));
 }
@@ -69,8 +89,10 @@ fn rule_text(rule: Field<'_>, schema: &Schema) {
         rule.at("rule").missing("rule is not specified");
     } else if is_spaces(&message) {
         message.invalid("must be non-empty if specified");
-    } else if message.text().trim().contains('\n') {
+    } else if message.text().trim().contains(['\n', '\r']) {
         message.invalid("must not contain line breaks");
+    } else if rule["rule"].text().trim().contains(['\n', '\r']) && message.text().is_empty() {
+        message.missing("message must be specified if rule contains line breaks");
     }
     if is_spaces(&rule["messageExpression"]) {
         rule.at("messageExpression").missing("messageExpression must be non-empty if specified");
@@ -81,42 +103,36 @@ fn rule_text(rule: Field<'_>, schema: &Schema) {
     }
 }
 
-fn rule_programs(rule: Field<'_>, schema: &Schema, above: Ancestry<'_>, budget: &mut Budget, write: &Write<'_>) {
-    let optional_old = rule.at("optionalOldSelf");
-    let compile = |source: Field<'_>, subject: &str, result: &str, other_result: &str| {
-        match schema.compile(source.text(), optional_old.flag()) {
-            Ok(program) if program.result_type().is_none_or(|found| found == result) => return Some(program),
-            Ok(_) => source.invalid_as(rule.value.clone(), other_result),
-            Err(Refusal::Invalid(why)) => {
-                source.invalid_as(rule.value.clone(), format_args!("{subject} failed: {why}"))
-            }
-            Err(Refusal::Unsupported(why)) => {
-                let outcome =
-                    if result == "bool" { "refuses the writes that it applies to" } else { "uses the plain message" };
-                write.warn(format!("{}: kubeloom cannot evaluate this, because {why}, and {outcome}", source.path()))
-            }
-        }
+fn rule_programs(rule: Field<'_>, declared: &Declared, above: Ancestry<'_>, budget: &mut Budget) {
+    let (source, optional_old) = (rule.at("rule"), rule.at("optionalOldSelf"));
+    let compile = |source: Field<'_>, result: &Type, subject: &str, other_result: &str| {
+        let why = match declared.compile(source.text(), optional_old.flag()) {
+            Ok(program) if program.result_type() == result => return Some(program),
+            Ok(_) => other_result.to_owned(),
+            Err(why) if subject.is_empty() => why.to_string(),
+            Err(CompileError::Invalid(why)) => format!("{subject} compilation failed: {why}"),
+            Err(CompileError::Unrunnable(why)) => format!("{subject} instantiation failed: {why}"),
+        };
+        source.report(Problem::Invalid(go::escaped(&rule.quoted_struct(&QUOTED))), why);
         None
     };
-    if let Some(message) = rule.given("messageExpression")
-        && let Some(program) =
-            compile(message, "messageExpression compilation", "string", "messageExpression must evaluate to a string")
-    {
-        budget.charge(message, "messageExpression", program.cost());
+    let program = compile(source, &Type::BOOL, "", "cel expression must evaluate to a bool");
+    if let Some(program) = &program {
+        let runs = above.copies.unwrap_or(declared.most_in_a_request);
+        budget.charge(source, "rule", program.max_cost().saturating_mul(runs));
+        if let Some(message) = rule.given("messageExpression").filter(|message| !message.text().is_empty())
+            && let Some(program) =
+                compile(message, &Type::STRING, "messageExpression", "messageExpression must evaluate to a string")
+        {
+            budget.charge(message, "messageExpression", program.max_cost());
+        }
     }
-    let Some(program) = compile(rule.at("rule"), "compilation", "bool", "cel expression must evaluate to a bool")
-    else {
-        return;
-    };
-    let runs = above.copies.unwrap_or_else(|| schema.most_in_a_request());
-    budget.charge(rule.at("rule"), "rule", program.cost().saturating_mul(runs));
-    if !program.reads(OLD_SELF) && !optional_old.is_null() {
-        optional_old.invalid("may not be set if oldSelf is not used in rule");
-    }
-    if let Some(list) = above.unkeyed.filter(|_| program.reads(OLD_SELF)) {
-        rule.at("rule").invalid(format_args!(
+    match (program.is_some_and(|program| program.reads(OLD_SELF)), above.unkeyed) {
+        (true, Some(list)) => source.invalid(format_args!(
             "oldSelf cannot be used on the uncorrelatable portion of the schema within {}",
             list.path()
-        ));
+        )),
+        (false, _) if !optional_old.is_null() => optional_old.invalid("may not be set if oldSelf is not used in rule"),
+        _ => {}
     }
 }

@@ -1,7 +1,7 @@
 //! Whether a schema is structural: it gives every field one type, and its alternatives only restrict values.
 
 use kubeloom_api::json::ValueExt;
-use kubeloom_cel::re2;
+use kubeloom_cel::re2::Pattern;
 use serde_json::{Value, json};
 
 use super::{extensions, semantics};
@@ -97,12 +97,8 @@ fn keywords(schema: Field<'_>) {
     if !schema["properties"].is_blank() && !schema["additionalProperties"].flag() {
         schema.at("additionalProperties").absent("additionalProperties and properties are mutual exclusive");
     }
-    if let Some(Err(error)) = schema["pattern"].as_str().map(re2::compile) {
-        let error = error.to_string();
-        let why = error.rsplit("error: ").next().unwrap_or_default();
-        schema
-            .at("pattern")
-            .invalid(format_args!("must be a valid regular expression, but isn't: error parsing regexp: {why}"));
+    if let Some(Err(why)) = schema["pattern"].as_str().map(Pattern::parse) {
+        schema.at("pattern").invalid(format_args!("must be a valid regular expression, but isn't: {why}"));
     }
 }
 

@@ -29,7 +29,7 @@ pub struct Custom {
     pub warnings: Vec<String>,
     /// All the versions of its CRD.
     pub versions: Arc<Versions>,
-    /// It is [a controller's view](Self::in_place) of one object, which what kubeloom cannot check must not hold up.
+    /// It is [a controller's view](Self::in_place) of one object, which a rule that does not compile must not hold up.
     pub is_in_place: bool,
     own: Version,
     /// The revision of the CRD that this was made from.
@@ -151,8 +151,8 @@ impl Strategy for Custom {
         }
         let verdict = self.own.schema.judge(&object, write.old);
         verdict.tolerated.iter().for_each(|fault| write.warn(fault.to_string()));
-        let unchecked = verdict.unchecked.into_iter().filter(|_| !self.is_in_place);
-        for mut fault in verdict.faults.into_iter().chain(unchecked) {
+        let uncompiled = verdict.uncompiled.into_iter().filter(|_| !self.is_in_place);
+        for mut fault in verdict.faults.into_iter().chain(uncompiled) {
             // Upstream checks a write through `status` against that field's schema alone, and words it from there.
             if let Some(detail) = fault.detail.strip_prefix("status.").filter(|_| write.subresource == "status") {
                 fault.detail = detail.to_owned();

@@ -2,6 +2,7 @@
 
 mod claim;
 mod class;
+mod selector;
 mod slice;
 
 use std::collections::HashSet;
@@ -33,13 +34,9 @@ fn named(list: Field<'_>, limit: usize) {
 fn selectors(selectors: Field<'_>) {
     selectors.max_items(MAX_ITEMS);
     for selector in selectors.each() {
-        let expression = selector.at("cel.expression");
-        if selector.at("cel").required()
-            && let Some(other) = expression.expression(&["device"]).filter(|result| *result != "bool")
-        {
-            expression.invalid(format_args!("must evaluate to bool or the unknown type, not {other}"));
+        if selector.at("cel").required() {
+            selector::validate(selector.at("cel.expression"));
         }
-        expression.max_bytes(10 << 10);
     }
 }
 

@@ -1,69 +1,117 @@
-//! A schema as CEL sees it: the type of `self` and `oldSelf`.
+//! A schema as CEL sees it: the type of `self` and `oldSelf`, and how large its values can be.
 
-use kubeloom_api::schema::Identity;
-use kubeloom_cel::{Class, Format, Program, Refusal, Type, Variable};
+use kubeloom_api::json::ValueExt;
+use kubeloom_cel::{CompileError, Environment, Program, Type, escape};
 
-use super::{Schema, is_resource_field};
+use super::Schema;
 
+pub const SELF: &str = "self";
 /// The variable that makes a rule a transition rule.
 pub const OLD_SELF: &str = "oldSelf";
 
-impl Schema {
-    /// Compiles one of its rules, or a rule's message expression.
-    pub fn compile(&self, source: &str, optional_old: bool) -> Result<Program, Refusal> {
-        Program::compile(source, &[self.as_self(), self.as_old_self(optional_old)])
-    }
+/// What errors call the type of `self`. Upstream's number differs from run to run.
+const TYPE_NAME: &str = "selfType0";
+/// What has no limit of its own is bounded by the size of a request.
+const REQUEST: u64 = 3 << 20;
+/// A request's room inside a pair of brackets or quotes.
+const ROOM: u64 = REQUEST - 2;
+/// The longest duration or time in JSON.
+const LONGEST_TIME: u64 = 32;
 
-    pub(super) fn as_self(&self) -> Variable<'_> {
-        Variable { name: "self", ty: Some(self), is_optional: false }
-    }
+/// A schema's type.
+pub struct Declared {
+    pub ty: Type,
+    /// That of `oldSelf` in a rule with `optionalOldSelf`.
+    pub optional: Type,
+    /// How many of its values fit in a request.
+    pub most_in_a_request: u64,
+}
 
-    pub(super) fn as_old_self(&self, is_optional: bool) -> Variable<'_> {
-        Variable { name: OLD_SELF, ty: Some(self), is_optional }
+impl Declared {
+    /// Compiles a rule, or a rule's message expression.
+    pub fn compile(&self, source: &str, optional_old: bool) -> Result<Program, CompileError> {
+        let old = if optional_old { &self.optional } else { &self.ty };
+        let environment = Environment::default().variable(SELF, self.ty.clone()).variable(OLD_SELF, old.clone());
+        Program::compile(source, &environment.sized_by(self.ty.clone()))
     }
 }
 
-impl Type for Schema {
-    fn class(&self) -> Class {
-        match self.ty.as_str() {
-            "" => Class::Dyn,
-            "boolean" => Class::Bool,
-            "integer" => Class::Int,
-            "number" => Class::Double,
-            "string" => Class::String,
-            "array" if self.identity == Identity::Atomic => Class::List,
-            "array" => Class::UnorderedList,
-            _ => Class::Object,
+impl Schema {
+    /// None if its values may be anything, or are lists or maps of such. Rules cannot see those.
+    pub fn declared(&self) -> Option<&Declared> {
+        let declare = || {
+            let (ty, fewest_bytes) = self.describe(TYPE_NAME)?;
+            Some(Declared { optional: Type::optional(ty.clone()), ty, most_in_a_request: REQUEST / (fewest_bytes + 1) })
+        };
+        self.declared.get_or_init(|| declare().map(Box::new)).as_deref()
+    }
+
+    /// The limit that it sets on its items or entries.
+    pub fn most_children(&self) -> Option<u64> {
+        if self.items.is_some() { self.limits.max_items } else { self.limits.max_properties }.map(|limit| limit as u64)
+    }
+
+    /// Its type, in which an object is called `name`, and the length of its shortest value in JSON.
+    fn describe(&self, name: &str) -> Option<(Type, u64)> {
+        let max_length = self.limits.max_length.map(|length| length as u64);
+        // A character takes up to four bytes.
+        let max_bytes = max_length.map(|length| length.saturating_mul(4));
+        let most = |fewest_bytes: u64| self.most_children().unwrap_or(ROOM / fewest_bytes);
+        Some(match (self.ty.as_str(), self.limits.format.as_str()) {
+            _ if self.int_or_string => (Type::DYN.at_most(max_bytes.unwrap_or(ROOM)), 1),
+            ("boolean", _) => (Type::BOOL, 4),
+            ("integer", _) => (Type::INT, 1),
+            ("number", _) => (Type::DOUBLE, 1),
+            ("string", "byte") => (Type::BYTES.at_most(max_length.unwrap_or(ROOM)), 2),
+            ("string", "duration") => (Type::DURATION.at_most(LONGEST_TIME), 3),
+            ("string", "date") => (Type::TIMESTAMP.at_most(12), 12),
+            ("string", "date-time") => (Type::TIMESTAMP.at_most(LONGEST_TIME), 21),
+            ("string", _) => {
+                let longest = || self.limits.r#enum.iter().map(|choice| choice.text().len() as u64).max();
+                (Type::STRING.at_most(max_bytes.or_else(longest).unwrap_or(ROOM)), 2)
+            }
+            ("array", _) => {
+                let (item, bytes) = self.items.as_ref()?.describe(&format!("{name}.@idx"))?;
+                (Type::list(item).identified_by(&self.identity).at_most(most(bytes + ",".len() as u64)), 2)
+            }
+            ("object", _) => match self.additional.as_deref().filter(|values| !values.is_anything) {
+                Some(values) => {
+                    let (value, bytes) = values.describe(&format!("{name}.@elem"))?;
+                    (Type::map(Type::STRING, value).at_most(most(bytes + r#""ab":,"#.len() as u64)), 2)
+                }
+                None => self.describe_object(name),
+            },
+            _ => return None,
+        })
+    }
+
+    fn describe_object(&self, name: &str) -> (Type, u64) {
+        let (mut fields, mut fewest_bytes) = (Vec::new(), 2);
+        for (key, property) in &self.properties {
+            let identifier = escape(key);
+            let Some((ty, bytes)) = property.describe(&format!("{name}.{}", identifier.as_deref().unwrap_or(key)))
+            else {
+                continue;
+            };
+            if property.default.is_none() && self.limits.required.contains(key) {
+                fewest_bytes += (key.len() + r#""":,"#.len()) as u64 + bytes;
+            }
+            fields.extend(identifier.map(|identifier| (identifier, ty)));
         }
-    }
-
-    fn format(&self) -> Option<Format> {
-        match self.limits.format.as_str() {
-            "byte" => Some(Format::Bytes),
-            "date" => Some(Format::Date),
-            "date-time" => Some(Format::DateTime),
-            "duration" => Some(Format::Duration),
-            _ => None,
+        if self.is_resource && !self.declares_resource_fields() {
+            let text = |key: &'static str| (key.into(), Type::STRING.at_most(ROOM));
+            let metadata = Type::object(format!("{name}.metadata"), ["name", "generateName"].map(text));
+            fields.extend([text("apiVersion"), text("kind"), ("metadata".into(), metadata)]);
         }
+        (Type::object(name, fields), fewest_bytes)
     }
 
-    fn field(&self, name: &str) -> Option<&dyn Type> {
-        Some(self.properties.get(name)?)
-    }
-
-    fn is_unchecked_field(&self, name: &str) -> bool {
-        self.is_resource && is_resource_field(name)
-    }
-
-    fn values(&self) -> Option<&dyn Type> {
-        Some(self.additional.as_deref()?)
-    }
-
-    fn items(&self) -> Option<&dyn Type> {
-        Some(self.items.as_deref()?)
-    }
-
-    fn max_size(&self) -> u64 {
-        self.most_elements()
+    /// Only if it declares all that rules can see of every resource do its own bounds on those fields count.
+    fn declares_resource_fields(&self) -> bool {
+        let has_texts = |schema: &Self, keys: [&str; 2]| {
+            keys.iter().all(|key| schema.properties.get(*key).is_some_and(|field| field.ty == "string"))
+        };
+        has_texts(self, ["apiVersion", "kind"])
+            && self.properties.get("metadata").is_some_and(|metadata| has_texts(metadata, ["name", "generateName"]))
     }
 }

@@ -3,7 +3,6 @@
 //! A CRD is checked against it once, and each of its custom objects on every write.
 
 mod cel;
-mod extent;
 mod formats;
 mod place;
 mod rules;
@@ -11,6 +10,7 @@ mod shape;
 mod validate;
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use kubeloom_api::decode::{DecodeError, decode};
 use kubeloom_api::json::ValueExt;
@@ -18,7 +18,7 @@ use kubeloom_api::schema::{Field, Identity, List, Map, Struct, Type};
 use serde::Deserialize;
 use serde_json::Value;
 
-pub use cel::OLD_SELF;
+pub use cel::{Declared, OLD_SELF};
 pub use formats::{has_scheme, is_known_format};
 use place::Place;
 use rules::{Rule, Verdict};
@@ -46,6 +46,8 @@ pub struct Schema {
     pub additional: Option<Box<Schema>>,
     /// It says `additionalProperties: false`.
     is_closed: bool,
+    /// It is the `true` of `additionalProperties: true`.
+    is_anything: bool,
     pub items: Option<Box<Schema>>,
     pub identity: Identity,
     pub atomic: bool,
@@ -61,6 +63,7 @@ pub struct Schema {
     pub rules: Vec<Rule>,
     /// It has rules, or a schema below it has.
     pub has_rules: bool,
+    declared: OnceLock<Option<Box<Declared>>>,
 }
 
 /// The fields that every resource has, whatever its schema says.
@@ -84,6 +87,7 @@ impl Schema {
             properties: source["properties"].entries().map(|(key, own)| (key.to_owned(), Self::of(own))).collect(),
             additional: nested(&source["additionalProperties"]),
             is_closed: source["additionalProperties"] == false,
+            is_anything: source.flag(),
             items: nested(&source["items"]),
             identity: match source[LIST_TYPE].text() {
                 "set" => Identity::Set,
@@ -101,6 +105,7 @@ impl Schema {
             not: nested(&source["not"]),
             rules: source[RULES].items().iter().flat_map(Rule::deserialize).collect(),
             has_rules: false,
+            declared: OnceLock::new(),
         };
         let mut below = schema.properties.values().chain(schema.additional.as_deref()).chain(schema.items.as_deref());
         schema.has_rules = !schema.rules.is_empty() || below.any(|child| child.has_rules);

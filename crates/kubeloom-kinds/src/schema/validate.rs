@@ -10,8 +10,7 @@ use std::sync::OnceLock;
 use kubeloom_api::go;
 use kubeloom_api::schema::{Identity, Type};
 use kubeloom_api::status::{FieldError, Problem};
-use kubeloom_cel::re2;
-use regex::Regex;
+use kubeloom_cel::re2::Pattern;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
@@ -30,7 +29,7 @@ pub struct Limits {
     pub format: String,
     pattern: Option<String>,
     #[serde(skip)]
-    compiled: OnceLock<Option<Regex>>,
+    compiled: OnceLock<Option<Pattern>>,
     pub(super) r#enum: Vec<Value>,
     pub(super) required: Vec<String>,
     minimum: Option<f64>,
@@ -149,7 +148,8 @@ impl Check<'_> {
         let (Place { schema, value, .. }, length) = (*self.place, text.chars().count());
         let limits = &schema.limits;
         let matches = |source: &&String| {
-            limits.compiled.get_or_init(|| re2::compile(source).ok()).as_ref().is_none_or(|own| own.is_match(text))
+            let pattern = limits.compiled.get_or_init(|| Pattern::parse(source).ok());
+            pattern.as_ref().and_then(|pattern| pattern.regex().ok()).is_some_and(|regex| regex.is_match(text))
         };
         if let Some(limit) = limits.max_length.filter(|limit| length > *limit) {
             self.report(Problem::TooLong, format_args!("may not be more than {}", counted(limit, "byte")));

@@ -84,6 +84,7 @@ fn merged(mut base: Value, change: &Value) -> Value {
 
 /// A line without the positions and the syntax errors that Go's own parsers give.
 fn essence(line: &str) -> String {
+    let line = line.lines().next().unwrap();
     let line =
         ["Syntax error", "error parsing regexp"].iter().fold(line.trim(), |line, cut| line.split(cut).next().unwrap());
     let words: Vec<_> = line.split(' ').filter(|word| !word.starts_with("<input>")).collect();

@@ -1,0 +1,76 @@
+//! JSON, read as the values that a type says it holds.
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, URL_SAFE};
+use serde_json::Value as Json;
+
+use super::{Instant, List, Map, Outcome, Text, Value, parse_duration};
+use crate::meter::Failure;
+use crate::types::{Kind, Type};
+
+impl<'a> Value<'a> {
+    pub fn of_json(json: &'a Json, ty: Option<&'a Type>) -> Outcome<'a> {
+        let ty = ty.filter(|ty| !ty.is_dyn());
+        let value = match (json, ty.map(|ty| &ty.kind)) {
+            (Json::Null, Some(Kind::Optional)) => Some(Self::Optional(None)),
+            (_, Some(Kind::Optional)) => return Self::optional(Some(Self::of_json(json, ty.and_then(Type::held))?)),
+            (Json::Null, _) => Some(Self::Null),
+            (Json::Bool(flag), None | Some(Kind::Bool)) => Some(Self::Bool(*flag)),
+            (Json::Number(number), None) => number.as_i64().map(Self::Int).or(number.as_f64().map(Self::Double)),
+            (Json::Number(number), Some(Kind::Int)) => number.as_i64().map(Self::Int),
+            (Json::Number(number), Some(Kind::Uint)) => number.as_u64().map(Self::Uint),
+            (Json::Number(number), Some(Kind::Double)) => number.as_f64().map(Self::Double),
+            (Json::String(text), None | Some(Kind::String)) => Some(Self::String(Text::Borrowed(text))),
+            (Json::String(text), Some(Kind::Bytes)) => {
+                URL_SAFE.decode(text).or_else(|_| STANDARD.decode(text)).ok().map(|bytes| Self::Bytes(bytes.into()))
+            }
+            (Json::String(text), Some(Kind::Duration)) => {
+                let in_words = || kubeloom_api::time::duration(text)?.as_nanos().try_into().ok();
+                parse_duration(text).or_else(in_words).map(Self::Duration)
+            }
+            (Json::String(text), Some(Kind::Timestamp)) => {
+                let as_date = || Instant::parse(&format!("{text}T00:00:00Z"));
+                Instant::parse(text).or_else(as_date).map(Self::Timestamp)
+            }
+            (Json::Array(items), None | Some(Kind::List)) => Some(Self::List(List::of_json(items, ty))),
+            (Json::Object(entries), None | Some(Kind::Map | Kind::Object(_))) => {
+                Some(Self::Map(Map::of_json(entries, ty)))
+            }
+            _ => None,
+        };
+        value.ok_or_else(|| misfit(json, ty.unwrap_or(&Type::DYN)))
+    }
+
+    /// A list or a map without its declared type.
+    pub fn untyped(mut self) -> Self {
+        match &mut self {
+            Self::List(list) => list.ty = None,
+            Self::Map(map) => map.ty = None,
+            _ => {}
+        }
+        self
+    }
+}
+
+/// An object that was stored before its schema changed may hold anything.
+fn misfit(json: &Json, ty: &Type) -> Failure {
+    let found = match json {
+        Json::Null => "<nil>",
+        Json::Bool(_) => "bool",
+        Json::Number(number) if number.is_i64() => "int64",
+        Json::Number(_) => "float64",
+        Json::String(_) => "string",
+        Json::Array(_) => "[]interface {}",
+        Json::Object(_) => "map[string]interface {}",
+    };
+    Failure::Error(match (&ty.kind, json) {
+        (Kind::List, _) => "invalid data, expected an array for the provided schema with type=array".into(),
+        (Kind::Map | Kind::Object(_), _) => {
+            "invalid data, expected a map for the provided schema with type=object".into()
+        }
+        (Kind::Bytes | Kind::Duration | Kind::Timestamp, Json::String(text)) => format!("Invalid {ty:#} {text}"),
+        (Kind::Bytes | Kind::Duration | Kind::Timestamp, _) => format!("invalid data, expected string, got {found}"),
+        (Kind::Double, _) => format!("invalid data, expected float, got {found}"),
+        _ => format!("invalid data, expected {ty}, got {found}"),
+    })
+}
