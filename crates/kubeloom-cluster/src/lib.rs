@@ -55,7 +55,7 @@ pub use service::Service;
 pub use traffic::{Fault, InjectedFault, LoggedRequest, RbacReport, RequestLog};
 #[cfg(feature = "kube")]
 pub use webhooks::Review;
-pub use webhooks::{Route, RouteError, SimulatedWebhook};
+pub use webhooks::{Route, RouteError, SimulatedWebhook, Unreachable};
 
 /// The format of the data folders that this release writes, and the latest that it reads.
 const DATA_FORMAT: u64 = 1;

@@ -61,7 +61,7 @@ impl Webhooks {
 }
 
 /// The addresses of `host`, which has to say by itself that it is this machine.
-fn on_loopback(host: &str, port: u16) -> Result<Vec<SocketAddr>, String> {
+pub fn on_loopback(host: &str, port: u16) -> Result<Vec<SocketAddr>, String> {
     match host.trim_matches(['[', ']']).parse::<IpAddr>().map(|address| address.to_canonical()) {
         Ok(address) if address.is_loopback() => Ok(vec![(address, port).into()]),
         Err(_) if host.eq_ignore_ascii_case("localhost") => {

@@ -19,8 +19,9 @@ pub struct ClientConfig {
     url: String,
     /// None for a webhook that has a `url`.
     pub service: Option<ServiceReference>,
+    /// The certificates that vouch for the webhook, in PEM.
     #[serde(deserialize_with = "from_base64")]
-    pub(super) ca_bundle: Bytes,
+    pub ca_bundle: Bytes,
 }
 
 /// The `service` of a `clientConfig`. It is written `NAMESPACE/NAME`.

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub(crate) use client::Answer;
+pub use client::on_loopback;
 pub use config::{ClientConfig, ServiceReference};
 pub use outbound::{Backend, BoxError, Destination, Handler, MAX_ANSWER, Outbound, ServiceResolver};
 

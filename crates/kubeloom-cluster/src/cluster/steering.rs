@@ -3,11 +3,12 @@
 use kubeloom_api::status::Status;
 use kubeloom_controllers::outcomes::PodRule;
 use kubeloom_controllers::{NodeDescription, SimulatedNode};
+use serde_json::Value;
 
 use super::Cluster;
 use crate::error::Error;
 use crate::traffic::{Fault, InjectedFault, Pattern, RbacReport, RequestLog};
-use crate::webhooks::{Route, SimulatedWebhook};
+use crate::webhooks::{Route, SimulatedWebhook, Unreachable};
 
 /// Nodes.
 impl Cluster {
@@ -78,6 +79,16 @@ impl Cluster {
     /// The webhooks that would not be called now, since their Services lead to simulated pods.
     pub fn simulated_webhooks(&self) -> Vec<SimulatedWebhook> {
         self.plane.routes.simulated()
+    }
+
+    /// Whether a webhook with this `clientConfig` could be reached now, stored or not. A simulated pod counts. A server
+    /// gets a connection and no request, so its certificate is not checked.
+    ///
+    /// # Errors
+    ///
+    /// When a call would fail.
+    pub async fn probe_webhook(&self, client_config: &Value) -> Result<(), Unreachable> {
+        self.plane.routes.probe(client_config).await
     }
 }
 

@@ -3,6 +3,7 @@
 #[cfg(feature = "kube")]
 mod closures;
 mod outbound;
+mod probe;
 mod route;
 mod routes;
 mod simulated;
@@ -14,6 +15,7 @@ use kubeloom_controllers::EndpointResolver;
 
 #[cfg(feature = "kube")]
 pub use closures::Review;
+pub use probe::Unreachable;
 pub use route::{Route, RouteError};
 pub use routes::Routes;
 pub use simulated::SimulatedWebhook;
