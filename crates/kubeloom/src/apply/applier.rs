@@ -49,16 +49,19 @@ pub(super) enum Purpose {
 /// What has to be more than stored before later stages can use it.
 struct Needs {
     groups: HashSet<String>,
-    /// A pod is refused until its namespace has been given the default account.
-    pod_namespaces: HashSet<String>,
+    /// Until a namespace has been given the default account, a pod is refused and a token Secret for it is deleted.
+    account_namespaces: HashSet<String>,
 }
 
 impl Needs {
     fn of(manifests: &Manifests, namespace: &str) -> Self {
-        let pods = manifests.iter().filter(|manifest| (manifest.group(), manifest.kind()) == ("", "Pod"));
+        let users = manifests.iter().filter(|manifest| match (manifest.group(), manifest.kind()) {
+            ("", "Secret") => manifest.value()["type"] == "kubernetes.io/service-account-token",
+            kind => kind == ("", "Pod"),
+        });
         Self {
             groups: manifests.iter().map(|manifest| manifest.group().to_owned()).collect(),
-            pod_namespaces: pods.map(|pod| pod.namespace().unwrap_or(namespace).to_owned()).collect(),
+            account_namespaces: users.map(|it| it.namespace().unwrap_or(namespace).to_owned()).collect(),
         }
     }
 }
@@ -113,7 +116,7 @@ impl Applier {
     async fn prepare(&self, applied: &mut Applied, needs: &Needs) -> Result<()> {
         let Applied { manifest, handle, object, .. } = applied;
         match (manifest.group(), manifest.kind()) {
-            ("", "Namespace") if needs.pod_namespaces.contains(manifest.name()) => {
+            ("", "Namespace") if needs.account_namespaces.contains(manifest.name()) => {
                 let accounts = self.client.dynamic_at("v1", "serviceaccounts", Scope::Namespaced);
                 accounts.within(manifest.name()).named("default").wait_created().await.map(drop)
             }
