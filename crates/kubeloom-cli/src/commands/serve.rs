@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 use kubeloom::cluster::{Builder, Cluster};
 
-use super::embedded::Embedded;
+use super::embedded::{Embedded, note_simulated_webhooks};
 use crate::error::Result;
 use crate::print;
 use crate::signals::Signals;
@@ -37,6 +37,7 @@ impl Serve {
     pub async fn run(self) -> Result<()> {
         let builder = self.data_dir.iter().fold(Cluster::builder(), Builder::data_dir);
         let (cluster, _) = self.cluster.start(builder, self.cluster.manifests()?).await?;
+        note_simulated_webhooks(&cluster);
         let mut signals = Signals::catch()?;
         let endpoint = cluster.listen(self.port).await?;
         self.cluster.write_kubeconfig(&self.write_kubeconfig, &endpoint)?;

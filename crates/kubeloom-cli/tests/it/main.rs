@@ -14,3 +14,5 @@ mod run_commands;
 mod sandbox;
 mod serve;
 mod tree;
+mod webhook_server;
+mod webhooks;

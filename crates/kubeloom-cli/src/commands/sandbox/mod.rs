@@ -14,9 +14,8 @@ use kubeloom::apply::{Applied, Report};
 use kubeloom::cluster::{Cluster, User};
 use kubeloom::readiness::Readiness;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::schema::builtin_resources;
 
-use super::embedded::{Embedded, is_workload};
+use super::embedded::{Embedded, is_builtin, is_workload, note_simulated_webhooks};
 use crate::error::{Error, Result};
 use crate::output::name_of;
 use crate::signals::Signals;
@@ -63,6 +62,7 @@ impl Sandbox {
             report = self.wait(&cluster, report).await?;
             note_not_judged(&report);
         }
+        note_simulated_webhooks(&cluster);
         match self.command.split_first() {
             Some((program, arguments)) => {
                 let write_report =
@@ -83,7 +83,7 @@ impl Sandbox {
 
     /// A custom object needs its operator, which acts only if commands run. One that is not judged holds nothing up.
     fn awaits(&self, Applied { manifest, readiness, .. }: &Applied) -> bool {
-        let is_custom = builtin_resources().iter().all(|resource| resource.group != manifest.group());
+        let is_custom = !is_builtin(manifest.group());
         is_workload(manifest)
             || manifest.group() == "apiextensions.k8s.io"
             || is_custom && (self.cluster.run_commands || matches!(readiness, Readiness::NotJudged(_)))

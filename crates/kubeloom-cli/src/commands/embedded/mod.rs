@@ -1,19 +1,30 @@
 //! What `sandbox` and `serve` share: an embedded cluster with manifests loaded.
 
+mod load;
+mod needs;
+mod pending;
+mod warnings;
+mod webhook;
+
 use std::collections::HashSet;
 use std::path::Path;
+use std::time::Duration;
 
 use clap::Args;
 use jiff::Timestamp;
-use kubeloom::apply::{Report, Warning};
-use kubeloom::cluster::{Builder, Cluster, Endpoint, PodRule};
+use kubeloom::apply::Report;
+use kubeloom::cluster::{Builder, Cluster, Endpoint, PodRule, Route};
 use kubeloom::{Client, Manifest, Manifests, generate};
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::schema::builtin_resources;
 use serde_json::Value;
+
+use load::Loader;
+pub use webhook::note_simulated as note_simulated_webhooks;
 
 use crate::error::{Error, Result};
 use crate::flags::Files;
-use crate::{kubeconfig, print};
+use crate::{duration, kubeconfig, print};
 
 #[derive(Args)]
 pub struct Embedded {
@@ -24,7 +35,8 @@ pub struct Embedded {
     #[arg(short, long, value_name = "NAME")]
     namespace: Option<String>,
 
-    /// Exit with 1 if the cluster warns about a manifest, as it does of one that it stores but does not act on
+    /// Exit with 1 if the cluster warns about a manifest, as it does of one that it stores but does not act on, or that
+    /// a webhook should have seen and did not
     #[arg(long)]
     warnings_as_errors: bool,
 
@@ -39,9 +51,20 @@ pub struct Embedded {
     /// What simulated containers do, such as 'image=backup first=2 run=30s exit=1'. May be repeated
     ///
     /// Which: selector=LABELS, image=NAME, container=NAME, first=N. What: run=DURATION, run=forever, exit=CODE, oom,
-    /// pull-error, ready-after=DURATION, never-ready, log=LINE, times=N. The first rule that fits a container holds.
+    /// pull-error, ready-after=DURATION, never-ready, log=LINE, times=N, and for the pod behind an admission webhook, deny
+    /// or deny=MESSAGE. The first rule that fits a container holds.
     #[arg(long = "pod-rule", value_name = "RULE")]
     pod_rules: Vec<PodRule>,
+
+    /// Call the webhooks behind this Service at a port of 127.0.0.1, where you run their server. May be repeated
+    ///
+    /// The server's certificate has to be for NAME.NAMESPACE.svc, and each webhook's caBundle has to vouch for it.
+    #[arg(long = "route", value_name = "NAMESPACE/NAME=PORT")]
+    routes: Vec<Route>,
+
+    /// How long loading waits for a webhook's server to become ready and listen, before it goes on without it
+    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = duration::parse)]
+    webhook_timeout: Duration,
 
     /// Stop the cluster's clock now, or at TIME such as 2030-01-01T00:00:00Z. POST /kubeloom/v1/advance?by=1h moves it
     #[arg(long, value_name = "TIME", require_equals = true)]
@@ -70,6 +93,7 @@ impl Embedded {
     /// Starts the cluster, and returns once its controllers have acted on the manifests.
     pub async fn start(&self, builder: Builder, manifests: Manifests) -> Result<(Cluster, Report)> {
         let builder = self.pod_rules.iter().cloned().fold(builder, Builder::pod_rule);
+        let builder = self.routes.iter().cloned().fold(builder, Builder::route);
         let builder = match self.manual_clock {
             Some(Some(time)) => builder.manual_clock_at(time),
             Some(None) => builder.manual_clock(),
@@ -78,7 +102,6 @@ impl Embedded {
         let builder = if self.run_commands { builder.run_commands() } else { builder };
         let cluster = builder.nodes(self.nodes).max_pods(self.max_pods).start().await?;
         let report = self.load(&cluster, manifests).await?;
-        cluster.settle().await;
         Ok((cluster, report))
     }
 
@@ -98,6 +121,10 @@ impl Embedded {
         self.namespace.as_deref().filter(|name| !name.is_empty())
     }
 
+    fn namespace_or_default(&self) -> &str {
+        self.namespace().unwrap_or("default")
+    }
+
     async fn load(&self, cluster: &Cluster, manifests: Manifests) -> Result<Report> {
         let client = Client::builder().on_warning(|text| print::warning(text)).embedded(cluster);
         let is_among_them = |name| manifests.iter().any(|it| is_namespace(it, name));
@@ -106,13 +133,12 @@ impl Embedded {
         {
             client.namespaces().untyped().create(&generate::namespace(name)).await?;
         }
-        let report = client.apply(manifests).within(self.namespace().unwrap_or("default")).by_any_means().await?;
-        let mut warnings = report.applied.iter().flat_map(|applied| &applied.warnings);
-        if self.warnings_as_errors && warnings.any(|warning| matches!(warning, Warning::Server(_))) {
-            return Err(Error::Warned);
-        }
-        Ok(report)
+        Loader::new(self, cluster, client, manifests).run().await
     }
+}
+
+pub fn is_builtin(group: &str) -> bool {
+    builtin_resources().iter().any(|resource| resource.group == group)
 }
 
 /// Whether its controller makes pods, or it is one.
