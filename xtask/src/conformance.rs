@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::differential::{Differential, Subject};
 use crate::tally::Tally;
-use crate::{client, command_table, connections, programs, python, scenarios};
+use crate::{cel_rules, client, command_table, connections, programs, python, scenarios};
 
 type Suite = fn() -> Result<Tally>;
 
@@ -19,6 +19,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("connections", connections::beside_kubectl),
     ("ownership", || Differential::quick(Subject::Ownership).run()),
     ("kinds", || Differential::quick(Subject::Kinds).run()),
+    ("cel-rules", cel_rules::on_server),
+    ("cel", || Differential::quick(Subject::Cel).run()),
     ("command-table", command_table::check),
     ("strategic-merge", || Differential::quick(Subject::StrategicMerge).run()),
     ("scheduling", || Differential::quick(Subject::Scheduling).run()),

@@ -2,6 +2,7 @@
 
 mod api;
 mod bench;
+mod cel_rules;
 mod client;
 mod command_table;
 mod conformance;

@@ -1,5 +1,6 @@
 //! Differential tests: the same generated requests go to upstream and to kubeloom, whose answers must agree.
 
+mod cel;
 mod commands;
 mod creates;
 mod kinds;
@@ -45,7 +46,7 @@ pub struct Differential {
     /// For `kinds` and `updates`, only these, such as `Pod,Service`
     #[arg(long, value_delimiter = ',')]
     kind: Vec<String>,
-    /// For `kinds` and `updates`, also print the refusals and warnings that are worded differently
+    /// For `kinds`, `updates` and `cel`, also print the refusals and warnings that are worded differently
     #[arg(long)]
     words: bool,
     /// The kubeconfig of a running `tools/reference-cluster`, to use in place of a new one. For `commands`, it must
@@ -72,6 +73,8 @@ pub enum Subject {
     Updates,
     /// Sets of nodes, volumes and pods with hard constraints, judged by kube-scheduler
     Scheduling,
+    /// CEL rules of CRDs, well and badly typed, compared by estimated cost, verdict and computed message
+    Cel,
     /// Commands that delete and overwrite, run by kubectl and by `kubeloom` on upstream
     Commands,
     /// Pods, workloads and namespace labels, compared by what Pod Security says of them
@@ -107,7 +110,7 @@ impl Differential {
         }
         let server = Server::start()?;
         let reference = match self.subject {
-            Subject::Updates | Subject::PodSecurity => Reference::start_without_controllers()?,
+            Subject::Updates | Subject::Cel | Subject::PodSecurity => Reference::start_without_controllers()?,
             Subject::Scheduling => Reference::start_with_scheduler()?,
             _ => Reference::start()?,
         };
@@ -131,6 +134,7 @@ impl Differential {
         match self.subject {
             Subject::Kinds => kinds::run(&mut pair, self, creates::play)?,
             Subject::Updates => kinds::run(&mut pair, self, updates::play)?,
+            Subject::Cel => cel::run(&mut pair, rng, self.cases(), self.words)?,
             Subject::Ownership => ownership::run(&mut pair, rng, self.cases())?,
             Subject::StrategicMerge => strategic_merge::run(&mut pair, rng, self.cases())?,
             Subject::Scheduling => scheduling::run(&mut pair, rng, self.from..self.cases())?,
