@@ -97,6 +97,10 @@ struct Recipes;
 #[doc = include_str!("../../../docs/testing.md")]
 struct Testing;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/webhooks.md")]
+struct Webhooks;
+
 #[cfg(all(doctest, unix))]
 #[doc = include_str!("../../../docs/run-commands.md")]
 struct RunningCommands;

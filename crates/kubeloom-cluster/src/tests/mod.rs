@@ -1,5 +1,6 @@
 //! Tests that reach inside a cluster. Those that need only its API are in `tests/it`.
 
+mod outbound;
 mod panics;
 mod placement;
 mod restart;

@@ -35,5 +35,6 @@ mod tls;
 mod traffic;
 mod verbs;
 mod views;
+mod webhooks;
 mod websocket;
 mod workloads;

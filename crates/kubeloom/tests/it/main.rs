@@ -5,6 +5,7 @@
 
 mod apply;
 mod causes;
+mod closures;
 mod connect;
 mod custom;
 mod discovery;

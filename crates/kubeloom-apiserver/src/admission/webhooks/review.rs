@@ -14,9 +14,8 @@ use super::configuration::{FailurePolicy, Hook};
 use crate::admission::Attributes;
 use crate::webhook::{Answer, Webhooks};
 
-/// Warnings travel in headers. Past this many characters in all, each is cut short and the rest are dropped.
-const WARNINGS_LENGTH: usize = 4096;
-const SHORT_WARNING: usize = 256;
+/// Warnings travel in headers, which clients read only so many of.
+const MOST_WARNINGS: usize = 50;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stage {
@@ -89,7 +88,8 @@ async fn exchange(
         .map_err(|error| format!("failed to call webhook: json: cannot unmarshal the response: {error}"))?;
     let response = verified(response, &answer, &review, stage)
         .map_err(|why| format!("received invalid webhook response: {why}"))?;
-    pass_on(response.warnings.as_deref().unwrap_or_default(), attributes);
+    let warnings = response.warnings.into_iter().flatten().filter(|text| !text.is_empty());
+    warnings.take(MOST_WARNINGS).for_each(|text| attributes.warnings.add(text));
     if response.allowed != Some(true) {
         return Ok(Err(denial(hook, response.status.unwrap_or_default())));
     }
@@ -145,18 +145,4 @@ fn denial(hook: &Hook, mut status: Value) -> Status {
         ["", why] | [why, _] => format!("{denied}: {why}"),
     };
     status
-}
-
-fn pass_on(warnings: &[String], attributes: &Attributes<'_>) {
-    let length = |text: &str| text.chars().count();
-    let is_long = warnings.iter().map(|text| length(text)).sum::<usize>() > WARNINGS_LENGTH;
-    let mut passed = 0;
-    for text in warnings.iter().filter(|text| !text.is_empty()) {
-        let text: String = text.chars().take(if is_long { SHORT_WARNING } else { usize::MAX }).collect();
-        if passed >= WARNINGS_LENGTH {
-            return;
-        }
-        passed += length(&text);
-        attributes.warnings.add(text);
-    }
 }
