@@ -26,8 +26,11 @@ where
     let (access, control) = (head.access(&info), info.path.strip_prefix(steering::PREFIX));
     // To steer the cluster is no part of the traffic under test.
     let mut interception = control.is_none().then(|| plane.traffic.intercept(plane.clock.now(), &access, &parts.uri));
+    let mut warning = None;
     let outcome = async {
-        let user = api.authenticate(peer, &parts.headers)?;
+        let login = api.authenticate(peer, &parts.headers).await;
+        warning = login.warning;
+        let user = login.user?;
         interception.iter_mut().for_each(|interception| interception.identify(&user, &access));
         let mut request = api.authorize(&head, info, &user, body).await?;
         let Some(interception) = &mut interception else {
@@ -45,7 +48,8 @@ where
     };
     // A read or a refusal waits too, since it may tell of another's write.
     let reply = api.durable().await.and(outcome).unwrap_or_else(|status| Some(reply::failure(&status)));
-    let reply = reply.ok_or(Error::Disconnected)?;
+    let mut reply = reply.ok_or(Error::Disconnected)?;
+    warning.iter().for_each(|warning| reply::add_warning(&mut reply, warning));
     Ok(match interception {
         Some(interception) => interception.end(api, head.present(&info, reply)),
         None => reply.map(Body::from),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use kubeloom_api::user::User;
+use kubeloom_apiserver::auth::{Authorizer, Keys};
 use kubeloom_apiserver::quota::Ledger;
 use kubeloom_apiserver::{Client, Reader, Registry};
 
@@ -10,14 +11,17 @@ use crate::controller::{CONTROLLER_MANAGER, Controller, KUBELET, SCHEDULER};
 use crate::kubelet::{Host, Kubelet};
 use crate::runner::Registration;
 use crate::{
-    aggregation, api_service, binder, crd, cron_job, daemon_set, deployment, disruption, endpoints, garbage, job,
-    load_balancer, namespace, nodes, protection, quota, replicas, retention, scheduler, stateful_set,
+    aggregation, api_service, binder, certificates, crd, cron_job, daemon_set, deployment, disruption, endpoints,
+    garbage, job, load_balancer, namespace, nodes, protection, quota, replicas, retention, scheduler, stateful_set,
+    token_secret,
 };
 
 /// What the controllers need to know of their cluster.
 pub struct Settings {
-    /// The PEM certificate that `kube-root-ca.crt` publishes.
-    pub root_certificate: String,
+    /// What signs certificates and tokens, and has the certificate that `kube-root-ca.crt` publishes.
+    pub keys: Arc<Keys>,
+    /// Says who may have a request approved unasked.
+    pub authorizer: Authorizer,
     /// How many simulated nodes it began with.
     pub nodes: usize,
     /// The objects up to this revision are the defaults, as they were installed.
@@ -35,6 +39,8 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
     let managed_as = |name, manager| client(User::service_account("kube-system", name), manager);
     let account = |name| managed_as(name, CONTROLLER_MANAGER);
     let api_server = || client(User::api_server(), "kube-apiserver");
+    // The accounts of the others depend on tokens, so the controller of tokens has none.
+    let controller_manager = client(User::named("system:kube-controller-manager"), CONTROLLER_MANAGER);
     let aggregator = "clusterrole-aggregation-controller";
     let mut all = vec![
         register(garbage::GarbageCollector::new(), account("generic-garbage-collector")),
@@ -47,7 +53,7 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
         register(job::JobController::new(), account("job-controller")),
         register(job::TtlAfterFinished, account("ttl-after-finished-controller")),
         register(namespace::ServiceAccountController, account("service-account-controller")),
-        register(namespace::RootCaPublisher::new(&settings.root_certificate), account("root-ca-cert-publisher")),
+        register(namespace::RootCaPublisher::new(settings.keys.root_certificate()), account("root-ca-cert-publisher")),
         register(namespace::NamespaceController::default(), account("namespace-controller")),
         register(protection::StorageProtector::default(), account("pvc-protection-controller")),
         register(binder::Binder::new(settings.nodes > 0), account("persistent-volume-binder")),
@@ -57,6 +63,10 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
         register(disruption::DisruptionController::default(), account("disruption-controller")),
         register(nodes::TaintEvictionController::new(reader), account("node-controller")),
         register(quota::ResourceQuotaController::new(settings.ledger), account("resourcequota-controller")),
+        register(certificates::CsrApprover::new(settings.authorizer), account("certificate-controller")),
+        register(certificates::CsrSigner::new(Arc::clone(&settings.keys)), account("certificate-controller")),
+        register(certificates::CsrCleaner, account("certificate-controller")),
+        register(token_secret::TokenController::new(settings.keys), controller_manager),
         register(retention::EventExpiry::new(reader), api_server()),
         register(retention::EventLimit::default(), api_server()),
         register(nodes::NodeController::new(reader), account("node-controller")),

@@ -13,6 +13,7 @@ mod backend;
 mod binder;
 mod blocked;
 mod brake;
+mod certificates;
 mod condition;
 mod controller;
 mod counts;
@@ -42,6 +43,7 @@ pub mod runtime;
 mod scheduler;
 mod selections;
 mod stateful_set;
+mod token_secret;
 mod views;
 mod workload;
 

@@ -34,7 +34,6 @@ const INERT: &[Inert] = &[
     Inert::all("apiregistration.k8s.io", &["APIService"], "does not forward requests to aggregated APIs")
         .when(|object| !object["spec"]["service"].is_null()),
     Inert::all("autoscaling", &["HorizontalPodAutoscaler"], "has no metrics and does not autoscale"),
-    Inert::all("certificates.k8s.io", &["CertificateSigningRequest"], "does not sign certificates"),
     Inert::all(
         "flowcontrol.apiserver.k8s.io",
         &["FlowSchema", "PriorityLevelConfiguration"],
@@ -56,15 +55,13 @@ const INERT: &[Inert] = &[
     ),
     Inert::all("", &["Pod"], "does not run ephemeral containers")
         .when(|pod| !pod["spec"]["ephemeralContainers"].is_blank()),
-    Inert::all("", &["Secret"], "does not put tokens into Secrets; use `create token`")
-        .when(|secret| secret["type"] == "kubernetes.io/service-account-token"),
 ];
 
 /// Warns the writer of an accepted object of what will not come of it. Whoever writes a status does that work itself.
 pub fn warn_if_inert(object: &Value, write: &Write<'_>) {
     let kind = write.qualified_kind();
     let is_about = |inert: &&Inert| inert.group == kind.group && inert.kinds.contains(&kind.name);
-    if matches!(write.subresource, "" | "approval" | "ephemeralcontainers")
+    if matches!(write.subresource, "" | "ephemeralcontainers")
         && let Some(inert) = INERT.iter().filter(is_about).find(|inert| (inert.concerns)(object))
     {
         write.warn(format!("kubeloom stores this {}, but {}", kind.name, inert.omission));

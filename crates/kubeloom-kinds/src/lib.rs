@@ -12,6 +12,7 @@ mod apps;
 mod autoscaling;
 mod batch;
 mod builtin;
+mod certificate_request;
 mod check;
 mod client_config;
 pub mod conditions;
@@ -49,6 +50,7 @@ mod write;
 
 pub use autoscaling::Scale;
 pub use builtin::strategy_for;
+pub use certificate_request::{AltNames, Attribute, CertificateRequest, certificate_expiry};
 use check::Field;
 pub use inert::warn_if_inert;
 pub use networking::INGRESS_CLASS_ANNOTATION;

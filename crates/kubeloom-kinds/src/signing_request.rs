@@ -2,18 +2,18 @@
 
 use std::collections::HashSet;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use kubeloom_api::age::human_duration;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_label, dns_subdomain, path_segment};
 use kubeloom_api::status::Status;
 use kubeloom_api::time::stamp;
+use kubeloom_api::user::MASTERS;
 use serde_json::{Value, json};
-use x509_parser::pem::Pem;
 use x509_parser::prelude::{FromDer, X509CertificationRequest};
 
 use super::table::condition;
 use super::{Column, Field, Strategy, Traits};
+use crate::certificate_request::{CertificateRequest, pem_blocks};
 use crate::strategy::{Write, at_own_paths};
 
 /// The conditions that are never taken back.
@@ -91,22 +91,13 @@ fn revise(object: &mut Value, old: &Value, write: &Write<'_>) {
 
 /// Whether the `spec.request` of a CertificateSigningRequest puts its subject in `system:masters`.
 pub fn asks_for_masters(request: &Value) -> bool {
-    pem_blocks(request).first().is_some_and(|block| {
-        X509CertificationRequest::from_der(&block.contents).is_ok_and(|(_, request)| {
-            let mut groups = request.certification_request_info.subject.iter_organization();
-            groups.any(|group| group.as_str().is_ok_and(|group| group == "system:masters"))
-        })
-    })
-}
-
-fn pem_blocks(encoded: &Value) -> Vec<Pem> {
-    let text = BASE64_STANDARD.decode(encoded.text()).unwrap_or_default();
-    Pem::iter_from_buffer(&text).map_while(Result::ok).collect()
+    CertificateRequest::parse(request.text())
+        .is_some_and(|request| request.organizations().iter().any(|it| it == MASTERS))
 }
 
 fn validate_spec(spec: Field<'_>) {
     let request = spec.at("request");
-    match pem_blocks(&request).first().filter(|block| block.label == "CERTIFICATE REQUEST") {
+    match pem_blocks(request.text()).first().filter(|block| block.label == "CERTIFICATE REQUEST") {
         None => request.invalid_as(request.value.clone(), "PEM block type must be CERTIFICATE REQUEST"),
         Some(block) => {
             X509CertificationRequest::from_der(&block.contents).err().into_iter().for_each(|why| request.invalid(why));
@@ -179,7 +170,7 @@ fn certificate(certificate: Field<'_>) {
     if certificate.old().is_some_and(|old| !old.is_blank()) {
         certificate.forbidden("updates may not modify existing certificate content");
     }
-    let blocks = pem_blocks(&certificate);
+    let blocks = pem_blocks(certificate.text());
     let why = match blocks.iter().find(|block| block.label != "CERTIFICATE") {
         Some(other) => Some(format!("only CERTIFICATE PEM blocks are allowed, found {:?}", other.label)),
         None if certificate.is_blank() => None,

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use http::HeaderMap;
 use http::header::AUTHORIZATION;
-use kubeloom_api::status::{Reason, Status};
+use jiff::Timestamp;
 use kubeloom_api::user::User;
 use kubeloom_store::Store;
 
-use super::impersonate::impersonate;
-use super::{Keys, RightsRecorder, WebSocketOffer, token};
+use super::token::{self, Bearer, Refusal};
+use super::{Keys, WebSocketOffer};
 use crate::clock::Clock;
 
 /// What a connection proves about its other end.
@@ -17,32 +17,38 @@ use crate::clock::Clock;
 pub enum Peer {
     /// It showed no certificate.
     Unknown,
-    /// It showed one that has expired or is not from this cluster.
+    /// It showed one that is not from this cluster, or not for a client.
     Untrusted,
-    /// It showed a good one, or is in this process.
+    /// It showed a good one, which may expire while the connection is open.
+    Certified {
+        /// Its subject.
+        user: Arc<User>,
+        /// Its last moment, on the cluster's clock.
+        expiry: Timestamp,
+    },
+    /// It is in this process.
     Known(Arc<User>),
 }
 
-/// The user that a request acts as. The first good credential counts; a bad one alone is a 401, and none at all
-/// is the anonymous user.
+/// Who makes a request. The first good credential counts; a bad one alone is refused, and none at all is the anonymous
+/// user.
 pub fn authenticate(
     store: &Store,
     clock: &Clock,
     keys: &Keys,
-    rights: &dyn RightsRecorder,
     peer: &Peer,
     headers: &HeaderMap,
-) -> Result<Arc<User>, Status> {
-    let holder = |token: &[u8]| token::verify(store, clock, keys, token, &[]).ok().map(|verified| verified.user);
-    let user = match (peer, bearer_token(headers)) {
-        (Peer::Known(user), _) => Arc::clone(user),
-        (Peer::Unknown, None) if !has_token(headers) => Arc::new(User::anonymous()),
-        (Peer::Unknown | Peer::Untrusted, bearer) => bearer
-            .and_then(holder)
-            .or_else(|| holder(&WebSocketOffer::read(headers)?.token()?))
-            .ok_or_else(|| Status::new(Reason::Unauthorized, "Unauthorized"))?,
-    };
-    Ok(impersonate(store, rights, &user, headers)?.map_or(user, Arc::new))
+) -> Result<Bearer, Refusal> {
+    let verify = |token: &[u8]| token::verify(store, clock, keys, token, &[]);
+    match peer {
+        Peer::Known(user) => Ok(Arc::clone(user).into()),
+        Peer::Certified { user, expiry } if clock.now() <= *expiry => Ok(Arc::clone(user).into()),
+        Peer::Unknown if !has_token(headers) => Ok(Arc::new(User::anonymous()).into()),
+        _ => bearer_token(headers).map_or(Err(Refusal::Unrecognised), verify).or_else(|refusal| {
+            let offered = WebSocketOffer::read(headers).and_then(|offer| offer.token());
+            offered.map_or(Err(refusal), |token| verify(&token))
+        }),
+    }
 }
 
 /// Whether a request shows a token, good or bad.

@@ -13,7 +13,7 @@ use super::{Access, RightsRecorder, authorize};
 const AUTHENTICATION: &str = "authentication.k8s.io";
 
 /// The user that `headers` ask to act as, if they do and `asker` may take on each part of that identity.
-pub(super) fn impersonate(
+pub fn impersonate(
     store: &Store,
     rights: &dyn RightsRecorder,
     asker: &User,

@@ -1,18 +1,21 @@
 //! A cluster's secrets, and the certificates made from them.
 //!
-//! Certificates are judged by the machine's time, as the client's TLS library judges ours.
+//! Those that it makes for itself and for kubeconfigs are valid for millennia, so that neither the cluster's clock nor the
+//! machine's, by which a client judges ours, can fall outside them.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
+use jiff::Timestamp;
 use kubeloom_api::user::User;
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
     KeyUsagePurpose,
 };
-use ring::hmac;
-use ring::rand::{self, SystemRandom};
+use ring::rand::{SecureRandom, SystemRandom};
+use ring::{digest, hmac};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, UnixTime};
@@ -20,6 +23,7 @@ use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::ClientCertVerifier;
 use rustls::{CipherSuite, NamedGroup, RootCertStore, ServerConfig};
 use serde::{Deserialize, Serialize};
+use x509_parser::prelude::{X509Certificate, parse_x509_certificate};
 
 use super::Peer;
 use super::token::OpenedTokens;
@@ -53,7 +57,7 @@ pub struct Certificate {
 #[error("cannot set up the cluster's keys: {0}")]
 pub struct KeyError(Box<dyn std::error::Error + Send + Sync>);
 
-fn failed(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> KeyError {
+pub(super) fn failed(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> KeyError {
     KeyError(cause.into())
 }
 
@@ -65,13 +69,12 @@ impl Keys {
         Ok(Self {
             authority: Certificate { certificate: certificate.pem(), key: key.serialize_pem() },
             token_key: secret()?,
-            admin_token: BASE64_URL_SAFE_NO_PAD.encode(secret()?),
+            admin_token: BASE64_URL_SAFE_NO_PAD.encode(secret::<32>()?),
             opened_tokens: OpenedTokens::default(),
         })
     }
 
     /// The authority's certificate, in PEM.
-    /// The authority's certificate, as PEM.
     pub fn root_certificate(&self) -> &str {
         &self.authority.certificate
     }
@@ -115,10 +118,22 @@ impl Keys {
         let Some([leaf, intermediates @ ..]) = chain else {
             return Peer::Unknown;
         };
-        let trusted = self
-            .verifier()
-            .is_ok_and(|verifier| verifier.verify_client_cert(leaf, intermediates, UnixTime::now()).is_ok());
-        trusted.then(|| holder(leaf)).flatten().map_or(Peer::Untrusted, |user| Peer::Known(Arc::new(user)))
+        self.certified(leaf, intermediates).unwrap_or(Peer::Untrusted)
+    }
+
+    fn certified(&self, leaf: &CertificateDer<'_>, intermediates: &[CertificateDer<'_>]) -> Option<Peer> {
+        let (_, certificate) = parse_x509_certificate(leaf).ok()?;
+        let validity = certificate.validity();
+        // The chain is judged as of its first day, since only the cluster's clock can tell whether it has expired. That
+        // never runs backwards, so nothing that was signed here is still to become valid.
+        let first_day = Duration::from_secs(validity.not_before.timestamp().try_into().ok()?);
+        self.verifier().ok()?.verify_client_cert(leaf, intermediates, UnixTime::since_unix_epoch(first_day)).ok()?;
+        let expiry = Timestamp::from_second(validity.not_after.timestamp()).unwrap_or(Timestamp::MAX);
+        Some(Peer::Certified { user: Arc::new(holder(&certificate)?), expiry })
+    }
+
+    pub(super) fn authority_key(&self) -> Result<KeyPair, KeyError> {
+        KeyPair::from_pem(&self.authority.key).map_err(failed)
     }
 
     pub(super) fn token_key(&self) -> hmac::Key {
@@ -134,7 +149,7 @@ impl Keys {
         params.extended_key_usages = vec![purpose];
         // Python's strict verification refuses a certificate that does not identify its issuer's key.
         params.use_authority_key_identifier_extension = true;
-        let issuer = Issuer::new(authority_params(), KeyPair::from_pem(&self.authority.key).map_err(failed)?);
+        let issuer = Issuer::new(authority_params(), self.authority_key()?);
         let key = new_key()?;
         Ok((params.signed_by(&key, &issuer).map_err(failed)?, key))
     }
@@ -147,9 +162,16 @@ impl Keys {
     }
 }
 
-fn secret() -> Result<[u8; 32], KeyError> {
-    let random = rand::generate(&SystemRandom::new()).map_err(|_| failed("the system gave no random numbers"))?;
-    Ok(random.expose())
+pub(super) fn secret<const N: usize>() -> Result<[u8; N], KeyError> {
+    let mut bytes = [0; N];
+    SystemRandom::new().fill(&mut bytes).map_err(|_| failed("the system gave no random numbers"))?;
+    Ok(bytes)
+}
+
+pub(super) fn pem(label: &str, der: &[u8]) -> String {
+    let text = BASE64_STANDARD.encode(der);
+    let lines: Vec<_> = text.as_bytes().chunks(64).map(String::from_utf8_lossy).collect();
+    format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", lines.join("\n"))
 }
 
 fn named(common_name: &str) -> DistinguishedName {
@@ -166,12 +188,15 @@ fn authority_params() -> CertificateParams {
     params
 }
 
-fn holder(certificate: &[u8]) -> Option<User> {
-    let (_, certificate) = x509_parser::parse_x509_certificate(certificate).ok()?;
+fn holder(certificate: &X509Certificate<'_>) -> Option<User> {
     let subject = certificate.subject();
     let name = subject.iter_common_name().next()?.as_str().ok().filter(|name| !name.is_empty())?;
     let groups = subject.iter_attributes().filter(|entry| entry.attr_type().as_bytes().starts_with(&ORGANIZATION_DER));
-    Some(User::new(name, groups.filter_map(|group| group.as_str().ok())))
+    let mut user = User::new(name, groups.filter_map(|group| group.as_str().ok()));
+    let fingerprint = digest::digest(&digest::SHA256, certificate.as_raw());
+    let hex: String = fingerprint.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    user.extra.insert("authentication.kubernetes.io/credential-id".into(), vec![format!("X509SHA256={hex}")]);
+    Some(user)
 }
 
 /// rcgen's default, P-384, would add milliseconds to a cluster's start and to each handshake.
@@ -188,9 +213,7 @@ fn sec1_pem(key: &KeyPair) -> Result<String, KeyError> {
     const BEFORE_POINT: &[u8] = b"\xa1\x44\x03\x42\x00";
     let secret = key.serialized_der().windows(BEFORE_SECRET.len() + 32).find(|part| part.starts_with(BEFORE_SECRET));
     let secret = secret.ok_or_else(|| failed("a new key is not on the curve P-256"))?;
-    let text = BASE64_STANDARD.encode([SEQUENCE, secret, CURVE, BEFORE_POINT, key.public_key_raw()].concat());
-    let lines: Vec<_> = text.as_bytes().chunks(64).map(String::from_utf8_lossy).collect();
-    Ok(format!("-----BEGIN EC PRIVATE KEY-----\n{}\n-----END EC PRIVATE KEY-----\n", lines.join("\n")))
+    Ok(pem("EC PRIVATE KEY", &[SEQUENCE, secret, CURVE, BEFORE_POINT, key.public_key_raw()].concat()))
 }
 
 /// Named outright, since rustls panics when left to choose in a program that enables two.
@@ -213,7 +236,8 @@ mod tests {
         let (keys, user) = (Keys::generate().unwrap(), User::new("zoë", ["dev", "ops", "on call"]));
         let chain = [CertificateDer::from_pem_slice(keys.issue(&user).unwrap().certificate.as_bytes()).unwrap()];
         let restored: Keys = serde_json::from_value(serde_json::to_value(&keys).unwrap()).unwrap();
-        assert!(matches!(restored.peer(Some(&chain)), Peer::Known(known) if *known == user));
+        let Peer::Certified { user: known, .. } = restored.peer(Some(&chain)) else { panic!("it is not trusted") };
+        assert_eq!((&known.name, &known.groups), (&user.name, &user.groups));
         assert!(matches!(Keys::generate().unwrap().peer(Some(&chain)), Peer::Untrusted));
         assert!(matches!(keys.peer(Some(&[CertificateDer::from(vec![1, 2])])), Peer::Untrusted));
         assert!(matches!(keys.peer(None), Peer::Unknown));

@@ -1,9 +1,11 @@
 //! Who is asking, and what they may do.
 
 mod authenticate;
+mod certify;
 mod impersonate;
 mod keys;
 mod kubeconfig;
+mod legacy_token;
 pub(crate) mod rbac;
 pub(crate) mod token;
 mod verifier;
@@ -13,8 +15,9 @@ use kubeloom_api::user::User;
 
 pub(crate) use authenticate::authenticate;
 pub use authenticate::{Peer, has_token};
+pub(crate) use impersonate::impersonate;
 pub use keys::{KeyError, Keys};
-pub use rbac::{Access, authorize};
+pub use rbac::{Access, Authorizer, authorize};
 pub(crate) use websocket::{WebSocketOffer, lists};
 
 /// Hears which rights users need, whether or not they have them.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
+use jiff::Timestamp;
 use kubeloom_api::time::after;
 use kubeloom_api::user::User;
 use kubeloom_kinds::resources::{NODES, PODS, SECRETS, SERVICE_ACCOUNTS};
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
 use super::Keys;
+use super::legacy_token::{Lapse, LegacyClaims, LegacyUse};
 use crate::clock::Clock;
 
 /// The issuer of every token, and the audience that the API server answers to.
@@ -70,6 +72,13 @@ impl From<&Object> for Reference {
 pub struct Bearer {
     pub user: Arc<User>,
     pub audiences: Vec<String>,
+    pub legacy_use: Option<LegacyUse>,
+}
+
+impl From<Arc<User>> for Bearer {
+    fn from(user: Arc<User>) -> Self {
+        Self { user, audiences: Vec::new(), legacy_use: None }
+    }
 }
 
 /// The tokens whose signature has been checked, since checking one costs more than answering a get. Only what a token
@@ -78,16 +87,23 @@ pub struct Bearer {
 pub struct OpenedTokens(Arc<RwLock<HashMap<Vec<u8>, Arc<Opened>>>>);
 
 struct Opened {
-    claims: Claims,
+    payload: Payload,
     user: Arc<User>,
 }
 
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Payload {
+    Bound(Box<Claims>),
+    Legacy(LegacyClaims),
+}
+
 impl OpenedTokens {
-    fn get_or(&self, token: &[u8], open: impl FnOnce() -> Option<Claims>) -> Option<Arc<Opened>> {
+    fn get_or(&self, token: &[u8], open: impl FnOnce() -> Option<Payload>) -> Option<Arc<Opened>> {
         if let Some(known) = self.0.read().get(token) {
             return Some(Arc::clone(known));
         }
-        let opened = open().map(|claims| Arc::new(Opened { user: Arc::new(claims.user()), claims }))?;
+        let opened = open().map(|payload| Arc::new(Opened { user: Arc::new(payload.user()), payload }))?;
         let mut all = self.0.write();
         if all.len() >= REMEMBERED {
             all.clear();
@@ -108,6 +124,18 @@ pub enum Refusal {
     Expired,
     #[error("[invalid bearer token, service account token has been invalidated]")]
     Invalidated,
+    #[error("[invalid bearer token, {0}]")]
+    Legacy(#[from] Lapse),
+}
+
+impl Refusal {
+    /// The use of a suspended token is noted too, so that its owner can see that it is still wanted.
+    pub fn legacy_use(&self) -> Option<&LegacyUse> {
+        match self {
+            Self::Legacy(Lapse::Suspended { usage, .. }) => Some(usage),
+            _ => None,
+        }
+    }
 }
 
 /// A list as upstream's messages quote one: `["a" "b"]`.
@@ -115,7 +143,14 @@ pub fn quoted(items: &[impl AsRef<str>]) -> String {
     format!("[{}]", items.iter().map(|item| format!("{:?}", item.as_ref())).collect::<Vec<_>>().join(" "))
 }
 
-pub fn sign(keys: &Keys, claims: &Claims) -> serde_json::Result<String> {
+impl Keys {
+    /// The token of `account` for `secret` to hold.
+    pub fn legacy_token(&self, account: &Object, secret: &Object) -> serde_json::Result<String> {
+        sign(self, &LegacyClaims::new(account, secret))
+    }
+}
+
+pub fn sign(keys: &Keys, claims: &impl Serialize) -> serde_json::Result<String> {
     let signed = format!("{}.{}", BASE64.encode(HEADER), BASE64.encode(serde_json::to_vec(claims)?));
     Ok(format!("{signed}.{}", BASE64.encode(hmac::sign(&keys.token_key(), signed.as_bytes()))))
 }
@@ -131,41 +166,62 @@ pub fn verify(
     let server = [ISSUER.to_owned()];
     let wanted = if audiences.is_empty() { &server } else { audiences };
     if bool::from(token.ct_eq(keys.admin_token().as_bytes())) && wanted.contains(&server[0]) {
-        return Ok(Bearer { user: Arc::new(User::admin()), audiences: server.into() });
+        return Ok(Bearer { user: Arc::new(User::admin()), audiences: server.into(), legacy_use: None });
     }
     let opened = keys.opened_tokens.get_or(token, || open(keys, token)).ok_or(Refusal::Unrecognised)?;
-    let Opened { claims, user } = &*opened;
-    let audiences: Vec<_> = wanted.iter().filter(|audience| claims.aud.contains(audience)).cloned().collect();
-    if audiences.is_empty() {
-        return Err(Refusal::Audience { own: claims.aud.clone(), wanted: wanted.into() });
-    }
-    let cutoff = after(clock.now(), -LEEWAY);
-    if claims.exp < cutoff.as_second() {
-        return Err(Refusal::Expired);
-    }
-    let Bound { namespace, node, pod, secret, serviceaccount } = &claims.bound;
-    let stands = |resource, namespace, reference: Option<&Reference>| {
-        reference.is_none_or(|reference| {
-            let found = store.get(resource, &Key::new(namespace, &reference.name));
-            found.is_some_and(|found| found.uid == reference.uid && found.deleting.is_none_or(|time| time >= cutoff))
-        })
+    let own = match &opened.payload {
+        Payload::Bound(claims) => claims.aud.as_slice(),
+        Payload::Legacy(_) => &server,
     };
-    // Beside a pod, the node only says where that runs.
-    let valid = stands(SERVICE_ACCOUNTS, namespace, Some(serviceaccount))
-        && stands(SECRETS, namespace, secret.as_ref())
-        && stands(PODS, namespace, pod.as_ref())
-        && (pod.is_some() || stands(NODES, "", node.as_ref()));
-    if valid { Ok(Bearer { user: Arc::clone(user), audiences }) } else { Err(Refusal::Invalidated) }
+    let audiences: Vec<_> = wanted.iter().filter(|audience| own.contains(audience)).cloned().collect();
+    if audiences.is_empty() {
+        return Err(Refusal::Audience { own: own.into(), wanted: wanted.into() });
+    }
+    let legacy_use = match &opened.payload {
+        Payload::Bound(claims) => claims.check(store, clock.now()).map(|()| None)?,
+        Payload::Legacy(claims) => Some(claims.check(store, token)?),
+    };
+    Ok(Bearer { user: Arc::clone(&opened.user), audiences, legacy_use })
 }
 
 /// The claims of a token that this cluster signed. The header is never consulted, so it cannot choose the algorithm.
-fn open(keys: &Keys, token: &[u8]) -> Option<Claims> {
+fn open(keys: &Keys, token: &[u8]) -> Option<Payload> {
     let (signed, signature) = str::from_utf8(token).ok()?.rsplit_once('.')?;
     hmac::verify(&keys.token_key(), signed.as_bytes(), &BASE64.decode(signature).ok()?).ok()?;
     serde_json::from_slice(&BASE64.decode(signed.split_once('.')?.1).ok()?).ok()
 }
 
+impl Payload {
+    fn user(&self) -> User {
+        match self {
+            Self::Bound(claims) => claims.user(),
+            Self::Legacy(claims) => claims.user(),
+        }
+    }
+}
+
 impl Claims {
+    fn check(&self, store: &Store, now: Timestamp) -> Result<(), Refusal> {
+        let cutoff = after(now, -LEEWAY);
+        if self.exp < cutoff.as_second() {
+            return Err(Refusal::Expired);
+        }
+        let Bound { namespace, node, pod, secret, serviceaccount } = &self.bound;
+        let stands = |resource, namespace, reference: Option<&Reference>| {
+            reference.is_none_or(|reference| {
+                let found = store.get(resource, &Key::new(namespace, &reference.name));
+                found
+                    .is_some_and(|found| found.uid == reference.uid && found.deleting.is_none_or(|time| time >= cutoff))
+            })
+        };
+        // Beside a pod, the node only says where that runs.
+        let valid = stands(SERVICE_ACCOUNTS, namespace, Some(serviceaccount))
+            && stands(SECRETS, namespace, secret.as_ref())
+            && stands(PODS, namespace, pod.as_ref())
+            && (pod.is_some() || stands(NODES, "", node.as_ref()));
+        if valid { Ok(()) } else { Err(Refusal::Invalidated) }
+    }
+
     fn user(&self) -> User {
         let Bound { namespace, node, pod, serviceaccount, .. } = &self.bound;
         let mut user = User::service_account(namespace, &serviceaccount.name);
@@ -205,8 +261,7 @@ mod tests {
 
     #[test]
     fn a_remembered_token_still_expires() {
-        let (store, clock, keys) =
-            (Store::default(), Clock::manual(jiff::Timestamp::UNIX_EPOCH), Keys::generate().unwrap());
+        let (store, clock, keys) = (Store::default(), Clock::manual(Timestamp::UNIX_EPOCH), Keys::generate().unwrap());
         let (aud, iss, jti, sub) = (vec![ISSUER.into()], ISSUER.into(), String::new(), String::new());
         let token = sign(&keys, &Claims { aud, exp: 600, iat: 0, iss, jti, bound: Bound::default(), nbf: 0, sub });
         let refusal = || verify(&store, &clock, &keys, token.as_ref().unwrap().as_bytes(), &[]).err();

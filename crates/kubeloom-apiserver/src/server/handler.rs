@@ -161,7 +161,9 @@ impl Handler<'_> {
     async fn review(&self) -> Result<Reply, Status> {
         let mut review = self.object_in_body(&self.own_shape())?;
         self.call.admit(Operation::Create, "", &mut review).await?;
-        Ok(reply::json(StatusCode::CREATED, &registry::review(&self.call, &self.server.keys, review)?))
+        let review = registry::review(&self.call, &self.server.keys, review)?;
+        self.server.track_review(&review["spec"]).await;
+        Ok(reply::json(StatusCode::CREATED, &review))
     }
 
     async fn request_token(&self) -> Result<Reply, Status> {

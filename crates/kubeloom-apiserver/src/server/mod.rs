@@ -12,6 +12,7 @@ mod exec;
 mod handler;
 mod input;
 mod list;
+mod login;
 mod logs;
 mod metrics;
 mod offload;
@@ -33,11 +34,12 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use http::{HeaderMap, Response};
+use http::Response;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
 
 pub use body::{Body, Panicked};
+pub use login::Login;
 pub use metrics::Metrics;
 pub use query::Query;
 use reply::Reply;
@@ -46,7 +48,7 @@ pub use request_info::RequestInfo;
 pub use watch::error_event;
 use websocket::Relay;
 
-use crate::auth::{self, Keys, Peer, RightsRecorder};
+use crate::auth::{self, Keys, RightsRecorder};
 use crate::exec::Executor;
 use crate::logs::Logs;
 use crate::registry::Registry;
@@ -79,11 +81,6 @@ pub trait Durability: Send + Sync {
 }
 
 impl ApiServer {
-    /// The user that a request with these `headers` acts as.
-    pub fn authenticate(&self, peer: &Peer, headers: &HeaderMap) -> Result<Arc<User>, Status> {
-        auth::authenticate(&self.registry.store, &self.registry.clock, &self.keys, &*self.rights, peer, headers)
-    }
-
     /// Reads the `body`, if `user` may make the request. That comes before routing, so that a refusal does not tell
     /// what exists.
     pub async fn authorize<'a, B>(

@@ -79,7 +79,8 @@ pub(super) fn add_warnings(reply: &mut Reply, warnings: &[String]) {
     }
 }
 
-fn add_warning(reply: &mut Reply, text: &str) {
+/// Adds a `Warning` header.
+pub fn add_warning(reply: &mut Reply, text: &str) {
     let quoted = text.replace('\\', r"\\").replace('"', "\\\"").replace(char::is_control, " ");
     if let Ok(value) = HeaderValue::from_bytes(format!("299 - \"{quoted}\"").as_bytes()) {
         reply.headers_mut().append(WARNING, value);

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use jiff::Timestamp;
 use kubeloom_api::time::to_the_second;
 use kubeloom_apiserver::admission::{self, MAX_PODS, Plugin};
+use kubeloom_apiserver::auth::Authorizer;
 use kubeloom_apiserver::logs::Logs;
 use kubeloom_apiserver::quota::Ledger;
 use kubeloom_apiserver::server::Metrics;
@@ -177,7 +178,8 @@ impl Builder {
         let logs = Arc::new(Logs::new(Arc::clone(&clock)));
         let runtime = processes.clone().map(|processes| processes as _);
         let settings = Settings {
-            root_certificate: keys.root_certificate().to_owned(),
+            keys: Arc::clone(&keys),
+            authorizer: Authorizer::new(store.clone()),
             nodes: origin.nodes,
             untouched_until: origin.untouched_until,
             ledger,

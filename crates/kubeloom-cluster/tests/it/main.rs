@@ -5,6 +5,7 @@
 mod admission;
 mod auth;
 mod binding;
+mod certificates;
 mod claims;
 mod clock;
 mod commands;
@@ -32,6 +33,7 @@ mod refusals;
 mod requests;
 mod scheduling;
 mod tls;
+mod token_secrets;
 mod traffic;
 mod verbs;
 mod views;

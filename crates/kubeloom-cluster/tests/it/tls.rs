@@ -48,7 +48,7 @@ pub async fn connect(endpoint: &Endpoint, protocol: &str, credentials: &Value) -
 }
 
 /// The code and body of the answer to "who am I?".
-async fn whoami(endpoint: &Endpoint, protocol: &str, credentials: &Value) -> (u16, Value) {
+pub async fn whoami(endpoint: &Endpoint, protocol: &str, credentials: &Value) -> (u16, Value) {
     let stream = connect(endpoint, protocol, credentials).await;
     let mut request = Request::post(format!("{}/apis/authentication.k8s.io/v1/selfsubjectreviews", endpoint.url()));
     if let Some(token) = credentials["token"].as_str() {

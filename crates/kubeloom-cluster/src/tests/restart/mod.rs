@@ -1,6 +1,7 @@
 //! A kill at any moment: each test plays a piece of work, then restarts a cluster from the state after every commit
 //! on the way, lets it finish the work, and requires the same outcome. `--nocapture` counts the restarts.
 
+mod credentials;
 mod damage;
 mod deletion;
 mod displacement;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_kinds::claims_of;
-use kubeloom_kinds::resources::{EVENTS, PODS, QUOTAS, SERVICES};
+use kubeloom_kinds::resources::{EVENTS, PODS, QUOTAS, SECRETS, SERVICES, SIGNING_REQUESTS};
 use kubeloom_store::Object;
 use serde_json::Value;
 
@@ -51,6 +51,7 @@ impl State {
         let uids = objects.iter().map(|(object, _)| (object.uid.to_string(), row_key(object))).collect();
         let entry = |(object, mut value): (Arc<Object>, Value)| {
             drop_chance_managers(&object, &mut value);
+            blank_credentials(&object, &mut value);
             aliases.apply(&mut value);
             (format!("{}/{}/{}", object.resource, object.namespace(), value["metadata"]["name"].text()), value)
         };
@@ -121,6 +122,16 @@ fn drop_chance_managers(object: &Object, value: &mut Value) {
         }
         _ => {}
     }
+}
+
+/// A certificate has a random serial number, and a token has its account's uid where no alias reaches.
+fn blank_credentials(object: &Object, value: &mut Value) {
+    let credential = match &*object.resource {
+        SIGNING_REQUESTS => value.pointer_mut("/status/certificate"),
+        SECRETS => value.pointer_mut("/data/token"),
+        _ => None,
+    };
+    credential.into_iter().for_each(|credential| *credential = "<issued>".into());
 }
 
 fn differences(path: &str, found: &Value, expected: &Value, lines: &mut Vec<String>) {
