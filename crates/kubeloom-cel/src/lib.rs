@@ -43,7 +43,7 @@ mod value;
 
 pub use environment::Environment;
 pub use meter::Failure;
-pub use names::escape;
+pub use names::{escape, is_reserved};
 pub use program::{CompileError, Program};
 pub use run::{Output, Scope};
 pub use types::Type;

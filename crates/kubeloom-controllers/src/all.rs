@@ -12,8 +12,8 @@ use crate::kubelet::{Host, Kubelet};
 use crate::runner::Registration;
 use crate::{
     aggregation, api_service, binder, certificates, crd, cron_job, daemon_set, deployment, disruption, endpoints,
-    garbage, job, load_balancer, namespace, nodes, protection, quota, replicas, retention, scheduler, stateful_set,
-    token_secret,
+    garbage, job, load_balancer, namespace, nodes, policy_status, protection, quota, replicas, retention, scheduler,
+    stateful_set, token_secret,
 };
 
 /// What the controllers need to know of their cluster.
@@ -42,6 +42,7 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
     // The accounts of the others depend on tokens, so the controller of tokens has none.
     let controller_manager = client(User::named("system:kube-controller-manager"), CONTROLLER_MANAGER);
     let aggregator = "clusterrole-aggregation-controller";
+    let type_checker = managed_as("validatingadmissionpolicy-status-controller", "validatingadmissionpolicy-status");
     let mut all = vec![
         register(garbage::GarbageCollector::new(), account("generic-garbage-collector")),
         register(replicas::ReplicaController::of_replica_sets(), account("replicaset-controller")),
@@ -73,6 +74,7 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
         register(crd::CrdController::default(), api_server()),
         register(api_service::AvailabilityController::default(), api_server()),
         register(aggregation::RoleAggregator::new(settings.untouched_until), managed_as(aggregator, aggregator)),
+        register(policy_status::PolicyStatusController, type_checker),
     ];
     let of_nodes = [
         register(load_balancer::LoadBalancerController, managed_as("service-controller", "cloud-controller-manager")),

@@ -33,6 +33,7 @@ mod metadata;
 mod namespace;
 mod nodes;
 pub mod outcomes;
+mod policy_status;
 mod protection;
 mod queue;
 mod quota;

@@ -26,11 +26,6 @@ impl Inert {
 }
 
 const INERT: &[Inert] = &[
-    Inert::all(
-        "admissionregistration.k8s.io",
-        &["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"],
-        "does not enforce admission policies",
-    ),
     Inert::all("apiregistration.k8s.io", &["APIService"], "does not forward requests to aggregated APIs")
         .when(|object| !object["spec"]["service"].is_null()),
     Inert::all("autoscaling", &["HorizontalPodAutoscaler"], "has no metrics and does not autoscale"),

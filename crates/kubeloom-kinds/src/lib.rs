@@ -22,7 +22,7 @@ pub mod custom;
 mod devices;
 mod discovery;
 mod events;
-mod expression;
+pub mod expression;
 mod flow_control;
 mod formats;
 mod gated;

@@ -89,6 +89,9 @@ pub(crate) trait Pipeline: Sync {
 
     /// Takes back an object that was shown in `version` and then patched: decoded, defaulted and converted.
     async fn adopt(&self, object: Value, version: &Resource) -> Result<Value, Status>;
+
+    /// Another object, in the version of `resource`.
+    async fn load(&self, stored: &Object, resource: &Resource) -> Result<Value, Status>;
 }
 
 impl Attributes<'_> {

@@ -19,6 +19,7 @@ use crate::catalog::Resource;
 pub struct Matcher {
     #[serde(alias = "resourceRules")]
     rules: Vec<Rule>,
+    exclude_resource_rules: Vec<Rule>,
     match_policy: MatchPolicy,
     #[serde(deserialize_with = "selector")]
     namespace_selector: LabelSelector,
@@ -40,6 +41,7 @@ struct Rule {
     api_groups: Vec<String>,
     api_versions: Vec<String>,
     resources: Vec<String>,
+    resource_names: Vec<String>,
     scope: String,
 }
 
@@ -53,13 +55,27 @@ pub enum Version {
 impl Matcher {
     /// Whether it concerns the call that brings `object`, which is null if there is none.
     pub fn matches(&self, object: &Value, attributes: &Attributes<'_>) -> Result<Option<Version>, Status> {
-        let Some(version) = self.version_among(&self.rules, attributes) else { return Ok(None) };
-        Ok((self.selects_object(object, attributes) && self.selects_namespace(object, attributes)?).then_some(version))
+        let Some(version) = self.version_among(&self.rules, object, attributes) else { return Ok(None) };
+        Ok(self.selects(object, attributes)?.then_some(version))
+    }
+
+    /// The same for a binding, which only narrows what its policy matches, and so needs no rules.
+    pub fn lets_through(&self, object: &Value, attributes: &Attributes<'_>) -> Result<bool, Status> {
+        let is_covered = self.rules.is_empty() || self.version_among(&self.rules, object, attributes).is_some();
+        Ok(is_covered && self.selects(object, attributes)?)
+    }
+
+    /// All but the rules that include.
+    fn selects(&self, object: &Value, attributes: &Attributes<'_>) -> Result<bool, Status> {
+        Ok(self.version_among(&self.exclude_resource_rules, object, attributes).is_none()
+            && self.selects_object(object, attributes)
+            && self.selects_namespace(object, attributes)?)
     }
 
     /// The call's own version if a rule names that, or else the first that holds the same objects.
-    fn version_among(&self, rules: &[Rule], attributes: &Attributes<'_>) -> Option<Version> {
-        let rules = rules.iter().filter(|rule| rule.covers_call(attributes));
+    fn version_among(&self, rules: &[Rule], object: &Value, attributes: &Attributes<'_>) -> Option<Version> {
+        let rules =
+            rules.iter().filter(|rule| rule.covers_call(attributes) && rule.covers_name(attributes.name_of(object)));
         if rules.clone().any(|rule| rule.covers_version(attributes.resource)) {
             return Some(Version::Requested);
         }
@@ -105,6 +121,10 @@ impl Rule {
             && self.scope != if info.namespaced { "Cluster" } else { "Namespaced" }
     }
 
+    fn covers_name(&self, name: &str) -> bool {
+        self.resource_names.is_empty() || self.resource_names.iter().any(|listed| listed == name)
+    }
+
     fn covers_version(&self, resource: &Resource) -> bool {
         lists(&self.api_groups, &resource.info.group) && lists(&self.api_versions, &resource.info.version)
     }
@@ -119,7 +139,7 @@ impl Version {
     }
 }
 
-/// No webhook or policy has a say in the objects that configure them, or a broken one could not be removed.
+/// No webhook has a say in the objects that configure admission, or a broken one could not be removed.
 pub fn is_exempt(attributes: &Attributes<'_>) -> bool {
     attributes.resource.info.group == "admissionregistration.k8s.io"
 }
@@ -128,6 +148,6 @@ fn lists(entries: &[String], wanted: &str) -> bool {
     entries.iter().any(|entry| entry == "*" || entry == wanted)
 }
 
-fn selector<'de, D: Deserializer<'de>>(deserializer: D) -> Result<LabelSelector, D::Error> {
+pub fn selector<'de, D: Deserializer<'de>>(deserializer: D) -> Result<LabelSelector, D::Error> {
     LabelSelector::from_object(&Value::deserialize(deserializer)?).map_err(de::Error::custom)
 }

@@ -5,12 +5,14 @@ mod capacity;
 mod certificates;
 mod chain;
 mod escalation;
+mod evaluation;
 mod ingress_class;
 mod lifecycle;
 mod limit_range;
 mod matching;
 mod owners;
 mod pod_security;
+mod policies;
 mod priority;
 mod quota;
 mod request;
@@ -26,7 +28,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
-use kubeloom_store::Object;
+use kubeloom_store::{Object, Store};
 use serde_json::Value;
 
 pub use attributes::{Attributes, Operation};
@@ -60,7 +62,7 @@ pub trait Plugin: Send + Sync {
     }
 }
 
-/// The built-in plugins, in order, with the `further` ones before the webhooks.
+/// The built-in plugins, in order, with the `further` ones before the policies and the webhooks.
 pub fn chain(max_pods: usize, ledger: Arc<Ledger>, webhooks: Arc<Webhooks>, further: Vec<Arc<dyn Plugin>>) -> Chain {
     let first: Vec<Arc<dyn Plugin>> = vec![
         Arc::new(lifecycle::NamespaceLifecycle),
@@ -79,10 +81,19 @@ pub fn chain(max_pods: usize, ledger: Arc<Ledger>, webhooks: Arc<Webhooks>, furt
         Arc::new(storage::PersistentVolumeClaimResize),
         Arc::new(certificates::Certificates),
         Arc::new(escalation::RbacEscalation),
+        Arc::new(policies::ParamAccess),
     ];
-    let last: Vec<Arc<dyn Plugin>> =
-        vec![Arc::new(webhooks::AdmissionWebhooks::new(webhooks)), Arc::new(quota::ResourceQuota { ledger })];
+    let last: Vec<Arc<dyn Plugin>> = vec![
+        Arc::new(policies::ValidatingAdmissionPolicy),
+        Arc::new(webhooks::AdmissionWebhooks::new(webhooks)),
+        Arc::new(quota::ResourceQuota { ledger }),
+    ];
     Chain::new([first, further, last].concat())
+}
+
+/// Whether a write may meet CEL on its way, which can compute for long.
+pub(crate) fn runs_expressions(store: &Store) -> bool {
+    policies::any(store) || webhooks::any_conditions(store)
 }
 
 /// The containers of a pod that can have resources.

@@ -22,12 +22,7 @@ impl Attributes<'_> {
             "userInfo": self.user,
             "dryRun": self.dry_run,
         });
-        let name = match self.name {
-            "" if self.operation == Operation::Create => object["metadata"]["name"].text(),
-            name => name,
-        };
-        // To upstream, a namespace lies within itself.
-        let namespace = if &*self.resource.stored_as == NAMESPACES { name } else { self.namespace };
+        let (name, namespace) = (self.name_of(object), self.namespace_of(object));
         let part = self.subresource;
         for (field, text) in
             [("name", name), ("namespace", namespace), ("subResource", part), ("requestSubResource", part)]
@@ -41,6 +36,19 @@ impl Attributes<'_> {
             request.set(field, value);
         }
         Ok(request)
+    }
+
+    /// The name of the call that brings `object`. A generated one is known only once that has been mutated.
+    pub(super) fn name_of<'s>(&'s self, object: &'s Value) -> &'s str {
+        match self.name {
+            "" if self.operation == Operation::Create => object["metadata"]["name"].text(),
+            name => name,
+        }
+    }
+
+    /// Its namespace. To upstream, a namespace lies within itself.
+    pub(super) fn namespace_of<'s>(&'s self, object: &'s Value) -> &'s str {
+        if &*self.resource.stored_as == NAMESPACES { self.name_of(object) } else { self.namespace }
     }
 
     fn kind_in(&self, resource: &Resource) -> Value {

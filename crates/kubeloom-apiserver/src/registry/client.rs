@@ -3,13 +3,15 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
 use kubeloom_store::{Object, Record};
 use serde_json::{Value, json};
 
-use super::{Call, Defaulted, DeleteOptions, Deleted, FieldValidation, Reader, Registry};
+use super::{Call, Defaulted, DeleteOptions, Deleted, Draft, FieldValidation, Reader, Registry, Revision};
 use crate::catalog::Resource;
 
 /// A [`Reader`] that also writes, as one user. A write goes through every stage but authorization, and may wait.
@@ -66,6 +68,15 @@ impl Client {
         self.edit_through("status", object, &|object| change(object.field("status"))).await
     }
 
+    /// Applies `status` by force: this manager's earlier fields go, and those of others stay.
+    pub async fn apply_status(&self, object: &Record, status: Value) -> Result<Arc<Object>, Status> {
+        let resource = self.resource_of(object)?;
+        let call = self.call(&resource, object.namespace(), "status");
+        let metadata = json!({"name": object.name(), "resourceVersion": object.revision.to_string()});
+        let intent = json!({"apiVersion": resource.api_version, "kind": resource.info.kind, "metadata": metadata, "status": status});
+        Box::pin(call.revise(object.name(), &Forced { call: &call, intent })).await
+    }
+
     /// Changes the object as a write to `subresource` may.
     pub async fn edit_through(
         &self,
@@ -107,6 +118,20 @@ impl Client {
     fn call<'a>(&'a self, resource: &'a Resource, namespace: &'a str, subresource: &'a str) -> Call<'a> {
         let call = Call::new(&self.reader.0, resource, namespace, &self.user);
         Call { subresource, manager: self.manager, field_validation: FieldValidation::Strict, ..call }
+    }
+}
+
+/// An apply that takes over the fields that others own.
+struct Forced<'a> {
+    call: &'a Call<'a>,
+    intent: Value,
+}
+
+#[async_trait]
+impl Revision for Forced<'_> {
+    async fn draft(&self, old: &Value, managers: &Managers) -> Result<Draft, Status> {
+        let (object, managers) = self.call.apply(self.call.writer(), old, managers, &self.intent, true).await?;
+        self.call.decode_applied(object, &self.call.resource.ty, managers).map_err(Status::bad_request)
     }
 }
 

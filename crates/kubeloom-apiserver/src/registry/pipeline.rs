@@ -8,6 +8,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::schema::Type;
 use kubeloom_api::status::{FieldError, Problem, Status};
+use kubeloom_store::Object;
 use serde_json::{Value, json};
 
 use super::attempt::Attempt;
@@ -70,6 +71,10 @@ impl Pipeline for Attempt<'_> {
             }
             _ => Ok(object),
         }
+    }
+
+    async fn load(&self, stored: &Object, resource: &Resource) -> Result<Value, Status> {
+        self.call.subcall(resource, self.call.user).load(stored).await
     }
 }
 

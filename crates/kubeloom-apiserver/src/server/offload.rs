@@ -15,6 +15,7 @@ use super::input::PROTOBUF;
 use super::reply::{self, Reply};
 use super::write::{APPLY_PATCH, MERGE_PATCH, STRATEGIC_PATCH};
 use super::{ApiServer, Head, Request, RequestInfo};
+use crate::admission::runs_expressions;
 
 /// A write whose body and whose object are both within this takes about a millisecond at most.
 const SMALL: usize = 16 << 10;
@@ -23,16 +24,18 @@ const SHORT: usize = 128;
 
 /// Whether `request` may take long. To change threads costs as much as a small write does, so those stay.
 pub fn is_costly(server: &ApiServer, request: &Request<'_>) -> bool {
-    let RequestInfo { verb, path, group, version, namespace, resource, name, .. } = request.info;
+    let RequestInfo { verb, path, group, version, namespace, resource, subresource, name, .. } = request.info;
     match verb {
         _ if resource.is_empty() => return path.starts_with("/openapi/") || path == "/metrics",
-        "get" => return false,
+        // A WebSocket's `exec` is a get, and is admitted.
+        "get" => return subresource == "exec" && runs_expressions(&server.registry.store),
         // Their answers are written a piece at a time, so only a selector can take long.
         "list" | "watch" => {
             let [labels, fields] = ["labelSelector", "fieldSelector"].map(|name| request.query.text(name));
             return !fields.is_empty() || labels.len() > SHORT;
         }
         "deletecollection" => return true,
+        _ if runs_expressions(&server.registry.store) => return true,
         _ => {}
     }
     let catalog = server.registry.catalog();

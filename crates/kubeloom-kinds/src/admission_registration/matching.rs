@@ -7,6 +7,7 @@ use kubeloom_api::names::{path_segment, qualified_name};
 use serde_json::{Value, json};
 
 use crate::Field;
+use crate::expression::{Expression, Tolerated};
 
 const RULE_LISTS: [&str; 3] = ["rules", "resourceRules", "excludeResourceRules"];
 const SELECTORS: [&str; 2] = ["namespaceSelector", "objectSelector"];
@@ -72,14 +73,13 @@ fn resources(resources: Field<'_>) {
     }
 }
 
-pub fn conditions(conditions: Field<'_>, variables: &[&str]) {
+pub fn conditions(conditions: Field<'_>, compiled: &[Expression], tolerated: &Tolerated) {
     conditions.max_items(64);
     let mut seen = HashSet::new();
-    for condition in conditions.each() {
-        if condition["expression"].text().trim().is_empty() {
-            condition.at("expression").missing("");
-        } else {
-            condition.at("expression").expression_of("bool", variables);
+    for (condition, expression) in conditions.each().zip(compiled) {
+        match expression.source.trim() {
+            "" => condition.at("expression").missing(""),
+            trimmed => tolerated.check(condition.at("expression").holding(&trimmed.into()), expression),
         }
         let name = condition.at("name");
         if name.required() {

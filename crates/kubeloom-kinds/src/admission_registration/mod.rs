@@ -12,6 +12,4 @@ pub use webhooks::Webhooks;
 use super::Traits;
 
 const TRAITS: Traits = Traits { is_costly: true, generation: true, ..Traits::RECENT };
-/// What every expression may read.
-const REQUEST_VARIABLES: &[&str] = &["object", "oldObject", "request", "namespaceObject", "authorizer"];
 const FAILURE_POLICIES: &[&str] = &["Fail", "Ignore"];

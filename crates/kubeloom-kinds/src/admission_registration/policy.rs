@@ -1,15 +1,20 @@
-//! ValidatingAdmissionPolicy. Its expressions are checked but never run.
+//! ValidatingAdmissionPolicy.
 
 use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_1035_label, dns_subdomain, qualified_name};
-use serde_json::Value;
+use kubeloom_cel::is_reserved;
+use serde_json::{Value, json};
 
-use super::{FAILURE_POLICIES, REQUEST_VARIABLES, TRAITS, matching};
+use super::{FAILURE_POLICIES, TRAITS, matching};
+use crate::expression::{Expression, PolicyExpressions, Tolerated, Validation};
 use crate::formats::c_identifier;
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits};
+
+const MAX_ANNOTATIONS: usize = 20;
+const MAX_VALUE_EXPRESSION: usize = 5 << 10;
 
 pub struct Policy;
 
@@ -24,7 +29,11 @@ impl Strategy for Policy {
         spec.get_mut("matchConstraints").into_iter().for_each(matching::set_defaults);
     }
 
-    fn validate(&self, object: Field<'_>, _: &Write<'_>) {
+    fn validate(&self, object: Field<'_>, write: &Write<'_>) {
+        // Compiling is dear, and a write to the status cannot change the spec.
+        if write.subresource == "status" {
+            return;
+        }
         let spec = object.at("spec");
         spec.at("failurePolicy").one_of(FAILURE_POLICIES);
         spec.given("paramKind").into_iter().for_each(param_kind);
@@ -33,19 +42,21 @@ impl Strategy for Policy {
             matching::validate(constraints);
             constraints.at("resourceRules").required();
         }
-        let mut scope = REQUEST_VARIABLES.to_vec();
-        scope.extend(spec.given("paramKind").map(|_| "params"));
-        matching::conditions(spec.at("matchConditions"), &scope);
-        scope.push("variables");
-        spec.at("variables").each().for_each(|item| variable(item, &scope));
+        let (compiled, stored) = (PolicyExpressions::of(&spec), spec.old().map(PolicyExpressions::of));
+        let tolerated = &Tolerated::among(stored.iter().flat_map(PolicyExpressions::all));
+        matching::conditions(spec.at("matchConditions"), &compiled.conditions, tolerated);
+        spec.at("variables")
+            .each()
+            .zip(&compiled.variables)
+            .for_each(|(item, (_, own))| variable(item, own, tolerated));
         let checks = [spec.at("validations"), spec.at("auditAnnotations")];
         if checks.iter().all(|list| list.is_blank()) {
             for list in checks {
                 list.missing("validations or auditAnnotations must contain at least one item");
             }
         }
-        checks[0].each().for_each(|item| validation(item, &scope));
-        audit_annotations(checks[1], object["metadata"]["name"].text(), &scope);
+        checks[0].each().zip(&compiled.validations).for_each(|(item, own)| validation(item, own, tolerated));
+        audit_annotations(checks[1], object["metadata"]["name"].text(), &compiled.annotations, tolerated);
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -89,22 +100,22 @@ fn specified(parent: Field<'_>, name: &str) -> bool {
     is_specified
 }
 
-fn variable(variable: Field<'_>, scope: &[&str]) {
-    if specified(variable, "name") && !c_identifier(variable["name"].text()).is_empty() {
-        variable.at("name").invalid("must be a valid CEL identifier");
+fn variable(variable: Field<'_>, expression: &Expression, tolerated: &Tolerated) {
+    let name = variable.at("name");
+    if specified(variable, "name") && (is_reserved(name.text()) || !c_identifier(name.text()).is_empty()) {
+        name.invalid("must be a valid CEL identifier");
     }
     if specified(variable, "expression") {
-        variable.at("expression").expression(scope);
+        tolerated.check(variable.at("expression"), expression);
     }
 }
 
-fn validation(validation: Field<'_>, scope: &[&str]) {
+fn validation(validation: Field<'_>, compiled: &Validation, tolerated: &Tolerated) {
     if specified(validation, "expression") {
-        validation.at("expression").expression_of("bool", scope);
+        tolerated.check(validation.at("expression"), &compiled.expression);
     }
-    if !validation["messageExpression"].text().trim().is_empty() {
-        let scope: Vec<_> = scope.iter().copied().filter(|name| *name != "authorizer").collect();
-        validation.at("messageExpression").expression_of("string", &scope);
+    if let Some(message) = compiled.message.as_ref().filter(|message| !message.source.trim().is_empty()) {
+        tolerated.check(validation.at("messageExpression"), message);
     }
     for message in ["messageExpression", "message"].map(|field| validation.at(field)) {
         if !message.is_blank() && message.text().trim().is_empty() {
@@ -117,17 +128,25 @@ fn validation(validation: Field<'_>, scope: &[&str]) {
     validation.at("reason").one_of(&["Forbidden", "Invalid", "RequestEntityTooLarge"]);
 }
 
-fn audit_annotations(annotations: Field<'_>, policy: &str, scope: &[&str]) {
+fn audit_annotations(annotations: Field<'_>, policy: &str, compiled: &[Expression], tolerated: &Tolerated) {
+    if compiled.len() > MAX_ANNOTATIONS {
+        let shown =
+            annotations.items().iter().map(|it| json!({"Key": it["key"], "ValueExpression": it["valueExpression"]}));
+        annotations.invalid_as(
+            Value::from_iter(shown),
+            format_args!("must not have more than {MAX_ANNOTATIONS} auditAnnotations"),
+        );
+    }
     let mut seen = HashSet::new();
-    for annotation in annotations.each() {
+    for (annotation, expression) in annotations.each().zip(compiled) {
         let key = annotation.at("key");
         key.format_of(&format!("{policy}/{}", key.text()), qualified_name);
         key.unique(key.text().to_owned(), &mut seen);
         let value = annotation.at("valueExpression");
-        if specified(annotation, "valueExpression")
-            && let Some(other) = value.expression(scope).filter(|result| result != "string" && result != "null_type")
-        {
-            value.invalid(format_args!("must evaluate to one of [string null_type] but got {other}"));
+        if value.text().trim().len() > MAX_VALUE_EXPRESSION {
+            value.missing(format_args!("must not exceed {MAX_VALUE_EXPRESSION} bytes in length"));
+        } else if specified(annotation, "valueExpression") {
+            tolerated.check(value, expression);
         }
     }
 }

@@ -6,7 +6,8 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_1035_label, dns_subdomain};
 use serde_json::Value;
 
-use super::{FAILURE_POLICIES, REQUEST_VARIABLES, TRAITS, matching};
+use super::{FAILURE_POLICIES, TRAITS, matching};
+use crate::expression::{Expression, Tolerated};
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits, api_service, client_config};
 
@@ -37,9 +38,11 @@ impl Strategy for Webhooks {
     }
 
     fn validate(&self, object: Field<'_>, _: &Write<'_>) {
-        let mut seen = HashSet::new();
+        let stored = object.old().into_iter().flat_map(|old| old["webhooks"].items());
+        let stored = Vec::from_iter(stored.flat_map(|webhook| Expression::conditions(&webhook["matchConditions"])));
+        let (tolerated, mut seen) = (Tolerated::among(&stored), HashSet::new());
         for webhook in object.at("webhooks").each() {
-            validate_webhook(webhook);
+            validate_webhook(webhook, &tolerated);
             if let Some(name) = webhook.given("name").filter(|name| !name.is_blank()) {
                 name.unique(name.text().to_owned(), &mut seen);
             }
@@ -52,7 +55,7 @@ impl Strategy for Webhooks {
     }
 }
 
-fn validate_webhook(webhook: Field<'_>) {
+fn validate_webhook(webhook: Field<'_>, tolerated: &Tolerated) {
     webhook.at("name").required_format(|name| match dns_subdomain(name) {
         faults if faults.is_empty() && name.split('.').count() < 3 => {
             vec!["should be a domain with at least three segments separated by dots".into()]
@@ -76,7 +79,8 @@ fn validate_webhook(webhook: Field<'_>) {
         (None, Some(reference)) => service(reference),
         _ => client.missing("exactly one of url or service is required"),
     }
-    matching::conditions(webhook.at("matchConditions"), REQUEST_VARIABLES);
+    let conditions = webhook.at("matchConditions");
+    matching::conditions(conditions, &Expression::conditions(&conditions), tolerated);
     review_versions(webhook.at("admissionReviewVersions"));
 }
 

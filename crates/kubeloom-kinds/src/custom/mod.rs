@@ -51,6 +51,11 @@ impl Custom {
         &self.own.ty
     }
 
+    /// The same for CEL, in which it is called `name`.
+    pub(crate) fn published_type(&self, name: &str) -> Option<kubeloom_cel::Type> {
+        self.own.schema.published_type(name)
+    }
+
     /// Prunes a request's object, and gives the paths of the fields that were removed.
     pub fn decode(&self, object: &mut Value) -> Result<Vec<String>, String> {
         self.own.schema.prune(object)

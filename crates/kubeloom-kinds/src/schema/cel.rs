@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_cel::{CompileError, Environment, Program, Type, escape};
 
-use super::Schema;
+use super::{Schema, built_in_type, metadata_type};
 
 pub const SELF: &str = "self";
 /// The variable that makes a rule a transition rule.
@@ -17,6 +17,13 @@ const REQUEST: u64 = 3 << 20;
 const ROOM: u64 = REQUEST - 2;
 /// The longest duration or time in JSON.
 const LONGEST_TIME: u64 = 32;
+
+/// How much of a resource's `metadata` its type has.
+#[derive(Clone, Copy, PartialEq)]
+enum Metadata {
+    Names,
+    Whole,
+}
 
 /// A schema's type.
 pub struct Declared {
@@ -40,10 +47,15 @@ impl Schema {
     /// None if its values may be anything, or are lists or maps of such. Rules cannot see those.
     pub fn declared(&self) -> Option<&Declared> {
         let declare = || {
-            let (ty, fewest_bytes) = self.describe(TYPE_NAME)?;
+            let (ty, fewest_bytes) = self.describe(TYPE_NAME, Metadata::Names)?;
             Some(Declared { optional: Type::optional(ty.clone()), ty, most_in_a_request: REQUEST / (fewest_bytes + 1) })
         };
         self.declared.get_or_init(|| declare().map(Box::new)).as_deref()
+    }
+
+    /// Its type as OpenAPI publishes it, in which it is called `name`.
+    pub fn published_type(&self, name: &str) -> Option<Type> {
+        self.describe(name, Metadata::Whole).map(|(ty, _)| ty)
     }
 
     /// The limit that it sets on its items or entries.
@@ -52,7 +64,7 @@ impl Schema {
     }
 
     /// Its type, in which an object is called `name`, and the length of its shortest value in JSON.
-    fn describe(&self, name: &str) -> Option<(Type, u64)> {
+    fn describe(&self, name: &str, metadata: Metadata) -> Option<(Type, u64)> {
         let max_length = self.limits.max_length.map(|length| length as u64);
         // A character takes up to four bytes.
         let max_bytes = max_length.map(|length| length.saturating_mul(4));
@@ -71,25 +83,26 @@ impl Schema {
                 (Type::STRING.at_most(max_bytes.or_else(longest).unwrap_or(ROOM)), 2)
             }
             ("array", _) => {
-                let (item, bytes) = self.items.as_ref()?.describe(&format!("{name}.@idx"))?;
+                let (item, bytes) = self.items.as_ref()?.describe(&format!("{name}.@idx"), metadata)?;
                 (Type::list(item).identified_by(&self.identity).at_most(most(bytes + ",".len() as u64)), 2)
             }
             ("object", _) => match self.additional.as_deref().filter(|values| !values.is_anything) {
                 Some(values) => {
-                    let (value, bytes) = values.describe(&format!("{name}.@elem"))?;
+                    let (value, bytes) = values.describe(&format!("{name}.@elem"), metadata)?;
                     (Type::map(Type::STRING, value).at_most(most(bytes + r#""ab":,"#.len() as u64)), 2)
                 }
-                None => self.describe_object(name),
+                None => self.describe_object(name, metadata),
             },
             _ => return None,
         })
     }
 
-    fn describe_object(&self, name: &str) -> (Type, u64) {
+    fn describe_object(&self, name: &str, metadata: Metadata) -> (Type, u64) {
         let (mut fields, mut fewest_bytes) = (Vec::new(), 2);
         for (key, property) in &self.properties {
             let identifier = escape(key);
-            let Some((ty, bytes)) = property.describe(&format!("{name}.{}", identifier.as_deref().unwrap_or(key)))
+            let Some((ty, bytes)) =
+                property.describe(&format!("{name}.{}", identifier.as_deref().unwrap_or(key)), metadata)
             else {
                 continue;
             };
@@ -98,10 +111,14 @@ impl Schema {
             }
             fields.extend(identifier.map(|identifier| (identifier, ty)));
         }
-        if self.is_resource && !self.declares_resource_fields() {
+        if self.is_resource && (metadata == Metadata::Whole || !self.declares_resource_fields()) {
             let text = |key: &'static str| (key.into(), Type::STRING.at_most(ROOM));
-            let metadata = Type::object(format!("{name}.metadata"), ["name", "generateName"].map(text));
-            fields.extend([text("apiVersion"), text("kind"), ("metadata".into(), metadata)]);
+            let metadata = match metadata {
+                Metadata::Names => Some(Type::object(format!("{name}.metadata"), ["name", "generateName"].map(text))),
+                Metadata::Whole => built_in_type(&metadata_type(), &format!("{name}.metadata")),
+            };
+            fields.extend([text("apiVersion"), text("kind")]);
+            fields.extend(metadata.map(|ty| ("metadata".into(), ty)));
         }
         (Type::object(name, fields), fewest_bytes)
     }

@@ -5,6 +5,7 @@
 mod cel;
 mod formats;
 mod place;
+mod published;
 mod rules;
 mod shape;
 mod validate;
@@ -21,6 +22,7 @@ use serde_json::Value;
 pub use cel::{Declared, OLD_SELF};
 pub use formats::{has_scheme, is_known_format};
 use place::Place;
+pub use published::built_in_type;
 use rules::{Rule, Verdict};
 use validate::Limits;
 pub use validate::NO_FIELD;

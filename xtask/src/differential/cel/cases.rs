@@ -10,7 +10,8 @@ use super::grammar::{Draw, Grammar};
 const SPENDER: &str = "sets.intersects(self.square, self.square) && 0 in self.pad";
 const SQUARE: usize = 999;
 const PAD: usize = 1_991;
-const PRINTABLE: [&str; 12] = ["int", "int", "str", "str", "str", "uint", "double", "duration", "time", "ints", "strs", "map"];
+const PRINTABLE: [&str; 12] =
+    ["int", "int", "str", "str", "str", "uint", "double", "duration", "time", "ints", "strs", "map"];
 
 pub struct Case {
     pub rule: Value,
@@ -29,7 +30,9 @@ impl Case {
         let (mut rule, mut old) = (json!({"rule": test}), None);
         match rng.u8(..100) {
             // A rule that fails unless it meets an error, so that its message shows a value.
-            ..40 => rule = json!({"rule": format!("[{shown}].size() == 0"), "messageExpression": format!("'=%s'.format([{shown}])")}),
+            ..40 => {
+                rule = json!({"rule": format!("[{shown}].size() == 0"), "messageExpression": format!("'=%s'.format([{shown}])")})
+            }
             40..50 => {
                 let mut sides = test.split("self").map(str::to_owned);
                 let first = sides.next().unwrap_or_default();
@@ -38,7 +41,8 @@ impl Case {
                 rule = json!({"rule": test});
             }
             50..54 => {
-                let test = test.replacen("self", if rng.bool() { "oldSelf.value()" } else { "oldSelf.orValue(self)" }, 1);
+                let test =
+                    test.replacen("self", if rng.bool() { "oldSelf.value()" } else { "oldSelf.orValue(self)" }, 1);
                 old = rng.bool().then(old_value);
                 let guard = if old.is_some() { "!oldSelf.hasValue()" } else { "oldSelf.hasValue()" };
                 rule = json!({"rule": format!("{guard} || {test}"), "optionalOldSelf": true});
@@ -46,7 +50,8 @@ impl Case {
             // Whether the limit is passed tells the test's cost.
             54..68 => {
                 for (name, length) in [("square", SQUARE), ("pad", PAD - rng.usize(..8 * depth))] {
-                    schema["properties"][name] = json!({"type": "array", "maxItems": length, "items": {"type": "integer"}});
+                    schema["properties"][name] =
+                        json!({"type": "array", "maxItems": length, "items": {"type": "integer"}});
                     value[name] = vec![0; length].into();
                 }
                 rule = json!({"rule": format!("({test} || true) && {SPENDER}")});

@@ -50,9 +50,12 @@ impl Draw<'_> {
         let mut text = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             let hole = piece.trim_start_matches('!');
-            let (sort, mut rest) = hole.split_at(hole.find(|letter: char| !letter.is_alphabetic()).unwrap_or(hole.len()));
+            let (sort, mut rest) =
+                hole.split_at(hole.find(|letter: char| !letter.is_alphabetic()).unwrap_or(hole.len()));
             let mut locals = locals.to_vec();
-            if let Some((bound, after)) = rest.strip_prefix('(').and_then(|rest| rest.split_once(')')).filter(|_| is_typed(sort)) {
+            if let Some((bound, after)) =
+                rest.strip_prefix('(').and_then(|rest| rest.split_once(')')).filter(|_| is_typed(sort))
+            {
                 locals.extend(bound.split(',').filter_map(|local| local.split_once('=')));
                 rest = after;
             }
@@ -60,7 +63,9 @@ impl Draw<'_> {
             text += &match sort {
                 // The end of a pattern.
                 "" => "$".to_owned(),
-                _ if hole == piece && is_typed(sort) && self.mistakes > 0 && self.rng.u32(..self.mistakes) == 0 => self.mistake(&locals),
+                _ if hole == piece && is_typed(sort) && self.mistakes > 0 && self.rng.u32(..self.mistakes) == 0 => {
+                    self.mistake(&locals)
+                }
                 _ => self.expression(sort, depth, &locals),
             };
             text += rest;
@@ -70,7 +75,8 @@ impl Draw<'_> {
 
     /// Something that the checker should refuse, or that should fail when it runs.
     fn mistake(&mut self, locals: &[Local]) -> String {
-        let sort = self.rng.choice(Vec::from_iter(self.grammar.0.keys().filter(|sort| is_typed(sort)))).unwrap_or(&"int");
+        let sort =
+            self.rng.choice(Vec::from_iter(self.grammar.0.keys().filter(|sort| is_typed(sort)))).unwrap_or(&"int");
         match self.rng.u8(..5) {
             0 => self.expression("WRONG", 0, locals),
             1 | 2 => self.expression(sort, 0, locals),

@@ -48,8 +48,14 @@ impl Said {
 
     /// All but the words of errors must be the same: the verdict, the estimates and a computed message.
     fn agrees_with(&self, other: &Self) -> bool {
-        let figures = |said: &Self| Vec::from_iter(said.refusals.iter().chain(&said.estimates).filter(|text| text.contains("exceeds budget")).cloned());
-        self.verdict() == other.verdict() && figures(self) == figures(other) && (self.verdict() != "false" || self.faults == other.faults)
+        let figures = |said: &Self| {
+            Vec::from_iter(
+                said.refusals.iter().chain(&said.estimates).filter(|text| text.contains("exceeds budget")).cloned(),
+            )
+        };
+        self.verdict() == other.verdict()
+            && figures(self) == figures(other)
+            && (self.verdict() != "false" || self.faults == other.faults)
     }
 }
 
@@ -80,12 +86,16 @@ fn hear(api: &Api, group: &str, cases: &[Case]) -> Result<Vec<Said>> {
     let mut fields = json!({});
     for (index, case) in cases.iter().enumerate() {
         fields[field(index)] = case.schema.clone();
-        fields[format!("m{index}")] = json!({"type": "object", "maxProperties": MAGNIFIER, "additionalProperties": case.schema});
+        fields[format!("m{index}")] =
+            json!({"type": "object", "maxProperties": MAGNIFIER, "additionalProperties": case.schema});
     }
-    let tried = api.send("POST", &format!("{DEFINITIONS}?dryRun=All"), "application/json", &definition(group, &fields))?;
+    let tried =
+        api.send("POST", &format!("{DEFINITIONS}?dryRun=All"), "application/json", &definition(group, &fields))?;
     let mut said = Vec::from_iter((0..cases.len()).map(|index| Said {
         refusals: causes(&tried, &format!("[r{index}]")),
-        estimates: Vec::from_iter(causes(&tried, &format!("[m{index}]")).into_iter().filter(|text| text.contains("budget"))),
+        estimates: Vec::from_iter(
+            causes(&tried, &format!("[m{index}]")).into_iter().filter(|text| text.contains("budget")),
+        ),
         faults: Vec::new(),
     }));
     let accepted = Vec::from_iter(cases.iter().enumerate().filter(|(index, _)| said[*index].refusals.is_empty()));
@@ -134,7 +144,8 @@ fn store(api: &Api, path: &str, object: &Value) -> Result<Value> {
 fn causes(answer: &Answer, part: &str) -> Vec<String> {
     let causes = answer.body["details"]["causes"].items().iter().filter(|cause| cause["field"].text().contains(part));
     let masked = |message: &str| {
-        let pieces = message.split("selfType").map(|piece| piece.trim_start_matches(|digit: char| digit.is_ascii_digit()));
+        let pieces =
+            message.split("selfType").map(|piece| piece.trim_start_matches(|digit: char| digit.is_ascii_digit()));
         pieces.collect::<Vec<_>>().join("selfType")
     };
     causes.map(|cause| masked(cause["message"].text())).filter(|message| !message.contains("contributed to")).collect()

@@ -1,12 +1,15 @@
 //! The webhooks that are registered.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use kubeloom_api::status::Status;
+use kubeloom_kinds::expression::Expression;
+use kubeloom_kinds::resources::{MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS};
 use kubeloom_store::Store;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::admission::evaluation::FailurePolicy;
 use crate::admission::matching::Matcher;
 use crate::webhook::ClientConfig;
 
@@ -23,12 +26,17 @@ pub struct Hook {
     #[serde(default)]
     pub reinvocation_policy: ReinvocationPolicy,
     pub admission_review_versions: Vec<String>,
+    #[serde(default)]
+    match_conditions: Value,
+    #[serde(skip)]
+    conditions: OnceLock<Vec<Expression>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-pub enum FailurePolicy {
-    Fail,
-    Ignore,
+impl Hook {
+    /// Compiled for the first call that its rules match.
+    pub fn conditions(&self) -> &[Expression] {
+        self.conditions.get_or_init(|| Expression::conditions(&self.match_conditions))
+    }
 }
 
 #[derive(Default, PartialEq, Deserialize)]
@@ -69,4 +77,11 @@ impl Registered {
         hooks.extend(self.presets.clone()?);
         Ok(hooks)
     }
+}
+
+/// Whether a stored webhook has `matchConditions`.
+pub fn any_conditions(store: &Store) -> bool {
+    let stored = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].into_iter().flat_map(|resource| store.list(resource, ""));
+    let mut configurations = stored.filter_map(|stored| stored.view::<Configuration>().ok());
+    configurations.any(|it| it.webhooks.iter().any(|hook| !hook.match_conditions.is_null()))
 }

@@ -8,14 +8,17 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures_util::future::join_all;
+use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_kinds::resources::{MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS};
 use serde_json::Value;
 
+pub(super) use configuration::any_conditions;
 use configuration::{Hook, Registered};
 pub(super) use mutation::Reinvocation;
 use review::Stage;
 
+use super::evaluation::Input;
 use super::matching::{Version, is_exempt};
 use super::{Attributes, Plugin};
 use crate::webhook::Webhooks;
@@ -64,6 +67,17 @@ impl Hook {
     ) -> Result<Option<(Version, Value)>, Status> {
         let Some(version) = self.matcher.matches(object, attributes)? else { return Ok(None) };
         let request = attributes.request(object, &version).await.map_err(Status::internal)?;
-        Ok(Some((version, request)))
+        Ok(self.is_met_by(&request, attributes)?.then_some((version, request)))
+    }
+
+    /// An error in a condition refuses the call or skips the webhook, as its failure policy says.
+    fn is_met_by(&self, request: &Value, attributes: &Attributes<'_>) -> Result<bool, Status> {
+        if self.conditions().is_empty() {
+            return Ok(true);
+        }
+        Input::new(request, attributes).meets(self.conditions(), &Value::Null).or_else(|why| {
+            let refusal = Status::forbidden(attributes.resource.qualified(), request["name"].text(), why);
+            self.failure_policy.heed(refusal).map_or(Ok(false), Err)
+        })
     }
 }

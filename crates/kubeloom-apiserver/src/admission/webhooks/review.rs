@@ -10,8 +10,9 @@ use kubeloom_api::status::{Reason, Status};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::configuration::{FailurePolicy, Hook};
+use super::configuration::Hook;
 use crate::admission::Attributes;
+use crate::admission::evaluation::FailurePolicy;
 use crate::webhook::{Answer, Webhooks};
 
 /// Warnings travel in headers, which clients read only so many of.

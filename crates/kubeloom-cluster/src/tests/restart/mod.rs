@@ -9,6 +9,7 @@ mod jobs;
 mod manifests;
 mod misfits;
 mod pods;
+mod policies;
 mod quota;
 mod services;
 mod state;

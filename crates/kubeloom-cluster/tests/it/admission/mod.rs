@@ -4,6 +4,7 @@
 //! 1.34.3 answered: a refusal, or the value at the pointer. A write with nothing below it was accepted.
 
 mod pod_security;
+mod policies;
 mod quota;
 mod storage;
 
