@@ -69,6 +69,10 @@ impl Call<'_> {
         loop {
             let stored = self.get(name)?;
             let old = self.load(&stored).await?;
+            // Upstream's delete encodes the object too, so it fails where a conversion to the stored version does.
+            if self.resource.converted_versions().is_some() {
+                self.freeze(&old, stored.managers.clone()).await?;
+            }
             let existing = Existing { stored: &stored, value: &old };
             let attempt = self.attempt(Operation::Delete, name_in_url, Some(existing)).deleting(options);
             self.check_preconditions(&stored, &options.preconditions)?;
