@@ -24,7 +24,7 @@ async fn each_generation_of_a_policy_is_type_checked() {
     let steps = [create(POLICIES, policy("object.spec.replicas == 1")), patch(POLICIES, "rule", policy("true"))];
     let [faulty, mended] = play(&[], steps).await.map(|state| state.each("validatingadmissionpolicies.", "status"));
     assert_eq!(faulty[0]["typeChecking"]["expressionWarnings"][0]["fieldRef"], "spec.validations[0].expression");
-    assert_eq!(mended, json!([{"observedGeneration": 2, "typeChecking": {}}]));
+    assert_eq!(mended, json!([{"observedGeneration": 2}]));
 }
 
 #[tokio::test]

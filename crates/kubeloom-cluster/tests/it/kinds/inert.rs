@@ -8,15 +8,21 @@ use crate::harness::Harness;
 #[tokio::test]
 async fn only_a_write_that_asks_for_what_is_missing_is_warned() {
     let api = Harness::start().await;
-    let annotations = json!({"kubernetes.io/service-account.name": "default"});
-    let secret = |name, kind| json!({"metadata": {"name": name, "annotations": annotations}, "type": kind});
-    let (secrets, token) = ("/api/v1/namespaces/default/secrets", "kubernetes.io/service-account-token");
-    let no_token = "kubeloom stores this Secret, but does not put tokens into Secrets; use `create token`";
-    assert_eq!(api.post(secrets, secret("token", token)).await.warnings(), [no_token]);
-    assert!(api.post(secrets, secret("plain", "Opaque")).await.warnings().is_empty());
-    assert!(api.post(secrets, secret("Invalid", token)).await.warnings().is_empty(), "it is refused");
+    let services = "/apis/apiregistration.k8s.io/v1/apiservices";
+    let group = |name, version, service| {
+        let mut spec = json!({"group": "a.test", "version": version, "groupPriorityMinimum": 1, "versionPriority": 1});
+        spec["service"] = service;
+        json!({"metadata": {"name": name}, "spec": spec})
+    };
+    let remote = json!({"namespace": "default", "name": "web"});
+    let inert = "kubeloom stores this APIService, but does not forward requests to aggregated APIs";
+    assert_eq!(api.post(services, group("v1.a.test", "v1", remote.clone())).await.warnings(), [inert]);
+    let local = api.post(services, group("v2.a.test", "v2", json!(null))).await;
+    assert_eq!((local.code, local.warnings().len()), (201, 0));
+    let refused = api.post(services, group("misnamed", "v3", remote)).await;
+    assert_eq!((refused.code, refused.warnings().len()), (422, 0));
     let label = json!({"metadata": {"labels": {"a": "b"}}});
-    assert_eq!(api.patch(&format!("{secrets}/token"), label.clone()).await.warnings(), [no_token]);
+    assert_eq!(api.patch(&format!("{services}/v1.a.test"), label.clone()).await.warnings(), [inert]);
 
     let ingresses = "/apis/networking.k8s.io/v1/namespaces/default/ingresses";
     let spec = json!({"defaultBackend": {"service": {"name": "web", "port": {"number": 80}}}});
