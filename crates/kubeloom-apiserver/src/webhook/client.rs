@@ -80,12 +80,12 @@ fn explain(error: &(dyn Error + 'static)) -> String {
 }
 
 fn read(response: &Response<Bytes>) -> Result<Value, String> {
-    let parsed = serde_json::from_slice::<Value>(response.body());
+    let parsed = serde_json::from_str::<Value>(&String::from_utf8_lossy(response.body()));
     match parsed {
         Ok(status) if status["kind"] == "Status" && status["status"] == "Failure" => {
             Err(status["message"].text().into())
         }
-        _ if !response.status().is_success() => Err(refusal(response)),
+        _ if !(StatusCode::OK..=StatusCode::PARTIAL_CONTENT).contains(&response.status()) => Err(refusal(response)),
         Ok(review) if review.is_object() => Ok(review),
         _ if response.body().is_empty() => Err("0-length response with status code: 200".into()),
         Ok(_) => Err("couldn't get version/kind; json parse error: the answer is not an object".into()),

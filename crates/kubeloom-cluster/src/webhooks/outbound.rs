@@ -99,6 +99,7 @@ async fn read<B: http_body::Body<Data = Bytes, Error: Into<BoxError>>>(
     response: Response<B>,
 ) -> Result<Response<Bytes>, BoxError> {
     let (head, body) = response.into_parts();
+    let is_unsized = body.size_hint().exact().is_none();
     let mut body = pin!(Limited::new(body, MAX_ANSWER));
     let mut bytes = Vec::new();
     while let Some(frame) = body.frame().await.map(|frame| frame.map(|it| it.into_data().ok())) {
@@ -107,12 +108,19 @@ async fn read<B: http_body::Body<Data = Bytes, Error: Into<BoxError>>>(
             Err(error) if error.is::<LengthLimitError>() => {
                 return Err(format!("the answer is longer than the limit of {} MiB", MAX_ANSWER >> 20).into());
             }
+            // Python's server ends such a body by closing the socket, with no goodbye in TLS. A cut one is no JSON.
+            Err(error) if is_unsized && is_hang_up(&error) => break,
             Err(error) => return Err(error),
         }
         // A handler's body may always be ready, and must still let the timeout fire.
         tokio::task::coop::consume_budget().await;
     }
     Ok(Response::from_parts(head, bytes.into()))
+}
+
+fn is_hang_up(error: &BoxError) -> bool {
+    let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
 }
 
 fn trusting(ca_bundle: &[u8]) -> Result<rustls::ClientConfig, BoxError> {

@@ -1,13 +1,17 @@
 //! The AdmissionReview exchange with one webhook.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use kubeloom_api::decode::decode;
 use kubeloom_api::go::spell_kind;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::schema::Type;
 use kubeloom_api::status::{Reason, Status};
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 use super::configuration::Hook;
@@ -33,15 +37,35 @@ pub struct Allowed {
 }
 
 /// As in Go, null stands for an absent field.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Response {
     uid: Option<String>,
     allowed: Option<bool>,
-    status: Option<Value>,
-    patch: Option<String>,
+    #[serde(deserialize_with = "status")]
+    status: Value,
+    #[serde(deserialize_with = "bytes")]
+    patch: Vec<u8>,
     patch_type: Option<String>,
-    warnings: Option<Vec<String>>,
+    warnings: Option<Vec<Option<String>>>,
+    /// Read only for its type, which can fail the call.
+    #[serde(rename = "auditAnnotations")]
+    _audit_annotations: Option<HashMap<String, Option<String>>>,
+}
+
+fn status<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
+    decoded(deserializer, &Type::of_kind("v1", "Status").unwrap_or(Type::Any))
+}
+
+/// Go also takes a list of numbers, which is what `kube` sends.
+fn bytes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    STANDARD.decode(decoded(deserializer, &Type::Bytes)?.text()).map_err(D::Error::custom)
+}
+
+fn decoded<'de, D: Deserializer<'de>>(deserializer: D, ty: &Type) -> Result<Value, D::Error> {
+    let mut value = Value::deserialize(deserializer)?;
+    decode(&mut value, ty).map_err(D::Error::custom)?;
+    Ok(value)
 }
 
 /// Asks `hook`. A call that fails is a refusal or a consent, as its failure policy says.
@@ -89,17 +113,16 @@ async fn exchange(
         .map_err(|error| format!("failed to call webhook: json: cannot unmarshal the response: {error}"))?;
     let response = verified(response, &answer, &review, stage)
         .map_err(|why| format!("received invalid webhook response: {why}"))?;
-    let warnings = response.warnings.into_iter().flatten().filter(|text| !text.is_empty());
+    let warnings = response.warnings.into_iter().flatten().flatten().filter(|text| !text.is_empty());
     warnings.take(MOST_WARNINGS).for_each(|text| attributes.warnings.add(text));
     if response.allowed != Some(true) {
-        return Ok(Err(denial(hook, response.status.unwrap_or_default())));
+        return Ok(Err(denial(hook, response.status)));
     }
-    let patch = match response.patch.filter(|patch| stage == Stage::Mutating && !patch.is_empty()) {
-        Some(patch) => {
-            decode_patch(&patch).map_err(|why| format!("received undecodable patch in webhook response: {why}"))?
-        }
-        None => Value::Null,
-    };
+    if stage == Stage::Validating || response.patch.is_empty() {
+        return Ok(Ok(Allowed::default()));
+    }
+    let operations = serde_json::from_slice::<Option<Vec<serde_json::Map<String, Value>>>>(&response.patch);
+    let patch = operations.map_err(|why| format!("received undecodable patch in webhook response: {why}"))?.into();
     Ok(Ok(Allowed { patch, object: review.field("request").field("object").take() }))
 }
 
@@ -116,8 +139,7 @@ fn verified(response: Option<Response>, answer: &Value, review: &Value, stage: S
     if answer["apiVersion"] != review["apiVersion"] || answer["kind"] != review["kind"] {
         return Err(format!("expected webhook response of {}, got {}", spell_kind(review), spell_kind(answer)));
     }
-    let has_patch = response.patch.as_ref().is_some_and(|patch| !patch.is_empty());
-    Err(match (stage, has_patch, response.patch_type.as_deref()) {
+    Err(match (stage, !response.patch.is_empty(), response.patch_type.as_deref()) {
         (_, false, None) | (Stage::Mutating, true, Some("JSONPatch")) => return Ok(response),
         (Stage::Mutating, true, None) => "webhook returned response.patch but not response.patchType".into(),
         (Stage::Mutating, false, Some(_)) => "webhook returned response.patchType but not response.patch".into(),
@@ -125,12 +147,6 @@ fn verified(response: Option<Response>, answer: &Value, review: &Value, stage: S
         (Stage::Validating, true, _) => "validating webhook may not return response.patch".into(),
         (Stage::Validating, false, Some(_)) => "validating webhook may not return response.patchType".into(),
     })
-}
-
-fn decode_patch(encoded: &str) -> Result<Value, String> {
-    let json = STANDARD.decode(encoded).map_err(|error| error.to_string())?;
-    let operations = serde_json::from_slice::<Option<Vec<serde_json::Map<String, Value>>>>(&json);
-    Ok(operations.map_err(|error| error.to_string())?.into())
 }
 
 /// The webhook's own Status, with the webhook named in its message.

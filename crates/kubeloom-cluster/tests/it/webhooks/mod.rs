@@ -11,6 +11,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::{Request, Response};
 use http_body_util::{BodyExt, Full};
+use kube_core::DynamicObject;
+use kube_core::admission::{AdmissionRequest, AdmissionResponse};
 use kubeloom_api::json::ValueExt;
 use kubeloom_cluster::Route;
 use serde_json::{Value, json};
@@ -98,6 +100,22 @@ async fn a_handler_gets_the_request_as_a_server_would() {
     api.cluster.add_route(Route::to_handler("default", "gate", handler));
     register(&api, "secrets", gate(), json!({"timeoutSeconds": 7})).await;
     assert!(create_secret(&api).await.refused(400).ends_with(r#"POST /check?timeout=7s "gate.default.svc""#));
+}
+
+#[tokio::test]
+async fn the_patch_of_a_webhook_written_with_kube_applies() {
+    let api = Harness::start().await;
+    api.cluster.add_route(route(async |request| {
+        let request: AdmissionRequest<DynamicObject> = serde_json::from_value(request).unwrap();
+        let patch = json!([{"op": "add", "path": "/metadata/labels", "value": {"seen": "yes"}}]);
+        json!(AdmissionResponse::from(&request).with_patch(serde_json::from_value(patch).unwrap()).unwrap())
+    }));
+    register(&api, "secrets", gate(), json!({})).await;
+    let hooks = api.get(&format!("{CONFIGURATIONS}/gate")).await.ok()["webhooks"].take();
+    api.delete(CONFIGURATIONS).await.ok();
+    let mutating = CONFIGURATIONS.replace("validating", "mutating");
+    api.post(&mutating, json!({"metadata": {"name": "gate"}, "webhooks": hooks})).await.ok();
+    assert_eq!(create_secret(&api).await.ok()["metadata"]["labels"], json!({"seen": "yes"}));
 }
 
 #[tokio::test]
