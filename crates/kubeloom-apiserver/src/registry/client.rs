@@ -103,6 +103,19 @@ impl Client {
         Box::pin(self.call(&resource, object.namespace(), "").delete(object.name(), &options)).await
     }
 
+    /// Deletes `object` as one of a collection, so that admission is not told its name.
+    pub async fn delete_member(&self, object: &Record, options: &DeleteOptions) -> Result<Deleted, Status> {
+        let resource = self.resource_of(object)?;
+        Box::pin(self.call(&resource, object.namespace(), "").delete_member(object.name(), options)).await
+    }
+
+    /// Deletes `object` as the API server itself does, with no admission. Its finalizers hold.
+    pub async fn discard(&self, object: &Record) -> Result<Deleted, Status> {
+        let resource = self.resource_of(object)?;
+        let call = Call { is_admitted: true, ..self.call(&resource, object.namespace(), "") };
+        Box::pin(call.delete(object.name(), &DeleteOptions::default())).await
+    }
+
     /// Removes this version of `object` as the end of a lease in etcd does: with no admission, whatever its finalizers.
     /// One that has been written to since stays.
     pub fn expire(&self, object: &Arc<Object>) {

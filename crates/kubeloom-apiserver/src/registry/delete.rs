@@ -74,8 +74,17 @@ impl Call<'_> {
                 self.freeze(&old, stored.managers.clone()).await?;
             }
             let existing = Existing { stored: &stored, value: &old };
-            let attempt = self.attempt(Operation::Delete, name_in_url, Some(existing)).deleting(options);
             self.check_preconditions(&stored, &options.preconditions)?;
+            let grace_period = match old["metadata"]["deletionGracePeriodSeconds"].as_i64() {
+                // Only a shorter period is news to an object that is within its own, and admission hears of no other.
+                Some(earlier @ 1..) if requested_period(options).is_none_or(|seconds| seconds >= earlier) => {
+                    return Ok(Deleted::Pending(stored));
+                }
+                Some(_) => options.grace_period,
+                None => self.resource.strategy.grace_period(&old, requested_period(options)).or(options.grace_period),
+            };
+            let seen = DeleteOptions { grace_period, ..options.clone() };
+            let attempt = self.attempt(Operation::Delete, name_in_url, Some(existing)).deleting(&seen);
             attempt.admit(&mut Value::Null).await?;
             let now = attempt.now;
             drop(attempt);
@@ -145,10 +154,14 @@ impl Call<'_> {
     }
 }
 
+/// A negative period stands for the shortest that is not immediate.
+fn requested_period(options: &DeleteOptions) -> Option<i64> {
+    options.grace_period.map(|seconds| if seconds < 0 { 1 } else { seconds })
+}
+
 /// Records in `object` that it is to be deleted: by when, and what should become of its dependents.
 fn mark(object: &mut Value, stored: &Object, options: &DeleteOptions, strategy: &dyn Strategy, now: Timestamp) {
-    // A negative period stands for the shortest that is not immediate.
-    let requested = options.grace_period.map(|seconds| if seconds < 0 { 1 } else { seconds });
+    let requested = requested_period(options);
     let earlier = object["metadata"]["deletionGracePeriodSeconds"].int();
     let (began, grace) = match stored.deleting {
         None => (now, strategy.grace_period(object, requested).unwrap_or(0)),

@@ -37,7 +37,7 @@ impl Plugin for Slow {
     }
 
     async fn check(&self, object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
-        if attributes.name != "slow" && object["metadata"]["name"] != "slow" {
+        if attributes.old.unwrap_or(object)["metadata"]["name"] != "slow" {
             return Ok(());
         }
         self.arrived.send_modify(|count| *count += 1);

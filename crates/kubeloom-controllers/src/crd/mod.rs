@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_api::view::Unfit;
-use kubeloom_apiserver::{Catalog, Client, DeleteOptions, Reader, naming};
+use kubeloom_apiserver::{Catalog, Client, Reader, naming};
 use kubeloom_kinds::conditions::set_condition;
 use kubeloom_kinds::crd::{APPROVAL_ANNOTATION, CLEANUP_FINALIZER, group_of, is_protected};
 use kubeloom_kinds::resources::{CRDS, EVENTS};
@@ -103,7 +103,7 @@ impl CrdController {
         let left = resource.map_or(0, |resource| client.count(resource));
         if left > 0 && !self.swept.contains(crd.name()) {
             for object in client.list(crd.name(), "").iter().filter(|object| object.deleting.is_none()) {
-                unless_gone(client.delete(object, DeleteOptions::default()).await)?;
+                unless_gone(client.discard(object).await)?;
             }
             self.swept.insert(crd.name().into());
         }

@@ -44,8 +44,8 @@ impl Contents {
         reader.get(&object.resource, &object.key).into_iter().for_each(|stored| self.enter(stored));
     }
 
-    /// What can be deleted now. Pods go first, so that none runs on without the policies and secrets that it was
-    /// started under.
+    /// What can be deleted now, by resource. Pods go first, so that none runs on without the policies and secrets that
+    /// it was started under.
     pub fn due(&self) -> Vec<Arc<Object>> {
         let due = if self.resources.contains_key(PODS) { &self.undeleted_pods } else { &self.undeleted_others };
         due.values().cloned().collect()

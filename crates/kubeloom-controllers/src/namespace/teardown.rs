@@ -71,19 +71,19 @@ impl Controller for NamespaceController {
         };
         let contents = self.terminating.entry(key.name().into()).or_insert_with(|| Contents::of(client, key.name()));
         drop_unserved(client, key.name(), contents);
-        let mut failure = delete_due(client, contents).await.err();
-        if failure.is_none() {
+        let mut failures = delete_due(client, contents).await;
+        if failures.is_empty() {
             // The pods may have gone at once.
-            failure = delete_due(client, contents).await.err();
+            failures = delete_due(client, contents).await;
         }
-        let conditions = conditions(contents, failure.as_ref());
+        let conditions = conditions(contents, &failures);
         let report = |status: &mut Value| conditions.iter().for_each(|it| set_condition(status, it.clone(), now));
         let namespace = client.edit_status(&namespace, report).await?;
         if contents.is_empty() {
             let lift = |namespace: &mut Value| retain(namespace.field("spec"), "finalizers", |name| name != FINALIZER);
             client.edit_through("finalize", &namespace, &lift).await?;
         }
-        failure.map_or(Ok(Next::OnChange), Err)
+        failures.into_iter().next().map_or(Ok(Next::OnChange), Err)
     }
 }
 
@@ -97,19 +97,25 @@ fn drop_unserved(client: &Client, namespace: &str, contents: &mut Contents) {
     }
 }
 
-/// Tries every object that is due, and gives the first failure.
-async fn delete_due(client: &Client, contents: &mut Contents) -> Result<(), Status> {
+/// Deletes the objects that are due. Upstream does so by collection, so a failure spares the rest of its resource.
+async fn delete_due(client: &Client, contents: &mut Contents) -> Vec<Status> {
     let options = DeleteOptions { propagation: Some(Propagation::Background), ..DeleteOptions::default() };
-    let mut outcome = Ok(());
-    for object in contents.due() {
-        outcome = outcome.and(unless_gone(client.delete(&object, options.clone()).await));
-        contents.refresh(client, &object);
+    let mut failures = Vec::new();
+    for collection in contents.due().chunk_by(|one, next| one.resource == next.resource) {
+        for object in collection {
+            let outcome = unless_gone(client.delete_member(object, &options).await);
+            contents.refresh(client, object);
+            if let Err(status) = outcome {
+                failures.push(status);
+                break;
+            }
+        }
     }
-    outcome
+    failures
 }
 
 /// A terminating namespace's conditions, in upstream's order. The first two name faults that cannot occur here.
-fn conditions(remaining: &Contents, failure: Option<&Status>) -> [Value; 5] {
+fn conditions(remaining: &Contents, failures: &[Status]) -> [Value; 5] {
     let condition = |kind: &str, (reason, message): (&str, &str), fault: Option<(&str, String)>| match fault {
         Some((reason, message)) => json!({"type": kind, "status": "True", "reason": reason, "message": message}),
         None => json!({"type": kind, "status": "False", "reason": reason, "message": message}),
@@ -119,6 +125,9 @@ fn conditions(remaining: &Contents, failure: Option<&Status>) -> [Value; 5] {
         format!("{plural}.{group} has")
     });
     let finalizers = tally(&remaining.finalizers, |finalizer| format!("{finalizer} in"));
+    let mut causes: Vec<_> = failures.iter().map(|status| status.message.as_str()).collect();
+    causes.sort_unstable();
+    let failed = format!("Failed to delete all resource types, {} remaining: {}", causes.len(), causes.join(", "));
     [
         condition(
             "NamespaceDeletionDiscoveryFailure",
@@ -133,12 +142,7 @@ fn conditions(remaining: &Contents, failure: Option<&Status>) -> [Value; 5] {
         condition(
             "NamespaceDeletionContentFailure",
             ("ContentDeleted", "All content successfully deleted, may be waiting on finalization"),
-            failure.map(|status| {
-                (
-                    "ContentDeletionFailed",
-                    format!("Failed to delete all resource types, 1 remaining: {}", status.message),
-                )
-            }),
+            (!causes.is_empty()).then_some(("ContentDeletionFailed", failed)),
         ),
         condition(
             "NamespaceContentRemaining",
