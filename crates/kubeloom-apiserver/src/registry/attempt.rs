@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
@@ -32,6 +32,8 @@ pub struct Attempt<'a> {
     pub(super) deletion: Option<&'a DeleteOptions>,
     /// Those of the new object, which a webhook sees and may change.
     pub(super) managers: Mutex<Managers>,
+    /// As a [`Draft`](super::Draft)'s, for the fields that a webhook has added.
+    pub(super) is_new_generation: AtomicBool,
     pub now: Timestamp,
     effects: Effects,
 }
@@ -46,8 +48,8 @@ pub struct Existing<'a> {
 
 impl Call<'_> {
     pub(super) fn attempt<'a>(&'a self, operation: Operation, name: &'a str, old: Option<Existing<'a>>) -> Attempt<'a> {
-        let (now, (managers, effects)) = (self.registry.clock.now(), Default::default());
-        Attempt { call: self, operation, name, old, deletion: None, managers, now, effects }
+        let (now, (managers, is_new_generation, effects)) = (self.registry.clock.now(), Default::default());
+        Attempt { call: self, operation, name, old, deletion: None, managers, is_new_generation, now, effects }
     }
 
     /// Takes through admission a `request` about the object `name` that is itself never stored: an Eviction, a review,

@@ -1,6 +1,7 @@
 //! Showing a write to webhooks and policies, and taking back what a webhook has made of it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use async_trait::async_trait;
 use kubeloom_api::decode::decode;
@@ -12,6 +13,7 @@ use kubeloom_store::Object;
 use serde_json::{Value, json};
 
 use super::attempt::Attempt;
+use super::update::stale;
 use super::{Call, FieldValidation};
 use crate::admission::{Operation, Pipeline};
 use crate::catalog::{Catalog, Resource};
@@ -56,7 +58,14 @@ impl Pipeline for Attempt<'_> {
         }
         self.adopt_managers(&object.field("metadata").unset("managedFields").unwrap_or_default());
         let lenient = Call { field_validation: FieldValidation::Ignore, ..self.call.subcall(version, self.call.user) };
-        lenient.decode(&mut object, &version.ty, &[]).map_err(Status::internal)?;
+        if version.api_version == self.call.resource.api_version {
+            // Upstream validates what a patch adds before it prunes that, as it does for an apply.
+            let draft = lenient.decode_applied(object, &version.ty, Managers::default()).map_err(Status::internal)?;
+            self.is_new_generation.fetch_or(draft.is_new_generation, Ordering::Relaxed);
+            object = draft.object;
+        } else {
+            lenient.decode(&mut object, &version.ty, &[]).map_err(Status::internal)?;
+        }
         version.strategy.set_defaults(&mut object);
         lenient.drop_empty_lists(&mut object)?;
         let mut object = self.call.convert(object, version, self.call.resource).await?;
@@ -64,13 +73,8 @@ impl Pipeline for Attempt<'_> {
             custom.decode(&mut object).map_err(Status::internal)?;
         }
         self.call.place(&mut object)?;
-        match (self.old, &object["metadata"]["name"]) {
-            (Some(old), name) if name != old.stored.name() => {
-                let fault = FieldError::new("metadata.name", Problem::Invalid(name.to_string()), "field is immutable");
-                Err(Status::invalid(self.call.resource.qualified_kind(), name.text(), &[fault]))
-            }
-            _ => Ok(object),
-        }
+        self.old.map_or(Ok(()), |old| self.check_same_object(old.stored, &object["metadata"]))?;
+        Ok(object)
     }
 
     async fn load(&self, stored: &Object, resource: &Resource) -> Result<Value, Status> {
@@ -101,6 +105,23 @@ impl Attempt<'_> {
             object.set("kind", kind);
         }
         Ok(object)
+    }
+
+    /// Refuses a patch that makes an update one of another object, or of another version of this one.
+    fn check_same_object(&self, stored: &Object, metadata: &Value) -> Result<(), Status> {
+        let immutable = |field: &str| {
+            let problem = Problem::Invalid(metadata[field].to_string());
+            let fault = FieldError::new(format!("metadata.{field}"), problem, "field is immutable");
+            Err(Status::invalid(self.call.resource.qualified_kind(), metadata["name"].text(), &[fault]))
+        };
+        match metadata["resourceVersion"].text().parse() {
+            Ok(revision @ 1..) if revision != stored.revision => {
+                Err(stale(self.call.resource.qualified(), stored.name()))
+            }
+            _ if metadata["name"] != stored.name() => immutable("name"),
+            _ if !metadata["uid"].is_blank() && metadata["uid"] != stored.uid.as_str() => immutable("uid"),
+            _ => Ok(()),
+        }
     }
 
     /// A webhook that removes `managedFields` clears them.

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::{FieldError, Problem, Qualified, Status};
 use kubeloom_api::time::{after, stamp};
 use kubeloom_api::user::User;
@@ -23,7 +24,8 @@ const MOST_SECONDS: i64 = 1 << 32;
 pub async fn request_token(call: &Call<'_>, keys: &Keys, account: &str, mut request: Value) -> Result<Value, Status> {
     call.place(&mut request)?;
     request.field("spec").set_default("expirationSeconds", DEFAULT_SECONDS);
-    call.admit(Operation::Create, account, &mut request).await?;
+    let attempt = call.attempt(Operation::Create, account, None);
+    attempt.mutate(&mut request, Managers::default()).await?;
     let metadata = request.field("metadata");
     if !metadata["name"].is_blank() && metadata["name"] != account {
         let why = "must match the service account name if specified";
@@ -42,7 +44,9 @@ pub async fn request_token(call: &Call<'_>, keys: &Keys, account: &str, mut requ
     }
     let expiry = after(now, lifetime(spec["expirationSeconds"].int())?);
     let audiences = spec["audiences"].items().iter().map(|audience| audience.text().into()).collect();
-    let token = issue(keys, audiences, bind(call, &account, spec.field("boundObjectRef"))?, now, expiry)?;
+    attempt.check(&request).await?;
+    let bound = bind(call, &account, request.field("spec").field("boundObjectRef"))?;
+    let token = issue(keys, audiences, bound, now, expiry)?;
     request.set("status", json!({"token": token, "expirationTimestamp": stamp(expiry)}));
     Ok(request)
 }

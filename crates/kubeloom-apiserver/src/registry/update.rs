@@ -1,6 +1,7 @@
 //! The update verb, on which patches and subresources are built.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
@@ -111,6 +112,7 @@ impl Call<'_> {
         attempt.prepare(&mut new)?;
         if self.subresource != "status" && strategy.traits().generation {
             let write = attempt.write();
+            let is_new_generation = is_new_generation || attempt.is_new_generation.load(Ordering::Relaxed);
             if is_new_generation { write.raise_generation(&mut new) } else { write.count_generation(&mut new) }
         }
         attempt.validate(&new)?;
@@ -210,7 +212,7 @@ impl Call<'_> {
 }
 
 /// The answer to a write that was based on an earlier version.
-fn stale(resource: Qualified<'_>, name: &str) -> Status {
+pub(super) fn stale(resource: Qualified<'_>, name: &str) -> Status {
     let why = "the object has been modified; please apply your changes to the latest version and try again";
     Status::conflict(resource, name, why)
 }
