@@ -84,6 +84,41 @@ fn generated_names_and_saved_copies_load() {
     sandbox(&[config_map(json!({}), "")], &[]).assert_refused(&["name or generateName is required"]);
 }
 
+fn token_secret(mut annotations: Value) -> Value {
+    annotations["kubernetes.io/service-account.name"] = json!("robot");
+    json!({
+        "apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/service-account-token",
+        "metadata": {"name": "token", "annotations": annotations},
+    })
+}
+
+#[test]
+fn a_token_secret_gets_a_new_token_even_if_it_was_saved_or_is_a_param() {
+    let account = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "robot", "uid": "0a"}});
+    let mut saved = token_secret(json!({"kubernetes.io/service-account.uid": "0a"}));
+    saved["data"] = json!({"token": "b2xk"});
+    let named = |kind, spec| json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": "a"}, "spec": spec});
+    let rule = json!({"operations": ["CREATE"], "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]});
+    let policy = json!({
+        "paramKind": {"apiVersion": "v1", "kind": "Secret"},
+        "matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "true"}],
+    });
+    let param = json!({"name": "token", "parameterNotFoundAction": "Allow"});
+    let binding = json!({"policyName": "a", "validationActions": ["Deny"], "paramRef": param});
+    let (policy, binding) =
+        (named("ValidatingAdmissionPolicy", policy), named("ValidatingAdmissionPolicyBinding", binding));
+    for objects in [vec![saved, account.clone()], vec![token_secret(json!({})), account, policy, binding]] {
+        let ended = sandbox(&objects, &["--", KUBELOOM, "get", "secret", "token", "-ojsonpath={.data.token}"]);
+        assert!(ended.code == 0 && ended.stdout.len() > 100, "{ended:?}");
+    }
+}
+
+#[test]
+fn a_token_secret_without_its_account_draws_a_warning() {
+    let ended = sandbox(&[token_secret(json!({}))], &["--warnings-as-errors"]);
+    assert!(ended.code == 1 && ended.stderr.contains(r#"ServiceAccount "robot" does not exist"#), "{ended:?}");
+}
+
 fn stateful_set(mut pod: Value) -> Value {
     pod["containers"] = json!([{"name": "main", "image": "db"}]);
     let template = json!({"metadata": {"labels": {"app": "db"}}, "spec": pod});

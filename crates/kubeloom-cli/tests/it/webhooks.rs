@@ -124,6 +124,15 @@ fn a_routed_webhook_sees_the_whole_release() {
 }
 
 #[test]
+fn a_routed_webhook_sees_the_namespace_that_is_made_for_the_release() {
+    let server = WebhookServer::new();
+    let listening = server.listen(0);
+    let release = Release::new(&server.ca_bundle).without("Namespace");
+    let ended = release.sandbox(&[&format!("--route=ops/hook={}", listening.port)], &SEEN);
+    assert!(ended.stdout.starts_with("Namespace "), "{ended:?}");
+}
+
+#[test]
 fn a_malformed_route_is_refused_with_its_form() {
     for route in ["hook=9443", "ops/hook", "ops/hook=0", "ops/hook=70000"] {
         Kubeloom::run(&["sandbox", "--route", route], "").assert_refused(&[route, "NAMESPACE/NAME=PORT"]);

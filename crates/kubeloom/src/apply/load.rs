@@ -25,4 +25,12 @@ pub(super) fn forget_origin(object: &mut Value) {
         claim.unset("uid");
         claim.unset("resourceVersion");
     }
+    // So does its account, and then only a new token is good.
+    if object["type"] == "kubernetes.io/service-account-token"
+        && let Some(annotations) = object.pointer_mut("/metadata/annotations")
+        && annotations.unset("kubernetes.io/service-account.uid").is_some()
+        && let Some(data) = object.get_mut("data")
+    {
+        data.unset("token");
+    }
 }

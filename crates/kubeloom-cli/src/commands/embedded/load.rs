@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use kubeloom::apply::{Applied, ApplyError, Report};
 use kubeloom::cluster::{Cluster, Unreachable};
-use kubeloom::{Client, Manifest, Manifests, Object, Scope};
+use kubeloom::{Client, Manifest, Manifests, Object, Scope, generate};
 use tokio::time::Instant;
 
 use super::Embedded;
@@ -52,7 +52,8 @@ impl<'a> Loader<'a> {
 
     async fn load(&mut self) -> Result<()> {
         self.cluster.settle().await;
-        if self.pending.is_empty() {
+        let namespace = self.missing_namespace().await?;
+        if self.pending.is_empty() && namespace.is_none() {
             return Ok(());
         }
         let kept = self.kept_configurations().await?;
@@ -63,6 +64,10 @@ impl<'a> Loader<'a> {
         self.wait_for(webhooks.iter().chain(&in_force).filter(|it| it.may_see(self.pending.iter()))).await?;
         self.store(|it| needs::is_policy(it) && !needs::takes_params(it)).await?;
         self.register().await?;
+        if let Some(name) = namespace {
+            self.client.namespaces().untyped().create(&generate::namespace(name)).await?;
+            self.cluster.settle().await;
+        }
 
         webhooks = self.without_endpoints(webhooks).await;
         if !webhooks.is_empty() {
@@ -79,7 +84,18 @@ impl<'a> Loader<'a> {
 
         self.warn_of_bypasses(&kept).await?;
         self.store(|it| !webhook::is_configuration(it)).await?;
-        self.store(|_| true).await
+        self.store(|_| true).await?;
+        self.warn_of_lost_tokens().await
+    }
+
+    /// That of `--namespace`, unless the cluster or the files have it.
+    async fn missing_namespace(&self) -> Result<Option<&'a str>> {
+        let is_pending =
+            |name| self.pending.iter().any(|it| (it.group(), it.kind(), it.name()) == ("", "Namespace", name));
+        match self.flags.namespace().filter(|name| !is_pending(name)) {
+            Some(name) if !self.client.namespaces().named(name).exists().await? => Ok(Some(name)),
+            _ => Ok(None),
+        }
     }
 
     /// Applies one wave. A refusal ends the load, since later waves might then slip past a webhook or a policy.
@@ -169,6 +185,23 @@ impl<'a> Loader<'a> {
             }
         }
         // A data folder must not keep what would be unchanged, and so unseen, at the next try.
+        if has_warned && self.flags.warnings_as_errors { Err(Error::Warned) } else { Ok(()) }
+    }
+
+    /// Names each token Secret that the cluster has deleted again.
+    async fn warn_of_lost_tokens(&self) -> Result<()> {
+        let mut has_warned = false;
+        for (_, Applied { manifest, object, .. }) in &self.applied {
+            let secrets = self.client.secrets().within(object.namespace().unwrap_or_default());
+            if let Some(account) = needs::account_of_token(manifest)
+                && !secrets.named(object.name()).exists().await?
+            {
+                print::warning(format_args!(
+                    "{manifest} was deleted, since its ServiceAccount {account:?} does not exist; add that to the files"
+                ));
+                has_warned = true;
+            }
+        }
         if has_warned && self.flags.warnings_as_errors { Err(Error::Warned) } else { Ok(()) }
     }
 

@@ -14,7 +14,7 @@ use clap::Args;
 use jiff::Timestamp;
 use kubeloom::apply::Report;
 use kubeloom::cluster::{Builder, Cluster, Endpoint, PodRule, Route};
-use kubeloom::{Client, Manifest, Manifests, generate};
+use kubeloom::{Client, Manifest, Manifests};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::builtin_resources;
 use serde_json::Value;
@@ -101,7 +101,8 @@ impl Embedded {
         };
         let builder = if self.run_commands { builder.run_commands() } else { builder };
         let cluster = builder.nodes(self.nodes).max_pods(self.max_pods).start().await?;
-        let report = self.load(&cluster, manifests).await?;
+        let client = Client::builder().on_warning(|text| print::warning(text)).embedded(&cluster);
+        let report = Loader::new(self, &cluster, client, manifests).run().await?;
         Ok((cluster, report))
     }
 
@@ -123,17 +124,6 @@ impl Embedded {
 
     fn namespace_or_default(&self) -> &str {
         self.namespace().unwrap_or("default")
-    }
-
-    async fn load(&self, cluster: &Cluster, manifests: Manifests) -> Result<Report> {
-        let client = Client::builder().on_warning(|text| print::warning(text)).embedded(cluster);
-        let is_among_them = |name| manifests.iter().any(|it| is_namespace(it, name));
-        if let Some(name) = self.namespace().filter(|name| !is_among_them(name))
-            && !client.namespaces().named(name).exists().await?
-        {
-            client.namespaces().untyped().create(&generate::namespace(name)).await?;
-        }
-        Loader::new(self, cluster, client, manifests).run().await
     }
 }
 
@@ -164,8 +154,4 @@ fn without_offspring(manifests: &Manifests) -> Manifests {
             })
     };
     manifests.iter().filter(|it| !is_offspring(it)).cloned().collect()
-}
-
-fn is_namespace(manifest: &Manifest, name: &str) -> bool {
-    (manifest.api_version(), manifest.kind(), manifest.name()) == ("v1", "Namespace", name)
 }

@@ -54,6 +54,8 @@ impl Servers {
 pub struct Params {
     /// Each policy's `paramKind`, with the `paramRef` of one of its bindings.
     references: Vec<(Value, Value)>,
+    /// The ServiceAccounts without which a param that is a token Secret would be deleted.
+    accounts: HashSet<String>,
 }
 
 impl Params {
@@ -67,17 +69,31 @@ impl Params {
             Some((kind.clone(), spec.get("paramRef")?.clone()))
         };
         let references: Vec<_> = policies.clone().filter_map(reference).collect();
-        (!references.is_empty()).then_some(Self { references })
+        let params = pending.iter().filter(|it| is_param(it, &references));
+        let accounts = params.filter_map(account_of_token).map(str::to_owned).collect();
+        (!references.is_empty()).then_some(Self { references, accounts })
     }
 
     pub fn need(&self, manifest: &Manifest) -> bool {
-        let is_param = |(kind, reference): &(Value, Value)| {
-            let is_selected = |selector| LabelSelector::from_object(selector).is_ok_and(|it| manifest.matches(&it));
-            kind["kind"] == manifest.kind()
-                && (reference["name"] == manifest.name() || reference.get("selector").is_some_and(is_selected))
-        };
-        is_foundation(manifest) || self.references.iter().any(is_param)
+        is_foundation(manifest)
+            || is_param(manifest, &self.references)
+            || (manifest.kind() == "ServiceAccount" && self.accounts.contains(manifest.name()))
     }
+}
+
+fn is_param(manifest: &Manifest, references: &[(Value, Value)]) -> bool {
+    let is_selected = |selector| LabelSelector::from_object(selector).is_ok_and(|it| manifest.matches(&it));
+    references.iter().any(|(kind, reference)| {
+        kind["kind"] == manifest.kind()
+            && (reference["name"] == manifest.name() || reference.get("selector").is_some_and(is_selected))
+    })
+}
+
+/// The name of its ServiceAccount, if it is a token Secret.
+pub fn account_of_token(manifest: &Manifest) -> Option<&str> {
+    let secret = manifest.value();
+    (manifest.kind() == "Secret" && secret["type"] == "kubernetes.io/service-account-token")
+        .then(|| secret.at("metadata.annotations")["kubernetes.io/service-account.name"].text())
 }
 
 /// Whether it is an admission policy or a binding of one.
