@@ -125,6 +125,11 @@ impl<'a> Field<'a> {
         self.errors.borrow().len()
     }
 
+    /// Whether such a fault has been found so far, anywhere in the object.
+    pub fn has_fault(self, is_such: impl Fn(&FieldError) -> bool) -> bool {
+        self.errors.borrow().iter().any(is_such)
+    }
+
     pub fn path(self) -> String {
         match self.place {
             Place::Root(..) => String::new(),

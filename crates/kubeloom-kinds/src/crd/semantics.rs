@@ -41,8 +41,8 @@ struct Ancestry<'a> {
     unkeyed: Option<Field<'a>>,
     /// How many values of the schema one object can hold, if they all set limits.
     copies: Option<u64>,
-    /// The version's schema is not as it was stored. Otherwise its rules stand, even those that an earlier version let
-    /// through, so that the CRD can still be changed and deleted.
+    /// The version's schema is not as it was stored. Otherwise its rules and defaults stand, even those that an earlier
+    /// version let through, so that the CRD can still be changed and deleted.
     is_new: bool,
 }
 
@@ -69,14 +69,14 @@ fn visit(source: Field<'_>, schema: &Schema, above: Ancestry<'_>, budget: &mut B
         let own = (!matches!(schema.identity, Identity::Keys(_))).then_some(source);
         visit(source.at("items"), items, Ancestry { unkeyed: above.unkeyed.or(own), copies, ..above }, budget, write);
     }
-    source.given("default").inspect(|given| default(*given, schema));
+    source.given("default").filter(|_| above.is_new).inspect(|given| default(*given, schema));
 }
 
 fn default(default: Field<'_>, schema: &Schema) {
     if !schema.prune(&mut default.value.clone()).is_ok_and(|unknown| unknown.is_empty()) {
         default.invalid("must not have unknown fields");
     }
-    for fault in schema.judge(&default, None).faults {
+    for fault in schema.default_faults(&default) {
         let below = if fault.path == NO_FIELD { "" } else { &fault.path };
         let dot = if below.is_empty() || below.starts_with('[') { "" } else { "." };
         default.record(FieldError { path: format!("{}{dot}{below}", default.path()), ..fault });

@@ -14,7 +14,7 @@ use serde_json::Value;
 pub use versions::{Version, Versions};
 
 use super::{Column, Field, Strategy, Traits};
-use crate::schema::is_resource_field;
+use crate::schema::{Schema, blocks_rules, is_resource_field};
 use crate::strategy::Write;
 
 /// One version of a custom resource.
@@ -154,19 +154,15 @@ impl Strategy for Custom {
         if object["kind"] != *kind {
             return object.at("kind").invalid(format_args!("must be {kind}"));
         }
-        let verdict = self.own.schema.judge(&object, write.old);
-        verdict.tolerated.iter().for_each(|fault| write.warn(fault.to_string()));
-        let uncompiled = verdict.uncompiled.into_iter().filter(|_| !self.is_in_place);
-        for mut fault in verdict.faults.into_iter().chain(uncompiled) {
-            // Upstream checks a write through `status` against that field's schema alone, and words it from there.
-            if let Some(detail) = fault.detail.strip_prefix("status.").filter(|_| write.subresource == "status") {
-                fault.detail = detail.to_owned();
-            }
-            object.record(fault);
-        }
+        let faults = if write.subresource == "status" { Schema::status_faults } else { Schema::faults };
+        faults(&self.own.schema, &object, write.old).into_iter().for_each(|fault| object.record(fault));
         for path in ["specReplicasPath", "statusReplicasPath"].map(|name| self.scale_path(name)) {
             replica_fault(object.value.at(path), path).into_iter().for_each(|fault| object.record(fault));
         }
+        let verdict = self.own.schema.judge(&object, write.old, object.has_fault(blocks_rules));
+        verdict.tolerated.iter().for_each(|fault| write.warn(fault.to_string()));
+        let uncompiled = verdict.uncompiled.into_iter().filter(|_| !self.is_in_place);
+        verdict.faults.into_iter().chain(uncompiled).for_each(|fault| object.record(fault));
         let held = write.old.map_or(&[][..], |old| old["metadata"]["finalizers"].items());
         let added = object["metadata"]["finalizers"].items().iter().filter(|name| !held.contains(name));
         for name in added.filter(|name| !super::metadata::is_qualified_finalizer(name.text())) {

@@ -3,6 +3,7 @@
 //! A CRD is checked against it once, and each of its custom objects on every write.
 
 mod cel;
+mod extensions;
 mod formats;
 mod place;
 mod published;
@@ -16,6 +17,7 @@ use std::sync::OnceLock;
 use kubeloom_api::decode::{DecodeError, decode};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{Field, Identity, List, Map, Struct, Type};
+use kubeloom_api::status::FieldError;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -23,6 +25,7 @@ pub use cel::{Declared, OLD_SELF};
 pub use formats::{has_scheme, is_known_format};
 use place::Place;
 pub use published::built_in_type;
+pub use rules::blocks_rules;
 use rules::{Rule, Verdict};
 use validate::Limits;
 pub use validate::NO_FIELD;
@@ -114,10 +117,44 @@ impl Schema {
         schema
     }
 
-    /// Holds `value`, which replaces `old` if there is one, to the schema and its rules.
-    pub fn judge(&self, value: &Value, old: Option<&Value>) -> Verdict {
-        let place = Place::root(self, value, old);
-        Verdict::of(&place, validate::faults(&place))
+    /// How an object, which replaces `old` if there is one, breaks the schema, apart from its rules.
+    pub fn faults(&self, object: &Value, old: Option<&Value>) -> Vec<FieldError> {
+        let values = validate::faults(&Place::root(self, object, old));
+        [values, self.embedded_faults(object), self.list_faults(object, old)].concat()
+    }
+
+    /// The same for a write through `status`, which upstream checks against that field's schema, and words from there.
+    pub fn status_faults(&self, object: &Value, old: Option<&Value>) -> Vec<FieldError> {
+        let root = Place::root(self, object, old);
+        let status = root.children().filter(|child| child.to_string() == "status");
+        let mut faults: Vec<_> = status.flat_map(|status| validate::faults(&status)).collect();
+        for fault in &mut faults {
+            if let Some(rest) = fault.detail.strip_prefix("status") {
+                fault.detail = rest.strip_prefix('.').unwrap_or(rest).to_owned();
+            }
+        }
+        [faults, self.list_faults(object, old)].concat()
+    }
+
+    /// What its rules say of an object, which replaces `old` if there is one.
+    pub fn judge(&self, object: &Value, old: Option<&Value>, is_blocked: bool) -> Verdict {
+        if self.has_rules && is_blocked {
+            Verdict::blocked()
+        } else {
+            Verdict::of(&Place::root(self, object, old), true)
+        }
+    }
+
+    /// The faults of the first check that `default` fails. Rules see it as its own old value, and then as a new one.
+    pub fn default_faults(&self, default: &Value) -> Vec<FieldError> {
+        let own = || if self.is_resource { extensions::embedded_resource(default) } else { Vec::new() };
+        let checks: [&dyn Fn() -> Vec<FieldError>; 4] = [
+            &|| [own(), self.embedded_faults(default)].concat(),
+            &|| validate::faults(&Place::root(self, default, None)),
+            &|| Verdict::of(&Place::root(self, default, Some(default)), false).faults,
+            &|| Verdict::of(&Place::root(self, default, None), false).faults,
+        ];
+        checks.iter().map(|check| check()).find(|faults| !faults.is_empty()).unwrap_or_default()
     }
 
     /// The schema at a path such as `.a['b.c']`, and the path as faults spell it.

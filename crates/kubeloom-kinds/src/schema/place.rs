@@ -1,5 +1,6 @@
 //! A position in an object under validation, with what was there before.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::fmt;
 
@@ -10,13 +11,14 @@ use serde_json::Value;
 use super::Schema;
 
 /// A value with its schema. It prints as its path, where `{:#}` puts a map's keys in brackets.
-#[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub schema: &'a Schema,
     pub value: &'a Value,
     /// The value that this one replaces, where the two can be paired: not inside a list without keys.
     pub old: Option<&'a Value>,
     step: Option<(&'a Place<'a>, Step<'a>)>,
+    /// Every item of a list may ask this of the list.
+    is_unchanged: OnceCell<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -28,7 +30,7 @@ enum Step<'a> {
 
 impl<'a> Place<'a> {
     pub fn root(schema: &'a Schema, value: &'a Value, old: Option<&'a Value>) -> Self {
-        Self { schema, value, old, step: None }
+        Self { schema, value, old, step: None, is_unchanged: OnceCell::new() }
     }
 
     pub fn is_root(&self) -> bool {
@@ -37,32 +39,60 @@ impl<'a> Place<'a> {
 
     /// The same value under another schema, as a whole.
     pub fn under(&self, schema: &'a Schema) -> Self {
-        Self { schema, old: None, ..*self }
+        Self { schema, old: None, is_unchanged: false.into(), ..*self }
     }
 
     /// Whether an update leaves this value, or the list that holds it, as it was.
     pub fn is_unchanged(&self) -> bool {
-        match self.old {
-            Some(old) => old == self.value,
+        *self.is_unchanged.get_or_init(|| match self.old {
+            Some(_) => self.repeats_old(),
             None => self.step.is_some_and(|(parent, _)| parent.is_unchanged()),
-        }
+        })
+    }
+
+    /// Upstream compares an object, or a list that is a map, through the parts that it can pair. So the order of such a
+    /// list does not count, and a field without a schema is a change, as those of a resource's `metadata` always are.
+    fn repeats_old(&self) -> bool {
+        let parts = match (self.value, self.old) {
+            (Value::Object(new), Some(Value::Object(old))) => [new.len(), old.len()],
+            (Value::Array(new), Some(Value::Array(old))) if self.is_keyed() => [new.len(), old.len()],
+            (new, old) => return Some(new) == old,
+        };
+        parts[0] == parts[1]
+            && self.children().take_while(|child| !child.schema.is_anything && child.repeats_old()).count() == parts[0]
+    }
+
+    pub fn is_keyed(&self) -> bool {
+        matches!(self.schema.identity, Identity::Keys(_))
     }
 
     /// Its fields or items, as far as they have schemas.
     pub fn children(&'a self) -> impl Iterator<Item = Self> {
-        let child = move |schema, value, old, step| Self { schema, value, old, step: Some((self, step)) };
+        let child = move |schema, value, old, step| Self { step: Some((self, step)), ..Self::root(schema, value, old) };
         let fields = self.value.entries().filter_map(move |(key, value)| {
             let step = if self.schema.properties.contains_key(key) { Step::Property(key) } else { Step::Key(key) };
             Some(child(self.schema.child(key)?, value, self.old.and_then(|old| old.get(key)), step))
         });
-        let is_keyed = matches!(self.schema.identity, Identity::Keys(_));
-        let earlier = self.old.filter(|_| is_keyed).map_or(&[][..], Value::items);
-        let earlier: HashMap<_, _> = earlier.iter().map(|item| (self.identity_of(item), item)).collect();
+        // Of old items with the same keys, the first counts.
+        let earlier = self.old.map_or(&[][..], Value::items).iter().rev().filter(|item| self.has_keys(item));
+        let earlier: HashMap<_, _> = earlier.map(|item| (self.identity_of(item), item)).collect();
         let items = self.value.items().iter().enumerate().filter_map(move |(index, item)| {
             let old = if earlier.is_empty() { None } else { earlier.get(&self.identity_of(item)).copied() };
             Some(child(self.schema.items.as_deref()?, item, old, Step::Index(index)))
         });
         fields.chain(items)
+    }
+
+    /// Shows `visit` this place and all those below it.
+    pub fn walk(&self, visit: &mut impl FnMut(&Place<'_>)) {
+        visit(self);
+        self.children().for_each(|child| child.walk(visit));
+    }
+
+    /// Whether this list is a map, and `item` has a scalar for each of its keys.
+    fn has_keys(&self, item: &Value) -> bool {
+        let is_scalar = |key: &String| matches!(item[key], Value::Bool(_) | Value::Number(_) | Value::String(_));
+        matches!(&self.schema.identity, Identity::Keys(keys) if keys.iter().all(is_scalar))
     }
 
     /// What tells `item` from the others of this list, as JSON.

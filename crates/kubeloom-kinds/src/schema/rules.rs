@@ -34,6 +34,7 @@ pub struct Rule {
 }
 
 /// What the rules say of one object.
+#[derive(Default)]
 pub struct Verdict {
     pub faults: Vec<FieldError>,
     /// The rules that are broken by values that an update leaves unchanged.
@@ -42,24 +43,26 @@ pub struct Verdict {
     pub uncompiled: Vec<FieldError>,
     /// None once a limit on cost has been passed, after which no rule is run.
     budget: Option<u64>,
+    ratchets: bool,
+}
+
+/// Rules rely on types and sizes, so such a fault anywhere in an object keeps them from running.
+pub fn blocks_rules(fault: &FieldError) -> bool {
+    use Problem::{Required, TooLong, TooMany, Unsupported, WrongType};
+    matches!(fault.problem, Required | TooLong | TooMany(_) | Unsupported(_) | WrongType(_))
 }
 
 impl Verdict {
-    /// Adds to the `faults` that the schema found. Rules rely on types and sizes, so some of those keep them from running.
-    pub fn of(place: &Place<'_>, faults: Vec<FieldError>) -> Self {
-        use Problem::{Required, TooLong, TooMany, Unsupported, WrongType};
-        let blocks = |fault: &FieldError| {
-            matches!(fault.problem, Required | TooLong | TooMany(_) | Unsupported(_) | WrongType(_))
-        };
-        let mut verdict = Self { faults, tolerated: Vec::new(), uncompiled: Vec::new(), budget: Some(OBJECT_BUDGET) };
-        if place.schema.has_rules && verdict.faults.iter().any(blocks) {
-            let why = "some validation rules were not checked because the object was invalid; \
-                       correct the existing errors to complete validation";
-            verdict.faults.push(FieldError::new(NO_FIELD, Problem::Invalid("null".into()), why));
-        } else {
-            verdict.visit(place);
-        }
+    pub(super) fn of(place: &Place<'_>, ratchets: bool) -> Self {
+        let mut verdict = Self { budget: Some(OBJECT_BUDGET), ratchets, ..Self::default() };
+        verdict.visit(place);
         verdict
+    }
+
+    pub(super) fn blocked() -> Self {
+        let why = "some validation rules were not checked because the object was invalid; \
+                   correct the existing errors to complete validation";
+        Self { faults: vec![FieldError::new(NO_FIELD, Problem::Invalid("null".into()), why)], ..Self::default() }
     }
 
     fn visit(&mut self, place: &Place<'_>) {
@@ -103,7 +106,8 @@ impl Verdict {
             }
         };
         self.budget = self.budget.filter(|_| !is_last);
-        if !uses_old && place.is_unchanged() { &mut self.tolerated } else { &mut self.faults }.push(fault);
+        let is_tolerated = self.ratchets && !uses_old && place.is_unchanged();
+        if is_tolerated { &mut self.tolerated } else { &mut self.faults }.push(fault);
     }
 }
 

@@ -3,12 +3,10 @@
 //! Validation ratchets: what an update leaves unchanged is not judged again, so tightening a schema does not lock
 //! the objects that are already stored.
 
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::OnceLock;
 
 use kubeloom_api::go;
-use kubeloom_api::schema::{Identity, Type};
 use kubeloom_api::status::{FieldError, Problem};
 use kubeloom_cel::re2::Pattern;
 use serde::{Deserialize, Deserializer};
@@ -16,8 +14,6 @@ use serde_json::Value;
 
 use super::place::Place;
 use super::{Schema, formats};
-use crate::formats::kind_name;
-use crate::{check, metadata};
 
 /// Upstream's path for a fault that belongs to no one field.
 pub const NO_FIELD: &str = "<nil>";
@@ -70,8 +66,8 @@ struct Check<'a> {
 
 impl Check<'_> {
     fn run(&mut self) {
-        let Place { schema, value, old, .. } = *self.place;
-        if old == Some(value) || (value.is_null() && schema.nullable) {
+        let Place { schema, value, .. } = *self.place;
+        if self.place.is_unchanged() || (value.is_null() && schema.nullable) {
             return;
         }
         self.ty();
@@ -79,7 +75,7 @@ impl Check<'_> {
         match value {
             Value::Number(number) => self.number(number.as_f64().unwrap_or_default()),
             Value::String(text) => self.text(text),
-            Value::Array(items) => self.list(items),
+            Value::Array(items) => self.size(items.len(), schema.limits.min_items, schema.limits.max_items, "items"),
             Value::Object(entries) => self.object(entries.len()),
             Value::Bool(_) => {}
             Value::Null => return,
@@ -145,7 +141,7 @@ impl Check<'_> {
     }
 
     fn text(&mut self, text: &str) {
-        let (Place { schema, value, .. }, length) = (*self.place, text.chars().count());
+        let (&Place { schema, value, .. }, length) = (self.place, text.chars().count());
         let limits = &schema.limits;
         let matches = |source: &&String| {
             let pattern = limits.compiled.get_or_init(|| Pattern::parse(source).ok());
@@ -163,27 +159,11 @@ impl Check<'_> {
         }
     }
 
-    fn list(&mut self, items: &[Value]) {
-        let schema = self.place.schema;
-        self.size(items.len(), schema.limits.min_items, schema.limits.max_items, "items");
-        let mut seen = HashMap::<_, usize>::new();
-        for (index, item) in items.iter().enumerate().filter(|_| schema.identity != Identity::Atomic) {
-            if *seen.entry(self.place.identity_of(item)).and_modify(|count| *count += 1).or_insert(1) == 2 {
-                let problem = Problem::Duplicate(self.place.identity_of(item));
-                self.faults.push(FieldError::new(format!("{:#}[{index}]", self.place), problem, ""));
-            }
-        }
-    }
-
     fn object(&mut self, size: usize) {
         let Place { schema, value, .. } = *self.place;
         self.size(size, schema.limits.min_properties, schema.limits.max_properties, "properties");
         let missing = schema.limits.required.iter().filter(|name| value.get(name).is_none());
         self.faults.extend(missing.map(|name| FieldError::new(self.place.path_of(name), Problem::Required, "")));
-        if schema.is_resource && !self.place.is_root() {
-            let within = |fault: FieldError| FieldError { path: format!("{:#}.{}", self.place, fault.path), ..fault };
-            self.faults.extend(embedded_resource(value).into_iter().map(within));
-        }
     }
 
     fn size(&mut self, size: usize, least: usize, most: Option<usize>, what: &str) {
@@ -243,21 +223,6 @@ impl Check<'_> {
     fn report(&mut self, problem: Problem, detail: impl Display) {
         self.faults.push(FieldError::new(self.place.to_string(), problem, detail));
     }
-}
-
-fn embedded_resource(resource: &Value) -> Vec<FieldError> {
-    check::faults(resource, &Type::Any, None, |resource| {
-        let group_version: check::Format = |text| {
-            Vec::from_iter((text.matches('/').count() > 1).then(|| format!("unexpected GroupVersion string: {text}")))
-        };
-        for (field, format) in [(resource.at("apiVersion"), group_version), (resource.at("kind"), kind_name)] {
-            match field.as_str() {
-                Some("") => field.invalid("must not be empty"),
-                _ => field.required_format(format),
-            }
-        }
-        metadata::validate_embedded(resource.at("metadata"));
-    })
 }
 
 fn counted(count: usize, noun: &str) -> String {
