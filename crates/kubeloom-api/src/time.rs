@@ -1,9 +1,12 @@
 //! Times as objects hold them.
 
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime};
 use jiff::{SignedDuration, Timestamp};
 use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
+
+/// In nanoseconds.
+const SECOND: i64 = 1_000_000_000;
 
 /// `time` as objects hold it: RFC 3339, to the second.
 pub fn stamp(time: Timestamp) -> Value {
@@ -51,8 +54,103 @@ pub fn after(time: Timestamp, seconds: i64) -> Timestamp {
     time.checked_add(SignedDuration::from_secs(seconds)).unwrap_or(bound)
 }
 
-/// Reads a schema's `duration`: as Go writes it, or in words such as `3 days`.
+/// Whether `text` is a schema's `date`.
+pub fn is_date(text: &str) -> bool {
+    has_shape(text, "0000-00-00") && text.parse::<Date>().is_ok()
+}
+
+/// Whether `text` is a schema's `date-time`. That is RFC 3339 without leap seconds, but upstream takes any character
+/// for the decimal point and any digits for the offset, and does not look past a second `T`.
+pub fn is_date_time(text: &str) -> bool {
+    let mut parts = text.split(['T', 't']);
+    let (date, time) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    let Some((clock, rest)) = time.split_at_checked("00:00:00".len()) else { return false };
+    let before_offset = || {
+        let (before, offset) = rest.rsplit_once(['+', '-'])?;
+        has_shape(offset, "00:00").then_some(before)
+    };
+    let is_fraction = |fraction: &str| match fraction.strip_prefix(|point| point != '\n') {
+        Some(digits) => !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit()),
+        None => fraction.is_empty(),
+    };
+    is_date(date)
+        && has_shape(clock, "00:00:00")
+        && clock.split(':').zip(["23", "59", "59"]).all(|(part, most)| part <= most)
+        && rest.strip_suffix(['Z', 'z']).or_else(before_offset).is_some_and(is_fraction)
+}
+
+/// Whether `text` is `shape` with any digits for its zeros.
+fn has_shape(text: &str, shape: &str) -> bool {
+    text.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).eq(shape.bytes())
+}
+
+/// Reads a schema's `duration`: as Go writes it, or else the sum of whatever in it reads like `3 days`. Upstream passes
+/// over the rest, signs and decimal points included, so `-1.5d` is five days. A sum of over 292 years wraps around.
 pub fn duration(text: &str) -> Option<SignedDuration> {
-    let span: jiff::Span = if text == "0" { "0s" } else { text }.parse().ok()?;
-    span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()
+    go_duration(text).or_else(|| duration_in_words(text)).map(SignedDuration::from_nanos)
+}
+
+fn duration_in_words(mut text: &str) -> Option<i64> {
+    let mut total = None;
+    while let Some(start) = text.find(|letter: char| letter.is_ascii_digit()) {
+        let (count, rest) = split_while(&text[start..], |letter| letter.is_ascii_digit());
+        let word;
+        (word, text) = split_while(rest.trim_ascii_start(), |letter| letter.is_ascii_alphabetic() || letter == 'µ');
+        let count: i64 = if word.is_empty() { 0 } else { count.parse().ok()? };
+        if let Some(unit) = unit_called(&word.to_ascii_lowercase()) {
+            total = Some(count.wrapping_mul(unit).wrapping_add(total.unwrap_or(0)));
+        }
+    }
+    total
+}
+
+/// The nanoseconds of a unit. Its long name may have any ending.
+fn unit_called(word: &str) -> Option<i64> {
+    const UNITS: [(&[&str], &str, i64); 8] = [
+        (&["ns"], "nano", 1),
+        (&["us", "µs"], "micro", 1_000),
+        (&["ms"], "milli", 1_000_000),
+        (&["s"], "sec", SECOND),
+        (&["m"], "min", 60 * SECOND),
+        (&["h", "hr"], "hour", 3600 * SECOND),
+        (&["d"], "day", 86_400 * SECOND),
+        (&["w", "wk"], "week", 7 * 86_400 * SECOND),
+    ];
+    UNITS.iter().find(|(short, long, _)| short.contains(&word) || word.starts_with(long)).map(|(.., nanos)| *nanos)
+}
+
+fn split_while(text: &str, belongs: fn(char) -> bool) -> (&str, &str) {
+    text.split_at(text.find(|letter| !belongs(letter)).unwrap_or(text.len()))
+}
+
+/// The nanoseconds of a duration as Go writes it: `1h30m` or `-1.5s`.
+pub fn go_duration(text: &str) -> Option<i64> {
+    let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
+    if matches!(rest, "" | "0") {
+        return (rest == "0").then_some(0);
+    }
+    let mut total = 0_i128;
+    while !rest.is_empty() {
+        let (number, after) = rest.split_at(rest.find(|letter| !is_numeric(letter))?);
+        let unit;
+        (unit, rest) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
+        let unit = i128::from(match unit {
+            "ns" => 1,
+            "us" | "µs" | "μs" => 1_000,
+            "ms" => 1_000_000,
+            "s" => SECOND,
+            "m" => 60 * SECOND,
+            "h" => 3600 * SECOND,
+            _ => return None,
+        });
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        if matches!(number, "" | ".") || fraction.contains('.') {
+            return None;
+        }
+        let whole: u64 = if whole.is_empty() { 0 } else { whole.parse().ok()? };
+        let attos: i128 = format!("{fraction:0<18.18}").parse().ok()?;
+        total = total.checked_add(i128::from(whole) * unit + attos * unit / 10_i128.pow(18))?;
+    }
+    (if text.starts_with('-') { -total } else { total }).try_into().ok()
 }

@@ -15,9 +15,22 @@ pub(super) fn normalise(text: &str) -> Result<Option<String>, Fault> {
     if body.len() % 4 == 0 && body.iter().all(is_digit) && STANDARD.decode_slice(last, &mut [0; 3]).is_ok() {
         return Ok(None);
     }
+    base64(text).map(|bytes| Some(STANDARD.encode(bytes))).map_err(Fault::Base64)
+}
+
+/// Reads base64 in the standard alphabet, as Go does.
+///
+/// # Errors
+///
+/// The offset that Go blames.
+pub fn base64(text: &str) -> Result<Vec<u8>, usize> {
     let symbols = || text.bytes().enumerate().filter(|(_, byte)| !matches!(byte, b'\r' | b'\n'));
-    let decoded = LENIENT.decode(symbols().map(|(_, byte)| byte).collect::<Vec<_>>());
-    decoded.map(|bytes| Some(STANDARD.encode(bytes))).map_err(|_| Fault::Base64(fault_offset(symbols(), text.len())))
+    LENIENT.decode(symbols().map(|(_, byte)| byte).collect::<Vec<_>>()).map_err(|_| fault_offset(symbols(), text.len()))
+}
+
+/// Whether `text` has a schema's format `byte`: it is base64 on one line, and not empty.
+pub fn is_base64(text: &str) -> bool {
+    !text.is_empty() && LENIENT.decode(text).is_ok()
 }
 
 pub(super) fn from_numbers(numbers: &[Value]) -> Result<String, Fault> {

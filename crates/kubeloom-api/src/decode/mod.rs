@@ -17,6 +17,7 @@ use serde_json::{Map, Value};
 use crate::json::ValueExt;
 use crate::quantity;
 use crate::schema::{Alternative, Field, Identity, List, Omit, Struct, Type};
+pub use bytes::{base64, is_base64};
 pub use error::DecodeError;
 use error::Fault;
 pub use parse::parse_json;

@@ -1,9 +1,11 @@
 //! From one type to another.
 
+use kubeloom_api::time::go_duration;
+
 use super::{A, Arguments, BOOL, BYTES, DOUBLE, DURATION, INT, Library, Price, Run, STRING, TIMESTAMP, UINT};
 use crate::meter::Failure;
 use crate::types::{Kind, Type};
-use crate::value::{CIDR, IP, Instant, Outcome, Value, parse_duration};
+use crate::value::{CIDR, IP, Instant, Outcome, Value};
 
 /// Their calls on constants are made when a program is compiled.
 pub const NAMES: [&str; 10] =
@@ -68,7 +70,7 @@ fn to_double<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {
 }
 
 fn to_duration<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {
-    or_refuse(call.value(0)?.as_str().and_then(parse_duration).map(Value::Duration), call, &DURATION)
+    or_refuse(call.value(0)?.as_str().and_then(go_duration).map(Value::Duration), call, &DURATION)
 }
 
 fn to_int<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {

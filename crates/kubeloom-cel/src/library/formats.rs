@@ -1,15 +1,15 @@
 //! Named formats, such as `format.dns1123Label().validate(name)`.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
+use kubeloom_api::decode::is_base64;
 use kubeloom_api::names::{dns_1035_label, dns_label, dns_subdomain, label_value, qualified_name};
+use kubeloom_api::time::{is_date, is_date_time};
 
 use super::arguments::argument;
 use super::url::parse_request;
 use super::{Arguments, Library, Price, STRING};
 use crate::meter::Failure;
 use crate::types::Type;
-use crate::value::{FORMAT, Format, Instant, List, Outcome, Value};
+use crate::value::{FORMAT, Format, List, Outcome, Value};
 
 const OWN: Type = Type::opaque(FORMAT);
 
@@ -28,9 +28,9 @@ static FORMATS: [Format; 13] = [
     format("labelValue", 40, label_value),
     format("uri", 1103, |text| Vec::from_iter(parse_request(text).err())),
     format("uuid", 70, |text| unless(is_uuid(text), "does not match the UUID format")),
-    format("byte", 84, |text| unless(!text.is_empty() && STANDARD.decode(text).is_ok(), "invalid base64")),
-    format("date", 72, |text| unless(Instant::parse(&format!("{text}T00:00:00Z")).is_some(), "invalid date")),
-    format("datetime", 72, |text| unless(Instant::parse(&text.to_uppercase()).is_some(), "invalid datetime")),
+    format("byte", 84, |text| unless(is_base64(text), "invalid base64")),
+    format("date", 72, |text| unless(is_date(text), "invalid date")),
+    format("datetime", 72, |text| unless(is_date_time(text), "invalid datetime")),
 ];
 
 pub fn declare(library: &mut Library) {

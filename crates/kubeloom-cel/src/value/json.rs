@@ -1,10 +1,10 @@
 //! JSON, read as the values that a type says it holds.
 
-use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, URL_SAFE};
+use kubeloom_api::decode::base64;
+use kubeloom_api::time::duration;
 use serde_json::Value as Json;
 
-use super::{Instant, List, Map, Outcome, Text, Value, parse_duration};
+use super::{Instant, List, Map, Outcome, Text, Value};
 use crate::meter::Failure;
 use crate::types::{Kind, Type};
 
@@ -21,16 +21,14 @@ impl<'a> Value<'a> {
             (Json::Number(number), Some(Kind::Uint)) => number.as_u64().map(Self::Uint),
             (Json::Number(number), Some(Kind::Double)) => number.as_f64().map(Self::Double),
             (Json::String(text), None | Some(Kind::String)) => Some(Self::String(Text::Borrowed(text))),
-            (Json::String(text), Some(Kind::Bytes)) => {
-                URL_SAFE.decode(text).or_else(|_| STANDARD.decode(text)).ok().map(|bytes| Self::Bytes(bytes.into()))
-            }
+            (Json::String(text), Some(Kind::Bytes)) => return bytes(text),
             (Json::String(text), Some(Kind::Duration)) => {
-                let in_words = || kubeloom_api::time::duration(text)?.as_nanos().try_into().ok();
-                parse_duration(text).or_else(in_words).map(Self::Duration)
+                duration(text).and_then(|length| length.as_nanos().try_into().ok()).map(Self::Duration)
             }
             (Json::String(text), Some(Kind::Timestamp)) => {
-                let as_date = || Instant::parse(&format!("{text}T00:00:00Z"));
-                Instant::parse(text).or_else(as_date).map(Self::Timestamp)
+                // A date has no time, and a time from before the schema had its format may have no zone.
+                let completed = || ["T00:00:00Z", "Z"].iter().find_map(|end| Instant::parse(&format!("{text}{end}")));
+                Instant::parse(text).or_else(completed).map(Self::Timestamp)
             }
             (Json::Array(items), None | Some(Kind::List)) => Some(Self::List(List::of_json(items, ty))),
             (Json::Object(entries), None | Some(Kind::Map | Kind::Object(_))) => {
@@ -52,6 +50,14 @@ impl<'a> Value<'a> {
     }
 }
 
+/// Upstream reads the URL alphabet here, although the format asks for the standard one.
+fn bytes<'a>(text: &str) -> Outcome<'a> {
+    let standard = text.replace(['+', '/'], "!").replace('-', "+").replace('_', "/");
+    base64(&standard).map(|bytes| Value::Bytes(bytes.into())).map_err(|offset| {
+        Failure::Error(format!("Invalid byte formatted string {text}: illegal base64 data at input byte {offset}"))
+    })
+}
+
 /// An object that was stored before its schema changed may hold anything.
 fn misfit(json: &Json, ty: &Type) -> Failure {
     let found = match json {
@@ -68,7 +74,8 @@ fn misfit(json: &Json, ty: &Type) -> Failure {
         (Kind::Map | Kind::Object(_), _) => {
             "invalid data, expected a map for the provided schema with type=object".into()
         }
-        (Kind::Bytes | Kind::Duration | Kind::Timestamp, Json::String(text)) => format!("Invalid {ty:#} {text}"),
+        (Kind::Duration, Json::String(text)) => format!("Invalid duration {text}: unable to parse {text} as duration"),
+        (Kind::Timestamp, Json::String(text)) => format!("Invalid date-time formatted string {text}"),
         (Kind::Bytes | Kind::Duration | Kind::Timestamp, _) => format!("invalid data, expected string, got {found}"),
         (Kind::Double, _) => format!("invalid data, expected float, got {found}"),
         _ => format!("invalid data, expected {ty}, got {found}"),

@@ -18,7 +18,7 @@ use kubeloom_api::go;
 pub use list::List;
 pub use map::{Map, MapBuilder};
 pub use opaque::*;
-pub use time::{Instant, SECOND, parse_duration};
+pub use time::{Instant, SECOND};
 
 use crate::meter::{Failure, Meter};
 use crate::types::{Kind, Type};

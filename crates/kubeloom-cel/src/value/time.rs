@@ -108,35 +108,3 @@ impl fmt::Display for Instant {
         }
     }
 }
-
-/// The nanoseconds of `1h30m` or `-1.5s`.
-pub fn parse_duration(text: &str) -> Option<i64> {
-    let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
-    let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
-    if matches!(rest, "" | "0") {
-        return (rest == "0").then_some(0);
-    }
-    let mut total = 0_i128;
-    while !rest.is_empty() {
-        let (number, after) = rest.split_at(rest.find(|letter| !is_numeric(letter))?);
-        let unit;
-        (unit, rest) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-        let unit = i128::from(match unit {
-            "ns" => 1,
-            "us" | "µs" | "μs" => 1_000,
-            "ms" => 1_000_000,
-            "s" => SECOND,
-            "m" => 60 * SECOND,
-            "h" => 3600 * SECOND,
-            _ => return None,
-        });
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        if matches!(number, "" | ".") || fraction.contains('.') {
-            return None;
-        }
-        let whole: u64 = if whole.is_empty() { 0 } else { whole.parse().ok()? };
-        let attos: i128 = format!("{fraction:0<18.18}").parse().ok()?;
-        total = total.checked_add(i128::from(whole) * unit + attos * unit / 10_i128.pow(18))?;
-    }
-    (if text.starts_with('-') { -total } else { total }).try_into().ok()
-}

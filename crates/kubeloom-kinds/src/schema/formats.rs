@@ -2,20 +2,18 @@
 
 use std::net::Ipv6Addr;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use jiff::{Timestamp, civil};
-use kubeloom_api::time::duration;
+use kubeloom_api::decode::is_base64;
+use kubeloom_api::time::{duration, is_date, is_date_time};
 
 use crate::formats::{parse_cidr, parse_ip};
 
 /// Whether `text` has this format. One that is not known here asks for nothing.
 pub fn conforms(text: &str, format: &str) -> bool {
     match format.replace('-', "").as_str() {
-        "byte" => STANDARD.decode(text).is_ok(),
+        "byte" => is_base64(text),
         "cidr" => parse_cidr(text).is_some(),
-        "date" => text.len() == 10 && text.parse::<civil::Date>().is_ok(),
-        "datetime" => matches!(text.as_bytes().get(10), Some(b'T' | b't')) && text.parse::<Timestamp>().is_ok(),
+        "date" => is_date(text),
+        "datetime" => is_date_time(text),
         "duration" => duration(text).is_some(),
         "email" => text
             .rsplit_once('@')
