@@ -1,6 +1,6 @@
 //! The types of values, with what the cost estimate needs to know of their sizes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
@@ -50,6 +50,8 @@ type Fields = BTreeMap<String, Type>;
 pub(crate) struct Object {
     name: String,
     pub fields: LazyLock<Fields, Box<dyn FnOnce() -> Fields + Send>>,
+    /// The fields that it declares and expressions cannot select, as JSON spells them.
+    pub hidden: BTreeSet<String>,
 }
 
 impl Object {
@@ -123,8 +125,18 @@ impl Type {
 
     /// An object with these fields. One whose name is no identifier is declared [escaped](crate::escape).
     pub fn object(name: impl Into<String>, fields: impl IntoIterator<Item = (impl Into<String>, Self)>) -> Self {
+        Self::object_hiding(name, fields, BTreeSet::new())
+    }
+
+    /// An object that also has `hidden` fields, without a type or an identifier. They count only in `==`.
+    pub fn object_hiding(
+        name: impl Into<String>,
+        fields: impl IntoIterator<Item = (impl Into<String>, Self)>,
+        hidden: BTreeSet<String>,
+    ) -> Self {
         let fields: Fields = fields.into_iter().map(|(name, ty)| (name.into(), ty)).collect();
-        Self::lazy_object(name, || fields)
+        let fields = LazyLock::new(Box::new(|| fields) as _);
+        Self::of(Kind::Object(Arc::new(Object { name: name.into(), fields, hidden })))
     }
 
     /// An object whose fields are listed when an expression first selects one, for large or recursive types.
@@ -133,7 +145,11 @@ impl Type {
         fields: impl FnOnce() -> F + Send + 'static,
     ) -> Self {
         let fields: Box<dyn FnOnce() -> Fields + Send> = Box::new(|| fields().into_iter().collect());
-        Self::of(Kind::Object(Arc::new(Object { name: name.into(), fields: LazyLock::new(fields) })))
+        Self::of(Kind::Object(Arc::new(Object {
+            name: name.into(),
+            fields: LazyLock::new(fields),
+            hidden: BTreeSet::new(),
+        })))
     }
 
     /// Bounds the bytes of a string, the items of a list or the entries of a map, for the cost estimate.

@@ -175,12 +175,16 @@ impl<'a> Map<'a> {
         if let (Some(object), Entries::Json(own), Entries::Json(theirs)) =
             (self.object(), &self.entries, &other.entries)
         {
-            // What expressions cannot select is compared as plain JSON.
+            // What expressions cannot select is compared as plain JSON. Upstream lets the other object lack such a
+            // field if it is null or undeclared.
             for (name, value) in *own {
-                let is_hidden = value.is_null() || escape(name).is_none_or(|name| object.field(&name).is_none());
-                if let Some(theirs) = theirs.get(name).filter(|_| is_hidden)
-                    && Value::of_json(value, None)?.differs(&Value::of_json(theirs, None)?, meter)?
-                {
+                let is_selectable = !value.is_null() && escape(name).is_some_and(|name| object.field(&name).is_some());
+                let differs = match theirs.get(name) {
+                    _ if is_selectable => false,
+                    Some(theirs) => Value::of_json(value, None)?.differs(&Value::of_json(theirs, None)?, meter)?,
+                    None => !value.is_null() && object.hidden.contains(name),
+                };
+                if differs {
                     return Ok(false);
                 }
             }

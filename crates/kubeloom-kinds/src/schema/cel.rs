@@ -1,5 +1,7 @@
 //! A schema as CEL sees it: the type of `self` and `oldSelf`, and how large its values can be.
 
+use std::collections::BTreeSet;
+
 use kubeloom_api::json::ValueExt;
 use kubeloom_cel::{CompileError, Environment, Program, Type, escape};
 
@@ -98,18 +100,22 @@ impl Schema {
     }
 
     fn describe_object(&self, name: &str, metadata: Metadata) -> (Type, u64) {
-        let (mut fields, mut fewest_bytes) = (Vec::new(), 2);
+        let (mut fields, mut hidden, mut fewest_bytes) = (Vec::new(), BTreeSet::new(), 2);
         for (key, property) in &self.properties {
             let identifier = escape(key);
             let Some((ty, bytes)) =
                 property.describe(&format!("{name}.{}", identifier.as_deref().unwrap_or(key)), metadata)
             else {
+                hidden.insert(key.clone());
                 continue;
             };
             if property.default.is_none() && self.limits.required.contains(key) {
                 fewest_bytes += (key.len() + r#""":,"#.len()) as u64 + bytes;
             }
-            fields.extend(identifier.map(|identifier| (identifier, ty)));
+            match identifier {
+                Some(identifier) => fields.push((identifier, ty)),
+                None => drop(hidden.insert(key.clone())),
+            }
         }
         if self.is_resource && (metadata == Metadata::Whole || !self.declares_resource_fields()) {
             let text = |key: &'static str| (key.into(), Type::STRING.at_most(ROOM));
@@ -120,7 +126,7 @@ impl Schema {
             fields.extend([text("apiVersion"), text("kind")]);
             fields.extend(metadata.map(|ty| ("metadata".into(), ty)));
         }
-        (Type::object(name, fields), fewest_bytes)
+        (Type::object_hiding(name, fields, hidden), fewest_bytes)
     }
 
     /// Only if it declares all that rules can see of every resource do its own bounds on those fields count.
