@@ -1,5 +1,6 @@
 //! Values as Go prints them, for the texts that clients see or compare.
 
+use std::borrow::Cow;
 use std::fmt::{Display, LowerExp};
 
 use serde_json::Value;
@@ -11,6 +12,31 @@ pub fn float(number: impl Display + LowerExp) -> String {
         Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
         _ => number.to_string(),
     }
+}
+
+/// The integer that a number is once Go has written it, which it does without a fraction if it is whole.
+pub fn whole(number: &Value) -> Option<i64> {
+    let float = || number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < i64::MAX as f64);
+    number.as_i64().or_else(|| float().map(|float| float as i64))
+}
+
+/// `value` once Go has written it and read it back: each `2.0` has become `2`.
+pub fn reread(value: &Value) -> Cow<'_, Value> {
+    fn changes(value: &Value) -> bool {
+        match value {
+            Value::Array(items) => items.iter().any(changes),
+            Value::Object(entries) => entries.values().any(changes),
+            _ => value.is_f64() && whole(value).is_some(),
+        }
+    }
+    fn copy(value: &Value) -> Value {
+        match value {
+            Value::Array(items) => items.iter().map(copy).collect(),
+            Value::Object(entries) => entries.iter().map(|(key, value)| (key, copy(value))).collect(),
+            _ => whole(value).map_or_else(|| value.clone(), Value::from),
+        }
+    }
+    if changes(value) { Cow::Owned(copy(value)) } else { Cow::Borrowed(value) }
 }
 
 /// A value as `%v` shows it: `map[args:[a b]]`.

@@ -11,6 +11,7 @@ use super::merge::{merge, prune, remove};
 use super::set::FieldSet;
 use super::shape::Shape;
 use super::writer::{Rendition, Writer, drop_identity};
+use crate::go::reread;
 use crate::schema::Type;
 use crate::status::Status;
 
@@ -59,7 +60,8 @@ impl<'a> Apply<'a> {
         let mut claimed = FieldSet::claimed_by(intent, shape);
         writer.drop_ignored(&mut claimed);
         let mut merged = live.clone();
-        merge(&mut merged, intent, shape);
+        // Upstream reads an intent as YAML, which it first writes out as JSON.
+        merge(&mut merged, &reread(intent), shape);
         Self { merged, writer, live, intent, others, claimed, before, time }
     }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::set::FieldSet;
 use super::shape::Shape;
 use super::step::Step;
+use crate::go::reread;
 use crate::json::ValueExt;
 use crate::schema::List;
 
@@ -38,7 +39,7 @@ impl Changes {
                 false
             }
         };
-        changes.written.member = new.is_some() && (old.is_none() || is_replaced);
+        changes.written.member = new.is_some() && (old.is_none() || (is_replaced && reread(before) != reread(after)));
         changes.removed.member = new.is_none();
         changes
     }

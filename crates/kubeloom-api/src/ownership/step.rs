@@ -9,6 +9,7 @@ use compact_str::{CompactString, format_compact};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::go::reread;
 use crate::json::ValueExt;
 use crate::schema::{Identity, List};
 
@@ -30,9 +31,9 @@ impl Step {
 
     /// The step to `item`. A key that it leaves out counts with its default, or else not at all.
     pub fn item(item: &Value, list: &List) -> Self {
-        let Identity::Keys(keys) = &list.identity else { return Self(format_compact!("v:{item}")) };
+        let Identity::Keys(keys) = &list.identity else { return Self(format_compact!("v:{}", reread(item))) };
         let value_of = |key: &str| item.get(key).or_else(|| list.item.field(key)?.default.as_ref());
-        let present: BTreeMap<_, _> = keys.iter().filter_map(|key| Some((key, value_of(key)?))).collect();
+        let present: BTreeMap<_, _> = keys.iter().filter_map(|key| Some((key, reread(value_of(key)?)))).collect();
         let mut text = CompactString::const_new("k:");
         text.push_str(&serde_json::to_string(&present).unwrap_or_default());
         Self(text)

@@ -4,8 +4,10 @@ mod columns;
 mod resource;
 mod versions;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{ResourceInfo, Type};
 use kubeloom_api::status::{FieldError, Problem, Status};
@@ -90,11 +92,12 @@ impl Custom {
 
     /// What is stored for `object`, if that is not the object itself. Any webhook has converted it already.
     pub fn to_stored(&self, object: &Value) -> Option<Value> {
-        (!self.is_stored_unchanged()).then(|| {
-            let mut stored = object.clone();
-            self.versions.storage.fit(&mut stored);
-            stored
-        })
+        // Until here a `2.0` stays a double, for rules, policies and the generation.
+        let mut stored = go::reread(object);
+        if !self.is_stored_unchanged() {
+            self.versions.storage.fit(stored.to_mut());
+        }
+        if let Cow::Owned(stored) = stored { Some(stored) } else { None }
     }
 
     /// The dotted path that the `scale` subresource has under `name`, such as `specReplicasPath`; or `""`.
@@ -131,6 +134,10 @@ impl Strategy for Custom {
         if let Some(old) = write.old {
             if write.subresource == "status" {
                 object.copy_field("metadata", old);
+                // A status that would be stored as it is already must not make a new revision.
+                if object["status"] != old["status"] && *go::reread(&object["status"]) == old["status"] {
+                    object.copy_field("status", old);
+                }
             }
             return Ok(());
         }
@@ -191,7 +198,7 @@ fn replica_fault(count: &Value, path: &str) -> Option<FieldError> {
         Some(..0) => "should be a non-negative integer".to_owned(),
         Some(_) => format!("should be less than or equal to {}", i32::MAX),
         None => {
-            let (shown, ty) = count.as_str().map_or((count.to_string(), "float64"), |text| (text.to_owned(), "string"));
+            let (shown, ty) = count.as_str().map_or((go::text(count), "float64"), |text| (text.to_owned(), "string"));
             format!(".{path} accessor error: {shown} is of the type {ty}, expected int64")
         }
     };

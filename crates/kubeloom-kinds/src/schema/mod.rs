@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use kubeloom_api::decode::{DecodeError, decode};
+use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{Field, Identity, List, Map, Struct, Type};
 use kubeloom_api::status::FieldError;
@@ -88,7 +89,7 @@ impl Schema {
         let mut schema = Self {
             ty: source["type"].text().to_owned(),
             nullable: source["nullable"].flag() || source.flag(),
-            default: source.get("default").cloned(),
+            default: source.get("default").map(|default| go::reread(default).into_owned()),
             properties: source["properties"].entries().map(|(key, own)| (key.to_owned(), Self::of(own))).collect(),
             additional: nested(&source["additionalProperties"]),
             is_closed: source["additionalProperties"] == false,

@@ -86,12 +86,6 @@ impl Pruner {
                     self.path.truncate(parent);
                 }
             }
-            // Upstream writes a whole float without its fraction, and so reads it back as an integer.
-            Value::Number(number) if number.is_f64() => {
-                if let Some(whole) = number.as_f64().filter(|n| n.fract() == 0.0 && n.abs() < i64::MAX as f64) {
-                    *value = (whole as i64).into();
-                }
-            }
             _ => {}
         }
     }

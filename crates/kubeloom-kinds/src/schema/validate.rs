@@ -26,6 +26,7 @@ pub struct Limits {
     pattern: Option<String>,
     #[serde(skip)]
     compiled: OnceLock<Option<Pattern>>,
+    #[serde(deserialize_with = "choices")]
     pub(super) r#enum: Vec<Value>,
     pub(super) required: Vec<String>,
     minimum: Option<f64>,
@@ -50,6 +51,10 @@ pub struct Limits {
 /// Upstream takes a negative bound too, which must not make the others unreadable.
 fn count<'de, D: Deserializer<'de>, T: From<usize>>(deserializer: D) -> Result<T, D::Error> {
     i64::deserialize(deserializer).map(|count| usize::try_from(count).unwrap_or_default().into())
+}
+
+fn choices<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Value>, D::Error> {
+    Ok(Vec::deserialize(deserializer)?.iter().map(|choice| go::reread(choice).into_owned()).collect())
 }
 
 /// Every way in which the value at `place` breaks its schema.
@@ -96,6 +101,7 @@ impl Check<'_> {
         };
         match (if self.place.schema.int_or_string { "integer,string" } else { &self.place.schema.ty }, found) {
             ("", _) | ("number", "integer") | ("integer,string", "integer" | "string") => {}
+            ("integer" | "integer,string", "number") if go::whole(self.place.value).is_some() => {}
             (wanted, _) if wanted == found => {}
             (wanted, _) => self.wrong_type(wanted, found),
         }
@@ -103,10 +109,15 @@ impl Check<'_> {
 
     fn allowed(&mut self) {
         let (allowed, value) = (&self.place.schema.limits.r#enum, self.place.value);
-        if !allowed.is_empty() && !allowed.contains(value) {
+        if allowed.is_empty() {
+            return;
+        }
+        let stored = go::reread(value);
+        if !allowed.contains(&stored) {
             let quote = |own: &Value| if own.is_string() { own.to_string() } else { format!("{:?}", own.to_string()) };
             let supported = allowed.iter().map(quote).collect::<Vec<_>>().join(", ");
-            self.report(Problem::Unsupported(value.to_string()), format_args!("supported values: {supported}"));
+            let shown = if value.is_f64() { go::text(value) } else { stored.to_string() };
+            self.report(Problem::Unsupported(shown), format_args!("supported values: {supported}"));
         }
     }
 
