@@ -1,6 +1,6 @@
 //! Searching by regular expression.
 
-use regex::Regex;
+use regex_automata::meta::Regex;
 
 use super::operators::lacks;
 use super::{Arguments, BOOL, INT, Library, Price, STRING};
@@ -41,7 +41,7 @@ fn with_regex<'a>(
 
 fn matches<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {
     match call.value(0)? {
-        Value::String(text) => with_regex(call, "", |regex| Ok(Value::Bool(regex.is_match(text)))),
+        Value::String(text) => with_regex(call, "", |regex| Ok(Value::Bool(regex.is_match(&**text)))),
         _ if call.pattern.is_some() => Err(Failure::no_overload()),
         other => Err(lacks(other, "matches")),
     }
@@ -50,13 +50,13 @@ fn matches<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {
 fn find<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {
     let text = call.text(0)?;
     with_regex(call, "Illegal regex: ", |regex| {
-        Value::text(regex.find(text).map_or("", |found| found.as_str()), call.meter)
+        Value::text(regex.find(text).map_or("", |found| &text[found.range()]), call.meter)
     })
 }
 
 fn find_all<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {
     let (text, limit) = (call.text(0)?, call.limit(2));
     with_regex(call, "Illegal regex: ", |regex| {
-        List::of_texts(regex.find_iter(text).take(limit).map(|found| found.as_str()), call.meter)
+        List::of_texts(regex.find_iter(text).take(limit).map(|found| &text[found.range()]), call.meter)
     })
 }

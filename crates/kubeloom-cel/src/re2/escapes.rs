@@ -1,6 +1,6 @@
 //! What follows a backslash, and classes in brackets.
 
-use regex::Regex;
+use regex_automata::util::syntax;
 
 use super::{PatternError, refuse};
 
@@ -66,8 +66,7 @@ fn unicode_class<'s>(source: &'s str, after: &'s str, is_negated: bool) -> Read<
     let (letter, name) = (if is_negated == name.starts_with('^') { 'p' } else { 'P' }, name.trim_start_matches('^'));
     let property = if name.len() <= 2 && name != "Yi" || name == "Any" { "gc" } else { "sc" };
     let class = format!("\\{letter}{{{property}={name}}}");
-    // Repeated no times, it is looked up but not compiled.
-    let is_known = name.starts_with(char::is_uppercase) && Regex::new(&format!("{class}{{0}}")).is_ok();
+    let is_known = name.starts_with(char::is_uppercase) && syntax::parse(&class).is_ok();
     if is_known { Ok((class, rest)) } else { refuse("invalid character class range", before(source, rest)) }
 }
 

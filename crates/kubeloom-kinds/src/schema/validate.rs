@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use kubeloom_api::go;
 use kubeloom_api::status::{FieldError, Problem};
-use kubeloom_cel::re2::Pattern;
+use kubeloom_cel::re2::{Pattern, PatternError};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
@@ -25,7 +25,7 @@ pub struct Limits {
     pub format: String,
     pattern: Option<String>,
     #[serde(skip)]
-    compiled: OnceLock<Option<Pattern>>,
+    compiled: OnceLock<Result<Pattern, PatternError>>,
     #[serde(deserialize_with = "choices")]
     pub(super) r#enum: Vec<Value>,
     pub(super) required: Vec<String>,
@@ -154,15 +154,18 @@ impl Check<'_> {
     fn text(&mut self, text: &str) {
         let (&Place { schema, value, .. }, length) = (self.place, text.chars().count());
         let limits = &schema.limits;
-        let matches = |source: &&String| {
-            let pattern = limits.compiled.get_or_init(|| Pattern::parse(source).ok());
-            pattern.as_ref().and_then(|pattern| pattern.regex().ok()).is_some_and(|regex| regex.is_match(text))
+        let mismatch = |source: &String| {
+            let pattern = limits.compiled.get_or_init(|| Pattern::parse(source)).as_ref();
+            match pattern.map_err(Clone::clone).and_then(Pattern::regex) {
+                Ok(regex) => (!regex.is_match(text)).then(|| source.clone()),
+                Err(why) => Some(format!("{source}, but pattern is invalid: {why}")),
+            }
         };
         if let Some(limit) = limits.max_length.filter(|limit| length > *limit) {
             self.report(Problem::TooLong, format_args!("may not be more than {}", counted(limit, "byte")));
         } else if length < limits.min_length {
             self.should(value, format_args!("be at least {} chars long", limits.min_length));
-        } else if let Some(source) = limits.pattern.as_ref().filter(|source| !matches(source)) {
+        } else if let Some(source) = limits.pattern.as_ref().and_then(mismatch) {
             self.should(value, format_args!("match '{source}'"));
         }
         if !formats::conforms(text, &limits.format) {
