@@ -51,7 +51,7 @@ fn visit(source: Field<'_>, schema: &Schema, above: Ancestry<'_>, budget: &mut B
     if schema.ty == "string" && !format.is_empty() && !is_known_format(format) {
         write.warn(format!("unrecognized format {format:?}"));
     }
-    source.at(RULES).each().for_each(|rule| rule_text(rule, schema));
+    source.at(RULES).each().filter(|_| above.is_new).for_each(|rule| rule_text(rule, schema));
     if source.fault_count() == earlier && above.is_new && !schema.rules.is_empty() {
         match schema.declared() {
             Some(declared) => source.at(RULES).each().for_each(|rule| rule_programs(rule, declared, above, budget)),

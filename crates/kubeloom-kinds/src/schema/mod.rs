@@ -164,11 +164,14 @@ impl Schema {
         while !path.is_empty() {
             let key;
             (key, path) = match path.strip_prefix('.') {
-                Some(rest) => rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())),
-                None => path.strip_prefix("['")?.split_once("']")?,
+                Some(rest) => {
+                    let (key, rest) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
+                    (key.to_owned(), rest)
+                }
+                None => quoted_key(path.strip_prefix("['")?)?,
             };
-            spelt.extend(if schema.properties.contains_key(key) { [".", key, ""] } else { ["[", key, "]"] });
-            schema = schema.child(key)?;
+            spelt.extend(if schema.properties.contains_key(&key) { [".", &key, ""] } else { ["[", &key, "]"] });
+            schema = schema.child(&key)?;
         }
         Some((spelt, schema))
     }
@@ -210,6 +213,18 @@ impl Schema {
         built.open =
             self.preserves_unknown || self.additional.is_some() || (built.fields.is_empty() && !self.is_closed);
         built
+    }
+}
+
+/// The key that `text` begins with, up to its `']`, and the rest.
+fn quoted_key(text: &str) -> Option<(String, &str)> {
+    let (mut key, mut letters) = (String::new(), text.chars());
+    loop {
+        key.push(match letters.next()? {
+            '\'' => return Some((key, letters.as_str().strip_prefix(']')?)),
+            '\\' => "\x07\x08\x0c\n\r\t\x0b'\\".chars().nth(r"abfnrtv'\".find(letters.next()?)?)?,
+            letter => letter,
+        });
     }
 }
 
