@@ -10,6 +10,10 @@ use crate::types::{Kind, Type};
 
 impl<'a> Value<'a> {
     pub fn of_json(json: &'a Json, ty: Option<&'a Type>) -> Outcome<'a> {
+        if json.is_f64() && ty.is_some_and(|ty| ty.kind == Kind::Dyn) {
+            // A schema declares nothing else as `dyn`.
+            return Err(Failure::new("invalid data, expected XIntOrString value to be either a string or integer"));
+        }
         let ty = ty.filter(|ty| !ty.is_dyn());
         let value = match (json, ty.map(|ty| &ty.kind)) {
             (Json::Null, Some(Kind::Optional)) => Some(Self::Optional(None)),

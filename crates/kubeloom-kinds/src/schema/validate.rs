@@ -99,9 +99,10 @@ impl Check<'_> {
             Value::Array(_) => "array",
             Value::Object(_) => "object",
         };
+        let is_exact = |whole: i64| whole.unsigned_abs() < 1 << f64::MANTISSA_DIGITS;
         match (if self.place.schema.int_or_string { "integer,string" } else { &self.place.schema.ty }, found) {
             ("", _) | ("number", "integer") | ("integer,string", "integer" | "string") => {}
-            ("integer" | "integer,string", "number") if go::whole(self.place.value).is_some() => {}
+            ("integer" | "integer,string", "number") if go::whole(self.place.value).is_some_and(is_exact) => {}
             (wanted, _) if wanted == found => {}
             (wanted, _) => self.wrong_type(wanted, found),
         }
@@ -109,14 +110,11 @@ impl Check<'_> {
 
     fn allowed(&mut self) {
         let (allowed, value) = (&self.place.schema.limits.r#enum, self.place.value);
-        if allowed.is_empty() {
-            return;
-        }
-        let stored = go::reread(value);
-        if !allowed.contains(&stored) {
+        let whole = go::whole(value).map(Value::from);
+        if !allowed.is_empty() && !allowed.contains(whole.as_ref().unwrap_or(value)) {
             let quote = |own: &Value| if own.is_string() { own.to_string() } else { format!("{:?}", own.to_string()) };
             let supported = allowed.iter().map(quote).collect::<Vec<_>>().join(", ");
-            let shown = if value.is_f64() { go::text(value) } else { stored.to_string() };
+            let shown = if value.is_f64() { go::text(value) } else { go::reread(value).to_string() };
             self.report(Problem::Unsupported(shown), format_args!("supported values: {supported}"));
         }
     }
