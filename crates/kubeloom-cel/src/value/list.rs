@@ -93,12 +93,13 @@ impl<'a> List<'a> {
         }
         meter.build((self.len() + other.len()) * size_of::<Value<'_>>())?;
         let (mut items, mut places) = (Vec::new(), BTreeMap::new());
-        for item in self.iter().chain(other.iter()) {
+        for (index, item) in self.iter().chain(other.iter()).enumerate() {
             let item = item?;
             let key = self.identity().map(|identity| key_of(&item, identity, meter)).transpose()?;
             match key.map(|key| *places.entry(key).or_insert(items.len())).and_then(|place| items.get_mut(place)) {
-                Some(earlier) => *earlier = item,
-                None => items.push(item),
+                // Duplicates that the list already has are kept.
+                Some(earlier) if index >= self.len() => *earlier = item,
+                _ => items.push(item),
             }
         }
         Self::build(items, self.ty)
@@ -135,7 +136,12 @@ impl<'a> List<'a> {
 
 /// What tells `item` from the others of its list.
 fn key_of<'a>(item: &Value<'a>, identity: &Identity, meter: &Meter) -> Result<Key<'a>, Failure> {
+    // Upstream's rule always fails on such a set, so it must not pass here.
+    let unhashable = |ty| Err(Failure::Error(format!("internal error: runtime error: hash of unhashable type {ty}")));
     match (identity, item) {
+        (Identity::Set, Value::Map(_)) => unhashable("map[string]interface {}"),
+        (Identity::Set, Value::List(_)) => unhashable("[]interface {}"),
+        (Identity::Set, Value::Bytes(_)) => unhashable("[]uint8"),
         (Identity::Keys(names), Value::Map(fields)) => {
             let part = |name: &String| Key::of(&fields.field(name).unwrap_or(Ok(Value::Null))?, meter);
             names.iter().map(part).collect::<Result<_, _>>().map(Key::Several)
