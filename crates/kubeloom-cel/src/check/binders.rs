@@ -55,7 +55,7 @@ impl Checker<'_> {
         match (&ty.kind, ty.parameters()) {
             (Kind::List, [item]) => [if has_two { Type::INT } else { item.clone() }, item.clone()],
             (Kind::Map, [key, value]) => [key.clone(), value.clone()],
-            (Kind::Dyn | Kind::Any | Kind::Error | Kind::Unknown(_), _) => {
+            (Kind::Dyn | Kind::Error | Kind::Unknown(_), _) => {
                 self.unifier.fits(&Type::DYN, &ty);
                 [Type::DYN, Type::DYN]
             }

@@ -1,6 +1,7 @@
 //! URLs, read as Go reads them: nothing is normalised, and a path alone is one too.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
@@ -136,7 +137,17 @@ fn parse_host(host: &str) -> Result<String, String> {
     let mut escapes = host.match_indices('%').filter_map(|(at, _)| host.get(at..at + 3));
     match escapes.find(|escape| *escape < "%8" && *escape != "%25") {
         Some(escape) => Err(format!("invalid URL escape {}", quoted(escape))),
-        None => Ok(decoded),
+        None => check_ip_literal(&decoded).map(|()| decoded),
+    }
+}
+
+/// Brackets must hold an IPv6 address, which may have a zone.
+fn check_ip_literal(host: &str) -> Result<(), String> {
+    let Some((literal, _)) = host.strip_prefix('[').and_then(|inside| inside.rsplit_once(']')) else { return Ok(()) };
+    match literal.split_once('%').map_or(literal, |(address, _)| address).parse() {
+        Ok(IpAddr::V6(_)) => Ok(()),
+        Ok(IpAddr::V4(_)) => Err("invalid IP-literal".into()),
+        Err(_) => Err(format!("invalid host: ParseAddr({}): unable to parse IP", quoted(literal))),
     }
 }
 
