@@ -13,7 +13,7 @@ use regex_automata::meta::Regex;
 /// What a compiled pattern may take.
 const MAX_BYTES: usize = 32 << 20;
 /// A heavier pattern does without a lazy DFA. That needs the pattern compiled backwards too, which for Unicode classes
-/// takes three times the room.
+/// takes far more room.
 const MAX_DFA_WEIGHT: usize = 50_000;
 
 /// A well-formed regular expression.

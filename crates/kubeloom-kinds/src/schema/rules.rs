@@ -186,7 +186,9 @@ fn failure(place: &Place<'_>, why: impl std::fmt::Display) -> FieldError {
 }
 
 fn path(place: &Place<'_>, below: &str) -> String {
-    match format!("{place:#}{below}").trim_start_matches('.') {
+    // Upstream puts a dot before a `fieldPath` that starts with a bracket too.
+    let dot = if below.starts_with('[') { "." } else { "" };
+    match format!("{place:#}{dot}{below}").trim_start_matches('.') {
         "" => NO_FIELD.to_owned(),
         path => path.to_owned(),
     }

@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
-use super::{DEFINITIONS, PROBES, cluster_with, definition, probe, version};
+use super::{APPLY, DEFINITIONS, PROBES, cluster_with, definition, probe, version};
 use crate::harness::Harness;
 
 fn ruled(mut schema: Value, rule: &str) -> Value {
@@ -70,5 +70,16 @@ async fn a_rule_as_large_as_upstream_allows_is_evaluated() {
         let api = cluster_with(version(ruled(json!({"type": "integer"}), &rule))).await;
         assert!(api.post(PROBES, probe(json!(0))).await.refused(422).contains("failed rule"));
         api.post(PROBES, probe(json!(1))).await.ok();
+    }
+}
+
+/// No client's manifest can carry the fraction, so no scenario has this.
+#[tokio::test]
+async fn an_applied_whole_double_is_an_integer() {
+    let api = cluster_with(version(fields(json!({"size": ruled(json!({"type": "integer"}), "self > 0")})))).await;
+    for manager in ["first", "first", "second"] {
+        let path = format!("{PROBES}/a?fieldManager={manager}");
+        let applied = api.patch_as(APPLY, &path, probe(json!({"size": 1.0}))).await.ok();
+        assert_eq!([&applied["spec"]["size"], &applied["metadata"]["generation"]], [1, 1]);
     }
 }
