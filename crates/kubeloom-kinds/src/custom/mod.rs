@@ -4,8 +4,10 @@ mod columns;
 mod resource;
 mod versions;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{ResourceInfo, Type};
 use kubeloom_api::status::{FieldError, Problem, Status};
@@ -14,7 +16,7 @@ use serde_json::Value;
 pub use versions::{Version, Versions};
 
 use super::{Column, Field, Strategy, Traits};
-use crate::schema::is_resource_field;
+use crate::schema::{Schema, blocks_rules, is_resource_field};
 use crate::strategy::Write;
 
 /// One version of a custom resource.
@@ -90,11 +92,12 @@ impl Custom {
 
     /// What is stored for `object`, if that is not the object itself. Any webhook has converted it already.
     pub fn to_stored(&self, object: &Value) -> Option<Value> {
-        (!self.is_stored_unchanged()).then(|| {
-            let mut stored = object.clone();
-            self.versions.storage.fit(&mut stored);
-            stored
-        })
+        // Until here a `2.0` stays a double, for rules, policies and the generation.
+        let mut stored = go::reread(object);
+        if !self.is_stored_unchanged() {
+            self.versions.storage.fit(stored.to_mut());
+        }
+        if let Cow::Owned(stored) = stored { Some(stored) } else { None }
     }
 
     /// The dotted path that the `scale` subresource has under `name`, such as `specReplicasPath`; or `""`.
@@ -131,6 +134,10 @@ impl Strategy for Custom {
         if let Some(old) = write.old {
             if write.subresource == "status" {
                 object.copy_field("metadata", old);
+                // A status that would be stored as it is already must not make a new revision.
+                if object["status"] != old["status"] && *go::reread(&object["status"]) == old["status"] {
+                    object.copy_field("status", old);
+                }
             }
             return Ok(());
         }
@@ -154,19 +161,15 @@ impl Strategy for Custom {
         if object["kind"] != *kind {
             return object.at("kind").invalid(format_args!("must be {kind}"));
         }
-        let verdict = self.own.schema.judge(&object, write.old);
-        verdict.tolerated.iter().for_each(|fault| write.warn(fault.to_string()));
-        let uncompiled = verdict.uncompiled.into_iter().filter(|_| !self.is_in_place);
-        for mut fault in verdict.faults.into_iter().chain(uncompiled) {
-            // Upstream checks a write through `status` against that field's schema alone, and words it from there.
-            if let Some(detail) = fault.detail.strip_prefix("status.").filter(|_| write.subresource == "status") {
-                fault.detail = detail.to_owned();
-            }
-            object.record(fault);
-        }
+        let faults = if write.subresource == "status" { Schema::status_faults } else { Schema::faults };
+        faults(&self.own.schema, &object, write.old).into_iter().for_each(|fault| object.record(fault));
         for path in ["specReplicasPath", "statusReplicasPath"].map(|name| self.scale_path(name)) {
             replica_fault(object.value.at(path), path).into_iter().for_each(|fault| object.record(fault));
         }
+        let verdict = self.own.schema.judge(&object, write.old, object.has_fault(blocks_rules));
+        verdict.tolerated.iter().for_each(|fault| write.warn(fault.to_string()));
+        let uncompiled = verdict.uncompiled.into_iter().filter(|_| !self.is_in_place);
+        verdict.faults.into_iter().chain(uncompiled).for_each(|fault| object.record(fault));
         let held = write.old.map_or(&[][..], |old| old["metadata"]["finalizers"].items());
         let added = object["metadata"]["finalizers"].items().iter().filter(|name| !held.contains(name));
         for name in added.filter(|name| !super::metadata::is_qualified_finalizer(name.text())) {
@@ -195,7 +198,7 @@ fn replica_fault(count: &Value, path: &str) -> Option<FieldError> {
         Some(..0) => "should be a non-negative integer".to_owned(),
         Some(_) => format!("should be less than or equal to {}", i32::MAX),
         None => {
-            let (shown, ty) = count.as_str().map_or((count.to_string(), "float64"), |text| (text.to_owned(), "string"));
+            let (shown, ty) = count.as_str().map_or((go::text(count), "float64"), |text| (text.to_owned(), "string"));
             format!(".{path} accessor error: {shown} is of the type {ty}, expected int64")
         }
     };

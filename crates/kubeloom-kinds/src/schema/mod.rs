@@ -3,6 +3,7 @@
 //! A CRD is checked against it once, and each of its custom objects on every write.
 
 mod cel;
+mod extensions;
 mod formats;
 mod place;
 mod published;
@@ -14,8 +15,10 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use kubeloom_api::decode::{DecodeError, decode};
+use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{Field, Identity, List, Map, Struct, Type};
+use kubeloom_api::status::FieldError;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -23,6 +26,7 @@ pub use cel::{Declared, OLD_SELF};
 pub use formats::{has_scheme, is_known_format};
 use place::Place;
 pub use published::built_in_type;
+pub use rules::blocks_rules;
 use rules::{Rule, Verdict};
 use validate::Limits;
 pub use validate::NO_FIELD;
@@ -85,7 +89,7 @@ impl Schema {
         let mut schema = Self {
             ty: source["type"].text().to_owned(),
             nullable: source["nullable"].flag() || source.flag(),
-            default: source.get("default").cloned(),
+            default: source.get("default").map(|default| go::reread(default).into_owned()),
             properties: source["properties"].entries().map(|(key, own)| (key.to_owned(), Self::of(own))).collect(),
             additional: nested(&source["additionalProperties"]),
             is_closed: source["additionalProperties"] == false,
@@ -114,10 +118,44 @@ impl Schema {
         schema
     }
 
-    /// Holds `value`, which replaces `old` if there is one, to the schema and its rules.
-    pub fn judge(&self, value: &Value, old: Option<&Value>) -> Verdict {
-        let place = Place::root(self, value, old);
-        Verdict::of(&place, validate::faults(&place))
+    /// How an object, which replaces `old` if there is one, breaks the schema, apart from its rules.
+    pub fn faults(&self, object: &Value, old: Option<&Value>) -> Vec<FieldError> {
+        let values = validate::faults(&Place::root(self, object, old));
+        [values, self.embedded_faults(object), self.list_faults(object, old)].concat()
+    }
+
+    /// The same for a write through `status`, which upstream checks against that field's schema, and words from there.
+    pub fn status_faults(&self, object: &Value, old: Option<&Value>) -> Vec<FieldError> {
+        let root = Place::root(self, object, old);
+        let status = root.children().filter(|child| child.to_string() == "status");
+        let mut faults: Vec<_> = status.flat_map(|status| validate::faults(&status)).collect();
+        for fault in &mut faults {
+            if let Some(rest) = fault.detail.strip_prefix("status") {
+                fault.detail = rest.strip_prefix('.').unwrap_or(rest).to_owned();
+            }
+        }
+        [faults, self.list_faults(object, old)].concat()
+    }
+
+    /// What its rules say of an object, which replaces `old` if there is one.
+    pub fn judge(&self, object: &Value, old: Option<&Value>, is_blocked: bool) -> Verdict {
+        if self.has_rules && is_blocked {
+            Verdict::blocked()
+        } else {
+            Verdict::of(&Place::root(self, object, old), true)
+        }
+    }
+
+    /// The faults of the first check that `default` fails. Rules see it as its own old value, and then as a new one.
+    pub fn default_faults(&self, default: &Value) -> Vec<FieldError> {
+        let own = || if self.is_resource { extensions::embedded_resource(default) } else { Vec::new() };
+        let checks: [&dyn Fn() -> Vec<FieldError>; 4] = [
+            &|| [own(), self.embedded_faults(default)].concat(),
+            &|| validate::faults(&Place::root(self, default, None)),
+            &|| Verdict::of(&Place::root(self, default, Some(default)), false).faults,
+            &|| Verdict::of(&Place::root(self, default, None), false).faults,
+        ];
+        checks.iter().map(|check| check()).find(|faults| !faults.is_empty()).unwrap_or_default()
     }
 
     /// The schema at a path such as `.a['b.c']`, and the path as faults spell it.
@@ -126,11 +164,14 @@ impl Schema {
         while !path.is_empty() {
             let key;
             (key, path) = match path.strip_prefix('.') {
-                Some(rest) => rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())),
-                None => path.strip_prefix("['")?.split_once("']")?,
+                Some(rest) => {
+                    let (key, rest) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
+                    (key.to_owned(), rest)
+                }
+                None => quoted_key(path.strip_prefix("['")?)?,
             };
-            spelt.extend(if schema.properties.contains_key(key) { [".", key, ""] } else { ["[", key, "]"] });
-            schema = schema.child(key)?;
+            spelt.extend(if schema.properties.contains_key(&key) { [".", &key, ""] } else { ["[", &key, "]"] });
+            schema = schema.child(&key)?;
         }
         Some((spelt, schema))
     }
@@ -172,6 +213,18 @@ impl Schema {
         built.open =
             self.preserves_unknown || self.additional.is_some() || (built.fields.is_empty() && !self.is_closed);
         built
+    }
+}
+
+/// The key that `text` begins with, up to its `']`, and the rest.
+fn quoted_key(text: &str) -> Option<(String, &str)> {
+    let (mut key, mut letters) = (String::new(), text.chars());
+    loop {
+        key.push(match letters.next()? {
+            '\'' => return Some((key, letters.as_str().strip_prefix(']')?)),
+            '\\' => "\x07\x08\x0c\n\r\t\x0b'\\".chars().nth(r"abfnrtv'\".find(letters.next()?)?)?,
+            letter => letter,
+        });
     }
 }
 

@@ -3,21 +3,17 @@
 //! Validation ratchets: what an update leaves unchanged is not judged again, so tightening a schema does not lock
 //! the objects that are already stored.
 
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::OnceLock;
 
 use kubeloom_api::go;
-use kubeloom_api::schema::{Identity, Type};
 use kubeloom_api::status::{FieldError, Problem};
-use kubeloom_cel::re2::Pattern;
+use kubeloom_cel::re2::{Pattern, PatternError};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::place::Place;
 use super::{Schema, formats};
-use crate::formats::kind_name;
-use crate::{check, metadata};
 
 /// Upstream's path for a fault that belongs to no one field.
 pub const NO_FIELD: &str = "<nil>";
@@ -29,7 +25,8 @@ pub struct Limits {
     pub format: String,
     pattern: Option<String>,
     #[serde(skip)]
-    compiled: OnceLock<Option<Pattern>>,
+    compiled: OnceLock<Result<Pattern, PatternError>>,
+    #[serde(deserialize_with = "choices")]
     pub(super) r#enum: Vec<Value>,
     pub(super) required: Vec<String>,
     minimum: Option<f64>,
@@ -56,6 +53,10 @@ fn count<'de, D: Deserializer<'de>, T: From<usize>>(deserializer: D) -> Result<T
     i64::deserialize(deserializer).map(|count| usize::try_from(count).unwrap_or_default().into())
 }
 
+fn choices<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Value>, D::Error> {
+    Ok(Vec::deserialize(deserializer)?.iter().map(|choice| go::reread(choice).into_owned()).collect())
+}
+
 /// Every way in which the value at `place` breaks its schema.
 pub fn faults(place: &Place<'_>) -> Vec<FieldError> {
     let mut faults = Vec::new();
@@ -70,8 +71,8 @@ struct Check<'a> {
 
 impl Check<'_> {
     fn run(&mut self) {
-        let Place { schema, value, old, .. } = *self.place;
-        if old == Some(value) || (value.is_null() && schema.nullable) {
+        let Place { schema, value, .. } = *self.place;
+        if self.place.is_unchanged() || (value.is_null() && schema.nullable) {
             return;
         }
         self.ty();
@@ -79,7 +80,7 @@ impl Check<'_> {
         match value {
             Value::Number(number) => self.number(number.as_f64().unwrap_or_default()),
             Value::String(text) => self.text(text),
-            Value::Array(items) => self.list(items),
+            Value::Array(items) => self.size(items.len(), schema.limits.min_items, schema.limits.max_items, "items"),
             Value::Object(entries) => self.object(entries.len()),
             Value::Bool(_) => {}
             Value::Null => return,
@@ -98,8 +99,10 @@ impl Check<'_> {
             Value::Array(_) => "array",
             Value::Object(_) => "object",
         };
+        let is_exact = |whole: i64| whole.unsigned_abs() < 1 << f64::MANTISSA_DIGITS;
         match (if self.place.schema.int_or_string { "integer,string" } else { &self.place.schema.ty }, found) {
             ("", _) | ("number", "integer") | ("integer,string", "integer" | "string") => {}
+            ("integer" | "integer,string", "number") if go::whole(self.place.value).is_some_and(is_exact) => {}
             (wanted, _) if wanted == found => {}
             (wanted, _) => self.wrong_type(wanted, found),
         }
@@ -107,10 +110,12 @@ impl Check<'_> {
 
     fn allowed(&mut self) {
         let (allowed, value) = (&self.place.schema.limits.r#enum, self.place.value);
-        if !allowed.is_empty() && !allowed.contains(value) {
+        let whole = go::whole(value).map(Value::from);
+        if !allowed.is_empty() && !allowed.contains(whole.as_ref().unwrap_or(value)) {
             let quote = |own: &Value| if own.is_string() { own.to_string() } else { format!("{:?}", own.to_string()) };
             let supported = allowed.iter().map(quote).collect::<Vec<_>>().join(", ");
-            self.report(Problem::Unsupported(value.to_string()), format_args!("supported values: {supported}"));
+            let shown = if value.is_f64() { go::text(value) } else { go::reread(value).to_string() };
+            self.report(Problem::Unsupported(shown), format_args!("supported values: {supported}"));
         }
     }
 
@@ -145,33 +150,24 @@ impl Check<'_> {
     }
 
     fn text(&mut self, text: &str) {
-        let (Place { schema, value, .. }, length) = (*self.place, text.chars().count());
+        let (&Place { schema, value, .. }, length) = (self.place, text.chars().count());
         let limits = &schema.limits;
-        let matches = |source: &&String| {
-            let pattern = limits.compiled.get_or_init(|| Pattern::parse(source).ok());
-            pattern.as_ref().and_then(|pattern| pattern.regex().ok()).is_some_and(|regex| regex.is_match(text))
+        let mismatch = |source: &String| {
+            let pattern = limits.compiled.get_or_init(|| Pattern::parse(source)).as_ref();
+            match pattern.map_err(Clone::clone).and_then(Pattern::regex) {
+                Ok(regex) => (!regex.is_match(text)).then(|| source.clone()),
+                Err(why) => Some(format!("{source}, but pattern is invalid: {why}")),
+            }
         };
         if let Some(limit) = limits.max_length.filter(|limit| length > *limit) {
             self.report(Problem::TooLong, format_args!("may not be more than {}", counted(limit, "byte")));
         } else if length < limits.min_length {
             self.should(value, format_args!("be at least {} chars long", limits.min_length));
-        } else if let Some(source) = limits.pattern.as_ref().filter(|source| !matches(source)) {
+        } else if let Some(source) = limits.pattern.as_ref().and_then(mismatch) {
             self.should(value, format_args!("match '{source}'"));
         }
         if !formats::conforms(text, &limits.format) {
             self.wrong_type(&limits.format, text);
-        }
-    }
-
-    fn list(&mut self, items: &[Value]) {
-        let schema = self.place.schema;
-        self.size(items.len(), schema.limits.min_items, schema.limits.max_items, "items");
-        let mut seen = HashMap::<_, usize>::new();
-        for (index, item) in items.iter().enumerate().filter(|_| schema.identity != Identity::Atomic) {
-            if *seen.entry(self.place.identity_of(item)).and_modify(|count| *count += 1).or_insert(1) == 2 {
-                let problem = Problem::Duplicate(self.place.identity_of(item));
-                self.faults.push(FieldError::new(format!("{:#}[{index}]", self.place), problem, ""));
-            }
         }
     }
 
@@ -180,10 +176,6 @@ impl Check<'_> {
         self.size(size, schema.limits.min_properties, schema.limits.max_properties, "properties");
         let missing = schema.limits.required.iter().filter(|name| value.get(name).is_none());
         self.faults.extend(missing.map(|name| FieldError::new(self.place.path_of(name), Problem::Required, "")));
-        if schema.is_resource && !self.place.is_root() {
-            let within = |fault: FieldError| FieldError { path: format!("{:#}.{}", self.place, fault.path), ..fault };
-            self.faults.extend(embedded_resource(value).into_iter().map(within));
-        }
     }
 
     fn size(&mut self, size: usize, least: usize, most: Option<usize>, what: &str) {
@@ -243,21 +235,6 @@ impl Check<'_> {
     fn report(&mut self, problem: Problem, detail: impl Display) {
         self.faults.push(FieldError::new(self.place.to_string(), problem, detail));
     }
-}
-
-fn embedded_resource(resource: &Value) -> Vec<FieldError> {
-    check::faults(resource, &Type::Any, None, |resource| {
-        let group_version: check::Format = |text| {
-            Vec::from_iter((text.matches('/').count() > 1).then(|| format!("unexpected GroupVersion string: {text}")))
-        };
-        for (field, format) in [(resource.at("apiVersion"), group_version), (resource.at("kind"), kind_name)] {
-            match field.as_str() {
-                Some("") => field.invalid("must not be empty"),
-                _ => field.required_format(format),
-            }
-        }
-        metadata::validate_embedded(resource.at("metadata"));
-    })
 }
 
 fn counted(count: usize, noun: &str) -> String {
