@@ -25,7 +25,9 @@ pub fn validate(object: &Value, write: &Write<'_>) -> Result<(), Status> {
     if faults.is_empty() {
         return Ok(());
     }
-    // Upstream has doubts only about what it accepts.
-    write.warnings.truncate(earlier_warnings);
+    // Upstream has doubts only about what it accepts, but tells of the rules that a custom object was spared.
+    if !write.is_custom {
+        write.warnings.truncate(earlier_warnings);
+    }
     Err(Status::invalid(write.qualified_kind(), object["metadata"]["name"].text(), &faults))
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use http::{Request, Response, StatusCode, Uri};
+use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
@@ -52,7 +53,7 @@ impl Webhooks {
             .header(CONTENT_TYPE, "application/json")
             .header(ACCEPT, "application/json, */*")
             .header(USER_AGENT, "kube-apiserver-admission")
-            .body(Bytes::from(review.to_string()))
+            .body(Bytes::from(go::reread(review).to_string()))
             .map_err(|error| failed(Box::new(error)))?;
         let sent = tokio::time::timeout(timeout, self.outbound.send(destination, request)).await;
         let response = sent.unwrap_or_else(|_| Err("context deadline exceeded".into())).map_err(failed)?;

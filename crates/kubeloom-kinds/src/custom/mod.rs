@@ -170,6 +170,9 @@ impl Strategy for Custom {
         verdict.tolerated.iter().for_each(|fault| write.warn(fault.to_string()));
         let uncompiled = verdict.uncompiled.into_iter().filter(|_| !self.is_in_place);
         verdict.faults.into_iter().chain(uncompiled).for_each(|fault| object.record(fault));
+        if object.has_fault(|_| true) {
+            return;
+        }
         let held = write.old.map_or(&[][..], |old| old["metadata"]["finalizers"].items());
         let added = object["metadata"]["finalizers"].items().iter().filter(|name| !held.contains(name));
         for name in added.filter(|name| !super::metadata::is_qualified_finalizer(name.text())) {
