@@ -1,7 +1,7 @@
 //! The scripts under `conformance/scenarios`, whose output was recorded from kubectl against upstream. Each half of
 //! kubeloom is run against upstream's other half, and then both together.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -14,6 +14,9 @@ use crate::tally::Tally;
 const RECORDED: &str = "conformance/scenarios";
 /// The reference has no kubelet, so what these must print is written down, not recorded.
 const RUN_COMMANDS: &str = "conformance/run-commands";
+/// These print kubectl's own words for an error, or which of its commands name no field manager.
+const KUBECTL_ONLY: [&str; 4] =
+    ["webhooks/conversion.sh", "webhooks/denials.sh", "webhooks/failure-policy.sh", "webhooks/what-a-review-holds.sh"];
 
 pub fn kubectl_on_server() -> Result<Tally> {
     run(RECORDED, &Server::start()?.kubeconfig(), None)
@@ -36,9 +39,20 @@ pub fn run_commands() -> Result<Tally> {
 }
 
 fn run(folder: &str, kubeconfig: &Path, cli: Option<&Path>) -> Result<Tally> {
+    let mut scripts = scripts_in(&root().join(folder))?;
+    scripts.retain(|script| cli.is_none() || !KUBECTL_ONLY.iter().any(|name| script.ends_with(name)));
+    scripts.sort();
     Tally::reported_by(
         Command::new(root().join("tools/scenarios"))
             .args(cli.into_iter().flat_map(|cli| [Path::new("--cli"), cli]))
-            .args([Path::new("--kubeconfig"), kubeconfig, &root().join(folder)]),
+            .args([Path::new("--kubeconfig"), kubeconfig])
+            .args(scripts),
     )
+}
+
+fn scripts_in(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(Vec::from_iter(path.extension().filter(|extension| *extension == "sh").map(|_| path.into())));
+    }
+    Ok(path.read_dir()?.map(|entry| scripts_in(&entry?.path())).collect::<Result<Vec<_>>>()?.concat())
 }

@@ -20,7 +20,7 @@ policy cluster "$(rule '*' v1 'namespaces, priorityclasses'), validations: [$(te
   "validationActions: [Warn], matchResources: {objectSelector: {matchLabels: {of: $NS}}}"
 in_force
 loud create -f - --field-manager=me --validate=false <<<'{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}}'
-loud patch secret a --field-manager=me --dry-run=server --type=merge -p '{"metadata": {"labels": {"a": "b"}}}'
+loud replace -f - --field-manager=me --dry-run=server <<<'{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a", "labels": {"a": "b"}}}'
 loud delete secret a
 loud create -f - <<<'{"apiVersion": "v1", "kind": "PodTemplate", "metadata": {"name": "a"}, "template": {"spec": {"containers": [{"name": "a", "image": "a"}]}}}'
 quiet create deployment web --image=web --replicas=0
