@@ -1,10 +1,11 @@
 //! The scripts under `conformance/scenarios`, whose output was recorded from kubectl against upstream. Each half of
 //! kubeloom is run against upstream's other half, and then both together.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::reference::Reference;
 use crate::server::{Server, binary};
@@ -39,20 +40,13 @@ pub fn run_commands() -> Result<Tally> {
 }
 
 fn run(folder: &str, kubeconfig: &Path, cli: Option<&Path>) -> Result<Tally> {
-    let mut scripts = scripts_in(&root().join(folder))?;
-    scripts.retain(|script| cli.is_none() || !KUBECTL_ONLY.iter().any(|name| script.ends_with(name)));
-    scripts.sort();
+    let files = WalkDir::new(root().join(folder)).sort_by_file_name().into_iter().collect::<Result<Vec<_>, _>>()?;
+    let scripts = files.iter().map(DirEntry::path).filter(|path| path.extension().is_some_and(|it| it == "sh"));
+    let scripts = scripts.filter(|script| cli.is_none() || !KUBECTL_ONLY.iter().any(|name| script.ends_with(name)));
     Tally::reported_by(
         Command::new(root().join("tools/scenarios"))
             .args(cli.into_iter().flat_map(|cli| [Path::new("--cli"), cli]))
             .args([Path::new("--kubeconfig"), kubeconfig])
             .args(scripts),
     )
-}
-
-fn scripts_in(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(Vec::from_iter(path.extension().filter(|extension| *extension == "sh").map(|_| path.into())));
-    }
-    Ok(path.read_dir()?.map(|entry| scripts_in(&entry?.path())).collect::<Result<Vec<_>>>()?.concat())
 }
