@@ -20,11 +20,26 @@ pub fn fold(expr: &mut Expr) -> Result<(), Failure> {
             Some(simpler) => simpler,
             None => return Ok(()),
         },
+        Node::Index(_) => return expr.operands.get(1).and_then(Expr::constant).map_or(Ok(()), check_key),
         _ => return Ok(()),
     };
     expr.node = node;
     expr.operands.truncate(kept);
     Ok(())
+}
+
+/// Upstream's refusal of a constant index names its type in Go.
+fn check_key(key: &Value<'_>) -> Result<(), Failure> {
+    let go_type = match key {
+        Value::Null => "types.Null",
+        Value::Bytes(_) => "types.Bytes",
+        Value::Duration(_) => "types.Duration",
+        Value::Timestamp(_) => "types.Timestamp",
+        Value::List(_) => "*types.baseList",
+        Value::Map(_) => "*types.baseMap",
+        _ => return Ok(()),
+    };
+    Err(Failure::Error(format!("invalid qualifier type: {go_type}")))
 }
 
 /// What takes a call's place, if anything does, and how many of its operands that keeps.

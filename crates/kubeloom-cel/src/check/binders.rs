@@ -25,13 +25,15 @@ impl Checker<'_> {
         let (outer, [first, second]) = (self.locals.len(), self.loop_variables(range, own.second.is_some()));
         self.locals.push((own.first.clone(), first.clone()));
         self.locals.extend(own.second.clone().map(|name| (name, second)));
+        let filter = filter.map(|filter| self.check(filter));
         let result = match own.fold {
             Fold::All | Fold::Exists => {
                 self.require_bool(body);
                 Type::BOOL
             }
             Fold::ExistsOne => {
-                self.guard(body, &Type::INT, at);
+                let condition = self.check(body);
+                self.guard(condition, &Type::INT, at);
                 Type::BOOL
             }
             Fold::List => Type::list(self.check(body)),
@@ -67,9 +69,8 @@ impl Checker<'_> {
     }
 
     /// Checks the condition on which a loop adds to its `total`.
-    fn guard(&mut self, condition: &mut Expr, total: &Type, at: usize) {
-        let operands = [self.check(condition), total.clone(), total.clone()];
-        self.apply("_?_:_", false, &operands, at);
+    fn guard(&mut self, condition: Type, total: &Type, at: usize) {
+        self.apply("_?_:_", false, &[condition, total.clone(), total.clone()], at);
     }
 
     pub(super) fn opt_map(

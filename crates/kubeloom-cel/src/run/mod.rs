@@ -36,10 +36,7 @@ impl<'r, 'a> Interpreter<'r, 'a> {
     fn compute(&mut self, expr: &'r Expr) -> Outcome<'a> {
         match (&expr.node, &expr.operands[..]) {
             (Node::Constant(value), _) => Ok(value.clone()),
-            (Node::Name(name), _) => match self.locals.iter().rfind(|(own, _)| own == name) {
-                Some((_, local)) => local.clone(),
-                None => self.scope.variable(name),
-            },
+            (Node::Name(name), _) => self.variable(name),
             (Node::Select(..) | Node::Index(_), _) => self.path(expr),
             (Node::Call(call), operands) => self.call(call, operands),
             (Node::And, terms) => self.logic(terms, false),
@@ -76,6 +73,15 @@ impl<'r, 'a> Interpreter<'r, 'a> {
         }
     }
 
+    fn variable(&self, name: &str) -> Outcome<'a> {
+        let local = self.locals.iter().rfind(|(own, _)| *own == name);
+        match local.map_or_else(|| self.scope.variable(name), |(_, local)| local.clone())? {
+            // Upstream rebuilds an optional that it reads, such as `oldSelf`, from plain JSON.
+            Value::Optional(Some(held)) => Value::optional(Some(Value::clone(&held).untyped())),
+            value => Ok(value),
+        }
+    }
+
     /// Sets an error aside, but not what ends the run.
     fn attempt<T>(
         &mut self,
@@ -105,7 +111,15 @@ impl<'r, 'a> Interpreter<'r, 'a> {
     }
 
     fn call(&mut self, call: &Call, operands: &'r [Expr]) -> Outcome<'a> {
-        let values = operands.iter().map(|operand| self.evaluate(operand)).collect::<Result<Vec<_>, _>>();
+        let values = match operands {
+            // Upstream computes, and pays for, the second of two even if the first has failed.
+            [first, second] => {
+                let (first, second) =
+                    (self.attempt(|own| own.evaluate(first))?, self.attempt(|own| own.evaluate(second))?);
+                first.and_then(|first| Ok(vec![first, second?]))
+            }
+            _ => operands.iter().map(|operand| self.evaluate(operand)).collect(),
+        };
         let values = &values.or_else(|failure| self.meter.charge(1).and(Err(failure)))?;
         let (pattern, authorizer) = (call.pattern.as_deref(), self.scope.authorizer);
         library::call(&call.overloads, &Arguments { name: &call.name, values, meter: self.meter, pattern, authorizer })

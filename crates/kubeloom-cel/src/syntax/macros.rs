@@ -22,7 +22,7 @@ pub fn expand(name: &str, is_method: bool, mut operands: Vec<Expr>, at: usize, h
         }
         ("all", true, count @ (3 | 4)) => (Fold::All, count - 2),
         ("exists", true, count @ (3 | 4)) => (Fold::Exists, count - 2),
-        ("exists_one" | "existsOne", true, count @ (3 | 4)) => (Fold::ExistsOne, count - 2),
+        ("exists_one", true, count @ (3 | 4)) | ("existsOne", true, count @ 4) => (Fold::ExistsOne, count - 2),
         ("map", true, 3 | 4) | ("filter", true, 3) => (Fold::List, 1),
         ("transformList", true, 4 | 5) => (Fold::List, 2),
         ("transformMap", true, 4 | 5) => (Fold::Values, 2),
