@@ -36,6 +36,11 @@ fn a_program_can_be_shared_between_threads() {
 }
 
 #[test]
+fn an_exponent_is_written_without_spaces() {
+    assert_eq!(run("'%e'.format([x]) == '1.000000×10⁻⁰⁷'", &json!(1e-7)).0.unwrap(), "true");
+}
+
+#[test]
 fn a_mistake_is_shown_under_its_line() {
     let refusal = compile("'ż' == 'a' &&\n  'ż' == y").unwrap_err().to_string();
     let shown = "ERROR: <input>:2:10: undeclared reference to 'y' (in container '')\n |   'ż' == y\n | ...．.....^";

@@ -154,7 +154,7 @@ fn localised(number: f64, verb: Verb, precision: usize) -> String {
         let raise = |letter: char| {
             letter.to_digit(10).and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize)).unwrap_or('⁻')
         };
-        format!("{sign}{digits}\u{202f}×\u{202f}10{}", exponent.chars().map(raise).collect::<String>())
+        format!("{sign}{digits}×10{}", exponent.chars().map(raise).collect::<String>())
     } else {
         let mut text = format!("{magnitude:.*}", precision.min(MAX_DIGITS));
         let point = text.find('.').unwrap_or(text.len());
