@@ -31,5 +31,5 @@ quiet delete crd "things.$G"
 for rule in 'self.set.existsOne(x, x > 0)' 'self.set.exists_one(i, x, x > i)' "{}.transformMap(k, v, k != 'a', v + k) == {}" \
   'self.set[dyn(null)] > 0' 'self.set[dyn([0])] > 0' 'self.set[dyn({})] > 0' "self.set[dyn(b'')] > 0" \
   "self.set[dyn(duration('1s'))] > 0" 'self.set[dyn(timestamp(0))] > 0' 'self.set[dyn(0.0)] > 0'; do
-  echo "$rule: $(define "oldSelf.hasValue() || $rule" | cli create --dry-run=server -f - 2>&1 | grep -oE 'created|undeclared [^(]*|invalid qualifier.*' | head -1)"
+  echo "$rule: $(define "oldSelf.hasValue() || $rule" | cli create --dry-run=server -f - 2>&1 | grep -oE 'created|undeclared [^(]*|invalid qualifier[^,]*' | head -1)"
 done
