@@ -1,12 +1,9 @@
-//! Running the plugins in order, and keeping count of the calls that wait for one.
+//! Running the plugins in order, and keeping count of the calls that may wait for one.
 
 use std::collections::BTreeSet;
-use std::future::poll_fn;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use kubeloom_api::status::Status;
 use serde_json::Value;
 use tokio::sync::watch;
@@ -20,7 +17,7 @@ const ROUNDS: usize = 2;
 #[derive(Default)]
 pub struct Chain {
     plugins: Vec<Arc<dyn Plugin>>,
-    /// The tickets of the calls that have had to wait and have not ended.
+    /// The tickets of the calls that may have to wait and have not ended.
     in_flight: watch::Sender<BTreeSet<u64>>,
     issued: AtomicU64,
 }
@@ -39,8 +36,8 @@ impl Chain {
     pub(crate) async fn mutate(&self, object: &mut Value, attributes: &Attributes<'_>) -> Result<(), Status> {
         for _ in 0..ROUNDS {
             for plugin in &self.plugins {
-                if plugin.handles(attributes) {
-                    self.counted(plugin.mutate(object, attributes), attributes.ticket).await?;
+                if self.engages(&**plugin, attributes) {
+                    plugin.mutate(object, attributes).await?;
                 }
             }
             if !attributes.effects.reinvocation.lock().is_wanted() {
@@ -52,14 +49,14 @@ impl Chain {
 
     pub(crate) async fn check(&self, object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
         for plugin in &self.plugins {
-            if plugin.handles(attributes) {
-                self.counted(plugin.check(object, attributes), attributes.ticket).await?;
+            if self.engages(&**plugin, attributes) {
+                plugin.check(object, attributes).await?;
             }
         }
         Ok(())
     }
 
-    /// Returns once the calls that are waiting now have ended. Later ones do not count, or a steady stream of them
+    /// Returns once the calls that are in flight now have ended. Later ones do not count, or a steady stream of them
     /// would hold it up for ever.
     pub(crate) async fn drained(&self) {
         let issued = self.issued.load(Ordering::Relaxed);
@@ -68,20 +65,23 @@ impl Chain {
         drop(self.in_flight.subscribe().wait_for(is_drained).await);
     }
 
-    /// Only a call that really waits takes a ticket, so the others share no counter.
-    pub(crate) async fn counted<T>(&self, mut verdict: BoxFuture<'_, T>, ticket: &OnceLock<Ticket>) -> T {
-        poll_fn(|context| {
-            let progress = verdict.poll_unpin(context);
-            if progress.is_pending() {
-                ticket.get_or_init(|| {
-                    let number = self.issued.fetch_add(1, Ordering::Relaxed);
-                    self.in_flight.send_if_modified(|tickets| tickets.insert(number));
-                    Ticket { number, in_flight: self.in_flight.clone() }
-                });
-            }
-            progress
-        })
-        .await
+    /// Counts a call as in flight for as long as `ticket` lives. It has to come before the call asks anybody, who may
+    /// be on another thread and settle at once. Calls that cannot wait take none, and so share no counter.
+    pub(crate) fn enlist(&self, ticket: &OnceLock<Ticket>) {
+        ticket.get_or_init(|| {
+            let number = self.issued.fetch_add(1, Ordering::Relaxed);
+            self.in_flight.send_if_modified(|tickets| tickets.insert(number));
+            Ticket { number, in_flight: self.in_flight.clone() }
+        });
+    }
+
+    /// Whether `plugin` has a say in the call, which is then in flight if that may make it wait.
+    fn engages(&self, plugin: &dyn Plugin, attributes: &Attributes<'_>) -> bool {
+        let has_a_say = plugin.handles(attributes);
+        if has_a_say && plugin.may_wait() {
+            self.enlist(attributes.ticket);
+        }
+        has_a_say
     }
 }
 

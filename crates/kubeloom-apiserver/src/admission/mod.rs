@@ -42,7 +42,7 @@ pub use storage::{default_storage_class, protection_of};
 use crate::quota::Ledger;
 use crate::webhook::Webhooks;
 
-/// One rule of admission. Either stage may wait, and no lock is held while it does.
+/// One rule of admission. Either stage [may wait](Self::may_wait), and no lock is held while it does.
 ///
 /// The object is of the kind that the path takes: a Scale, an Eviction, or the options of a connect. For a delete it is
 /// null. A write that loses a race is admitted again, and after a webhook's change every plugin mutates once more.
@@ -50,6 +50,11 @@ use crate::webhook::Webhooks;
 pub trait Plugin: Send + Sync {
     /// Whether it has a say in this call. One that has none costs the call nothing more.
     fn handles(&self, attributes: &Attributes<'_>) -> bool;
+
+    /// Whether it asks somebody outside the cluster. Each call that it handles is then in flight, for `settle` to await.
+    fn may_wait(&self) -> bool {
+        false
+    }
 
     /// Changes the object or refuses it, after its defaults and before its kind's `prepare`.
     async fn mutate(&self, _object: &mut Value, _attributes: &Attributes<'_>) -> Result<(), Status> {

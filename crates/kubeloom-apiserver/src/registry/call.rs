@@ -60,7 +60,7 @@ pub struct Call<'a> {
     pub warnings: Warnings,
     /// Whether a pod came with `overhead: {}`. Decoding drops that, but admission tells it from none.
     pub sent_empty_overhead: AtomicBool,
-    /// Counts it as in flight, once it has had to wait for admission.
+    /// Counts it as in flight, once it has met something that may make it wait.
     pub ticket: Arc<OnceLock<Ticket>>,
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Only a CRD's webhook makes that wait. What it gives is pruned and never kept, so a read always asks it anew.
 
+use std::pin::Pin;
 use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
@@ -145,8 +146,9 @@ impl Call<'_> {
     }
 
     /// Has `settle` wait for `conversion`, which is boxed so that other calls do not carry the space for it.
-    fn in_flight<'s, T: 's>(&'s self, conversion: impl Future<Output = T> + Send + 's) -> impl Future<Output = T> + 's {
-        self.registry.admission.counted(Box::pin(conversion), &self.ticket)
+    fn in_flight<F: Future>(&self, conversion: F) -> Pin<Box<F>> {
+        self.registry.admission.enlist(&self.ticket);
+        Box::pin(conversion)
     }
 }
 

@@ -31,6 +31,10 @@ impl Plugin for Gate {
             && call.user.name.starts_with(self.user)
     }
 
+    fn may_wait(&self) -> bool {
+        true
+    }
+
     async fn check(&self, object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
         self.is_reached.send_replace(true);
         if self.refuses.load(Relaxed) {

@@ -36,6 +36,10 @@ impl Plugin for Slow {
         &*attributes.resource.stored_as == self.resource
     }
 
+    fn may_wait(&self) -> bool {
+        true
+    }
+
     async fn check(&self, object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
         if attributes.old.unwrap_or(object)["metadata"]["name"] != "slow" {
             return Ok(());
@@ -209,6 +213,10 @@ impl Plugin for Busy {
         attributes.writes("configmaps") && attributes.operation == Operation::Update
     }
 
+    fn may_wait(&self) -> bool {
+        true
+    }
+
     async fn check(&self, _: &Value, _: &Attributes<'_>) -> Result<(), Status> {
         self.arrived.send_replace(true);
         self.done.wait();
@@ -216,18 +224,35 @@ impl Plugin for Busy {
     }
 }
 
-/// The test's runtime has one thread, so it would hang if the patch ran there.
-#[tokio::test]
-async fn a_long_computation_leaves_the_runtime_free() {
+/// A cluster in which a patch has reached [`Busy`].
+async fn start_busy() -> (Cluster, Arc<Busy>, JoinHandle<u16>) {
     let (cluster, plugin) = start(Busy { arrived: watch::Sender::new(false), done: Barrier::new(2) }).await;
     post(&cluster, &format!("{CORE}/configmaps"), named("a")).await.unwrap();
     let (service, patch) = (cluster.service(), json!([{"op": "add", "path": "/data", "value": {"a": "b"}}]));
     let slow = tokio::spawn(async move { send(service, "PATCH", &format!("{CORE}/configmaps/a"), patch).await.0 });
     plugin.arrived.subscribe().wait_for(|arrived| *arrived).await.unwrap();
+    (cluster, plugin, slow)
+}
+
+/// The test's runtime has one thread, so it would hang if the patch ran there.
+#[tokio::test]
+async fn a_long_computation_leaves_the_runtime_free() {
+    let (cluster, plugin, slow) = start_busy().await;
     assert_eq!(get(&cluster, "/readyz").await.0, 200);
     roll_out_without_settling(&cluster).await;
     plugin.done.wait();
     assert_eq!(slow.await.unwrap(), 200);
+}
+
+/// A webhook on another thread can hear of a write before that has come to its first await.
+#[tokio::test]
+async fn a_write_is_in_flight_as_soon_as_a_plugin_that_may_wait_has_it() {
+    let (cluster, plugin, _) = start_busy().await;
+    let is_drained = cluster.plane.api.registry.drained().now_or_never().is_some();
+    plugin.done.wait();
+    assert!(!is_drained);
+    cluster.settle().await;
+    assert_eq!(get(&cluster, &format!("{CORE}/configmaps/a")).await.1["data"]["a"], "b");
 }
 
 /// Notes who does what to pods.

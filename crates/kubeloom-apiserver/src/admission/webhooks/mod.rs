@@ -42,6 +42,10 @@ impl Plugin for AdmissionWebhooks {
         (self.mutating.any(attributes.store) || self.validating.any(attributes.store)) && !is_exempt(attributes)
     }
 
+    fn may_wait(&self) -> bool {
+        true
+    }
+
     async fn mutate(&self, object: &mut Value, attributes: &Attributes<'_>) -> Result<(), Status> {
         mutation::run(&self.client, &self.mutating.in_order(attributes.store)?, object, attributes).await
     }

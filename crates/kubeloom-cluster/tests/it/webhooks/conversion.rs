@@ -10,11 +10,11 @@ use super::services::create_service;
 use super::{gate, route};
 use crate::harness::{Harness, names};
 
-const V1: &str = "/apis/a.test/v1/ropes";
-const V2: &str = "/apis/a.test/v2/ropes";
+pub const V1: &str = "/apis/a.test/v1/ropes";
+pub const V2: &str = "/apis/a.test/v2/ropes";
 
 /// Ropes are stored in `v1`, and each has its number as its length.
-async fn with_ropes(count: usize) -> Harness {
+pub async fn with_ropes(count: usize) -> Harness {
     let api = Harness::with_nodes(1).await;
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
     let versions =

@@ -3,6 +3,7 @@
 mod answers;
 mod conversion;
 mod services;
+mod settling;
 mod tls;
 
 use std::convert::Infallible;
