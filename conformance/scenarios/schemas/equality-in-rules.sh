@@ -1,16 +1,4 @@
 # How rules compare objects with fields that they cannot select, and what they can do with sets.
-G=$NS.example.test
-# define SPEC [ROOT] [VERSION]
-define() {
-  quiet apply -f - <<Y
----
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.$G}, spec: {group: $G,
-  scope: Namespaced, names: {plural: things, kind: Thing}, versions: [{name: v1, served: true, storage: true, ${3:-}
-  schema: {openAPIV3Schema: {type: object, ${2:-} properties: {other: {type: integer}, spec: $1,
-    status: {type: object, properties: {load: {type: number, maximum: 5}}}}}}}]}}
-Y
-}
-thing() { echo ---; echo "{apiVersion: $G/v1, kind: Thing, metadata: {name: $1}, spec: $2}"; }
 OPEN='x-kubernetes-preserve-unknown-fields: true' SAME='x-kubernetes-validations: [{rule: self == oldSelf}]'
 SET='type: array, maxItems: 5, x-kubernetes-list-type: set'
 define "{type: object, $OPEN}"

@@ -1,16 +1,4 @@
 # Which texts have the formats date-time, duration and byte, and what a rule reads in them.
-G=$NS.example.test
-# define SPEC [ROOT] [VERSION]
-define() {
-  quiet apply -f - <<Y
----
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.$G}, spec: {group: $G,
-  scope: Namespaced, names: {plural: things, kind: Thing}, versions: [{name: v1, served: true, storage: true, ${3:-}
-  schema: {openAPIV3Schema: {type: object, ${2:-} properties: {other: {type: integer}, spec: $1,
-    status: {type: object, properties: {load: {type: number, maximum: 5}}}}}}}]}}
-Y
-}
-thing() { echo ---; echo "{apiVersion: $G/v1, kind: Thing, metadata: {name: $1}, spec: $2}"; }
 shown() { echo "{type: string, format: $1, x-kubernetes-validations: [{rule: self != self, messageExpression: \"$2\"}]}"; }
 define "{type: object, properties: {
   time: {type: string, format: date-time}, byte: {type: string, format: byte}, duration: {type: string, format: duration},

@@ -1,17 +1,5 @@
 # What counts as unchanged once a schema is tightened. A field without a schema never does, and so neither does the
 # root; a list that is a map does when its items only move. Duplicates and embedded resources have rules of their own.
-G=$NS.example.test
-# define SPEC [ROOT] [VERSION]
-define() {
-  quiet apply -f - <<Y
----
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.$G}, spec: {group: $G,
-  scope: Namespaced, names: {plural: things, kind: Thing}, versions: [{name: v1, served: true, storage: true, ${3:-}
-  schema: {openAPIV3Schema: {type: object, ${2:-} properties: {other: {type: integer}, spec: $1,
-    status: {type: object, properties: {load: {type: number, maximum: 5}}}}}}}]}}
-Y
-}
-thing() { echo ---; echo "{apiVersion: $G/v1, kind: Thing, metadata: {name: $1}, spec: $2}"; }
 said() { cli "$@" >said 2>errors || echo "exit $?" >>said; sed '/^Warning: /!s/^/! /' errors; cat said; }
 OPEN='x-kubernetes-preserve-unknown-fields: true' FALSE='x-kubernetes-validations: [{rule: "false"}]'
 KEYED='type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [k],

@@ -1,16 +1,4 @@
 # A Unicode class that is repeated as often as Go allows, hosts in brackets, and escapes in a fieldPath.
-G=$NS.example.test
-# define SPEC [ROOT] [VERSION]
-define() {
-  quiet apply -f - <<Y
----
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.$G}, spec: {group: $G,
-  scope: Namespaced, names: {plural: things, kind: Thing}, versions: [{name: v1, served: true, storage: true, ${3:-}
-  schema: {openAPIV3Schema: {type: object, ${2:-} properties: {other: {type: integer}, spec: $1,
-    status: {type: object, properties: {load: {type: number, maximum: 5}}}}}}}]}}
-Y
-}
-thing() { echo ---; echo "{apiVersion: $G/v1, kind: Thing, metadata: {name: $1}, spec: $2}"; }
 TAG='^[\\p{L}\\p{Z}\\p{N}_.:/=+@-]{0,1000}$'
 define "{type: object, properties: {tag: {type: string, pattern: \"$TAG\"},
   ruled: {type: string, maxLength: 1000, x-kubernetes-validations: [{rule: \"self.matches(r'$TAG')\", message: no tag}]},

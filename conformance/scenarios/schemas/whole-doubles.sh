@@ -1,15 +1,4 @@
 # A number that is written as 2.0 is a double until it is stored. It takes no field from its owner.
-G=$NS.example.test
-# define SPEC [ROOT] [VERSION]
-define() {
-  quiet apply -f - <<Y
----
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.$G}, spec: {group: $G,
-  scope: Namespaced, names: {plural: things, kind: Thing}, versions: [{name: v1, served: true, storage: true, ${3:-}
-  schema: {openAPIV3Schema: {type: object, ${2:-} properties: {other: {type: integer}, spec: $1,
-    status: {type: object, properties: {load: {type: number, maximum: 5}}}}}}}]}}
-Y
-}
 POSITIVE='x-kubernetes-validations: [{rule: self > 0}]'
 define "{type: object, properties: {ratio: {type: number}, count: {type: integer, enum: [1]}, ruled: {type: integer, $POSITIVE},
   either: {x-kubernetes-int-or-string: true, $POSITIVE}, ports: {type: array, x-kubernetes-list-type: map,
