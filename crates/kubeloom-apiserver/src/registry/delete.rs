@@ -66,6 +66,7 @@ impl Call<'_> {
     }
 
     async fn delete_at(&self, name_in_url: &str, name: &str, options: &DeleteOptions) -> Result<Deleted, Status> {
+        let mut doomed = None;
         loop {
             let stored = self.get(name)?;
             let old = self.load(&stored).await?;
@@ -97,7 +98,10 @@ impl Call<'_> {
 
             let mut marked = old.clone();
             mark(&mut marked, &stored, options, &*self.resource.strategy, now);
-            let outcome = if !self.is_held(&marked) {
+            let outcome = if doomed.as_ref() == Some(&stored.uid) || !self.is_held(&marked) {
+                // Upstream looks for finalizers once, before admission, unless the kind has a grace period. So one that
+                // a webhook adds meanwhile saves nothing.
+                doomed = self.resource.strategy.grace_period(&marked, Some(0)).is_none().then(|| stored.uid.clone());
                 self.remove(&stored, &marked).await?.map(Deleted::Gone)
             } else if marked == old {
                 Ok(Deleted::Pending(stored))
