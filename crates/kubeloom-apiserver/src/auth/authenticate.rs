@@ -15,7 +15,7 @@ use crate::clock::Clock;
 /// What a connection proves about its other end.
 #[derive(Clone, Debug)]
 pub enum Peer {
-    /// It showed no certificate.
+    /// It showed no certificate, or a good one that names nobody.
     Unknown,
     /// It showed one that is not from this cluster, or not for a client.
     Untrusted,

@@ -129,7 +129,7 @@ impl Keys {
         let first_day = Duration::from_secs(validity.not_before.timestamp().try_into().ok()?);
         self.verifier().ok()?.verify_client_cert(leaf, intermediates, UnixTime::since_unix_epoch(first_day)).ok()?;
         let expiry = Timestamp::from_second(validity.not_after.timestamp()).unwrap_or(Timestamp::MAX);
-        Some(Peer::Certified { user: Arc::new(holder(&certificate)?), expiry })
+        Some(holder(&certificate).map_or(Peer::Unknown, |user| Peer::Certified { user: Arc::new(user), expiry }))
     }
 
     pub(super) fn authority_key(&self) -> Result<KeyPair, KeyError> {
