@@ -10,13 +10,15 @@ use crate::names::is_reserved;
 
 /// The type of a variable or an expression. It prints as upstream prints an expression's result type.
 ///
-/// Equality ignores bounds and list identities, and tells objects apart by name.
+/// Equality ignores bounds, formats and list identities, and tells objects apart by name.
 #[derive(Clone)]
 pub struct Type {
     pub(crate) kind: Kind,
     parameters: Option<Arc<[Type]>>,
     pub(crate) max_size: u64,
     pub(crate) identity: Option<Arc<Identity>>,
+    /// It is a timestamp that JSON holds without a time of day.
+    pub(crate) is_date: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -89,15 +91,17 @@ impl Type {
     pub const BYTES: Self = Self::of(Kind::Bytes);
     /// A duration, which JSON holds as a string such as `1h30m`.
     pub const DURATION: Self = Self::of(Kind::Duration);
-    /// A timestamp, which JSON holds as a date or a time in RFC 3339.
+    /// A timestamp, which JSON holds in RFC 3339.
     pub const TIMESTAMP: Self = Self::of(Kind::Timestamp);
+    /// A timestamp, which JSON holds as a day such as `2030-01-31`.
+    pub const DATE: Self = Self { kind: Kind::Timestamp, parameters: None, max_size: 0, identity: None, is_date: true };
     /// What `quantity('1Gi')` gives.
     pub const QUANTITY: Self = Self::opaque("kubernetes.Quantity");
 
     pub(crate) const ERROR: Self = Self::of(Kind::Error);
 
     pub(crate) const fn of(kind: Kind) -> Self {
-        Self { kind, parameters: None, max_size: 0, identity: None }
+        Self { kind, parameters: None, max_size: 0, identity: None, is_date: false }
     }
 
     pub(crate) const fn opaque(name: &'static str) -> Self {

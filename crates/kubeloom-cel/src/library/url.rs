@@ -121,33 +121,47 @@ fn split_port(host: &str) -> (&str, &str) {
     host.rsplit_once(':').filter(|(_, port)| port.bytes().all(|digit| digit.is_ascii_digit())).unwrap_or((host, ""))
 }
 
+/// Whatever stands before the last `[` is dropped, as Go drops it.
 fn parse_host(host: &str) -> Result<String, String> {
-    let port = match host.strip_prefix('[') {
-        Some(inside) => inside.rsplit_once(']').ok_or("missing ']' in host")?.1,
-        None => host.rfind(':').map_or("", |colon| &host[colon..]),
+    let Some(open) = host.rfind('[') else {
+        check_port(host.rfind(':').map_or("", |colon| &host[colon..]))?;
+        return decode_host(host, |byte| !byte.is_ascii());
     };
-    if !split_port(port).0.is_empty() {
-        return Err(format!("invalid port {} after host", quoted(port)));
-    }
-    if let Some(letter) = stranger(&host.replace(|letter: char| !letter.is_ascii(), ""), "-_.~!$&'()*+,;=:[]<>\"%") {
-        return Err(format!("invalid character {} in host name", quoted(&letter.to_string())));
-    }
-    let decoded = decode(host)?;
-    // Only what is not ASCII may be escaped here, apart from the sign before an IPv6 zone.
-    let mut escapes = host.match_indices('%').filter_map(|(at, _)| host.get(at..at + 3));
-    match escapes.find(|escape| *escape < "%8" && *escape != "%25") {
-        Some(escape) => Err(format!("invalid URL escape {}", quoted(escape))),
-        None => check_ip_literal(&decoded).map(|()| decoded),
+    let close = host.rfind(']').ok_or("missing ']' in host")?;
+    let port = &host[close + 1..];
+    check_port(port)?;
+    let literal = host.get(open + 1..close).unwrap_or_default();
+    let (address, zone) = literal.split_at(literal.find("%25").unwrap_or(literal.len()));
+    let address = decode_host(address, |byte| !byte.is_ascii())?;
+    let zone = decode_host(zone, |byte| byte == b' ' || is_of_host(byte.into()))?;
+    let malformed = |why| Err(format!("invalid host: ParseAddr({}): {why}", quoted(&format!("{address}{zone}"))));
+    match address.parse() {
+        Ok(IpAddr::V6(_)) if zone == "%" => malformed("zone must be a non-empty string"),
+        Ok(IpAddr::V6(_)) => Ok(format!("[{address}{zone}]{port}")),
+        Ok(IpAddr::V4(_)) => Err("invalid IP-literal".into()),
+        Err(_) => malformed("unable to parse IP"),
     }
 }
 
-/// Brackets must hold an IPv6 address, which may have a zone.
-fn check_ip_literal(host: &str) -> Result<(), String> {
-    let Some((literal, _)) = host.strip_prefix('[').and_then(|inside| inside.rsplit_once(']')) else { return Ok(()) };
-    match literal.split_once('%').map_or(literal, |(address, _)| address).parse() {
-        Ok(IpAddr::V6(_)) => Ok(()),
-        Ok(IpAddr::V4(_)) => Err("invalid IP-literal".into()),
-        Err(_) => Err(format!("invalid host: ParseAddr({}): unable to parse IP", quoted(literal))),
+/// `port` is empty, or has its colon.
+fn check_port(port: &str) -> Result<(), String> {
+    if split_port(port).0.is_empty() { Ok(()) } else { Err(format!("invalid port {} after host", quoted(port))) }
+}
+
+fn is_of_host(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || "-_.~!$&'()*+,;=:[]<>\"%".contains(letter)
+}
+
+/// Decodes a name, an address or a zone. Each may escape `%`, and the bytes that `may_be_escaped`.
+fn decode_host(part: &str, may_be_escaped: fn(u8) -> bool) -> Result<String, String> {
+    if let Some(letter) = part.chars().find(|letter| letter.is_ascii() && !is_of_host(*letter)) {
+        return Err(format!("invalid character {} in host name", quoted(&letter.to_string())));
+    }
+    let decoded = decode(part)?;
+    let mut escapes = part.match_indices('%').filter_map(|(at, _)| part.get(at..at + 3));
+    match escapes.find(|escape| !percent_decode_str(escape).all(|byte| byte == b'%' || may_be_escaped(byte))) {
+        Some(escape) => Err(format!("invalid URL escape {}", quoted(escape))),
+        None => Ok(decoded),
     }
 }
 

@@ -29,11 +29,10 @@ impl<'a> Value<'a> {
             (Json::String(text), Some(Kind::Duration)) => {
                 duration(text).and_then(|length| length.as_nanos().try_into().ok()).map(Self::Duration)
             }
-            (Json::String(text), Some(Kind::Timestamp)) => {
-                // A date has no time, and a time from before the schema had its format may have no zone.
-                let completed = || ["T00:00:00Z", "Z"].iter().find_map(|end| Instant::parse(&format!("{text}{end}")));
-                Instant::parse(text).or_else(completed).map(Self::Timestamp)
+            (Json::String(text), Some(Kind::Timestamp)) if ty.is_some_and(|ty| ty.is_date) => {
+                Instant::parse(&format!("{text}T00:00:00Z")).map(Self::Timestamp)
             }
+            (Json::String(text), Some(Kind::Timestamp)) => date_time(text).map(Self::Timestamp),
             (Json::Array(items), None | Some(Kind::List)) => Some(Self::List(List::of_json(items, ty))),
             (Json::Object(entries), None | Some(Kind::Map | Kind::Object(_))) => {
                 Some(Self::Map(Map::of_json(entries, ty)))
@@ -51,6 +50,14 @@ impl<'a> Value<'a> {
             _ => {}
         }
         self
+    }
+}
+
+/// One from before the schema had its format may have no zone, or be empty.
+fn date_time(text: &str) -> Option<Instant> {
+    match text {
+        "" => Some(Instant::at(0)),
+        _ => Instant::parse(text).or_else(|| Instant::parse(&format!("{text}Z"))),
     }
 }
 
@@ -79,6 +86,7 @@ fn misfit(json: &Json, ty: &Type) -> Failure {
             "invalid data, expected a map for the provided schema with type=object".into()
         }
         (Kind::Duration, Json::String(text)) => format!("Invalid duration {text}: unable to parse {text} as duration"),
+        (Kind::Timestamp, Json::String(text)) if ty.is_date => format!("Invalid date formatted string {text}"),
         (Kind::Timestamp, Json::String(text)) => format!("Invalid date-time formatted string {text}"),
         (Kind::Bytes | Kind::Duration | Kind::Timestamp, _) => format!("invalid data, expected string, got {found}"),
         (Kind::Double, _) => format!("invalid data, expected float, got {found}"),

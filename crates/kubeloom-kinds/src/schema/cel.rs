@@ -78,7 +78,7 @@ impl Schema {
             ("number", _) => (Type::DOUBLE, 1),
             ("string", "byte") => (Type::BYTES.at_most(max_length.unwrap_or(ROOM)), 2),
             ("string", "duration") => (Type::DURATION.at_most(LONGEST_TIME), 3),
-            ("string", "date") => (Type::TIMESTAMP.at_most(12), 12),
+            ("string", "date") => (Type::DATE.at_most(12), 12),
             ("string", "date-time") => (Type::TIMESTAMP.at_most(LONGEST_TIME), 21),
             ("string", _) => {
                 let longest = || self.limits.r#enum.iter().map(|choice| choice.text().len() as u64).max();

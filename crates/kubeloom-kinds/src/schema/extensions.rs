@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{Identity, Type};
 use kubeloom_api::status::{FieldError, Problem};
@@ -51,7 +52,7 @@ fn repeated_items(list: &Place<'_>) -> Vec<FieldError> {
     let mut seen = HashMap::<_, usize>::new();
     let second =
         items.filter(|(_, item)| *seen.entry(list.identity_of(item)).and_modify(|n| *n += 1).or_insert(1) == 2);
-    second.map(|(index, item)| fault(index, Problem::Duplicate(list.identity_of(item)), "")).collect()
+    second.map(|(index, item)| fault(index, Problem::Duplicate(list.identity_of(&go::reread(item))), "")).collect()
 }
 
 pub(super) fn embedded_resource(resource: &Value) -> Vec<FieldError> {
