@@ -25,6 +25,7 @@ pub mod status;
 pub mod time;
 #[cfg(feature = "tls")]
 pub mod tls;
+pub mod token_secret;
 pub mod user;
 pub mod view;
 pub mod yaml;

@@ -8,6 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::token_secret::{ACCOUNT_NAME, ACCOUNT_UID, TYPE};
 use kubeloom_apiserver::auth::Keys;
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::resources::{SECRETS, SERVICE_ACCOUNTS};
@@ -17,10 +18,6 @@ use serde_json::Value;
 
 use crate::controller::{Controller, Next, Wake, unless_gone};
 use crate::metadata::{Annotated, Strings, retain};
-
-const TYPE: &str = "kubernetes.io/service-account-token";
-const ACCOUNT_NAME: &str = "kubernetes.io/service-account.name";
-const ACCOUNT_UID: &str = "kubernetes.io/service-account.uid";
 
 pub struct TokenController {
     keys: Arc<Keys>,

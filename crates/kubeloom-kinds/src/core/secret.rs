@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::token_secret;
 use serde_json::Value;
 
 use super::config_map::{MAX_DATA_BYTES, binary_entries, stays_if_immutable};
@@ -31,8 +32,8 @@ impl Strategy for Secret {
             data.too_long(MAX_DATA_BYTES);
         }
         match object["type"].text() {
-            "kubernetes.io/service-account-token" => {
-                object.at("metadata.annotations").key("kubernetes.io/service-account.name").required();
+            token_secret::TYPE => {
+                object.at("metadata.annotations").key(token_secret::ACCOUNT_NAME).required();
             }
             "kubernetes.io/dockercfg" => docker_config(data.key(".dockercfg")),
             "kubernetes.io/dockerconfigjson" => docker_config(data.key(".dockerconfigjson")),

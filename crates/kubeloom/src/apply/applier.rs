@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt, stream};
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::token_secret;
 use serde_json::Value;
 
 use super::target::Target;
@@ -56,7 +57,7 @@ struct Needs {
 impl Needs {
     fn of(manifests: &Manifests, namespace: &str) -> Self {
         let users = manifests.iter().filter(|manifest| match (manifest.group(), manifest.kind()) {
-            ("", "Secret") => manifest.value()["type"] == "kubernetes.io/service-account-token",
+            ("", "Secret") => manifest.value()["type"] == token_secret::TYPE,
             kind => kind == ("", "Pod"),
         });
         Self {

@@ -1,6 +1,7 @@
 //! What it takes to store the objects that cannot be applied as they are.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::token_secret;
 use serde_json::Value;
 
 use super::Change;
@@ -26,9 +27,9 @@ pub(super) fn forget_origin(object: &mut Value) {
         claim.unset("resourceVersion");
     }
     // So does its account, and then only a new token is good.
-    if object["type"] == "kubernetes.io/service-account-token"
+    if object["type"] == token_secret::TYPE
         && let Some(annotations) = object.pointer_mut("/metadata/annotations")
-        && annotations.unset("kubernetes.io/service-account.uid").is_some()
+        && annotations.unset(token_secret::ACCOUNT_UID).is_some()
         && let Some(data) = object.get_mut("data")
     {
         data.unset("token");

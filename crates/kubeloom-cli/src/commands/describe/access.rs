@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use kubeloom::Object;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::token_secret;
 use serde_json::Value;
 
 use super::sheet::Sheet;
@@ -66,9 +67,10 @@ pub async fn service_account(out: &mut Sheet, subject: &Subject<'_>) {
         _ => name,
     };
     let is_token = |secret: &&Object| {
-        let owner = |field| &secret.at("metadata.annotations")[format!("kubernetes.io/service-account.{field}")];
-        secret["type"] == "kubernetes.io/service-account-token"
-            && ["name", "uid"].into_iter().all(|field| *owner(field) == account["metadata"][field])
+        let annotations = secret.at("metadata.annotations");
+        secret["type"] == token_secret::TYPE
+            && annotations[token_secret::ACCOUNT_NAME] == account["metadata"]["name"]
+            && annotations[token_secret::ACCOUNT_UID] == account["metadata"]["uid"]
     };
     out.heading(account);
     out.list("Image pull secrets", each(&account["imagePullSecrets"], "name").map(checked));

@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::token_secret;
 use serde_json::Value;
 
 use super::sheet::Sheet;
@@ -24,9 +25,7 @@ pub fn secret(out: &mut Sheet, secret: &Value) {
     out.line("\nData\n====");
     for (key, value) in secret["data"].entries() {
         match (secret["type"].text(), key) {
-            ("kubernetes.io/service-account-token", "token") => {
-                out.field(key, String::from_utf8_lossy(&decoded(value)))
-            }
+            (token_secret::TYPE, "token") => out.field(key, String::from_utf8_lossy(&decoded(value))),
             _ => out.field(key, format_args!("{} bytes", decoded(value).len())),
         }
     }

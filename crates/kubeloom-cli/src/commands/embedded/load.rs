@@ -192,10 +192,9 @@ impl<'a> Loader<'a> {
     async fn warn_of_lost_tokens(&self) -> Result<()> {
         let mut has_warned = false;
         for (_, Applied { manifest, object, .. }) in &self.applied {
+            let Some(account) = needs::account_of_token(manifest) else { continue };
             let secrets = self.client.secrets().within(object.namespace().unwrap_or_default());
-            if let Some(account) = needs::account_of_token(manifest)
-                && !secrets.named(object.name()).exists().await?
-            {
+            if !secrets.named(object.name()).exists().await? {
                 print::warning(format_args!(
                     "{manifest} was deleted, since its ServiceAccount {account:?} does not exist; add that to the files"
                 ));

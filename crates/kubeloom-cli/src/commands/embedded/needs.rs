@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use kubeloom::{LabelSelector, Manifest};
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::token_secret;
 use serde_json::Value;
 
 use super::is_workload;
@@ -92,8 +93,8 @@ fn is_param(manifest: &Manifest, references: &[(Value, Value)]) -> bool {
 /// The name of its ServiceAccount, if it is a token Secret.
 pub fn account_of_token(manifest: &Manifest) -> Option<&str> {
     let secret = manifest.value();
-    (manifest.kind() == "Secret" && secret["type"] == "kubernetes.io/service-account-token")
-        .then(|| secret.at("metadata.annotations")["kubernetes.io/service-account.name"].text())
+    (manifest.kind() == "Secret" && secret["type"] == token_secret::TYPE)
+        .then(|| secret.at("metadata.annotations")[token_secret::ACCOUNT_NAME].text())
 }
 
 /// Whether it is an admission policy or a binding of one.
