@@ -7,10 +7,11 @@ workload() {
     template: {metadata: {labels: {app: $3}}, spec: {${5:-} $spec}}}}" >"$3.yaml"
 }
 workload apps/v1 Deployment web
+workload apps/v1 Deployment probe
 workload apps/v1 StatefulSet db
 workload batch/v1 Job once 'backoffLimit: 1' 'restartPolicy: Never,'
 quiet label namespace "$NS" $P/enforce=baseline $P/enforce-version=v1.30
-is_enforced() { warned create --dry-run=server -f web.yaml | grep -q violate; }
+is_enforced() { warned create --dry-run=server -f probe.yaml | grep -q violate; }
 eventually is_enforced
 
 for name in web db once; do warned create -f $name.yaml; done
@@ -30,5 +31,9 @@ warned annotate deployment web a=b
 warned scale deployment web --replicas 2
 
 quiet label namespace "$NS" $P/enforce-
+is_lifted() { ! is_enforced; }
+eventually is_lifted
+# By now a backoff may be longer than the wait below.
+quiet annotate replicasets,statefulsets --all try=again
 await '.items | length == 4' pods
 await "any(.status | $failure; true) | not" deployment web

@@ -17,7 +17,8 @@ take() {
   jq --arg token "$token" '.users[0].user = {$token}' own >holder
   echo "== $1"
 }
-tidy() { sed "s/$uid/UID/; s/$(date -u +%F)/TODAY/"; }
+began=$(date -u +%F)
+tidy() { sed "s/$uid/UID/; s/$began/TODAY/; s/$(date -u +%F)/TODAY/"; }
 whoami() { KUBECONFIG=holder cli auth whoami -o json 2>said | jq -cS .status.userInfo | tidy; grep -o 'Use tokens.*' said; }
 review() {
   jq -n --arg token "$token" "{apiVersion: \"authentication.k8s.io/v1\", kind: \"TokenReview\", spec: {\$token, ${1:-}}}" |

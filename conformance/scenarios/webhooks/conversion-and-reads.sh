@@ -38,7 +38,7 @@ rope v2 r5 '"centimetres": 100' | cli create --raw "$(ropes v2)" -f - | jq -cS "
 quiet patch "ropes.v1.$group" r1 --type merge -p '{"spec": {"metres": 1}}'
 quiet patch "ropes.v1.$group" r2 --type merge -p '{"spec": {"metres": 5}}'
 quiet delete "ropes.v2.$group" r4
-cli get --raw "$(ropes v2)?watch=1&timeoutSeconds=1&resourceVersion=$revision&fieldSelector=spec.centimetres=100" | jq -cS "[.type, (.object | $brief)]"
+cli get --raw "$(ropes v2)?watch=1&timeoutSeconds=5&resourceVersion=$revision&fieldSelector=spec.centimetres=100" | jq -cS "[.type, (.object | $brief)]"
 echo '{allowed: true, patch: [{op: "add", path: "/spec/hue", value: "green"}]}' >paint.jq
 hook Mutating paint "{operations: [CREATE], apiGroups: [$group], apiVersions: [v2], resources: [ropes]}"
 rope v1 r6 '"metres": 4' | cli create --raw "$(ropes v1)" -f - | jq -cS "$brief"

@@ -5,7 +5,8 @@ hook Validating v '{operations: [DELETE], apiGroups: [""], apiVersions: [v1], re
 delete() {
   : >v.seen
   quiet delete --wait=false "$@" 2>/dev/null
-  echo "$*: $(jq -c .options.gracePeriodSeconds v.seen | sort -u)"
+  # Upstream's pod collector may delete a pod that has no node at any moment.
+  echo "$*: $(jq -c 'select(.userInfo.username | startswith("system:") | not).options.gracePeriodSeconds' v.seen | sort -u)"
 }
 quiet run bound --image=app --overrides '{"spec": {"nodeName": "none", "terminationGracePeriodSeconds": 300}}'
 delete pod bound

@@ -1,8 +1,10 @@
 //! Releases that bring their own webhooks and policies.
 
 use std::net::TcpListener;
-use std::process::Command;
-use std::{fs, thread};
+use std::process::{self, Command};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{fs, iter, thread};
 
 use kubeloom_api::json::ValueExt;
 use rustix::process::Signal;
@@ -100,8 +102,11 @@ fn deployment(name: &str) -> Value {
     deployment
 }
 
+/// It stays free, being below the ports that the system gives to the other tests' listeners.
 fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    static TRIED: AtomicU32 = AtomicU32::new(0);
+    let next = || 10_000 + ((process::id() * 16 + TRIED.fetch_add(1, Relaxed)) % 20_000) as u16;
+    iter::repeat_with(next).find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
 }
 
 #[track_caller]
