@@ -1,7 +1,6 @@
 # An optional `oldSelf` holds plain JSON, whatever its schema says; and some rules that look sound do not compile.
-G=$NS.example.test
-# define RULE...
-define() {
+# definition RULE...
+definition() {
   local rule rules=
   for rule; do rules+="{rule: \"$rule\", optionalOldSelf: true},"; done
   cat <<Y
@@ -20,7 +19,7 @@ for rule in 'oldSelf.value().when == self.when' 'type(oldSelf.value().when) == s
   'oldSelf.value() == self' 'self == oldSelf.value()' 'oldSelf == optional.of(self)' 'oldSelf.optMap(it, it.when == self.when).value()'; do
   rules+=("!oldSelf.hasValue() || $rule")
 done
-define "${rules[@]}" | quiet create -f -
+definition "${rules[@]}" | quiet create -f -
 eventually cli get "things.$G"
 quiet create -f - <<<"{\"apiVersion\": \"$G/v1\", \"kind\": \"Thing\", \"metadata\": {\"name\": \"a\"},
   \"spec\": {\"when\": \"2030-01-01T00:00:00Z\", \"note\": null, \"load\": 2, \"set\": [1, 2]}}"
@@ -31,5 +30,5 @@ quiet delete crd "things.$G"
 for rule in 'self.set.existsOne(x, x > 0)' 'self.set.exists_one(i, x, x > i)' "{}.transformMap(k, v, k != 'a', v + k) == {}" \
   'self.set[dyn(null)] > 0' 'self.set[dyn([0])] > 0' 'self.set[dyn({})] > 0' "self.set[dyn(b'')] > 0" \
   "self.set[dyn(duration('1s'))] > 0" 'self.set[dyn(timestamp(0))] > 0' 'self.set[dyn(0.0)] > 0'; do
-  echo "$rule: $(define "oldSelf.hasValue() || $rule" | cli create --dry-run=server -f - 2>&1 | grep -oE 'created|undeclared [^(]*|invalid qualifier[^,]*' | head -1)"
+  echo "$rule: $(definition "oldSelf.hasValue() || $rule" | cli create --dry-run=server -f - 2>&1 | grep -oE 'created|undeclared [^(]*|invalid qualifier[^,]*' | head -1)"
 done
