@@ -170,7 +170,7 @@ impl Strategy for Custom {
         verdict.tolerated.iter().for_each(|fault| write.warn(fault.to_string()));
         let uncompiled = verdict.uncompiled.into_iter().filter(|_| !self.is_in_place);
         verdict.faults.into_iter().chain(uncompiled).for_each(|fault| object.record(fault));
-        if object.has_fault(|_| true) {
+        if object.fault_count() > 0 {
             return;
         }
         let held = write.old.map_or(&[][..], |old| old["metadata"]["finalizers"].items());

@@ -18,7 +18,7 @@ impl Schema {
     /// The items that repeat others. None count if `old` has one, in any of its lists.
     pub(super) fn list_faults(&self, value: &Value, old: Option<&Value>) -> Vec<FieldError> {
         let mut faults = Vec::new();
-        Place::root(self, value, None).walk(&mut |place| faults.extend(repeated_items(place)));
+        walk(&Place::root(self, value, None), &mut |place| faults.extend(repeated_items(place)));
         if !faults.is_empty() && old.is_some_and(|old| !self.list_faults(old, None).is_empty()) {
             faults.clear();
         }
@@ -28,13 +28,21 @@ impl Schema {
     /// What is wrong with the common fields of the resources below `value`.
     pub(super) fn embedded_faults(&self, value: &Value) -> Vec<FieldError> {
         let mut faults = Vec::new();
-        Place::root(self, value, None).walk(&mut |place| {
+        walk(&Place::root(self, value, None), &mut |place| {
             if place.schema.is_resource && place.value.is_object() && !place.is_root() {
                 let within = |fault: FieldError| FieldError { path: format!("{place:#}.{}", fault.path), ..fault };
                 faults.extend(embedded_resource(place.value).into_iter().map(within));
             }
         });
         faults
+    }
+}
+
+/// Shows `visit` the places, from this one down, that are on the way to an extension.
+fn walk(place: &Place<'_>, visit: &mut impl FnMut(&Place<'_>)) {
+    if place.schema.has_extensions {
+        visit(place);
+        place.children().for_each(|child| walk(&child, visit));
     }
 }
 

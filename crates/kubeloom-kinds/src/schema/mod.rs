@@ -69,6 +69,8 @@ pub struct Schema {
     pub rules: Vec<Rule>,
     /// It has rules, or a schema below it has.
     pub has_rules: bool,
+    /// It is a set, a map list or an embedded resource, or a schema below it is.
+    has_extensions: bool,
     declared: OnceLock<Option<Box<Declared>>>,
 }
 
@@ -111,10 +113,13 @@ impl Schema {
             not: nested(&source["not"]),
             rules: source[RULES].items().iter().flat_map(Rule::deserialize).collect(),
             has_rules: false,
+            has_extensions: false,
             declared: OnceLock::new(),
         };
         let mut below = schema.properties.values().chain(schema.additional.as_deref()).chain(schema.items.as_deref());
-        schema.has_rules = !schema.rules.is_empty() || below.any(|child| child.has_rules);
+        schema.has_rules = !schema.rules.is_empty() || below.clone().any(|child| child.has_rules);
+        schema.has_extensions =
+            schema.identity != Identity::Atomic || schema.is_resource || below.any(|child| child.has_extensions);
         schema
     }
 

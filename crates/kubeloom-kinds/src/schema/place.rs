@@ -83,12 +83,6 @@ impl<'a> Place<'a> {
         fields.chain(items)
     }
 
-    /// Shows `visit` this place and all those below it.
-    pub fn walk(&self, visit: &mut impl FnMut(&Place<'_>)) {
-        visit(self);
-        self.children().for_each(|child| child.walk(visit));
-    }
-
     /// Whether this list is a map, and `item` has a scalar for each of its keys.
     fn has_keys(&self, item: &Value) -> bool {
         let is_scalar = |key: &String| matches!(item[key], Value::Bool(_) | Value::Number(_) | Value::String(_));
