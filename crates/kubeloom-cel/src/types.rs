@@ -139,8 +139,7 @@ impl Type {
         hidden: BTreeSet<String>,
     ) -> Self {
         let fields: Fields = fields.into_iter().map(|(name, ty)| (name.into(), ty)).collect();
-        let fields = LazyLock::new(Box::new(|| fields) as _);
-        Self::of(Kind::Object(Arc::new(Object { name: name.into(), fields, hidden })))
+        Self::of_object(name.into(), Box::new(|| fields), hidden)
     }
 
     /// An object whose fields are listed when an expression first selects one, for large or recursive types.
@@ -148,12 +147,11 @@ impl Type {
         name: impl Into<String>,
         fields: impl FnOnce() -> F + Send + 'static,
     ) -> Self {
-        let fields: Box<dyn FnOnce() -> Fields + Send> = Box::new(|| fields().into_iter().collect());
-        Self::of(Kind::Object(Arc::new(Object {
-            name: name.into(),
-            fields: LazyLock::new(fields),
-            hidden: BTreeSet::new(),
-        })))
+        Self::of_object(name.into(), Box::new(|| fields().into_iter().collect()), BTreeSet::new())
+    }
+
+    fn of_object(name: String, fields: Box<dyn FnOnce() -> Fields + Send>, hidden: BTreeSet<String>) -> Self {
+        Self::of(Kind::Object(Arc::new(Object { name, fields: LazyLock::new(fields), hidden })))
     }
 
     /// Bounds the bytes of a string, the items of a list or the entries of a map, for the cost estimate.
