@@ -17,6 +17,7 @@ mod catalog;
 mod clock;
 pub mod exec;
 pub mod logs;
+mod options;
 pub mod quota;
 mod random;
 mod registry;
@@ -25,6 +26,7 @@ pub mod webhook;
 
 pub use catalog::{Catalog, Group, Resource, naming};
 pub use clock::Clock;
+pub use options::ApiServerOptions;
 pub use random::Random;
 pub use registry::{Client, Defaulted, DeleteOptions, Deleted, Preconditions, Reader, Registry, pod_token};
 pub use server::{ApiServer, Durability};

@@ -42,8 +42,12 @@ pub enum Error {
     Warned,
     #[error("cannot run {}: {cause}", .program.display())]
     Command { program: OsString, cause: io::Error },
-    #[error("cannot make a folder for the kubeconfig: {0}")]
+    #[error("cannot make a temporary folder: {0}")]
     TemporaryFolder(io::Error),
+    #[error("cannot put envtest's programs in {}: {cause}", .path.display())]
+    Assets { path: PathBuf, cause: io::Error },
+    #[error("cannot use etcd's data folder {}: {cause}", .path.display())]
+    DataDir { path: PathBuf, cause: io::Error },
     #[error("cannot use a temporary file: {0}")]
     Scratch(io::Error),
     #[error("cannot write to stdout: {0}")]

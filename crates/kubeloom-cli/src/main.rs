@@ -18,12 +18,14 @@ mod raw;
 mod report;
 mod session;
 mod signals;
+mod text;
 
 use std::process::ExitCode;
 
 use tokio::runtime::Builder;
 
 use arguments::Invocation;
+use commands::StandIn;
 use error::{Error, Result};
 use globals::Globals;
 use session::Session;
@@ -32,10 +34,12 @@ use session::Session;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    match arguments::parse(std::env::args_os().collect()) {
-        Ok(invocation) => run(invocation).unwrap_or_else(report::report),
-        Err(code) => code,
-    }
+    let words: Vec<_> = std::env::args_os().collect();
+    let outcome = match StandIn::named_by(&words) {
+        Some(stand_in) => block_on(Builder::new_multi_thread(), stand_in.run()).map(|()| ExitCode::SUCCESS),
+        None => arguments::parse(words).map_or_else(Ok, run),
+    };
+    outcome.unwrap_or_else(report::report)
 }
 
 fn run(Invocation { command, globals }: Invocation) -> Result<ExitCode> {
@@ -45,9 +49,13 @@ fn run(Invocation { command, globals }: Invocation) -> Result<ExitCode> {
     if globals.is_some() {
         builder.worker_threads(1);
     }
+    block_on(builder, async { command.run(&Session::new(globals.unwrap_or_default()), arguments::grammar).await })
+}
+
+fn block_on<T>(mut builder: Builder, work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = builder.enable_all().build().map_err(Error::Runtime)?;
-    let outcome = runtime.block_on(command.run(&Session::new(globals.unwrap_or_default()), arguments::grammar));
-    // A request that `serve` is still computing has no one left to answer to.
+    let outcome = runtime.block_on(work);
+    // A request that a server is still computing has no one left to answer to.
     runtime.shutdown_background();
     outcome
 }

@@ -14,6 +14,7 @@ mod binder;
 mod blocked;
 mod brake;
 mod certificates;
+mod choice;
 mod condition;
 mod controller;
 mod counts;
@@ -50,7 +51,8 @@ mod workload;
 
 pub use all::{Settings, all};
 pub use backend::EndpointResolver;
+pub use choice::{Controller, UnknownController};
 pub use job::release_counted_pods;
 pub use kubelet::Host;
-pub use nodes::{Fleet, MAX_NODES, NodeDescription, SimulatedNode, TaintEffect};
+pub use nodes::{Fleet, MAX_NODES, NodeDescription, ReadyNodes, SimulatedNode, TaintEffect};
 pub use runner::{Handle, Registration, Runner, RunnerBuilder};

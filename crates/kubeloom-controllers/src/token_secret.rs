@@ -100,7 +100,7 @@ impl TokenController {
     async fn fill(&self, client: &Client, secret: &Object, data: &Strings, account: &Object) -> Result<(), Status> {
         let lacks = |entry| data.get(entry).is_none_or(String::is_empty);
         let mut filled = data.clone();
-        filled.insert("ca.crt".into(), BASE64_STANDARD.encode(self.keys.root_certificate()));
+        filled.insert("ca.crt".into(), BASE64_STANDARD.encode(self.keys.root_certificates()));
         if lacks("namespace") {
             filled.insert("namespace".into(), BASE64_STANDARD.encode(secret.namespace()));
         }

@@ -37,7 +37,7 @@ const INERT: &[Inert] = &[
     Inert::all("networking.k8s.io", &["Ingress"], "does not route traffic or give an Ingress an address"),
     Inert::all("networking.k8s.io", &["NetworkPolicy"], "has no pod network and does not enforce network policies"),
     Inert::all("networking.k8s.io", &["IPAddress"], "does not reserve the address"),
-    Inert::all("networking.k8s.io", &["ServiceCIDR"], "takes Service addresses from 10.96.0.0/16 only"),
+    Inert::all("networking.k8s.io", &["ServiceCIDR"], "takes Service addresses from its first range only"),
     Inert::all(
         "resource.k8s.io",
         &["DeviceClass", "ResourceClaim", "ResourceClaimTemplate", "ResourceSlice"],

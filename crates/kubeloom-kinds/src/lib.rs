@@ -37,6 +37,7 @@ mod plain;
 mod pod;
 mod policy;
 mod priority_class;
+mod ranges;
 mod rbac;
 pub mod resources;
 mod runtime_class;
@@ -56,6 +57,7 @@ pub use inert::warn_if_inert;
 pub use networking::INGRESS_CLASS_ANNOTATION;
 pub use pod::resources::{is_extended, is_huge_pages, qos_class};
 pub use pod::{MIRROR_ANNOTATION, claim_of, claims_of};
+pub use ranges::{RangeError, ServiceRanges};
 pub use signing_request::asks_for_masters;
 pub use storage::{StorageClass, attributes_classes_of, reservation_of, storage_class_of};
 pub use strategy::{

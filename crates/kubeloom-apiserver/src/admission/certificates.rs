@@ -12,7 +12,12 @@ use crate::auth::{self, Access};
 
 const CLIENT_SIGNER: &str = "kubernetes.io/kube-apiserver-client";
 
-pub struct Certificates;
+#[derive(Clone, Copy)]
+pub enum Certificates {
+    SubjectRestriction,
+    Approval,
+    Signing,
+}
 
 #[async_trait]
 impl Plugin for Certificates {
@@ -21,18 +26,20 @@ impl Plugin for Certificates {
     }
 
     async fn check(&self, request: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
-        objection(request, attributes).map_or(Ok(()), |why| Err(attributes.forbidden(request, why)))
+        objection(*self, request, attributes).map_or(Ok(()), |why| Err(attributes.forbidden(request, why)))
     }
 }
 
-fn objection(request: &Value, attributes: &Attributes<'_>) -> Option<String> {
+fn objection(rule: Certificates, request: &Value, attributes: &Attributes<'_>) -> Option<String> {
     let signer = request["spec"]["signerName"].text();
-    let verb = match (attributes.old, attributes.subresource) {
-        (None, _) if signer == CLIENT_SIGNER && asks_for_masters(&request["spec"]["request"]) => {
+    let verb = match (rule, attributes.old, attributes.subresource) {
+        (Certificates::SubjectRestriction, None, _)
+            if signer == CLIENT_SIGNER && asks_for_masters(&request["spec"]["request"]) =>
+        {
             return Some(format!("use of {signer} signer with system:masters group is not allowed"));
         }
-        (Some(_), "approval") => "approve",
-        (Some(old), "status") if old["status"] != request["status"] => "sign",
+        (Certificates::Approval, Some(_), "approval") => "approve",
+        (Certificates::Signing, Some(old), "status") if old["status"] != request["status"] => "sign",
         _ => return None,
     };
     let access = Access { verb, group: "certificates.k8s.io", resource: "signers", name: signer, ..Access::default() };

@@ -1,9 +1,11 @@
 //! Objects go only into namespaces, and under CRDs, that exist and are not on their way out.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use kubeloom_api::status::{Qualified, Status};
 use kubeloom_kinds::resources::{CRDS, NAMESPACES};
-use kubeloom_store::Key;
+use kubeloom_store::{Key, Object};
 use serde_json::Value;
 
 use super::{Attributes, Operation, Plugin};
@@ -26,8 +28,35 @@ impl Plugin for NamespaceLifecycle {
     async fn mutate(&self, object: &mut Value, attributes: &Attributes<'_>) -> Result<(), Status> {
         match attributes.old {
             Some(namespace) => Err(attributes.forbidden(namespace, "this namespace may not be deleted")),
-            None => check_open(object, attributes),
+            None => check_namespace(object, attributes),
         }
+    }
+}
+
+/// Less strict, for a cluster without [`NamespaceLifecycle`]: a namespace that is on its way out will do.
+pub struct NamespaceExists;
+
+#[async_trait]
+impl Plugin for NamespaceExists {
+    fn handles(&self, attributes: &Attributes<'_>) -> bool {
+        attributes.resource.info.namespaced && attributes.operation != Operation::Connect
+    }
+
+    async fn check(&self, _: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
+        namespace_of(attributes).map(drop)
+    }
+}
+
+pub struct CrdLifecycle;
+
+#[async_trait]
+impl Plugin for CrdLifecycle {
+    fn handles(&self, attributes: &Attributes<'_>) -> bool {
+        attributes.operation == Operation::Create && attributes.resource.custom.is_some()
+    }
+
+    async fn mutate(&self, object: &mut Value, attributes: &Attributes<'_>) -> Result<(), Status> {
+        check_crd(object, attributes)
     }
 }
 
@@ -40,19 +69,19 @@ fn check_namespace(object: &Value, attributes: &Attributes<'_>) -> Result<(), St
     if !attributes.resource.info.namespaced {
         return Ok(());
     }
-    let name = attributes.namespace;
-    match attributes.store.get(NAMESPACES, &Key::new("", name)) {
-        None => Err(Status::not_found(Qualified { name: NAMESPACES, group: "" }, name)),
-        Some(namespace) if namespace.deleting.is_some() => {
-            let why = format!("unable to create new content in namespace {name} because it is being terminated");
-            let cause = format!("namespace {name} is being terminated");
-            Err(attributes.forbidden(object, why).caused_by("NamespaceTerminating", cause, "metadata.namespace"))
-        }
-        Some(namespace) => {
-            attributes.effects.depend_on(namespace);
-            Ok(())
-        }
+    let (name, namespace) = (attributes.namespace, namespace_of(attributes)?);
+    if namespace.deleting.is_some() {
+        let why = format!("unable to create new content in namespace {name} because it is being terminated");
+        let cause = format!("namespace {name} is being terminated");
+        return Err(attributes.forbidden(object, why).caused_by("NamespaceTerminating", cause, "metadata.namespace"));
     }
+    attributes.effects.depend_on(namespace);
+    Ok(())
+}
+
+fn namespace_of(attributes: &Attributes<'_>) -> Result<Arc<Object>, Status> {
+    let absent = || Status::not_found(Qualified { name: NAMESPACES, group: "" }, attributes.namespace);
+    attributes.store.get(NAMESPACES, &Key::new("", attributes.namespace)).ok_or_else(absent)
 }
 
 fn check_crd(object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {

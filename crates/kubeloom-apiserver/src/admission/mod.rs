@@ -10,7 +10,11 @@ mod ingress_class;
 mod lifecycle;
 mod limit_range;
 mod matching;
+mod node_taint;
+mod optional;
+mod owner_rights;
 mod owners;
+mod plugins;
 mod pod_security;
 mod policies;
 mod priority;
@@ -37,10 +41,8 @@ pub use capacity::MAX_PODS;
 pub use chain::Chain;
 pub(crate) use chain::Ticket;
 pub(crate) use lifecycle::check_open;
+pub use plugins::{PluginError, Settings, chain};
 pub use storage::{default_storage_class, protection_of};
-
-use crate::quota::Ledger;
-use crate::webhook::Webhooks;
 
 /// One rule of admission. Either stage [may wait](Self::may_wait), and no lock is held while it does.
 ///
@@ -65,35 +67,6 @@ pub trait Plugin: Send + Sync {
     async fn check(&self, _object: &Value, _attributes: &Attributes<'_>) -> Result<(), Status> {
         Ok(())
     }
-}
-
-/// The built-in plugins, in order, with the `further` ones before the policies and the webhooks.
-pub fn chain(max_pods: usize, ledger: Arc<Ledger>, webhooks: Arc<Webhooks>, further: Vec<Arc<dyn Plugin>>) -> Chain {
-    let first: Vec<Arc<dyn Plugin>> = vec![
-        Arc::new(lifecycle::NamespaceLifecycle),
-        Arc::new(owners::DistinctOwners),
-        Arc::new(storage::StorageObjectInUseProtection),
-        Arc::new(storage::DefaultStorageClass),
-        Arc::new(ingress_class::DefaultIngressClass),
-        Arc::new(capacity::Capacity { max_pods }),
-        Arc::new(limit_range::LimitRanger),
-        Arc::new(service_account::ServiceAccount),
-        Arc::new(pod_security::PodSecurity),
-        Arc::new(priority::Priority),
-        Arc::new(priority::OneDefaultClass),
-        Arc::new(tolerations::DefaultTolerationSeconds),
-        Arc::new(runtime_class::RuntimeClass),
-        Arc::new(storage::PersistentVolumeClaimResize),
-        Arc::new(certificates::Certificates),
-        Arc::new(escalation::RbacEscalation),
-        Arc::new(policies::ParamAccess),
-    ];
-    let last: Vec<Arc<dyn Plugin>> = vec![
-        Arc::new(policies::ValidatingAdmissionPolicy),
-        Arc::new(webhooks::AdmissionWebhooks::new(webhooks)),
-        Arc::new(quota::ResourceQuota { ledger }),
-    ];
-    Chain::new([first, further, last].concat())
 }
 
 /// Whether a write may meet CEL on its way, which can compute for long.

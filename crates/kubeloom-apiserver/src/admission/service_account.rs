@@ -23,7 +23,9 @@ struct Account {
     image_pull_secrets: Vec<Value>,
 }
 
-pub struct ServiceAccount;
+pub struct ServiceAccount {
+    pub makes_default_accounts: bool,
+}
 
 #[async_trait]
 impl Plugin for ServiceAccount {
@@ -41,7 +43,7 @@ impl Plugin for ServiceAccount {
         let account = match attributes.store.get(SERVICE_ACCOUNTS, &Key::new(namespace, name)) {
             Some(account) => account.view::<Account>()?,
             // A new namespace is about to get this account. Upstream waits for it; nothing here needs to.
-            None if name == DEFAULT_ACCOUNT => Default::default(),
+            None if name == DEFAULT_ACCOUNT && self.makes_default_accounts => Default::default(),
             None => {
                 let why =
                     format!("error looking up service account {namespace}/{name}: serviceaccount {name:?} not found");

@@ -31,7 +31,7 @@ pub enum Peer {
 }
 
 /// Who makes a request. The first good credential counts; a bad one alone is refused, and none at all is the anonymous
-/// user.
+/// user, if that is allowed.
 pub fn authenticate(
     store: &Store,
     clock: &Clock,
@@ -43,7 +43,7 @@ pub fn authenticate(
     match peer {
         Peer::Known(user) => Ok(Arc::clone(user).into()),
         Peer::Certified { user, expiry } if clock.now() <= *expiry => Ok(Arc::clone(user).into()),
-        Peer::Unknown if !has_token(headers) => Ok(Arc::new(User::anonymous()).into()),
+        Peer::Unknown if keys.allows_anonymous && !has_token(headers) => Ok(Arc::new(User::anonymous()).into()),
         _ => bearer_token(headers).map_or(Err(Refusal::Unrecognised), verify).or_else(|refusal| {
             let offered = WebSocketOffer::read(headers).and_then(|offer| offer.token());
             offered.map_or(Err(refusal), |token| verify(&token))

@@ -12,7 +12,8 @@ use yasna::models::{ObjectIdentifier, TaggedDerValue};
 use yasna::tags::{TAG_GENERALIZEDTIME, TAG_OID, TAG_PRINTABLESTRING, TAG_UTCTIME, TAG_UTF8STRING};
 use yasna::{DERWriter, DERWriterSeq, Tag, construct_der};
 
-use super::keys::{KeyError, Keys, failed, pem, secret};
+use super::secrets::{pem, secret};
+use super::{KeyError, Keys, failed};
 
 const VERSION_3: u8 = 2;
 const KEY_USAGE: &[u64] = &[2, 5, 29, 15];
@@ -34,7 +35,7 @@ impl Keys {
         usages: &[String],
         validity: RangeInclusive<Timestamp>,
     ) -> Result<String, KeyError> {
-        let (_, root) = parse_x509_pem(self.root_certificate().as_bytes()).map_err(failed)?;
+        let (_, root) = parse_x509_pem(self.secrets.authority.certificate.as_bytes()).map_err(failed)?;
         let (root, serial_number) = (root.parse_x509().map_err(failed)?, secret::<16>()?);
         let signed = sequence(|fields| {
             fields.next().write_tagged(Tag::context(0), |version| version.write_u8(VERSION_3));
@@ -51,7 +52,7 @@ impl Keys {
                 field.write_sequence(|list| extensions(list, request, usages, &root));
             });
         });
-        let signature = self.authority_key()?.sign(&signed).map_err(failed)?;
+        let signature = self.secrets.authority_key()?.sign(&signed).map_err(failed)?;
         let certificate = sequence(|fields| {
             fields.next().write_der(&signed);
             algorithm(fields.next(), &root);

@@ -8,7 +8,7 @@ use kubeloom_kinds::resources::{SECRETS, SERVICE_ACCOUNTS};
 use kubeloom_store::{Key, Object, Store};
 use serde::{Deserialize, Serialize};
 
-const ISSUER: &str = "kubernetes/serviceaccount";
+pub const ISSUER: &str = "kubernetes/serviceaccount";
 /// The label that suspends a Secret's token.
 const INVALID_SINCE: &str = "kubernetes.io/legacy-token-invalid-since";
 const ADVICE: &str = "Use tokens from the TokenRequest API or manually created secret-based tokens";

@@ -2,11 +2,16 @@
 
 mod authenticate;
 mod certify;
+mod error;
 mod impersonate;
+mod issuer;
+mod jwk;
 mod keys;
 mod kubeconfig;
 mod legacy_token;
 pub(crate) mod rbac;
+mod secrets;
+mod tls;
 pub(crate) mod token;
 mod verifier;
 mod websocket;
@@ -15,9 +20,12 @@ use kubeloom_api::user::User;
 
 pub(crate) use authenticate::authenticate;
 pub use authenticate::{Peer, has_token};
+pub use error::KeyError;
+use error::{Cause, failed, unusable};
 pub(crate) use impersonate::impersonate;
-pub use keys::{KeyError, Keys};
+pub use keys::Keys;
 pub use rbac::{Access, Authorizer, authorize};
+pub use secrets::Secrets;
 pub(crate) use websocket::{WebSocketOffer, lists};
 
 /// Hears which rights users need, whether or not they have them.

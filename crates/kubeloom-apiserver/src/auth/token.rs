@@ -1,38 +1,32 @@
-//! Bearer tokens: the administrator's, and the signed ones of service accounts.
-//!
-//! The latter are JWTs with upstream's claims. They are signed with HS256, so only this cluster can verify them.
+//! Bearer tokens: those that a cluster knows by heart, and the JWTs of service accounts, which have upstream's claims.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use jiff::Timestamp;
 use kubeloom_api::time::after;
 use kubeloom_api::user::User;
 use kubeloom_kinds::resources::{NODES, PODS, SECRETS, SERVICE_ACCOUNTS};
 use kubeloom_store::{Key, Object, Store};
 use parking_lot::RwLock;
-use ring::hmac;
 use serde::{Deserialize, Serialize};
-use subtle::ConstantTimeEq;
+use serde_json::Value;
 
-use super::Keys;
-use super::legacy_token::{Lapse, LegacyClaims, LegacyUse};
+use super::legacy_token::{self, Lapse, LegacyClaims, LegacyUse};
+use super::{KeyError, Keys};
 use crate::clock::Clock;
 
-/// The issuer of every token, and the audience that the API server answers to.
-pub const ISSUER: &str = "https://kubernetes.default.svc.cluster.local";
-const HEADER: &str = r#"{"alg":"HS256","typ":"JWT"}"#;
 /// A token outlives its expiry, and the `deletionTimestamp` of what it is bound to, by this many seconds.
 const LEEWAY: i64 = 60;
 /// How many opened tokens are remembered.
 const REMEMBERED: usize = 1024;
 
-#[derive(Serialize, Deserialize)]
+/// Whoever has the signing key can make a token, and may leave out any of these but `bound`.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Claims {
     pub aud: Vec<String>,
-    pub exp: i64,
+    pub exp: Option<i64>,
     pub iat: i64,
     pub iss: String,
     pub jti: String,
@@ -53,6 +47,9 @@ pub struct Bound {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret: Option<Reference>,
     pub serviceaccount: Reference,
+    /// When a token whose life was extended would have expired.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warnafter: Option<i64>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -83,25 +80,23 @@ impl From<Arc<User>> for Bearer {
 
 /// The tokens whose signature has been checked, since checking one costs more than answering a get. Only what a token
 /// says is kept: whether it still holds is asked anew each time.
-#[derive(Clone, Default)]
-pub struct OpenedTokens(Arc<RwLock<HashMap<Vec<u8>, Arc<Opened>>>>);
+#[derive(Default)]
+pub struct OpenedTokens(RwLock<HashMap<Vec<u8>, Arc<Opened>>>);
 
 struct Opened {
     payload: Payload,
     user: Arc<User>,
 }
 
-#[derive(Deserialize)]
-#[serde(untagged)]
 enum Payload {
     Bound(Box<Claims>),
     Legacy(LegacyClaims),
 }
 
 impl OpenedTokens {
-    fn get_or(&self, token: &[u8], open: impl FnOnce() -> Option<Payload>) -> Option<Arc<Opened>> {
+    fn get_or(&self, token: &[u8], open: impl FnOnce() -> Result<Payload, Refusal>) -> Result<Arc<Opened>, Refusal> {
         if let Some(known) = self.0.read().get(token) {
-            return Some(Arc::clone(known));
+            return Ok(Arc::clone(known));
         }
         let opened = open().map(|payload| Arc::new(Opened { user: Arc::new(payload.user()), payload }))?;
         let mut all = self.0.write();
@@ -109,7 +104,7 @@ impl OpenedTokens {
             all.clear();
         }
         all.insert(token.into(), Arc::clone(&opened));
-        Some(opened)
+        Ok(opened)
     }
 }
 
@@ -120,6 +115,14 @@ pub enum Refusal {
     Unrecognised,
     #[error("[invalid bearer token, token audiences {} is invalid for the target audiences {}]", quoted(.own), quoted(.wanted))]
     Audience { own: Vec<String>, wanted: Vec<String> },
+    #[error("[invalid bearer token, invalid signature, no keys found]")]
+    UnknownKey,
+    #[error("[invalid bearer token, go-jose/go-jose: error in cryptographic primitive]")]
+    Signature,
+    #[error("[invalid bearer token, service account token is not valid yet]")]
+    Early,
+    #[error("[invalid bearer token, service account token is issued in the future]")]
+    IssuedLater,
     #[error("[invalid bearer token, service account token has expired]")]
     Expired,
     #[error("[invalid bearer token, service account token has been invalidated]")]
@@ -145,14 +148,9 @@ pub fn quoted(items: &[impl AsRef<str>]) -> String {
 
 impl Keys {
     /// The token of `account` for `secret` to hold.
-    pub fn legacy_token(&self, account: &Object, secret: &Object) -> serde_json::Result<String> {
-        sign(self, &LegacyClaims::new(account, secret))
+    pub fn legacy_token(&self, account: &Object, secret: &Object) -> Result<String, KeyError> {
+        self.issuer.sign(&LegacyClaims::new(account, secret))
     }
-}
-
-pub fn sign(keys: &Keys, claims: &impl Serialize) -> serde_json::Result<String> {
-    let signed = format!("{}.{}", BASE64.encode(HEADER), BASE64.encode(serde_json::to_vec(claims)?));
-    Ok(format!("{signed}.{}", BASE64.encode(hmac::sign(&keys.token_key(), signed.as_bytes()))))
 }
 
 /// Checks `token` for any of `audiences`, or for the API server if there are none.
@@ -163,17 +161,21 @@ pub fn verify(
     token: &[u8],
     audiences: &[String],
 ) -> Result<Bearer, Refusal> {
-    let server = [ISSUER.to_owned()];
-    let wanted = if audiences.is_empty() { &server } else { audiences };
-    if bool::from(token.ct_eq(keys.admin_token().as_bytes())) && wanted.contains(&server[0]) {
-        return Ok(Bearer { user: Arc::new(User::admin()), audiences: server.into(), legacy_use: None });
+    let (issuer, server) = (&keys.issuer, keys.issuer.audiences.as_slice());
+    let wanted = if audiences.is_empty() { server } else { audiences };
+    let shared_with = |own: &[String]| Vec::from_iter(wanted.iter().filter(|it| own.contains(it)).cloned());
+    if let Some(user) = keys.static_user(token)
+        && let audiences @ [_, ..] = shared_with(server).as_slice()
+    {
+        return Ok(Bearer { user: Arc::clone(user), audiences: audiences.into(), legacy_use: None });
     }
-    let opened = keys.opened_tokens.get_or(token, || open(keys, token)).ok_or(Refusal::Unrecognised)?;
+    let opened =
+        issuer.opened.get_or(token, || Payload::read(issuer.open(token)?).map_err(|_| Refusal::Unrecognised))?;
     let own = match &opened.payload {
-        Payload::Bound(claims) => claims.aud.as_slice(),
-        Payload::Legacy(_) => &server,
+        Payload::Bound(claims) if !claims.aud.is_empty() => &claims.aud,
+        _ => server,
     };
-    let audiences: Vec<_> = wanted.iter().filter(|audience| own.contains(audience)).cloned().collect();
+    let audiences = shared_with(own);
     if audiences.is_empty() {
         return Err(Refusal::Audience { own: own.into(), wanted: wanted.into() });
     }
@@ -184,14 +186,18 @@ pub fn verify(
     Ok(Bearer { user: Arc::clone(&opened.user), audiences, legacy_use })
 }
 
-/// The claims of a token that this cluster signed. The header is never consulted, so it cannot choose the algorithm.
-fn open(keys: &Keys, token: &[u8]) -> Option<Payload> {
-    let (signed, signature) = str::from_utf8(token).ok()?.rsplit_once('.')?;
-    hmac::verify(&keys.token_key(), signed.as_bytes(), &BASE64.decode(signature).ok()?).ok()?;
-    serde_json::from_slice(&BASE64.decode(signed.split_once('.')?.1).ok()?).ok()
-}
-
 impl Payload {
+    fn read(mut claims: Value) -> serde_json::Result<Self> {
+        if claims["iss"] == legacy_token::ISSUER {
+            return serde_json::from_value(claims).map(Self::Legacy);
+        }
+        // One audience may be written without its list.
+        if let Some(audience @ Value::String(_)) = claims.get_mut("aud") {
+            *audience = vec![audience.take()].into();
+        }
+        serde_json::from_value(claims).map(Self::Bound)
+    }
+
     fn user(&self) -> User {
         match self {
             Self::Bound(claims) => claims.user(),
@@ -202,11 +208,17 @@ impl Payload {
 
 impl Claims {
     fn check(&self, store: &Store, now: Timestamp) -> Result<(), Refusal> {
-        let cutoff = after(now, -LEEWAY);
-        if self.exp < cutoff.as_second() {
+        let (cutoff, soon) = (after(now, -LEEWAY), after(now, LEEWAY).as_second());
+        if self.nbf > soon {
+            return Err(Refusal::Early);
+        }
+        if self.exp.is_some_and(|expiry| expiry < cutoff.as_second()) {
             return Err(Refusal::Expired);
         }
-        let Bound { namespace, node, pod, secret, serviceaccount } = &self.bound;
+        if self.iat > soon {
+            return Err(Refusal::IssuedLater);
+        }
+        let Bound { namespace, node, pod, secret, serviceaccount, .. } = &self.bound;
         let stands = |resource, namespace, reference: Option<&Reference>| {
             reference.is_none_or(|reference| {
                 let found = store.get(resource, &Key::new(namespace, &reference.name));
@@ -228,7 +240,7 @@ impl Claims {
         user.uid.clone_from(&serviceaccount.uid);
         let (pod, node) = (pod.clone().unwrap_or_default(), node.clone().unwrap_or_default());
         let facts = [
-            ("credential-id", format!("JTI={}", self.jti)),
+            ("credential-id", if self.jti.is_empty() { String::new() } else { format!("JTI={}", self.jti) }),
             ("pod-name", pod.name),
             ("pod-uid", pod.uid),
             ("node-name", node.name),
@@ -244,29 +256,54 @@ impl Claims {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::auth::Secrets;
+
+    fn keys() -> Keys {
+        Keys::new(Secrets::generate().unwrap(), &Default::default()).unwrap()
+    }
+
+    fn token(keys: &Keys, claims: Claims) -> String {
+        keys.issuer.sign(&Claims { iss: keys.issuer.name.clone(), ..claims }).unwrap()
+    }
 
     #[test]
-    fn a_token_expires_after_its_leeway() {
-        let (store, clock, keys) = (Store::default(), Clock::default(), Keys::generate().unwrap());
-        let refusal_at = |expiry: i64| {
-            let exp = clock.now().as_second() + expiry;
-            let (aud, iss, jti, sub) = (vec![ISSUER.into()], ISSUER.into(), String::new(), String::new());
-            let claims = Claims { aud, exp, iat: 0, iss, jti, bound: Bound::default(), nbf: 0, sub };
-            verify(&store, &clock, &keys, sign(&keys, &claims).unwrap().as_bytes(), &[]).err()
+    fn a_token_holds_from_before_its_start_until_after_its_expiry() {
+        let (store, clock, keys) = (Store::default(), Clock::manual(Timestamp::UNIX_EPOCH), keys());
+        let refusal = |nbf, exp| {
+            let token = token(&keys, Claims { nbf, exp: Some(exp), ..Claims::default() });
+            verify(&store, &clock, &keys, token.as_bytes(), &[]).err()
         };
-        assert!(matches!(refusal_at(-LEEWAY - 1), Some(Refusal::Expired)));
+        assert!(matches!(refusal(0, -LEEWAY - 1), Some(Refusal::Expired)));
+        assert!(matches!(refusal(LEEWAY + 1, 600), Some(Refusal::Early)));
         // Within the leeway it gets as far as its account, which does not exist.
-        assert!(matches!(refusal_at(-1), Some(Refusal::Invalidated)));
+        assert!(matches!(refusal(LEEWAY, -LEEWAY), Some(Refusal::Invalidated)));
     }
 
     #[test]
     fn a_remembered_token_still_expires() {
-        let (store, clock, keys) = (Store::default(), Clock::manual(Timestamp::UNIX_EPOCH), Keys::generate().unwrap());
-        let (aud, iss, jti, sub) = (vec![ISSUER.into()], ISSUER.into(), String::new(), String::new());
-        let token = sign(&keys, &Claims { aud, exp: 600, iat: 0, iss, jti, bound: Bound::default(), nbf: 0, sub });
-        let refusal = || verify(&store, &clock, &keys, token.as_ref().unwrap().as_bytes(), &[]).err();
+        let (store, clock, keys) = (Store::default(), Clock::manual(Timestamp::UNIX_EPOCH), keys());
+        let token = token(&keys, Claims { exp: Some(600), ..Claims::default() });
+        let refusal = || verify(&store, &clock, &keys, token.as_bytes(), &[]).err();
         assert!(matches!(refusal(), Some(Refusal::Invalidated)));
         clock.skip_to(after(clock.now(), 601 + LEEWAY));
         assert!(matches!(refusal(), Some(Refusal::Expired)));
+    }
+
+    #[test]
+    fn only_the_signed_header_and_claims_are_believed() {
+        use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
+
+        let (store, clock, keys, other) = (Store::default(), Clock::default(), keys(), keys());
+        let refusal = |token: &str| verify(&store, &clock, &keys, token.as_bytes(), &[]).err();
+        let good = token(&keys, Claims::default());
+        let [header, claims, signature] = good.split('.').collect::<Vec<_>>()[..] else { panic!("{good}") };
+        for algorithm in ["none", "HS256", "ES256"] {
+            let header = BASE64.encode(format!(r#"{{"alg":"{algorithm}"}}"#));
+            assert!(matches!(refusal(&format!("{header}.{claims}.{signature}")), Some(Refusal::Signature)));
+        }
+        assert!(matches!(refusal(&format!("{header}.{claims}.")), Some(Refusal::Signature)));
+        assert!(matches!(refusal(&token(&other, Claims::default())), Some(Refusal::UnknownKey)));
+        let foreign = keys.issuer.sign(&Claims { iss: "https://elsewhere".into(), ..Claims::default() }).unwrap();
+        assert!(matches!(refusal(&foreign), Some(Refusal::Unrecognised)));
     }
 }

@@ -7,7 +7,6 @@ mod ledger;
 mod scope;
 mod usage;
 
-pub(crate) use ledger::Book;
 pub use ledger::Ledger;
-pub(crate) use usage::UsageDelta;
+pub(crate) use usage::{Usage, UsageDelta};
 pub use usage::{changes_usage, resource_counted_by};

@@ -12,7 +12,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
-use kubeloom_kinds::{Cluster, Write};
+use kubeloom_kinds::{Cluster, ServiceRanges, Write};
 use kubeloom_store::{Key, Object, Raced, Record};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -197,6 +197,10 @@ impl Cluster for Attempt<'_> {
 
     fn random(&self, range: RangeInclusive<i64>) -> i64 {
         self.call.registry.random.within(range)
+    }
+
+    fn service_ranges(&self) -> &ServiceRanges {
+        &self.call.registry.service_ranges
     }
 }
 

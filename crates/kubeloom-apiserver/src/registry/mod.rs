@@ -22,6 +22,7 @@ mod versions;
 
 use std::sync::Arc;
 
+use kubeloom_kinds::ServiceRanges;
 use kubeloom_store::Store;
 use parking_lot::RwLock;
 
@@ -52,6 +53,7 @@ pub struct Registry {
     webhooks: Arc<Webhooks>,
     served: RwLock<Served>,
     allocator: Arc<Allocator>,
+    service_ranges: ServiceRanges,
 }
 
 impl Registry {
@@ -64,7 +66,22 @@ impl Registry {
         webhooks: Arc<Webhooks>,
     ) -> Self {
         let served = RwLock::new(Served::new(&store, webhooks.presets.conversions.clone()));
-        Self { served, store, clock, random, admission, webhooks, allocator: Arc::default() }
+        Self {
+            served,
+            store,
+            clock,
+            random,
+            admission,
+            webhooks,
+            allocator: Arc::default(),
+            service_ranges: ServiceRanges::default(),
+        }
+    }
+
+    /// The same, with Services' addresses and ports from these ranges.
+    #[must_use]
+    pub fn with_service_ranges(self, service_ranges: ServiceRanges) -> Self {
+        Self { service_ranges, ..self }
     }
 
     /// What is served now.

@@ -13,12 +13,15 @@ use serde_json::{Value, json};
 use super::{Call, Reader};
 use crate::admission::Operation;
 use crate::auth::Keys;
-use crate::auth::token::{self, Bound, Claims, ISSUER, Reference};
+use crate::auth::token::{Bound, Claims, Reference};
 
 const KIND: Qualified<'_> = Qualified { name: "TokenRequest", group: "authentication.k8s.io" };
 const DEFAULT_SECONDS: i64 = 3600;
 const FEWEST_SECONDS: i64 = 600;
 const MOST_SECONDS: i64 = 1 << 32;
+/// What a pod's projected volume asks for. Upstream signs that token for a year, for clients that never read it again.
+const PROJECTED_SECONDS: i64 = 3607;
+const EXTENDED_SECONDS: i64 = 365 * 24 * 3600;
 
 /// Answers a decoded TokenRequest for `account`.
 pub async fn request_token(call: &Call<'_>, keys: &Keys, account: &str, mut request: Value) -> Result<Value, Status> {
@@ -40,13 +43,23 @@ pub async fn request_token(call: &Call<'_>, keys: &Keys, account: &str, mut requ
 
     let spec = request.field("spec");
     if spec["audiences"].is_blank() {
-        spec.set("audiences", [ISSUER]);
+        spec.set("audiences", keys.issuer.audiences.clone());
     }
-    let expiry = after(now, lifetime(spec["expirationSeconds"].int())?);
-    let audiences = spec["audiences"].items().iter().map(|audience| audience.text().into()).collect();
+    let asked = lifetime(spec["expirationSeconds"].int())?;
+    let limit = keys.issuer.max_expiration.and_then(|limit| limit.as_secs().try_into().ok()).unwrap_or(MOST_SECONDS);
+    let seconds = asked.min(limit);
+    if seconds < asked {
+        call.warn(format!("requested expiration of {asked} seconds shortened to {seconds} seconds"));
+    }
+    let audiences: Vec<String> = spec["audiences"].items().iter().map(|audience| audience.text().into()).collect();
     attempt.check(&request).await?;
-    let bound = bind(call, &account, request.field("spec").field("boundObjectRef"))?;
-    let token = issue(keys, audiences, bound, now, expiry)?;
+    request.field("spec").set("expirationSeconds", seconds);
+    let (mut bound, expiry) =
+        (bind(call, &account, request.field("spec").field("boundObjectRef"))?, after(now, seconds));
+    let is_for_the_server = audiences.iter().all(|audience| keys.issuer.audiences.contains(audience));
+    let is_extended = seconds == PROJECTED_SECONDS && bound.pod.is_some() && is_for_the_server;
+    bound.warnafter = is_extended.then(|| expiry.as_second());
+    let token = issue(keys, audiences, bound, now, if is_extended { after(now, EXTENDED_SECONDS) } else { expiry })?;
     request.set("status", json!({"token": token, "expirationTimestamp": stamp(expiry)}));
     Ok(request)
 }
@@ -58,25 +71,25 @@ pub fn pod_token(reader: &Reader, keys: &Keys, account: &Object, pod: &Value) ->
         namespace: account.namespace().into(),
         node: node_of(&reader.0.store, &pod["spec"]),
         pod: Some(Reference { name, uid }),
-        secret: None,
         serviceaccount: account.into(),
+        ..Bound::default()
     };
     let now = reader.now();
-    issue(keys, vec![ISSUER.into()], bound, now, after(now, MOST_SECONDS))
+    issue(keys, keys.issuer.audiences.clone(), bound, now, after(now, MOST_SECONDS))
 }
 
 fn issue(keys: &Keys, aud: Vec<String>, bound: Bound, now: Timestamp, expiry: Timestamp) -> Result<String, Status> {
     let claims = Claims {
         aud,
-        exp: expiry.as_second(),
+        exp: Some(expiry.as_second()),
         iat: now.as_second(),
-        iss: ISSUER.into(),
+        iss: keys.issuer.name.clone(),
         jti: uuid::Uuid::new_v4().to_string(),
         nbf: now.as_second(),
         sub: User::service_account(&bound.namespace, &bound.serviceaccount.name).name,
         bound,
     };
-    token::sign(keys, &claims).map_err(Status::internal)
+    keys.issuer.sign(&claims).map_err(Status::internal)
 }
 
 fn node_of(store: &Store, pod_spec: &Value) -> Option<Reference> {

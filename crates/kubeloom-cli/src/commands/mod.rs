@@ -11,6 +11,7 @@ mod diff;
 mod discovery;
 mod edit;
 mod embedded;
+mod envtest;
 mod exec;
 mod get;
 mod logs;
@@ -31,6 +32,8 @@ mod wait;
 use std::process::ExitCode;
 
 use clap::Subcommand;
+
+pub use envtest::StandIn;
 
 use crate::error::Result;
 use crate::session::Session;
@@ -63,6 +66,7 @@ pub enum Command {
     Delete(delete::Delete),
     Sandbox(sandbox::Sandbox),
     Serve(serve::Serve),
+    Envtest(envtest::Envtest),
     #[command(subcommand)]
     Auth(auth::Auth),
     ApiResources(discovery::ApiResources),
@@ -76,7 +80,7 @@ pub enum Command {
 
 impl Command {
     /// The commands that run a cluster of their own, and so take none of the flags that choose one.
-    pub const EMBEDDING: [&str; 2] = ["sandbox", "serve"];
+    pub const EMBEDDING: [&str; 3] = ["envtest", "sandbox", "serve"];
 
     /// The code with which the command of this name exits when its arguments are refused.
     pub fn refusal_code(name: Option<&str>) -> ExitCode {
@@ -107,6 +111,7 @@ impl Command {
             Self::Delete(command) => command.run(session).await?,
             Self::Sandbox(command) => return command.run().await,
             Self::Serve(command) => command.run().await?,
+            Self::Envtest(command) => return command.run().await,
             Self::Auth(command) => command.run(session).await?,
             Self::ApiResources(command) => command.run(session).await?,
             Self::ApiVersions => discovery::api_versions(session).await?,

@@ -1,5 +1,6 @@
 //! The groups of flags that commands share, each with its behaviour.
 
+mod controllers;
 mod deleting;
 mod files;
 mod merging;
@@ -10,6 +11,7 @@ mod targets;
 mod words;
 mod writing;
 
+pub use controllers::Controllers;
 pub use deleting::Deleting;
 pub use files::Files;
 pub use merging::Merging;

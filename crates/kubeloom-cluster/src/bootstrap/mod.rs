@@ -7,9 +7,10 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::stamp;
 use kubeloom_api::user::User;
-use kubeloom_apiserver::auth::Keys;
-use kubeloom_apiserver::{Catalog, Client, Clock, Random, Registry};
+use kubeloom_apiserver::auth::Secrets;
+use kubeloom_apiserver::{ApiServerOptions, Catalog, Client, Clock, Random, Registry};
 use kubeloom_controllers::Fleet;
+use kubeloom_kinds::ServiceRanges;
 use kubeloom_kinds::resources::{NAMESPACES, SERVICES};
 use kubeloom_store::{Record, Store};
 use serde_json::{Value, json};
@@ -21,7 +22,7 @@ const DEFAULT_OBJECTS: &str = include_str!("objects.jsonl");
 
 /// What a cluster starts from, besides its objects.
 pub struct Origin {
-    pub keys: Keys,
+    pub secrets: Secrets,
     /// How many simulated nodes it began with.
     pub nodes: usize,
     /// The objects up to this revision are the defaults, as they were installed. After a restart none is known to be.
@@ -30,7 +31,7 @@ pub struct Origin {
 
 /// All that a cluster keeps across a restart.
 pub struct Snapshot {
-    pub keys: Keys,
+    pub secrets: Secrets,
     pub nodes: usize,
     pub revision: u64,
     /// What its clock showed at that revision.
@@ -44,28 +45,43 @@ impl Snapshot {
         store.restore(self.revision, self.records);
         clock.skip_to(self.time);
         random.resume_at(self.revision);
-        Origin { keys: self.keys, nodes: self.nodes, untouched_until: 0 }
+        Origin { secrets: self.secrets, nodes: self.nodes, untouched_until: 0 }
     }
 }
 
+/// What a new cluster's first objects depend on.
+pub struct Plan<'a> {
+    pub nodes: usize,
+    /// Whether a controller would fill in `admin`, `edit` and `view`.
+    pub aggregates_roles: bool,
+    pub options: &'a ApiServerOptions,
+}
+
 /// Makes a new cluster of the empty `store`, which `registry` serves.
-pub async fn populate(registry: &Arc<Registry>, store: &Store, random: &Random, nodes: usize) -> Result<Origin, Error> {
+pub async fn populate(
+    registry: &Arc<Registry>,
+    store: &Store,
+    random: &Random,
+    plan: Plan<'_>,
+) -> Result<Origin, Error> {
+    let Plan { nodes, aggregates_roles, options } = plan;
     let client = Client::new(Arc::clone(registry), User::api_server(), "kube-apiserver");
-    let installer = Installer { catalog: registry.catalog(), random, now: client.now() };
+    let installer = Installer { catalog: registry.catalog(), random, now: client.now(), aggregates_roles };
     let install = |record| store.put(None, record).map(drop).map_err(|_| Status::internal("a default is listed twice"));
     let populated = async {
         for name in ["default", "kube-node-lease", "kube-public", "kube-system"] {
             client.create(NAMESPACES, json!({"metadata": {"name": name}})).await?;
         }
         DEFAULT_OBJECTS.lines().try_for_each(|line| install(installer.read(line)?))?;
-        self_description(&installer.catalog, installer.now)
+        self_description(&installer.catalog, installer.now, &options.service_ranges)
+            .chain(options.client_ca.as_deref().map(client_ca))
             .try_for_each(|object| install(installer.freeze(object)?))?;
-        client.create(SERVICES, api_service()).await?;
+        client.create(SERVICES, api_service(&options.service_ranges)).await?;
         api_endpoints().into_iter().try_for_each(|object| install(installer.freeze(object)?))?;
         Fleet::new(Arc::clone(registry)).populate(nodes).await
     };
     populated.await.map_err(Error::Bootstrap)?;
-    Ok(Origin { keys: Keys::generate().map_err(Error::keys)?, nodes, untouched_until: store.revision() })
+    Ok(Origin { secrets: Secrets::generate().map_err(Error::keys)?, nodes, untouched_until: store.revision() })
 }
 
 /// Prepares objects that are known to be valid and whole. Skipping the write path is most of what makes a start fast.
@@ -73,6 +89,7 @@ struct Installer<'a> {
     catalog: Arc<Catalog>,
     random: &'a Random,
     now: Timestamp,
+    aggregates_roles: bool,
 }
 
 impl Installer<'_> {
@@ -80,7 +97,10 @@ impl Installer<'_> {
     fn read(&self, line: &str) -> Result<Record, Status> {
         let parse = |json: &str| self.freeze(serde_json::from_str(json).map_err(Status::internal)?);
         match line.strip_suffix('}').and_then(|fields| fields.split_once(r#","rules":"#)) {
-            Some((others, rules)) => Ok(parse(&format!("{others}}}"))?.with_field("rules", rules)),
+            Some((others, rules)) => {
+                let is_empty = !self.aggregates_roles && others.contains(r#""aggregationRule":"#);
+                Ok(parse(&format!("{others}}}"))?.with_field("rules", if is_empty { "null" } else { rules }))
+            }
             None => parse(line),
         }
     }
@@ -95,14 +115,23 @@ impl Installer<'_> {
     }
 }
 
-fn api_service() -> Value {
+/// Tells the servers that extend the API whose certificates to believe.
+fn client_ca(pem: &str) -> Value {
+    let metadata = json!({"name": "extension-apiserver-authentication", "namespace": "kube-system"});
+    // The file may hold the authority's private key too.
+    let blocks = pem.split("-----BEGIN ").filter(|block| block.starts_with("CERTIFICATE-----"));
+    let certificates: String = blocks.flat_map(|block| ["-----BEGIN ", block]).collect();
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"client-ca-file": certificates}})
+}
+
+fn api_service(ranges: &ServiceRanges) -> Value {
     json!({
         "metadata": {
             "name": "kubernetes",
             "namespace": "default",
             "labels": {"component": "apiserver", "provider": "kubernetes"},
         },
-        "spec": {"clusterIP": "10.96.0.1", "ports": [{"name": "https", "port": 443, "targetPort": 6443}]},
+        "spec": {"clusterIP": ranges.api_server_ip(), "ports": [{"name": "https", "port": 443, "targetPort": 6443}]},
     })
 }
 
@@ -129,7 +158,7 @@ fn api_endpoints() -> [Value; 2] {
 }
 
 /// The objects through which upstream reports on itself.
-fn self_description(catalog: &Catalog, now: Timestamp) -> impl Iterator<Item = Value> {
+fn self_description(catalog: &Catalog, now: Timestamp, ranges: &ServiceRanges) -> impl Iterator<Item = Value> {
     let now = stamp(now);
     let status = |kind: &str, reason: &str, message: &str| {
         let condition =
@@ -140,7 +169,7 @@ fn self_description(catalog: &Catalog, now: Timestamp) -> impl Iterator<Item = V
         "apiVersion": "networking.k8s.io/v1",
         "kind": "ServiceCIDR",
         "metadata": {"name": "kubernetes", "finalizers": ["networking.k8s.io/service-cidr-finalizer"]},
-        "spec": {"cidrs": ["10.96.0.0/16"]},
+        "spec": {"cidrs": [ranges.cidr()]},
         "status": status("Ready", "", "Kubernetes Service CIDR is ready"),
     })];
     for name in ["controller-manager", "scheduler"] {
@@ -176,7 +205,12 @@ mod tests {
 
     #[test]
     fn each_default_object_is_stored_as_its_line_says() {
-        let installer = Installer { catalog: Catalog::builtin(), random: &Random::default(), now: Timestamp::now() };
+        let installer = Installer {
+            catalog: Catalog::builtin(),
+            random: &Random::default(),
+            now: Timestamp::now(),
+            aggregates_roles: true,
+        };
         for line in DEFAULT_OBJECTS.lines() {
             let mut stored = installer.read(line).unwrap().to_value();
             let written: Value = serde_json::from_str(line).unwrap();

@@ -1,5 +1,6 @@
 //! Wiring the layers up into a running cluster.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,18 +9,18 @@ use std::time::SystemTime;
 use jiff::Timestamp;
 use kubeloom_api::time::to_the_second;
 use kubeloom_apiserver::admission::{self, MAX_PODS, Plugin};
-use kubeloom_apiserver::auth::Authorizer;
+use kubeloom_apiserver::auth::{Authorizer, Keys};
 use kubeloom_apiserver::logs::Logs;
 use kubeloom_apiserver::quota::Ledger;
 use kubeloom_apiserver::server::Metrics;
-use kubeloom_apiserver::{ApiServer, Clock, Random, Reader, Registry};
+use kubeloom_apiserver::{ApiServer, ApiServerOptions, Clock, Random, Reader, Registry};
 use kubeloom_controllers::outcomes::{OutcomeAnnotations, PodRule, PodRules};
-use kubeloom_controllers::{EndpointResolver, Fleet, Host, MAX_NODES, RunnerBuilder, Settings};
+use kubeloom_controllers::{Controller, EndpointResolver, Fleet, Host, MAX_NODES, ReadyNodes, RunnerBuilder, Settings};
 use kubeloom_store::Store;
 use tokio::sync::watch;
 
 use super::{Cluster, Parts};
-use crate::bootstrap::{self, Snapshot};
+use crate::bootstrap::{self, Plan, Snapshot};
 use crate::control_plane::ControlPlane;
 use crate::disk::{Disk, Opened};
 use crate::error::Error;
@@ -33,6 +34,8 @@ use crate::webhooks::{self, Route};
 #[must_use]
 pub struct Builder {
     nodes: usize,
+    controllers: BTreeSet<Controller>,
+    options: ApiServerOptions,
     max_pods: usize,
     run_commands: bool,
     data_dir: Option<PathBuf>,
@@ -48,6 +51,8 @@ impl Builder {
     pub(super) fn new() -> Self {
         Self {
             nodes: 3,
+            controllers: Controller::ALL.iter().copied().collect(),
+            options: ApiServerOptions::default(),
             max_pods: MAX_PODS,
             run_commands: false,
             data_dir: None,
@@ -62,6 +67,25 @@ impl Builder {
     /// How many simulated nodes it has. With none, nothing is scheduled and pods stay Pending.
     pub fn nodes(mut self, count: usize) -> Self {
         self.nodes = count;
+        self
+    }
+
+    /// Runs these controllers and no others, in place of all. With none and no [nodes](Self::nodes), the cluster is an
+    /// API server alone, and a test writes each `status` itself.
+    ///
+    /// ```
+    /// # use kubeloom_cluster::{Cluster, Controller};
+    /// let builder = Cluster::builder().controllers([Controller::GarbageCollector, Controller::Namespace]);
+    /// ```
+    pub fn controllers(mut self, chosen: impl IntoIterator<Item = Controller>) -> Self {
+        self.controllers = chosen.into_iter().collect();
+        self
+    }
+
+    /// Sets what upstream's `kube-apiserver` takes as flags: keys, the Service range and admission plugins. A data folder
+    /// keeps none of it.
+    pub fn api_server(mut self, options: ApiServerOptions) -> Self {
+        self.options = options;
         self
     }
 
@@ -125,8 +149,8 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// When there are more than 5,000 nodes, the data folder cannot be used, or the system
-    /// refuses a thread or random numbers.
+    /// When there are more than 5,000 nodes, the data folder or the [API server's options](Self::api_server) cannot
+    /// be used, or the system refuses a thread or random numbers.
     pub async fn start(self) -> Result<Cluster, Error> {
         if self.nodes > MAX_NODES {
             return Err(Error::TooManyNodes(self.nodes));
@@ -157,19 +181,30 @@ impl Builder {
             runs_commands: self.run_commands,
         };
         let (routes, webhooks) = self.webhooks.wire(endpoints);
-        let admission = admission::chain(self.max_pods, Arc::clone(&ledger), Arc::clone(&webhooks), self.plugins);
-        let registry =
-            Arc::new(Registry::new(store.clone(), Arc::clone(&clock), Arc::clone(&random), admission, webhooks));
+        let runs = |controller| self.controllers.contains(&controller);
+        let ready_nodes = Arc::new(ReadyNodes { includes_hand_made: runs(Controller::NodeLifecycle) });
+        let admission = admission::Settings {
+            max_pods: self.max_pods,
+            ledger: runs(Controller::ResourceQuota).then(|| Arc::clone(&ledger)),
+            makes_default_accounts: runs(Controller::ServiceAccount),
+            webhooks: Arc::clone(&webhooks),
+            further: [vec![ready_nodes as _], self.plugins].concat(),
+        };
+        let (options, admission) = (&self.options, admission::chain(admission, &self.options)?);
+        let registry = Registry::new(store.clone(), Arc::clone(&clock), Arc::clone(&random), admission, webhooks);
+        let registry = Arc::new(registry.with_service_ranges(options.service_ranges.clone()));
+        let plan = Plan { nodes: self.nodes, aggregates_roles: runs(Controller::ClusterRoleAggregation), options };
         let origin = match snapshot {
             Some(snapshot) => snapshot.restore(&store, &clock, &random),
-            None => bootstrap::populate(&registry, &store, &random, self.nodes).await?,
+            None => bootstrap::populate(&registry, &store, &random, plan).await?,
         };
+        let keys = Arc::new(Keys::new(origin.secrets.clone(), options).map_err(Error::keys)?);
         let disk = folder.map(|folder| Disk::follow(folder, &store, &clock, &origin)).transpose()?;
         if let Some(disk) = &disk {
             disk.migrate(&registry).await?;
         }
 
-        let (keys, runner) = (Arc::new(origin.keys), RunnerBuilder::default());
+        let runner = RunnerBuilder::default();
         let socket = if self.run_commands { Some(Socket::bind(0).await?) } else { None };
         let processes = socket.as_ref().map(|socket| {
             Processes::new(Reader::new(Arc::clone(&registry)), Arc::clone(&keys), socket.url(), runner.handle())
@@ -178,6 +213,7 @@ impl Builder {
         let logs = Arc::new(Logs::new(Arc::clone(&clock)));
         let runtime = processes.clone().map(|processes| processes as _);
         let settings = Settings {
+            chosen: self.controllers,
             keys: Arc::clone(&keys),
             authorizer: Authorizer::new(store.clone()),
             nodes: origin.nodes,
@@ -203,7 +239,7 @@ impl Builder {
         let plane =
             Arc::new(ControlPlane { store, clock, api, controllers: handle, fleet, pod_rules, routes, traffic });
         let parts = Parts { processes, _runner: runner, disk };
-        let cluster = Cluster { plane, _alive: alive, listeners: Default::default(), parts };
+        let cluster = Cluster { plane, _alive: alive, listeners: Default::default(), first_nodes: origin.nodes, parts };
         cluster.plane.settle().await;
         socket.map(|socket| cluster.serve(socket)).transpose()?;
         Ok(cluster)

@@ -6,6 +6,8 @@ mod closures;
 mod steering;
 
 use std::fmt;
+use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -18,7 +20,7 @@ use tokio::task::{JoinHandle, spawn_blocking};
 pub use builder::Builder;
 
 use crate::control_plane::ControlPlane;
-use crate::disk::Disk;
+use crate::disk::{self, Disk};
 use crate::error::Error;
 use crate::listener::{Endpoint, Socket};
 use crate::processes::Processes;
@@ -33,6 +35,8 @@ pub struct Cluster {
     /// Dropping it tells every listener, request and stream to end.
     _alive: watch::Sender<()>,
     listeners: Mutex<Vec<JoinHandle<()>>>,
+    /// How many simulated nodes it began with.
+    first_nodes: usize,
     parts: Parts,
 }
 
@@ -81,6 +85,28 @@ impl Cluster {
             None => Socket::bind(port).await?,
         };
         self.serve(socket)
+    }
+
+    /// The same on any address of loopback, such as `[::1]:6443`. A data folder does not keep this port.
+    ///
+    /// # Errors
+    ///
+    /// When the address is not on loopback, or the port cannot be had.
+    pub async fn listen_on(&self, address: SocketAddr) -> Result<Endpoint, Error> {
+        self.serve(Socket::bind_to(address).await?)
+    }
+
+    /// Writes the cluster as it is now to `folder`, which [`Builder::data_dir`] can then start from. The cluster goes on
+    /// running, and its later writes do not reach the folder.
+    ///
+    /// # Errors
+    ///
+    /// When the folder holds a cluster already, or cannot be written.
+    pub async fn save(&self, folder: impl Into<PathBuf>) -> Result<(), Error> {
+        let (plane, folder, nodes) = (Arc::clone(&self.plane), folder.into(), self.first_nodes);
+        let saved =
+            spawn_blocking(move || disk::save(&folder, &plane.store, &plane.clock, plane.api.keys.secrets(), nodes));
+        saved.await.map_err(|_| Error::Stopped)?
     }
 
     /// Returns only if a write to the [data folder](Builder::data_dir) fails. The cluster then answers every request

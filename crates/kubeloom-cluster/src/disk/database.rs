@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_apiserver::Catalog;
-use kubeloom_apiserver::auth::Keys;
+use kubeloom_apiserver::auth::Secrets;
 use kubeloom_store::{Change, Record};
 use redb::backends::FileBackend;
 use redb::{ReadableDatabase, ReadableTable, TableDefinition};
@@ -30,7 +30,7 @@ const CACHE_BYTES: usize = 8 << 20;
 /// What is kept of a cluster besides its objects.
 #[derive(Deserialize)]
 pub struct Facts {
-    pub keys: Keys,
+    pub keys: Secrets,
     /// How many simulated nodes it had at its first start.
     pub nodes: usize,
     pub port: Option<u16>,

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use kubeloom_api::user::User;
+use kubeloom_apiserver::auth::Secrets;
 use kubeloom_apiserver::{Client, Clock, Registry};
 use kubeloom_controllers::release_counted_pods;
 use kubeloom_store::{Change, Store};
@@ -64,10 +65,14 @@ impl Opened {
             ));
         };
         let database = Database::open(&file).map_err(failed)?;
-        let (Facts { keys, nodes, port, revision, time, lists_uncounted_pods }, records) =
+        let (Facts { keys: mut secrets, nodes, port, revision, time, lists_uncounted_pods }, records) =
             database.read().map_err(failed)?;
+        // The key has to be durable before it signs anything.
+        if secrets.complete().map_err(Error::keys)? {
+            database.write(&Batch { facts: [("keys", json!(secrets))].into(), ..Batch::default() }).map_err(failed)?;
+        }
         let opened = Self { path: path.to_owned(), port, lists_uncounted_pods, database: Some(database), folder };
-        Ok((opened, Some(Snapshot { keys, nodes, revision, time, records })))
+        Ok((opened, Some(Snapshot { secrets, nodes, revision, time, records })))
     }
 }
 
@@ -76,7 +81,9 @@ impl Disk {
     pub fn follow(opened: Opened, store: &Store, clock: &Arc<Clock>, origin: &Origin) -> Result<Self, Error> {
         let Opened { path, port, lists_uncounted_pods, database, mut folder } = opened;
         let failed = |source| Error::Data { path: path.clone(), source };
-        let database = database.map_or_else(|| create(&folder, store, clock, origin), Ok).map_err(failed)?;
+        let database = database
+            .map_or_else(|| create(&folder, store, clock, &origin.secrets, origin.nodes), Ok)
+            .map_err(failed)?;
         folder.mark().map_err(DataError::io).map_err(failed)?;
         let writer = Writer::start(database, store, Arc::clone(clock)).map_err(Error::Thread)?;
         Ok(Self { path, port, lists_uncounted_pods, is_listening: false.into(), writer, _folder: folder })
@@ -124,17 +131,36 @@ impl Disk {
     }
 }
 
+/// Makes `path` the data folder of a cluster that has none.
+pub fn save(path: &Path, store: &Store, clock: &Clock, secrets: &Secrets, nodes: usize) -> Result<(), Error> {
+    let saved = Folder::open(path).and_then(|mut folder| {
+        if folder.database()?.is_some() {
+            return Err(DataError::Occupied);
+        }
+        create(&folder, store, clock, secrets, nodes)?;
+        folder.mark().map_err(DataError::io)
+    });
+    saved.map_err(|source| Error::Data { path: path.to_owned(), source })
+}
+
 /// The database gets its name only once it holds the whole cluster, so a crash before that leaves a folder as new.
-fn create(folder: &Folder, store: &Store, clock: &Clock, origin: &Origin) -> Result<Database, DataError> {
+fn create(
+    folder: &Folder,
+    store: &Store,
+    clock: &Clock,
+    secrets: &Secrets,
+    nodes: usize,
+) -> Result<Database, DataError> {
     let database = Database::create(folder.draft().map_err(DataError::io)?)?;
+    // The objects come first, so that none is newer than the revision.
+    let changes = store.contents("").iter().map(Change::adding).collect();
     let facts = [
-        ("keys", json!(origin.keys)),
+        ("keys", json!(secrets)),
         ("lists_uncounted_pods", json!(true)),
-        ("nodes", json!(origin.nodes)),
+        ("nodes", json!(nodes)),
         ("revision", json!(store.revision())),
         ("time", json!(clock.now())),
     ];
-    let changes = store.contents("").iter().map(Change::adding).collect();
     database.write(&Batch { changes, facts: facts.into() })?;
     folder.adopt_draft().map_err(DataError::io)?;
     Ok(database)

@@ -15,6 +15,9 @@ pub enum DataError {
     /// It is not a data folder yet, and making it private would shut others out of what it holds.
     #[error("it holds other files and is open to other users; choose a new or empty folder")]
     Shared,
+    /// A cluster was to be saved where there is one.
+    #[error("it holds a cluster already; choose a new or empty folder")]
+    Occupied,
     /// A later release has written it.
     #[error("it has format {0}, and this release reads only format {DATA_FORMAT}; upgrade kubeloom")]
     NewerFormat(u64),

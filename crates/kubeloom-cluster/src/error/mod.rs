@@ -3,9 +3,11 @@
 mod data;
 
 use std::io;
+use std::net::IpAddr;
 use std::path::PathBuf;
 
 use kubeloom_api::status::Status;
+use kubeloom_apiserver::admission::PluginError;
 
 pub use data::DataError;
 
@@ -14,13 +16,16 @@ pub use data::DataError;
 #[non_exhaustive]
 pub enum Error {
     /// The port is taken, or not ours to take.
-    #[error("cannot listen on 127.0.0.1:{port}: {source}; choose another port, or 0 for any that is free")]
+    #[error("cannot listen on port {port} of loopback: {source}; choose another port, or 0 for any that is free")]
     Listen {
         /// The port that was asked for.
         port: u16,
         /// What the system said.
         source: io::Error,
     },
+    /// The address to listen on could be reached from other machines.
+    #[error("cannot listen on {0}: the cluster listens on loopback only; use 127.0.0.1 or ::1")]
+    NotLoopback(IpAddr),
     /// The port that a cluster with a data folder had before is taken.
     #[error("cannot listen on 127.0.0.1:{port}, where the cluster was before: {source}; free it, or name another port")]
     KeptPort {
@@ -51,9 +56,12 @@ pub enum Error {
     /// The manual clock was set to a time that no object can hold.
     #[error("cannot set the clock: choose a time before the year 10000")]
     TimeOutOfRange,
-    /// A key or certificate could not be made.
-    #[error("cannot make the cluster's keys: {0}")]
+    /// A key or certificate could not be made, or one that the cluster was given cannot be used.
+    #[error(transparent)]
     Keys(Box<dyn std::error::Error + Send + Sync>),
+    /// The lists of admission plugins cannot be honoured.
+    #[error(transparent)]
+    AdmissionPlugins(#[from] PluginError),
     /// The system would not give the cluster a thread.
     #[error("cannot start a thread: {0}")]
     Thread(#[source] io::Error),

@@ -6,7 +6,7 @@ mod streams;
 mod tests;
 
 use std::fmt;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -50,8 +50,15 @@ pub(crate) struct Socket {
 
 impl Socket {
     pub async fn bind(port: u16) -> Result<Self, Error> {
-        let refused = |source| Error::Listen { port, source };
-        let listener = TcpListener::bind(("127.0.0.1", port)).await.map_err(refused)?;
+        Self::bind_to((Ipv4Addr::LOCALHOST, port).into()).await
+    }
+
+    pub async fn bind_to(address: SocketAddr) -> Result<Self, Error> {
+        if !address.ip().is_loopback() {
+            return Err(Error::NotLoopback(address.ip()));
+        }
+        let refused = |source| Error::Listen { port: address.port(), source };
+        let listener = TcpListener::bind(address).await.map_err(refused)?;
         Ok(Self { address: listener.local_addr().map_err(refused)?, listener })
     }
 

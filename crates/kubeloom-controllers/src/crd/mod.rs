@@ -32,7 +32,8 @@ pub struct CrdController {
     contending: BTreeSet<Key>,
     /// The names of the deleted CRDs whose objects have all been deleted, though some may linger.
     swept: HashSet<Arc<str>>,
-    dependents: Dependents,
+    /// None in a cluster with no garbage collector, where they stay.
+    dependents: Option<Dependents>,
 }
 
 #[async_trait(?Send)]
@@ -51,7 +52,7 @@ impl Controller for CrdController {
         }
         // The garbage collector does not follow Events, so neither does this.
         if &*object.resource != EVENTS {
-            self.dependents.observe(change);
+            self.dependents.iter_mut().for_each(|dependents| dependents.observe(change));
         }
         Ok(())
     }
@@ -76,6 +77,10 @@ impl Controller for CrdController {
 }
 
 impl CrdController {
+    pub fn new(collects_garbage: bool) -> Self {
+        Self { dependents: collects_garbage.then(Dependents::default), ..Self::default() }
+    }
+
     async fn establish(&mut self, client: &Client, crd: &Object, now: Timestamp) -> Result<(), Status> {
         let naming = naming(crd, || client.list(CRDS, ""))?;
         let named = match &naming.conflict {
@@ -123,7 +128,11 @@ impl CrdController {
     async fn collect_dependents(&self, client: &Client, resource: &str) -> Result<(), Status> {
         let Some(served) = client.catalog().stored_as(resource).cloned() else { return Ok(()) };
         let kind = (served.info.group.as_str().into(), served.info.kind.as_str().into());
-        let dependents = self.dependents.of(&kind).filter_map(|(resource, key)| client.get(resource, key));
+        let dependents = self
+            .dependents
+            .iter()
+            .flat_map(|all| all.of(&kind))
+            .filter_map(|(resource, key)| client.get(resource, key));
         for dependent in dependents.filter(|dependent| dependent.deleting.is_none()) {
             match garbage::collect(client, &dependent).await {
                 Err(status) if status.reason == Reason::Conflict => return Err(status),

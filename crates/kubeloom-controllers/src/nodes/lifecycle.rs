@@ -17,7 +17,7 @@ use serde_json::json;
 use crate::controller::{Controller, Next, Wake};
 use crate::views::{NO_EXECUTE, NO_SCHEDULE, NodeView, PodView, UNSCHEDULABLE_TAINT, on_node};
 
-const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
+pub const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
 const UNREACHABLE_TAINT: &str = "node.kubernetes.io/unreachable";
 /// How long a new node has to report whether it is ready, in seconds.
 const STARTUP_GRACE: i64 = 60;

@@ -1,5 +1,6 @@
 //! The Node objects: how simulated ones come and go, and the controllers that act on a node's state.
 
+mod admission;
 mod confined;
 mod fleet;
 mod lifecycle;
@@ -8,6 +9,7 @@ mod registrar;
 mod simulated;
 mod taint_eviction;
 
+pub use admission::ReadyNodes;
 pub use confined::Confined;
 pub use fleet::{Fleet, MAX_NODES, NodeDescription, SimulatedNode, TaintEffect};
 pub use lifecycle::NodeLifecycleController;

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{label_value, qualified_name};
 use kubeloom_api::quantity::Quantity;
-use kubeloom_api::status::{Problem, Status};
-use serde_json::{Value, json};
+use kubeloom_api::status::Problem;
+use serde_json::Value;
 
 use crate::formats::{cidr, parse_cidr};
 use crate::strategy::{Write, at_own_paths};
@@ -37,26 +37,6 @@ impl Strategy for Node {
                 *amount = Quantity::of(amount).round_up_to_milli().to_string().into();
             }
         }
-    }
-
-    /// A node is tainted until it first reports that it is ready. Upstream's node controller lifts the taint a moment
-    /// after that write; here the write itself does.
-    fn prepare(&self, node: &mut Value, write: &Write<'_>) -> Result<(), Status> {
-        let taint = json!({"key": "node.kubernetes.io/not-ready", "effect": "NoSchedule"});
-        let is_ready = |node: &Value| state(node) == "Ready";
-        let mut taints = node["spec"]["taints"].items().to_vec();
-        if is_ready(node) && !write.old.is_some_and(is_ready) {
-            taints.retain(|other| *other != taint);
-        } else if write.old.is_none() && !taints.iter().any(|own| ["key", "effect"].iter().all(|f| own[f] == taint[f]))
-        {
-            taints.push(taint);
-        }
-        if taints.is_empty() {
-            node.field("spec").unset("taints");
-        } else {
-            node.field("spec").set("taints", taints);
-        }
-        Ok(())
     }
 
     fn validate(&self, object: Field<'_>, write: &Write<'_>) {

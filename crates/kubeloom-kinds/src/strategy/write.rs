@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::Strategy;
+use crate::ranges::ServiceRanges;
 
 /// All that a strategy can ask of the cluster around it.
 pub trait Cluster {
@@ -24,6 +25,9 @@ pub trait Cluster {
 
     /// A random number in `range`, which is not empty.
     fn random(&self, range: RangeInclusive<i64>) -> i64;
+
+    /// Where Services' addresses and ports come from.
+    fn service_ranges(&self) -> &ServiceRanges;
 }
 
 /// A create or an update.

@@ -23,23 +23,21 @@ use super::matching::{Version, is_exempt};
 use super::{Attributes, Plugin};
 use crate::webhook::Webhooks;
 
-pub struct AdmissionWebhooks {
+pub struct MutatingAdmissionWebhook {
     client: Arc<Webhooks>,
-    mutating: Registered,
-    validating: Registered,
+    hooks: Registered,
 }
 
-impl AdmissionWebhooks {
+impl MutatingAdmissionWebhook {
     pub fn new(client: Arc<Webhooks>) -> Self {
-        let mutating = Registered::new(MUTATING_WEBHOOKS, &client.presets.mutating);
-        Self { mutating, validating: Registered::new(VALIDATING_WEBHOOKS, &client.presets.validating), client }
+        Self { hooks: Registered::new(MUTATING_WEBHOOKS, &client.presets.mutating), client }
     }
 }
 
 #[async_trait]
-impl Plugin for AdmissionWebhooks {
+impl Plugin for MutatingAdmissionWebhook {
     fn handles(&self, attributes: &Attributes<'_>) -> bool {
-        (self.mutating.any(attributes.store) || self.validating.any(attributes.store)) && !is_exempt(attributes)
+        self.hooks.any(attributes.store) && !is_exempt(attributes)
     }
 
     fn may_wait(&self) -> bool {
@@ -47,12 +45,34 @@ impl Plugin for AdmissionWebhooks {
     }
 
     async fn mutate(&self, object: &mut Value, attributes: &Attributes<'_>) -> Result<(), Status> {
-        mutation::run(&self.client, &self.mutating.in_order(attributes.store)?, object, attributes).await
+        mutation::run(&self.client, &self.hooks.in_order(attributes.store)?, object, attributes).await
+    }
+}
+
+pub struct ValidatingAdmissionWebhook {
+    client: Arc<Webhooks>,
+    hooks: Registered,
+}
+
+impl ValidatingAdmissionWebhook {
+    pub fn new(client: Arc<Webhooks>) -> Self {
+        Self { hooks: Registered::new(VALIDATING_WEBHOOKS, &client.presets.validating), client }
+    }
+}
+
+#[async_trait]
+impl Plugin for ValidatingAdmissionWebhook {
+    fn handles(&self, attributes: &Attributes<'_>) -> bool {
+        self.hooks.any(attributes.store) && !is_exempt(attributes)
+    }
+
+    fn may_wait(&self) -> bool {
+        true
     }
 
     /// All are called at once, and all are heard out, for their warnings.
     async fn check(&self, object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
-        let (hooks, mut calls) = (self.validating.in_order(attributes.store)?, Vec::new());
+        let (hooks, mut calls) = (self.hooks.in_order(attributes.store)?, Vec::new());
         for hook in &hooks {
             if let Some((_, request)) = hook.request_for(object, attributes).await? {
                 calls.push(review::call(&self.client, hook, Stage::Validating, request, attributes));

@@ -23,7 +23,7 @@ use load::Loader;
 pub use webhook::note_simulated as note_simulated_webhooks;
 
 use crate::error::{Error, Result};
-use crate::flags::Files;
+use crate::flags::{Controllers, Files};
 use crate::{duration, kubeconfig, print};
 
 #[derive(Args)]
@@ -43,6 +43,9 @@ pub struct Embedded {
     /// How many simulated nodes to start. With 0, pods stay Pending
     #[arg(long, value_name = "N", default_value_t = 3)]
     nodes: usize,
+
+    #[arg(long, value_name = "LIST", default_value = "all", help = Controllers::HELP, long_help = Controllers::long_help())]
+    pub controllers: Controllers,
 
     /// How many pods the cluster may hold. A further one is refused
     #[arg(long, value_name = "N", default_value_t = 150_000)]
@@ -100,6 +103,7 @@ impl Embedded {
             None => builder,
         };
         let builder = if self.run_commands { builder.run_commands() } else { builder };
+        let builder = builder.controllers(self.controllers.0.iter().copied());
         let cluster = builder.nodes(self.nodes).max_pods(self.max_pods).start().await?;
         let client = Client::builder().on_warning(|text| print::warning(text)).embedded(&cluster);
         let report = Loader::new(self, &cluster, client, manifests).run().await?;

@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use kubeloom::apply::Report;
+use kubeloom::apply::{Applied, Report};
+use kubeloom::cluster::Controller;
 use kubeloom::{Client, Object, Result};
 use kubeloom_api::json::ValueExt;
 use serde_json::json;
+
+use crate::flags::Controllers;
 
 /// The provisioner of a class whose volumes are made by hand.
 const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
@@ -13,13 +16,22 @@ const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 const OR_NO_WAIT: &str = "or pass --no-wait";
 
 /// Each piece of advice once, however many pods it would free.
-pub async fn gather(client: &Client, report: &Report, runs_commands: bool) -> Result<BTreeSet<String>> {
+pub async fn gather(
+    client: &Client,
+    report: &Report,
+    runs_commands: bool,
+    controllers: &Controllers,
+) -> Result<BTreeSet<String>> {
     let has_simulated_jobs = !runs_commands && report.applied.iter().any(|it| it.manifest.kind() == "Job");
     let mut advice = BTreeSet::new();
     for applied in report.unready() {
         let (state, namespace) = (applied.readiness.to_string(), applied.object.namespace().unwrap_or_default());
         let causes = applied.obstacle.iter().chain([&state]);
         advice.extend(causes.filter_map(|cause| for_missing_data(cause, namespace, has_simulated_jobs)));
+        let missing = missing_controller(applied, controllers);
+        advice.extend(
+            missing.map(|name| format!("the controller {name} is not running: add it to --controllers, {OR_NO_WAIT}")),
+        );
         let hold = hold_on(&applied.object);
         advice.extend(hold.map(|hold| format!("{} has `{hold}`: change that, {OR_NO_WAIT}", applied.manifest)));
     }
@@ -31,6 +43,20 @@ pub async fn gather(client: &Client, report: &Report, runs_commands: bool) -> Re
     let awaited = claims.iter().filter(|claim| awaited.contains(&(claim.namespace(), claim.name())));
     advice.extend(awaited.filter_map(|claim| for_claim(claim, &classes)));
     Ok(advice)
+}
+
+/// A controller without which this workload gets no pods.
+pub fn missing_controller(workload: &Applied, running: &Controllers) -> Option<Controller> {
+    let needed: &[Controller] = match workload.manifest.kind() {
+        "DaemonSet" => &[Controller::DaemonSet],
+        "Deployment" => &[Controller::Deployment, Controller::ReplicaSet],
+        "Job" => &[Controller::Job],
+        "ReplicaSet" => &[Controller::ReplicaSet],
+        "ReplicationController" => &[Controller::ReplicationController],
+        "StatefulSet" => &[Controller::StatefulSet],
+        _ => &[],
+    };
+    needed.iter().copied().find(|controller| !running.0.contains(controller))
 }
 
 /// The setting with which a workload is told to make no pods.

@@ -94,7 +94,7 @@ impl Sandbox {
     ///
     /// A manual clock is moved on for as long as the workloads need, and the timeout counts its time.
     async fn wait(&self, cluster: &Cluster, mut report: Report) -> Result<Report> {
-        let runs_commands = self.cluster.run_commands;
+        let (runs_commands, controllers) = (self.cluster.run_commands, &self.cluster.controllers);
         let (began, mut advanced, mut look) = (Instant::now(), Duration::ZERO, PATIENCE);
         loop {
             let error = match report.wait(look.min(self.timeout.saturating_sub(began.elapsed()))).await {
@@ -102,9 +102,11 @@ impl Sandbox {
                 Err(error) => error,
             };
             let failed = error.report.unready().any(|applied| matches!(applied.readiness, Readiness::Failed(_)));
-            let blocked = !runs_commands && error.report.unready().all(is_stuck);
+            let lacks_controller = |applied| advice::missing_controller(applied, controllers).is_some();
+            let blocked = !runs_commands && error.report.unready().all(|it| is_stuck(it) || lacks_controller(it));
             if failed || blocked || began.elapsed().max(advanced) >= self.timeout {
-                let advice = advice::gather(&Client::embedded(cluster), &error.report, runs_commands).await?;
+                let advice =
+                    advice::gather(&Client::embedded(cluster), &error.report, runs_commands, controllers).await?;
                 return Err(Error::Unready { problems: error.problems(), advice });
             }
             report = error.report;

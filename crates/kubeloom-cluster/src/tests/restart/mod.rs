@@ -22,7 +22,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use kubeloom_apiserver::auth::Keys;
+use kubeloom_apiserver::auth::Secrets;
 use kubeloom_apiserver::{Catalog, Clock};
 use kubeloom_store::Change;
 
@@ -39,7 +39,7 @@ const RETRY_AFTER: Duration = Duration::from_secs(180);
 /// What a data folder holds.
 #[derive(Clone)]
 struct Folder {
-    keys: Keys,
+    secrets: Secrets,
     nodes: usize,
     revision: u64,
     time: Timestamp,
@@ -59,7 +59,7 @@ impl Folder {
         let objects = plane.store.contents("");
         let rows = objects.iter().map(|object| (row_key(object), encode(object))).collect();
         Self {
-            keys: Keys::clone(&plane.api.keys),
+            secrets: plane.api.keys.secrets().clone(),
             nodes,
             revision: plane.store.revision(),
             time: plane.clock.now(),
@@ -89,7 +89,7 @@ impl Folder {
         let catalog = Catalog::builtin();
         let records = self.rows.iter().map(|(key, json)| decode(&catalog, key, json).unwrap()).collect();
         let Self { nodes, revision, time, .. } = *self;
-        let snapshot = Snapshot { keys: self.keys.clone(), nodes, revision, time, records };
+        let snapshot = Snapshot { secrets: self.secrets.clone(), nodes, revision, time, records };
         let builder =
             step::rules_after(taken).into_iter().fold(Cluster::builder().seed(1), |it, rule| it.pod_rule(rule));
         builder.start_from(Clock::manual(EPOCH), Some(snapshot), None).await.unwrap()

@@ -1,7 +1,7 @@
 //! Cluster IPs and node ports. The store's index is the only lasting record of what is taken, so nothing can leak.
 
 use std::collections::{HashMap, HashSet};
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
 use compact_str::{CompactString, format_compact};
@@ -12,12 +12,8 @@ use serde_json::Value;
 use super::{has_cluster_ip, has_health_check, has_node_ports, is_headless, node_ports, ports_mut};
 use crate::formats::parse_ip;
 use crate::index::{ALLOCATED, Entry};
+use crate::ranges::ServiceRanges;
 use crate::strategy::Write;
-
-/// The start of the /16 that cluster IPs come from.
-const NETWORK: Ipv4Addr = Ipv4Addr::new(10, 96, 0, 0);
-const ADDRESSES: Pool = Pool { all: 1..=65_534, kept_back: 256 };
-const NODE_PORTS: Pool = Pool { all: 30_000..=32_767, kept_back: 86 };
 
 /// Numbers to hand out. The lowest go last, which leaves them to Services that ask for one by name.
 struct Pool {
@@ -26,6 +22,12 @@ struct Pool {
 }
 
 impl Pool {
+    /// One in `share` is kept back, within the `bounds` that upstream has; none of a pool that small.
+    fn new(all: RangeInclusive<i64>, share: i64, bounds: RangeInclusive<i64>) -> Self {
+        let (size, (least, most)) = (all.end() - all.start() + 1, bounds.into_inner());
+        Self { all, kept_back: if size <= least { 0 } else { ((size + 2) / share).clamp(least, most) } }
+    }
+
     fn pick(&self, write: &Write<'_>, reserve: impl Fn(i64) -> bool) -> Option<i64> {
         let (low, high) = (*self.all.start(), *self.all.end());
         let start = write.cluster.random(low + self.kept_back..=high);
@@ -51,7 +53,7 @@ fn of_port(port: i64) -> CompactString {
 /// Gives `service` the address and ports that it asks for, and picks those that it leaves open.
 pub fn allocate(service: &mut Value, write: &Write<'_>) -> Result<(), Status> {
     let name = service["metadata"]["name"].text().to_owned();
-    let mut allocator = Allocator { write, name, claimed: HashSet::new() };
+    let mut allocator = Allocator { write, ranges: write.cluster.service_ranges(), name, claimed: HashSet::new() };
     let spec = service.field("spec");
     let had_address = write.old.is_some_and(|old| has_cluster_ip(&old["spec"]));
     if has_cluster_ip(spec) && !is_headless(spec) && !had_address {
@@ -68,6 +70,7 @@ pub fn allocate(service: &mut Value, write: &Write<'_>) -> Result<(), Status> {
 
 struct Allocator<'a> {
     write: &'a Write<'a>,
+    ranges: &'a ServiceRanges,
     name: String,
     /// The node ports that this write has taken so far.
     claimed: HashSet<i64>,
@@ -86,12 +89,13 @@ impl Allocator<'_> {
                 self.refusal("spec.clusterIPs".into(), &spec["clusterIPs"], why)
             });
         }
-        let address = |host: i64| IpAddr::from(Ipv4Addr::from_bits(NETWORK.to_bits() | host as u32));
+        let address = |host: i64| IpAddr::from(self.ranges.address(host));
         // A dry run shows the network's own address, which no Service can have.
         let host = if self.write.dry_run {
             Some(0)
         } else {
-            ADDRESSES.pick(self.write, |host| self.write.cluster.reserve(&of_address(address(host))))
+            Pool::new(self.ranges.hosts(), 16, 16..=256)
+                .pick(self.write, |host| self.write.cluster.reserve(&of_address(address(host))))
         };
         let picked = address(host.ok_or_else(|| Status::internal("failed to allocate a serviceIP: range is full"))?);
         spec.set("clusterIP", picked.to_string());
@@ -100,14 +104,9 @@ impl Allocator<'_> {
     }
 
     fn check_address(&self, address: IpAddr) -> Result<(), String> {
-        let host = match address {
-            IpAddr::V4(address) => i64::from(address.to_bits() ^ NETWORK.to_bits()),
-            IpAddr::V6(_) => -1,
-        };
-        if !ADDRESSES.all.contains(&host) {
-            Err(format!(
-                "the provided IP ({address}) is not in the valid range. The range of valid IPs is {NETWORK}/16"
-            ))
+        if !matches!(address, IpAddr::V4(address) if self.ranges.hosts().contains(&self.ranges.host_of(address))) {
+            let range = self.ranges.cidr();
+            Err(format!("the provided IP ({address}) is not in the valid range. The range of valid IPs is {range}"))
         } else if self.write.dry_run || self.write.cluster.reserve(&of_address(address)) {
             Ok(())
         } else {
@@ -149,8 +148,8 @@ impl Allocator<'_> {
 
     fn claim(&mut self, port: i64) -> Result<(), String> {
         // Upstream's dry run does not look at the range.
-        if !NODE_PORTS.all.contains(&port) && !self.write.dry_run {
-            let (low, high) = NODE_PORTS.all.into_inner();
+        if !self.ranges.node_ports().contains(&port) && !self.write.dry_run {
+            let (low, high) = self.ranges.node_ports().into_inner();
             Err(format!("provided port is not in the valid range. The range of valid ports is {low}-{high}"))
         } else if self.write.cluster.reserve(&of_port(port)) && self.claimed.insert(port) {
             Ok(())
@@ -162,9 +161,9 @@ impl Allocator<'_> {
     fn pick_port(&mut self) -> Result<i64, Status> {
         let port = if self.write.dry_run {
             // A dry run shows ports past the range, which no Service can have.
-            Some(NODE_PORTS.all.end() + 2 + self.claimed.len() as i64)
+            Some(self.ranges.node_ports().end() + 2 + self.claimed.len() as i64)
         } else {
-            NODE_PORTS
+            Pool::new(self.ranges.node_ports(), 32, 16..=128)
                 .pick(self.write, |port| !self.claimed.contains(&port) && self.write.cluster.reserve(&of_port(port)))
         };
         let port = port.ok_or_else(|| Status::internal("failed to allocate a nodePort: range is full"))?;

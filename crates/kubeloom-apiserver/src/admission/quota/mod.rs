@@ -1,18 +1,21 @@
 //! A write is stored only if every ResourceQuota that covers it has room.
 
+mod reported;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::Status;
 use kubeloom_kinds::resources::{PODS, QUOTAS};
 use serde_json::Value;
 
+pub use reported::ReportedQuota;
+
 use super::{Attributes, FollowUp, Plugin, sized_containers};
-use crate::quota::{Book, Ledger, UsageDelta};
+use crate::quota::{Ledger, Usage, UsageDelta};
 
 /// It comes last, so that room is reserved only for a write that nothing else refuses.
 pub struct ResourceQuota {
@@ -22,10 +25,7 @@ pub struct ResourceQuota {
 #[async_trait]
 impl Plugin for ResourceQuota {
     fn handles(&self, attributes: &Attributes<'_>) -> bool {
-        attributes.is_write()
-            && !attributes.namespace.is_empty()
-            && matches!(attributes.subresource, "" | "resize")
-            && attributes.store.count(QUOTAS) > 0
+        is_charged(attributes)
     }
 
     async fn check(&self, object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
@@ -39,15 +39,11 @@ impl Plugin for ResourceQuota {
         if covering.is_empty() {
             return Ok(());
         }
-        for (quota, spec) in covering.iter().filter(|_| resource == PODS) {
-            check_declared(&object["spec"], spec)
-                .map_err(|why| attributes.forbidden(object, format_args!("failed quota: {}: {why}", quota.name())))?;
-        }
+        covering.iter().try_for_each(|(quota, spec)| check_declared(object, spec, quota.name(), attributes))?;
         let reservation = self.ledger.reserve(attributes.namespace, &delta, attributes.dry_run, |book| {
             covering.iter().try_for_each(|(quota, spec)| {
-                check_room(&delta, spec, book, attributes.now).map_err(|why| {
-                    attributes.forbidden(object, format_args!("exceeded quota: {}, {why}", quota.name()))
-                })
+                check_room(&delta, spec, &book.taken(&delta, spec, attributes.now), quota.name())
+                    .map_err(|why| attributes.forbidden(object, why))
             })
         })?;
         if attributes.dry_run {
@@ -67,17 +63,27 @@ impl Plugin for ResourceQuota {
     }
 }
 
+fn is_charged(attributes: &Attributes<'_>) -> bool {
+    attributes.is_write()
+        && !attributes.namespace.is_empty()
+        && matches!(attributes.subresource, "" | "resize")
+        && attributes.store.count(QUOTAS) > 0
+}
+
 /// Whether the quota with this `spec` has a say. It has none in an update that leaves the cost alone.
 fn concerns(delta: &UsageDelta, spec: &Value) -> bool {
     let UsageDelta { before, after, .. } = delta;
-    let is_pod = after.usage.contains_key(PODS);
-    before.as_ref() != Some(after)
-        && after.profile.is_covered_by(spec)
-        && limits(spec).any(|(name, _)| after.usage.contains_key(name) || is_pod && declared_as(name).is_some())
+    before.as_ref() != Some(after) && after.profile.is_covered_by(spec) && bearing_on(delta, spec).next().is_some()
 }
 
-fn check_room(delta: &UsageDelta, spec: &Value, book: &Book, now: Timestamp) -> Result<(), String> {
-    let taken = book.taken(delta, spec, now);
+/// The names of the limits in `spec` that apply to an object like that of `delta`.
+fn bearing_on<'a>(delta: &'a UsageDelta, spec: &'a Value) -> impl Iterator<Item = &'a str> {
+    let usage = &delta.after.usage;
+    let applies = |name: &&str| usage.contains_key(*name) || usage.contains_key(PODS) && declared_as(name).is_some();
+    limits(spec).map(|(name, _)| name).filter(applies)
+}
+
+fn check_room(delta: &UsageDelta, spec: &Value, taken: &Usage, quota: &str) -> Result<(), String> {
     let mut columns = [Vec::new(), Vec::new(), Vec::new()];
     for (name, more) in delta.increases(spec).filter(|(name, _)| !spec["hard"][name].is_null()) {
         let (used, hard) = (taken.get(name).copied().unwrap_or_default(), Quantity::of(&spec["hard"][name]));
@@ -87,7 +93,9 @@ fn check_room(delta: &UsageDelta, spec: &Value, book: &Book, now: Timestamp) -> 
     }
     match columns.map(|column| column.join(",")) {
         [requested, ..] if requested.is_empty() => Ok(()),
-        [requested, used, limited] => Err(format!("requested: {requested}, used: {used}, limited: {limited}")),
+        [requested, used, limited] => {
+            Err(format!("exceeded quota: {quota}, requested: {requested}, used: {used}, limited: {limited}"))
+        }
     }
 }
 
@@ -102,8 +110,9 @@ fn declared_as(name: &str) -> Option<(&str, &str)> {
 }
 
 /// A pod that gives resources for itself as a whole need give none for its containers.
-fn check_declared(pod: &Value, quota: &Value) -> Result<(), String> {
-    if ["requests", "limits"].iter().any(|list| !pod["resources"][list].is_blank()) {
+fn check_declared(object: &Value, spec: &Value, quota: &str, attributes: &Attributes<'_>) -> Result<(), Status> {
+    let pod = &object["spec"];
+    if !attributes.writes(PODS) || ["requests", "limits"].iter().any(|list| !pod["resources"][list].is_blank()) {
         return Ok(());
     }
     let omission = |(name, _)| {
@@ -112,6 +121,8 @@ fn check_declared(pod: &Value, quota: &Value) -> Result<(), String> {
         let names: BTreeSet<_> = silent.map(|container| container["name"].text()).collect();
         (!names.is_empty()).then(|| format!("{name} for: {}", Vec::from_iter(names).join(",")))
     };
-    let omissions: Vec<_> = limits(quota).filter_map(omission).collect();
-    if omissions.is_empty() { Ok(()) } else { Err(format!("must specify {}", omissions.join("; "))) }
+    let omissions: Vec<_> = limits(spec).filter_map(omission).collect();
+    let refusal =
+        || attributes.forbidden(object, format!("failed quota: {quota}: must specify {}", omissions.join("; ")));
+    omissions.is_empty().then_some(()).ok_or_else(refusal)
 }
