@@ -22,6 +22,7 @@ pub mod schedule;
 pub mod schema;
 pub mod selector;
 pub mod status;
+pub mod text;
 pub mod time;
 #[cfg(feature = "tls")]
 pub mod tls;

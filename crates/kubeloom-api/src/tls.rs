@@ -145,8 +145,8 @@ fn may_serve(certificate: &X509Certificate<'_>) -> bool {
     certificate.extended_key_usage().is_ok_and(|usage| usage.is_none_or(|it| it.value.server_auth || it.value.any))
 }
 
-/// Version 1 has no extensions with which to say so.
-fn may_sign(certificate: &X509Certificate<'_>) -> bool {
+/// Whether it may vouch for others. Version 1 has no extensions with which to say so.
+pub fn may_sign(certificate: &X509Certificate<'_>) -> bool {
     (certificate.is_ca() || certificate.version() == X509Version::V1)
         && certificate.key_usage().is_ok_and(|usage| usage.is_none_or(|usage| usage.value.key_cert_sign()))
 }

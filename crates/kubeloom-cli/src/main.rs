@@ -18,7 +18,6 @@ mod raw;
 mod report;
 mod session;
 mod signals;
-mod text;
 
 use std::process::ExitCode;
 

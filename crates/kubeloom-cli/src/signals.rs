@@ -24,7 +24,7 @@ impl Signals {
         if probe.is_ok_and(|status| status.success()) { Ok(self) } else { self.and(Signal::HUP) }
     }
 
-    fn and(mut self, signal: Signal) -> Result<Self> {
+    pub fn and(mut self, signal: Signal) -> Result<Self> {
         self.0.push((signal, unix::signal(SignalKind::from_raw(signal.as_raw())).map_err(Error::Signals)?));
         Ok(self)
     }

@@ -72,7 +72,10 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
         account("root-ca-cert-publisher"),
     );
     all.if_chosen(Namespace, namespace::NamespaceController::default(), account("namespace-controller"));
-    all.if_chosen(StorageProtection, protection::StorageProtector::default(), account("pvc-protection-controller"));
+    if chosen.contains(&StorageProtection) || chosen.contains(&Namespace) {
+        let protector = protection::StorageProtector::new(chosen.contains(&StorageProtection));
+        all.always(protector, account("pvc-protection-controller"));
+    }
     all.if_chosen(PersistentVolumeBinder, binder::Binder::new(nodes > 0), account("persistent-volume-binder"));
     all.if_chosen(
         EphemeralVolume,

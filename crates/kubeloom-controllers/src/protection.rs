@@ -11,7 +11,7 @@ use kubeloom_apiserver::admission::protection_of;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::claims_of;
 use kubeloom_kinds::index::{ATTRIBUTES_CLASS, MOUNTS};
-use kubeloom_kinds::resources::{ATTRIBUTES_CLASSES, PODS, PVCS, PVS};
+use kubeloom_kinds::resources::{ATTRIBUTES_CLASSES, NAMESPACES, PODS, PVCS, PVS};
 use kubeloom_store::{Change, Key, Object, Term};
 use serde_json::Value;
 
@@ -20,10 +20,17 @@ use crate::metadata::lift_finalizer;
 use crate::views::{PvView, PvcView, VolumePhase};
 
 /// Does the work of three of upstream's controllers.
-#[derive(Default)]
 pub struct StorageProtector {
+    /// If not, it only lets go of the PVCs in deleted namespaces, which could not be emptied otherwise.
+    is_chosen: bool,
     /// The deleted PVCs that are still there. While there are none, a change to a pod is not even read.
     leaving: HashSet<Key>,
+}
+
+impl StorageProtector {
+    pub fn new(is_chosen: bool) -> Self {
+        Self { is_chosen, leaving: HashSet::new() }
+    }
 }
 
 #[async_trait(?Send)]
@@ -34,6 +41,12 @@ impl Controller for StorageProtector {
         if resource == PODS && !self.leaving.is_empty() && (object.deleting.is_some() || change.current().is_none()) {
             let pod = object.to_value();
             claims_of(&pod).filter(|(pvc, _)| self.leaving.contains(pvc)).for_each(|(pvc, _)| wake.key(PVCS, pvc));
+        }
+        if resource == NAMESPACES && object.deleting.is_some() && !self.is_chosen {
+            self.leaving
+                .iter()
+                .filter(|pvc| pvc.namespace() == object.name())
+                .for_each(|pvc| wake.key(PVCS, pvc.clone()));
         }
         let Some(finalizer) = protection_of(resource) else { return Ok(()) };
         if object.deleting.is_some() || !object.has_finalizer(finalizer) {
@@ -56,6 +69,11 @@ impl Controller for StorageProtector {
         let Some((object, finalizer)) = client.get(resource, key).zip(protection_of(resource)) else {
             return Ok(Next::OnChange);
         };
+        let is_doomed =
+            || client.get(NAMESPACES, &Key::new("", key.namespace())).is_some_and(|it| it.deleting.is_some());
+        if !self.is_chosen && !is_doomed() {
+            return Ok(Next::OnChange);
+        }
         let client = match resource {
             PVCS => client,
             PVS => &client.acting_as(account("pv-protection-controller")),

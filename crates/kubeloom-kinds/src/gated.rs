@@ -16,8 +16,10 @@ pub fn drop_gated_fields(kind: &str, object: &mut Value) {
         "Pod" => return visit(object, "spec", &pod_spec),
         "PodTemplate" => return visit(object, "template.spec", &pod_spec),
         "CronJob" => return visit(object, "spec.jobTemplate.spec.template.spec", &pod_spec),
-        "DaemonSet" | "Deployment" | "Job" | "ReplicaSet" | "ReplicationController" => {
-            return visit(object, "spec.template.spec", &pod_spec);
+        "DaemonSet" | "Job" | "ReplicationController" => return visit(object, "spec.template.spec", &pod_spec),
+        "Deployment" | "ReplicaSet" => {
+            visit(object, "spec.template.spec", &pod_spec);
+            ("status", &["terminatingReplicas"])
         }
         "StatefulSet" => {
             visit(object, "spec.template.spec", &pod_spec);

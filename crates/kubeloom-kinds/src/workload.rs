@@ -75,7 +75,7 @@ pub fn matches_template(template: Field<'_>, selector: &LabelSelector) {
 /// Checks a status's counts of replicas. `subset` names the count that is particular to the kind.
 pub fn replica_counts(status: Field<'_>, subset: &str) {
     let subsets = [subset, "readyReplicas", "availableReplicas"];
-    let others = ["observedGeneration", "unavailableReplicas", "terminatingReplicas", "collisionCount"];
+    let others = ["observedGeneration", "unavailableReplicas", "collisionCount"];
     ["replicas"].iter().chain(&subsets).chain(&others).for_each(|count| status.at(count).non_negative());
     for count in subsets.map(|count| status.at(count)) {
         if count.int() > status["replicas"].int() {

@@ -55,7 +55,6 @@ pub mod readiness;
 mod request;
 pub mod rollout;
 mod scale;
-mod text;
 mod transport;
 
 pub use client::{Client, ClientBuilder};

@@ -21,14 +21,18 @@ impl Plugin for NamespaceLifecycle {
             // A review only asks, whatever namespace it asks about.
             Operation::Create => attributes.resource.info.group != "authorization.k8s.io",
             Operation::Delete => &*attributes.resource.stored_as == NAMESPACES && PERMANENT.contains(&attributes.name),
-            Operation::Update | Operation::Connect => false,
+            Operation::Update | Operation::Connect => attributes.resource.info.namespaced,
         }
     }
 
     async fn mutate(&self, object: &mut Value, attributes: &Attributes<'_>) -> Result<(), Status> {
-        match attributes.old {
-            Some(namespace) => Err(attributes.forbidden(namespace, "this namespace may not be deleted")),
-            None => check_namespace(object, attributes),
+        match (attributes.operation, attributes.old) {
+            (Operation::Create, _) => check_namespace(object, attributes),
+            (Operation::Delete, Some(namespace)) => {
+                Err(attributes.forbidden(namespace, "this namespace may not be deleted"))
+            }
+            // Objects outlast a namespace whose finalizer was removed by hand, and can then only be deleted.
+            _ => namespace_of(attributes).map(drop),
         }
     }
 }

@@ -66,8 +66,11 @@ enum Switch {
 
 /// The plugins that `options` choose.
 pub fn chain(settings: Settings, options: &ApiServerOptions) -> Result<Chain, PluginError> {
-    let (all, enabled, disabled) =
-        (all(settings), &options.enable_admission_plugins, &options.disable_admission_plugins);
+    let (all, enabled, disabled) = (
+        all(settings, &options.enable_admission_plugins),
+        &options.enable_admission_plugins,
+        &options.disable_admission_plugins,
+    );
     for name in enabled.iter().chain(disabled) {
         let is_here = all.iter().any(|(switch, _)| matches!(switch, Switch::On(own) | Switch::Off(own) if own == name));
         let is_missing = MISSING.contains(&name.as_str());
@@ -88,9 +91,11 @@ pub fn chain(settings: Settings, options: &ApiServerOptions) -> Result<Chain, Pl
     Ok(Chain::new(all.into_iter().filter_map(|(switch, plugin)| runs(switch).then_some(plugin)).collect()))
 }
 
-fn all(settings: Settings) -> Vec<(Switch, Arc<dyn Plugin>)> {
+fn all(settings: Settings, enabled: &[String]) -> Vec<(Switch, Arc<dyn Plugin>)> {
     use Switch::{Always, Off, On};
     let Settings { max_pods, ledger, makes_default_accounts, webhooks, further } = settings;
+    // Without its controller no pod would be admitted, which only those who name the plugin can have meant.
+    let requires_default_account = !makes_default_accounts && enabled.iter().any(|name| name == "ServiceAccount");
     let first: Vec<(Switch, Arc<dyn Plugin>)> = vec![
         (On("NamespaceLifecycle"), Arc::new(lifecycle::NamespaceLifecycle)),
         (Off("NamespaceExists"), Arc::new(lifecycle::NamespaceExists)),
@@ -102,7 +107,7 @@ fn all(settings: Settings) -> Vec<(Switch, Arc<dyn Plugin>)> {
         (Always, Arc::new(capacity::Capacity { max_pods })),
         (Off("LimitPodHardAntiAffinityTopology"), Arc::new(optional::LimitPodHardAntiAffinityTopology)),
         (On("LimitRanger"), Arc::new(limit_range::LimitRanger)),
-        (On("ServiceAccount"), Arc::new(service_account::ServiceAccount { makes_default_accounts })),
+        (On("ServiceAccount"), Arc::new(service_account::ServiceAccount { requires_default_account })),
         (On("TaintNodesByCondition"), Arc::new(node_taint::TaintNodesByCondition)),
         (Off("AlwaysPullImages"), Arc::new(optional::AlwaysPullImages)),
         (On("PodSecurity"), Arc::new(pod_security::PodSecurity)),

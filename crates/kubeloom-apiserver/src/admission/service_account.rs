@@ -24,7 +24,7 @@ struct Account {
 }
 
 pub struct ServiceAccount {
-    pub makes_default_accounts: bool,
+    pub requires_default_account: bool,
 }
 
 #[async_trait]
@@ -43,7 +43,7 @@ impl Plugin for ServiceAccount {
         let account = match attributes.store.get(SERVICE_ACCOUNTS, &Key::new(namespace, name)) {
             Some(account) => account.view::<Account>()?,
             // A new namespace is about to get this account. Upstream waits for it; nothing here needs to.
-            None if name == DEFAULT_ACCOUNT && self.makes_default_accounts => Default::default(),
+            None if name == DEFAULT_ACCOUNT && !self.requires_default_account => Default::default(),
             None => {
                 let why =
                     format!("error looking up service account {namespace}/{name}: serviceaccount {name:?} not found");

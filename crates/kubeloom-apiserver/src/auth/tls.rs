@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use kubeloom_api::tls::may_sign;
 use kubeloom_api::user::User;
 use ring::digest;
 use rustls::crypto::CryptoProvider;
@@ -83,9 +84,12 @@ impl Tls {
         let first_day = Duration::from_secs(validity.not_before.timestamp().try_into().unwrap_or_default());
         let is_own = signs(&self.own_authority, UnixTime::since_unix_epoch(first_day));
         // As in Go, a trusted certificate may itself be the client's.
-        let is_given =
-            |it: &Authorities| signs(it, UnixTime::now()) || it.certificates.contains(leaf) && validity.is_valid();
-        if !is_own && !self.given_authorities.as_ref().is_some_and(is_given) {
+        let is_given = || match &self.given_authorities {
+            Some(given) if given.certificates.contains(leaf) => validity.is_valid(),
+            Some(given) => given.in_force().is_some_and(|it| signs(&it, UnixTime::now())),
+            None => false,
+        };
+        if !is_own && !is_given() {
             return None;
         }
         let expiry = Timestamp::from_second(validity.not_after.timestamp()).unwrap_or(Timestamp::MAX);
@@ -99,6 +103,14 @@ impl Authorities {
         certificates.iter().try_for_each(|certificate| roots.add(certificate.clone()))?;
         let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider()).build()?;
         Ok(Self { certificates, verifier })
+    }
+
+    /// Those that may sign today. rustls reads neither the dates nor the limits of what it is told to trust.
+    fn in_force(&self) -> Option<Self> {
+        let signs = |der: &&CertificateDer<'_>| {
+            parse_x509_certificate(der).is_ok_and(|(_, it)| it.validity().is_valid() && may_sign(&it))
+        };
+        Self::of(self.certificates.iter().filter(signs).cloned().collect()).ok()
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Qualified, Status};
 use kubeloom_api::time::{after, stamp};
+use kubeloom_kinds::resources::{ENDPOINTS, SERVICES};
 use kubeloom_kinds::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation, Strategy};
 use kubeloom_store::{Object, Raced};
 use serde::{Deserialize, Serialize};
@@ -109,10 +111,30 @@ impl Call<'_> {
                 self.keep(&stored, &marked).await?.map(Deleted::Pending)
             };
             match outcome {
-                Ok(deleted) => return Ok(deleted),
+                Ok(Deleted::Gone(gone)) => {
+                    self.after_removal(&gone).await;
+                    return Ok(Deleted::Gone(gone));
+                }
+                Ok(pending) => return Ok(pending),
                 Err(Raced) => continue,
             }
         }
+    }
+
+    /// A Service's Endpoints have no owner. As upstream, the API server itself deletes them, and asks nobody.
+    pub(super) async fn after_removal(&self, gone: &Object) {
+        if *gone.resource == *SERVICES
+            && !self.dry_run
+            && let Some(endpoints) = self.registry.catalog().stored_as(ENDPOINTS)
+        {
+            let call = self.admitted_step(endpoints, "");
+            // The Service is gone whatever comes of this, and most often there are none.
+            drop(call.delete_boxed(gone.name()).await);
+        }
+    }
+
+    fn delete_boxed<'a>(&'a self, name: &'a str) -> BoxFuture<'a, Result<Deleted, Status>> {
+        Box::pin(async move { self.delete(name, &DeleteOptions::default()).await })
     }
 
     /// Whether an object that is marked for deletion has to stay.
@@ -185,6 +207,9 @@ fn mark(object: &mut Value, stored: &Object, options: &DeleteOptions, strategy: 
         metadata.set("generation", stored.generation.saturating_add(1));
     }
 
+    if !strategy.traits().heeds_propagation {
+        return;
+    }
     let wanted = match options.propagation {
         Some(Propagation::Orphan) => Some(ORPHAN_FINALIZER),
         Some(Propagation::Foreground) => Some(FOREGROUND_FINALIZER),

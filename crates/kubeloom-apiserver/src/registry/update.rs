@@ -141,7 +141,11 @@ impl Call<'_> {
         Ok(if self.dry_run {
             Ok(Arc::new(frozen.into()))
         } else if stored.deleting.is_some() && !self.is_held(new) {
-            self.registry.store.remove(stored).map(|()| Arc::new(frozen.into()))
+            let removed = self.registry.store.remove(stored);
+            if removed.is_ok() {
+                self.after_removal(stored).await;
+            }
+            removed.map(|()| Arc::new(frozen.into()))
         } else {
             self.registry.store.put(Some(stored), frozen)
         })

@@ -5,6 +5,7 @@ mod changes;
 mod config;
 mod create;
 mod data_dir;
+mod envtest;
 mod get;
 mod kuberc;
 mod loading;

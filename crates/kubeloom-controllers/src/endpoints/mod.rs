@@ -45,7 +45,7 @@ const FEW_PODS: usize = 10;
 pub struct EndpointsController {
     selections: Selections,
     services: HashMap<Key, Published>,
-    /// Services that were deleted, whose Endpoints have to follow: those have no owner.
+    /// Services that were deleted. The API server removes their Endpoints, but a write of ours may have come after that.
     deleted: HashSet<Key>,
 }
 
@@ -101,7 +101,8 @@ impl Controller for EndpointsController {
             }
             None => {
                 self.forget(key);
-                if let Some(endpoints) = client.get(ENDPOINTS, key).filter(|_| self.deleted.contains(key)) {
+                let own = client.get(ENDPOINTS, key).filter(|it| it.label(MANAGER_LABEL) == Some(MANAGER));
+                if let Some(endpoints) = own.filter(|_| self.deleted.contains(key)) {
                     unless_gone(client.delete(&endpoints, DeleteOptions::default()).await)?;
                 }
                 self.deleted.remove(key);

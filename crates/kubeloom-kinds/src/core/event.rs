@@ -14,7 +14,13 @@ pub struct Event;
 impl Strategy for Event {
     fn traits(&self) -> Traits {
         // Events come and go in great numbers, and little depends on an old one.
-        Traits { name: path_segment, create_on_update: true, history_limit: Some(2 << 20), ..Traits::PLAIN }
+        Traits {
+            heeds_propagation: false,
+            name: path_segment,
+            create_on_update: true,
+            history_limit: Some(2 << 20),
+            ..Traits::PLAIN
+        }
     }
 
     fn validate(&self, event: Field<'_>, _: &Write<'_>) {

@@ -27,7 +27,13 @@ pub(crate) struct CustomResourceDefinition;
 
 impl Strategy for CustomResourceDefinition {
     fn traits(&self) -> Traits {
-        Traits { is_costly: true, generation: true, unconditional_update: false, ..Traits::PLAIN }
+        Traits {
+            heeds_propagation: false,
+            is_costly: true,
+            generation: true,
+            unconditional_update: false,
+            ..Traits::PLAIN
+        }
     }
 
     fn set_defaults(&self, definition: &mut Value) {

@@ -121,6 +121,8 @@ pub struct Traits {
     pub is_costly: bool,
     /// How many bytes of history the store keeps for it, if not the usual amount.
     pub history_limit: Option<usize>,
+    /// Whether a delete can orphan its dependents, or wait for them.
+    pub heeds_propagation: bool,
     /// What a delete that does not say does to dependents.
     pub propagation: Propagation,
     /// The warning for a delete that does not say.
@@ -141,6 +143,7 @@ impl Traits {
         returns_deleted: false,
         is_costly: false,
         history_limit: None,
+        heeds_propagation: true,
         propagation: Propagation::Background,
         propagation_warning: None,
         conversion: None,

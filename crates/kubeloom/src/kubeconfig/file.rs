@@ -31,7 +31,7 @@ pub(super) fn parse(text: &str) -> io::Result<Value> {
 }
 
 pub(super) fn text(path: &Path) -> io::Result<String> {
-    crate::text::read(File::open(path)?)
+    kubeloom_api::text::read(File::open(path)?)
 }
 
 /// kubectl empties a file before it writes it. Read in that moment, a list of files would give another's context.

@@ -59,8 +59,8 @@ impl Manifests {
     /// Like [`from_reader`](Self::from_reader), with a result for each object, so that the caller can go on past a
     /// faulty one. It fails as a whole only if the stream cannot be read or is not YAML.
     pub fn each_from_reader(name: &str, reader: impl Read) -> Result<Vec<Outcome>, ManifestError> {
-        let text =
-            crate::text::read(reader).map_err(|cause| ManifestError::Unreadable { file: name.to_owned(), cause })?;
+        let text = kubeloom_api::text::read(reader)
+            .map_err(|cause| ManifestError::Unreadable { file: name.to_owned(), cause })?;
         each_in(name, &text)
     }
 

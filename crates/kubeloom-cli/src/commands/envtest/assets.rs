@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::flags::Controllers;
 
 pub const PROGRAMS: [&str; 3] = ["etcd", "kube-apiserver", "kubectl"];
-const SETTINGS: &str = "kubeloom.json";
+const SETTINGS: &str = "kubeloom-envtest.json";
 /// Locked for as long as the command runs.
 const COMMAND: &str = ".command";
 /// Each program holds a shared lock on it.
@@ -50,8 +50,10 @@ impl Assets {
     pub fn install(folder: &Path, settings: &Settings) -> Result<Self> {
         let install = || {
             let (assets, program) = (Self(std::path::absolute(folder)?), std::env::current_exe()?);
-            let (links, is_ours) = (PROGRAMS.map(|name| assets.0.join(name)), assets.0.join(SETTINGS).exists());
-            let is_foreign = |link: &&PathBuf| link.symlink_metadata().is_ok_and(|it| !(is_ours && it.is_symlink()));
+            let links = PROGRAMS.map(|name| assets.0.join(name));
+            let earlier = assets.0.join("kube-apiserver").read_link().ok().filter(|_| assets.0.join(SETTINGS).exists());
+            let is_ours = |link: &Path| link.read_link().is_ok_and(|target| Some(target) == earlier);
+            let is_foreign = |link: &&PathBuf| link.symlink_metadata().is_ok() && !is_ours(link);
             if let Some(foreign) = links.iter().find(is_foreign) {
                 return Err(io::Error::other(format!("{} is there already; choose another folder", foreign.display())));
             }
@@ -82,7 +84,7 @@ impl Assets {
     /// A link that was made by hand has none beside it, and gets the defaults.
     pub fn settings(&self) -> Result<Settings> {
         let path = self.0.join(SETTINGS);
-        match crate::text::read(&path).and_then(|text| Ok(serde_json::from_str(&text)?)) {
+        match File::open(&path).and_then(kubeloom_api::text::read).and_then(|text| Ok(serde_json::from_str(&text)?)) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Settings::default()),
             read => read.map_err(|cause| Error::Read { path, cause }),
         }

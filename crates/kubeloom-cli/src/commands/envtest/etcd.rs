@@ -23,7 +23,8 @@ kubeloom, standing in for etcd. It stores nothing, and answers only /health.
   --listen-client-urls  Where to listen: http://, on loopback
   --data-dir            Where the API server keeps its objects from a stop to the next start
 
-Every other flag is accepted, and has no effect.";
+Every other flag is accepted, and has no effect.
+";
 const DEFAULT_URL: &str = "http://localhost:2379";
 const FOLDER_PATH: &str = "/kubeloom/v1/data-dir";
 const MAX_FOLDER_BYTES: usize = 4096;
@@ -32,7 +33,7 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 pub async fn run(arguments: &[String], lifetime: Lifetime) -> Result<()> {
     if arguments.iter().any(|word| matches!(word.trim_start_matches('-'), "h" | "help" | "version")) {
-        return print::line(HELP);
+        return print::out(HELP);
     }
     let folder = value_of("data-dir", arguments).filter(|path| !path.is_empty()).map(|path| {
         std::fs::create_dir_all(path)
@@ -52,9 +53,9 @@ pub async fn run(arguments: &[String], lifetime: Lifetime) -> Result<()> {
         .collect::<Result<Vec<_>>>()?;
     addresses.dedup();
     for address in addresses {
-        let listener = TcpListener::bind(address)
-            .await
-            .map_err(|source| kubeloom::cluster::Error::Listen { port: address.port(), source })?;
+        let refused = |source| kubeloom::cluster::Error::Listen { port: address.port(), source };
+        let listener = TcpListener::bind(address).await.map_err(refused)?;
+        print::note(format_args!("kubeloom is serving as etcd on http://{}", listener.local_addr().map_err(refused)?));
         tokio::spawn(serve(listener, folder.clone()));
     }
     if let (End::Abandoned, Some(folder)) = (lifetime.end().await, folder) {

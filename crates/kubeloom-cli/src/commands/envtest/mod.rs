@@ -11,6 +11,7 @@ use std::process::ExitCode;
 
 use clap::{ArgGroup, Args};
 use kubeloom::cluster::MAX_NODES;
+use rustix::process::Signal;
 
 use assets::{Assets, PROGRAMS, Settings};
 pub use stand_in::StandIn;
@@ -39,7 +40,7 @@ pub struct Envtest {
     install: Option<PathBuf>,
 
     /// The program that runs the suite, with its arguments
-    #[arg(last = true, group = "job")]
+    #[arg(trailing_var_arg = true, group = "job")]
     command: Vec<OsString>,
 }
 
@@ -59,7 +60,8 @@ impl Envtest {
 }
 
 async fn run_suite(settings: &Settings, program: &OsString, arguments: &[OsString]) -> Result<ExitCode> {
-    let signals = Signals::catch()?.and_hangup()?;
+    // SIGQUIT is how one asks Go for its stacks.
+    let signals = Signals::catch()?.and_hangup()?.and(Signal::QUIT)?;
     let folder = tempfile::TempDir::with_prefix("kubeloom-envtest-").map_err(Error::TemporaryFolder)?;
     let assets = Assets::install(folder.path(), settings)?;
     let run = assets.begin_run()?;

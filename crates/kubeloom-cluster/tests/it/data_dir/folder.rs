@@ -9,9 +9,10 @@ use std::process::Command;
 use kubeloom_api::json::ValueExt;
 use kubeloom_cluster::{Cluster, DataError, Error};
 use serde_json::{Value, json};
-use tempfile::tempdir;
+use tempfile::{TempDir, tempdir};
 
 use super::{MAPS, PROBES, SCALERS, named, start};
+use crate::harness::Harness;
 use crate::outcomes::PODS;
 
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
@@ -99,9 +100,7 @@ async fn an_interrupted_first_start_is_made_again_or_completed() {
 /// The archive was written by the first release of the format, and is never made anew. Its keys guard nothing.
 #[tokio::test]
 async fn a_folder_of_format_1_opens() {
-    let folder = tempdir().unwrap();
-    let archive = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/data_dir/format-1.tar.gz");
-    assert!(Command::new("tar").args(["-xzf", archive, "-C"]).arg(folder.path()).status().unwrap().success());
+    let folder = unpack("format-1.tar.gz");
     let kubeconfig: Value = serde_json::from_slice(&fs::read(folder.path().join("kubeconfig")).unwrap()).unwrap();
     let bearer = format!("Bearer {}", kubeconfig["users"][0]["user"]["token"].text());
 
@@ -113,4 +112,40 @@ async fn a_folder_of_format_1_opens() {
     assert_eq!(cluster.list(SCALERS).await[0]["spec"]["targetCPUUtilizationPercentage"], 60);
     assert_eq!(cluster.list(&format!("{PODS}?fieldSelector=spec.nodeName=node-1")).await.len(), 2);
     cluster.post(MAPS, named("new")).await.ok();
+}
+
+/// The same release wrote this one, with a token that it had signed with HS256.
+#[tokio::test]
+async fn the_tokens_of_format_1_keep_working_beside_new_ones() {
+    let folder = unpack("format-1-token.tar.gz");
+    let old = fs::read_to_string(folder.path().join("token")).unwrap();
+    let cluster = start(folder.path()).await;
+    let new = cluster.post("/api/v1/namespaces/default/serviceaccounts/default/token", json!({})).await.ok();
+    let keys = cluster.get("/openid/v1/jwks").await.ok();
+    drop(cluster);
+
+    let cluster = start(folder.path()).await;
+    assert_eq!(cluster.get("/openid/v1/jwks").await.ok(), keys);
+    for token in [old.trim(), new["status"]["token"].text()] {
+        cluster.send("GET", "/api", &[("authorization", &format!("Bearer {token}"))], "").await.ok();
+    }
+}
+
+#[tokio::test]
+async fn a_cluster_in_memory_is_saved_once() {
+    let (folder, cluster) = (tempdir().unwrap(), Harness::start().await);
+    let kept = cluster.post(MAPS, named("kept")).await.ok();
+    cluster.cluster.save(folder.path()).await.unwrap();
+    cluster.post(MAPS, named("later")).await.ok();
+    assert!(matches!(cluster.cluster.save(folder.path()).await, Err(Error::Data { source: DataError::Occupied, .. })));
+
+    let again = start(folder.path()).await;
+    assert_eq!(again.get(&format!("{MAPS}/kept")).await.ok(), kept);
+    again.get(&format!("{MAPS}/later")).await.refused(404);
+}
+
+fn unpack(archive: &str) -> TempDir {
+    let (folder, archive) = (tempdir().unwrap(), format!("{}/tests/it/data_dir/{archive}", env!("CARGO_MANIFEST_DIR")));
+    assert!(Command::new("tar").args(["-xzf", &archive, "-C"]).arg(folder.path()).status().unwrap().success());
+    folder
 }

@@ -104,13 +104,16 @@ impl Allocator<'_> {
     }
 
     fn check_address(&self, address: IpAddr) -> Result<(), String> {
-        if !matches!(address, IpAddr::V4(address) if self.ranges.hosts().contains(&self.ranges.host_of(address))) {
-            let range = self.ranges.cidr();
-            Err(format!("the provided IP ({address}) is not in the valid range. The range of valid IPs is {range}"))
-        } else if self.write.dry_run || self.write.cluster.reserve(&of_address(address)) {
-            Ok(())
-        } else {
-            Err("provided IP is already allocated".into())
+        let is_in_range =
+            matches!(address, IpAddr::V4(address) if self.ranges.hosts().contains(&self.ranges.host_of(address)));
+        match (is_in_range, self.write.dry_run) {
+            (true, dry_run) if dry_run || self.write.cluster.reserve(&of_address(address)) => Ok(()),
+            (true, _) => Err("provided IP is already allocated".into()),
+            (false, false) => Err("the provided network does not match the current range".into()),
+            (false, true) => {
+                let range = self.ranges.cidr();
+                Err(format!("the provided IP ({address}) is not in the valid range. The range of valid IPs is {range}"))
+            }
         }
     }
 

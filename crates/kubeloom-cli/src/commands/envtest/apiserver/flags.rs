@@ -91,7 +91,8 @@ fn means_the_same(value: &str, usual: &str) -> bool {
     match (boolean(usual), duration::parse(usual)) {
         (Some(usual), _) => boolean(value) == Some(usual),
         (_, Ok(usual)) if duration::parse(value).is_ok_and(|value| value == usual) => true,
-        _ => value == usual,
+        // A version may name the component that it is for.
+        _ => value.trim_start_matches("kube=") == usual,
     }
 }
 
@@ -117,7 +118,8 @@ mod tests {
     fn a_flag_that_would_change_answers_passes_only_with_its_usual_value() {
         let fault = |line| parse(line).and_then(|flags| flags.check()).err().map(|error| error.to_string());
         let harmless = "--event-ttl=60m --allow-privileged=false --allow-privileged=1 --oidc-issuer-url= --profiling=false \
-                        --enable-bootstrap-token-auth=false --max-requests-inflight 800 --insecure-port=0";
+                        --enable-bootstrap-token-auth=false --max-requests-inflight 800 --insecure-port=0 \
+                        --emulated-version=kube=1.34";
         assert_eq!(fault(harmless), None);
         for (line, cause) in [
             ("--event-ttl=1s", "--event-ttl=1s: it always behaves as with 1h"),

@@ -53,7 +53,7 @@ const FLAGS: &[(Treatment, &str)] = &[
     (Refused("it calls webhooks directly, and sends no traces"), "egress-selector-config-file tracing-config-file"),
     (
         Tuning,
-        "advertise-address aggregator-reject-forwarding-redirect? allow-metric-labels allow-metric-labels-manifest \
+        "advertise-address aggregator-reject-forwarding-redirect? apiserver-count default-watch-cache-size kubelet-port kubelet-read-only-port allow-metric-labels allow-metric-labels-manifest \
          audit-log-batch-buffer-size audit-log-batch-max-size audit-log-batch-max-wait \
          audit-log-batch-throttle-burst audit-log-batch-throttle-enable? audit-log-batch-throttle-qps \
          audit-log-compress? audit-log-format audit-log-maxage audit-log-maxbackup audit-log-maxsize audit-log-mode \
@@ -115,7 +115,7 @@ pub fn help() -> String {
     let honoured = all().filter(|flag| flag.treatment == Honoured).map(|flag| format!("  --{}\n", flag.name));
     format!(
         "kubeloom, standing in for kube-apiserver. It honours these of upstream's flags:\n\n{}\n\
-         It accepts those that only tune upstream, and refuses any other that would change its answers.",
+         It accepts those that only tune upstream, and refuses any other that would change its answers.\n",
         String::from_iter(honoured)
     )
 }

@@ -22,7 +22,7 @@ use crate::print;
 pub async fn run(arguments: &[String], settings: Settings, lifetime: Lifetime) -> Result<()> {
     let flags = Flags::parse(arguments)?;
     if flags.switch("help")? == Some(true) {
-        return print::line(known::help());
+        return print::out(known::help());
     }
     if flags.last("version").is_some_and(|value| value != "false") {
         return print::line(format_args!("Kubernetes {KUBERNETES_VERSION}"));

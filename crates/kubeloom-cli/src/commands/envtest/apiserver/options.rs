@@ -10,8 +10,8 @@ use std::path::Path;
 use kubeloom::cluster::{ApiServerOptions, ServiceRanges, User};
 
 use super::flags::{Flags, refusal};
+use crate::duration;
 use crate::error::{Error, Result};
-use crate::{duration, text};
 
 const DEFAULT_PORT: u16 = 6443;
 const DEFAULT_SERVICE_RANGE: &str = "10.0.0.0/24";
@@ -30,7 +30,7 @@ pub fn read(flags: &Flags) -> Result<ApiServerOptions> {
         return Err(refusal("authorization-mode", mode, "it authorizes by RBAC alone"));
     }
     let list = |name| flags.list(name).map(String::from).collect();
-    let file = |name| flags.parsed(name, |path| text::read(path.as_ref()));
+    let file = |name| flags.parsed(name, |path| text_of(path.as_ref()));
     let mut options = ApiServerOptions::default();
     options.client_ca = file("client-ca-file")?;
     options.anonymous_auth = flags.switch("anonymous-auth")?.unwrap_or(true);
@@ -46,6 +46,10 @@ pub fn read(flags: &Flags) -> Result<ApiServerOptions> {
     options.service_ranges = service_ranges(flags)?;
     options.enable_admission_plugins = list("enable-admission-plugins");
     options.disable_admission_plugins = list("disable-admission-plugins");
+    // Named outright, the plugin insists on the `default` account, as upstream's does.
+    if flags.list("disable-admission-plugins").all(|name| name != "ServiceAccount") {
+        options.enable_admission_plugins.push("ServiceAccount".into());
+    }
     options.tls_certificate = match (file("tls-cert-file")?, file("tls-private-key-file")?) {
         (None, None) => flags.last("cert-dir").map(|folder| certificate_in(folder.as_ref())).transpose()?,
         (Some(chain), Some(key)) => Some((chain, key)),
@@ -54,8 +58,12 @@ pub fn read(flags: &Flags) -> Result<ApiServerOptions> {
     Ok(options)
 }
 
+fn text_of(path: &Path) -> io::Result<String> {
+    kubeloom_api::text::read(fs::File::open(path)?)
+}
+
 fn pem(path: &Path) -> Result<String> {
-    text::read(path).map_err(|cause| Error::Read { path: path.into(), cause })
+    text_of(path).map_err(|cause| Error::Read { path: path.into(), cause })
 }
 
 /// As upstream, it signs a certificate for itself if the folder has none.
@@ -95,7 +103,7 @@ fn port_range(text: &str) -> Option<RangeInclusive<u16>> {
 
 /// Each row has a token, a name, a uid and perhaps groups.
 fn static_tokens(path: &str) -> io::Result<Vec<(String, User)>> {
-    let text = text::read(path.as_ref())?;
+    let text = text_of(path.as_ref())?;
     let rows = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes()).into_records();
     let read = |(number, row): (usize, csv::Result<csv::StringRecord>)| match Vec::from_iter(&row?)[..] {
         [token, name, uid, ref rest @ ..] => {

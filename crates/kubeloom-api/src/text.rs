@@ -5,7 +5,11 @@ use std::io::{self, ErrorKind, Read};
 const MAX_MIB: usize = 64;
 
 /// Reads UTF-8, or the UTF-16 that PowerShell's `>` writes, and leaves out the byte order mark.
-pub(crate) fn read(reader: impl Read) -> io::Result<String> {
+///
+/// # Errors
+///
+/// When it is not Unicode, or is longer than 64 MiB.
+pub fn read(reader: impl Read) -> io::Result<String> {
     let (mut bytes, limit) = (Vec::new(), MAX_MIB << 20);
     if reader.take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
         return Err(io::Error::new(ErrorKind::FileTooLarge, format!("it is past the limit of {MAX_MIB} MiB")));
