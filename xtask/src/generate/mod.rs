@@ -20,6 +20,17 @@ use types::Types;
 
 const HEADER: &str = "# Written by `cargo xtask generate`. Do not edit.\n";
 
+/// The kinds that the server answers with but no resource has, each with its package. OpenAPI lacks most of them.
+const ANSWERS: [(&str, &str, &str); 6] = [
+    ("apidiscovery.k8s.io/v2", "APIGroupDiscoveryList", "io.k8s.api.apidiscovery.v2"),
+    ("meta.k8s.io/v1", "PartialObjectMetadata", META),
+    ("v1", "APIGroup", META),
+    ("v1", "APIGroupList", META),
+    ("v1", "APIResourceList", META),
+    ("v1", "APIVersions", META),
+];
+const META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1";
+
 /// Rewrites the generated tables.
 pub fn run() -> Result<()> {
     let root = root();
@@ -46,13 +57,16 @@ pub fn run() -> Result<()> {
 
     let structs = json_from(Command::new(root.join("tools/go-types")).arg(reference.program("kube-apiserver")))?;
     let types = Types::new(structs, schemas);
-    let kinds: BTreeMap<_, _> =
-        served.iter().filter_map(|kind| Some((kind, types.of_kind(&kind.0, &kind.1)?.to_owned()))).collect();
+    let served = served.iter().map(|(api_version, kind)| (api_version.as_str(), kind.as_str()));
+    let mut kinds: BTreeMap<_, _> =
+        served.filter_map(|kind| Some((kind, types.of_kind(kind.0, kind.1)?.to_owned()))).collect();
+    let answers =
+        BTreeMap::from(ANSWERS.map(|(version, kind, package)| ((version, kind), format!("{package}.{kind}"))));
+    let type_rows = types.table(kinds.values().cloned().collect(), answers.values().cloned().collect())?;
+    kinds.extend(answers);
     let kind_rows = kinds.iter().map(|((api_version, kind), name)| format!("{api_version} {kind} {name}\n")).collect();
 
-    let tables =
-        [("resources", resources), ("kinds", kind_rows), ("types", types.table(kinds.into_values().collect())?)];
-    for (name, table) in tables {
+    for (name, table) in [("resources", resources), ("kinds", kind_rows), ("types", type_rows)] {
         write(&root.join(format!("crates/kubeloom-api/src/schema/generated/{name}.txt")), &format!("{HEADER}{table}"))?;
     }
     write(&root.join("crates/kubeloom-cluster/src/bootstrap/objects.jsonl"), &bootstrap::objects(&reference)?)

@@ -59,20 +59,22 @@ impl Types {
         found.map(|(name, _)| name.as_str())
     }
 
-    /// The table of the structs `pending` and of all that they reach.
-    pub fn table(&self, mut pending: Vec<String>) -> Result<String> {
+    /// The table of these structs and of all that they reach. OpenAPI must describe whatever the `published` reach.
+    pub fn table(&self, published: Vec<String>, unpublished: Vec<String>) -> Result<String> {
         let mut paragraphs = BTreeMap::new();
-        while let Some(name) = pending.pop() {
-            if paragraphs.contains_key(&name) {
-                continue;
+        for (mut pending, fallback) in [(published, None), (unpublished, Some(&Value::Null))] {
+            while let Some(name) = pending.pop() {
+                if paragraphs.contains_key(&name) {
+                    continue;
+                }
+                let schema = self.schemas.get(&name).or(fallback).with_context(|| format!("OpenAPI has no {name}"))?;
+                let atomic = if schema["x-kubernetes-map-type"] == "atomic" { " atomic" } else { "" };
+                let mut text = format!("\n{name}{atomic}\n");
+                for (numbers, field) in self.flattened(&name)? {
+                    text += &row(field, &numbers, schema, &mut pending).with_context(|| format!("in {name}"))?;
+                }
+                paragraphs.insert(name, text);
             }
-            let schema = self.schemas.get(&name).with_context(|| format!("OpenAPI has no {name}"))?;
-            let atomic = if schema["x-kubernetes-map-type"] == "atomic" { " atomic" } else { "" };
-            let mut text = format!("\n{name}{atomic}\n");
-            for (numbers, field) in self.flattened(&name)? {
-                text += &row(field, &numbers, schema, &mut pending).with_context(|| format!("in {name}"))?;
-            }
-            paragraphs.insert(name, text);
         }
         Ok(LEGEND.to_owned() + &paragraphs.into_values().collect::<String>())
     }
@@ -83,7 +85,9 @@ impl Types {
         for field in self.structs.get(name).with_context(|| format!("kube-apiserver has no {name}"))? {
             let number = field.protobuf.split(',').nth(1);
             if !field.name().is_empty() {
-                fields.push((number.context("a field has no protobuf number")?.to_owned(), field));
+                // This one list is wrapped in a message of its own, which no tag tells.
+                let wrapped = if field.spelling == "v1.Verbs" { ".1" } else { "" };
+                fields.push((number.context("a field has no protobuf number")?.to_owned() + wrapped, field));
                 continue;
             }
             for (numbers, inlined) in self.flattened(&openapi_name(&field.ty))? {
@@ -104,7 +108,8 @@ impl GoField {
 /// A field's line. The struct that it refers to, if any, is added to `reached`.
 fn row(field: &GoField, numbers: &str, owner: &Value, reached: &mut Vec<String>) -> Result<String> {
     let name = field.name();
-    let property = owner["properties"].get(name).with_context(|| format!("OpenAPI has no field {name}"))?;
+    let property = &owner["properties"][name];
+    ensure!(owner.is_null() || !property.is_null(), "OpenAPI has no field {name}");
 
     let mut leaf = field.ty.as_str();
     while let Some(rest) = ["*", "[]", "map:"].iter().find_map(|prefix| leaf.strip_prefix(prefix)) {

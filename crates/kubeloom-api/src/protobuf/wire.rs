@@ -89,3 +89,80 @@ impl<'a> Reader<'a> {
         Ok(bytes)
     }
 }
+
+/// Appending numbered values to a message.
+pub(super) trait Put {
+    fn put_varint(&mut self, number: u32, value: u64);
+    fn put_double(&mut self, number: u32, value: f64);
+    fn put_bytes(&mut self, number: u32, bytes: &[u8]);
+    /// All of a value of `length` bytes but the bytes themselves.
+    fn put_header(&mut self, number: u32, length: usize);
+    /// Begins a value whose length is not known yet.
+    fn open(&mut self, number: u32) -> Opened;
+    /// Ends it after what has been appended since.
+    fn close(&mut self, opened: Opened);
+
+    /// A nested message, with the fields that `fill` appends.
+    fn put_message<T>(&mut self, number: u32, fill: impl FnOnce(&mut Self) -> T) -> T {
+        let opened = self.open(number);
+        let outcome = fill(self);
+        self.close(opened);
+        outcome
+    }
+}
+
+/// Where one byte has been left for a length. Most values need no more, and so never move.
+#[must_use]
+pub(super) struct Opened(usize);
+
+impl Put for Vec<u8> {
+    fn put_varint(&mut self, number: u32, value: u64) {
+        push_tag(self, number, 0);
+        push_varint(self, value);
+    }
+
+    fn put_double(&mut self, number: u32, value: f64) {
+        push_tag(self, number, 1);
+        self.extend_from_slice(&value.to_le_bytes());
+    }
+
+    fn put_bytes(&mut self, number: u32, bytes: &[u8]) {
+        self.put_header(number, bytes.len());
+        self.extend_from_slice(bytes);
+    }
+
+    fn put_header(&mut self, number: u32, length: usize) {
+        push_tag(self, number, 2);
+        push_varint(self, length as u64);
+    }
+
+    fn open(&mut self, number: u32) -> Opened {
+        self.put_header(number, 0);
+        Opened(self.len() - 1)
+    }
+
+    fn close(&mut self, Opened(at): Opened) {
+        let (content, end) = (at + 1, self.len());
+        let length = end - content;
+        if length < 0x80 {
+            self[at] = length as u8;
+            return;
+        }
+        self[at] = length as u8 | 0x80;
+        push_varint(self, length as u64 >> 7);
+        let rest = self.len() - end;
+        self[content..].rotate_right(rest);
+    }
+}
+
+fn push_tag(out: &mut Vec<u8>, number: u32, encoding: u64) {
+    push_varint(out, u64::from(number) << 3 | encoding);
+}
+
+fn push_varint(out: &mut Vec<u8>, mut value: u64) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}

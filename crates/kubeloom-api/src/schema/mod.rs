@@ -2,6 +2,7 @@
 //! patches, field ownership and OpenAPI.
 
 mod kubeconfig;
+mod layout;
 mod order;
 mod resources;
 mod row;
@@ -13,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 pub use kubeconfig::kubeconfig;
+pub(crate) use layout::Slot;
 pub use order::in_field_order;
 pub use resources::{ResourceInfo, SubresourceInfo, builtin_resources};
 
@@ -138,13 +140,14 @@ pub struct Struct {
     index: OnceLock<Index>,
 }
 
-/// What decoding asks of a struct for every object, packed tightly.
+/// What decoding and encoding ask of a struct for every object, packed tightly.
 #[derive(Clone, Debug)]
 struct Index {
     /// The [`fingerprint`] of each field's name.
     fingerprints: Box<[u32]>,
     /// The positions of the fields that are written even when they were not given.
     always_written: Box<[usize]>,
+    layout: Box<[Slot]>,
 }
 
 /// One field of a [`Struct`].
@@ -205,9 +208,20 @@ impl Struct {
 
     /// The field `name`.
     pub fn field(&self, name: &str) -> Option<&Field> {
+        self.find(name).map(|(_, field)| field)
+    }
+
+    /// The field `name`, and its position.
+    #[inline]
+    pub(crate) fn find(&self, name: &str) -> Option<(usize, &Field)> {
         let wanted = fingerprint(name);
-        let mut candidates = self.index().fingerprints.iter().zip(&self.fields);
-        candidates.find(|(print, field)| **print == wanted && field.name == name).map(|(_, field)| field)
+        let mut candidates = self.index().fingerprints.iter().zip(self.fields.iter().enumerate());
+        candidates.find(|(print, (_, field))| **print == wanted && field.name == name).map(|(_, found)| found)
+    }
+
+    /// Its protobuf message.
+    pub(crate) fn layout(&self) -> &[Slot] {
+        &self.index().layout
     }
 
     /// The fields that upstream writes even when they were not given.
@@ -219,6 +233,7 @@ impl Struct {
         self.index.get_or_init(|| Index {
             fingerprints: self.fields.iter().map(|field| fingerprint(&field.name)).collect(),
             always_written: (0..).zip(&self.fields).filter(|(_, f)| f.is_always_written()).map(|(at, _)| at).collect(),
+            layout: layout::of(&self.fields),
         })
     }
 }
@@ -281,7 +296,8 @@ impl From<Map> for Type {
 }
 
 impl Type {
-    /// The type of a built-in kind, of a subresource's kind, or of `DeleteOptions` or `Status` under `v1`.
+    /// The type of a built-in kind, of a subresource's kind, of a discovery document, of `PartialObjectMetadata`, or
+    /// of `DeleteOptions` or `Status` under `v1`.
     ///
     /// ```
     /// use kubeloom_api::schema::Type;

@@ -44,6 +44,9 @@ pub(super) fn kind(api_version: &str, kind: &str) -> Option<Type> {
     let key = match (api_version, kind) {
         // Upstream no longer publishes this version, but takes it still. It has the same fields.
         ("policy/v1beta1", "Eviction") => ("policy/v1", kind),
+        ("meta.k8s.io/v1beta1", "PartialObjectMetadata") => ("meta.k8s.io/v1", kind),
+        // The core group's discovery documents name no version.
+        ("", "APIVersions" | "APIResourceList") => ("v1", kind),
         key => key,
     };
     KINDS.get(&key).cloned()
