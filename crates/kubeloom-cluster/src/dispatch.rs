@@ -47,7 +47,7 @@ where
         Either::Right(_) => return Err(Error::Stopped),
     };
     // A read or a refusal waits too, since it may tell of another's write.
-    let reply = api.durable().await.and(outcome).unwrap_or_else(|status| Some(reply::failure(&status)));
+    let reply = api.durable().await.and(outcome).unwrap_or_else(|status| Some(reply::failure(&status, &parts)));
     let mut reply = reply.ok_or(Error::Disconnected)?;
     warning.iter().for_each(|warning| reply::add_warning(&mut reply, warning));
     Ok(match interception {

@@ -27,7 +27,7 @@ impl Handler<'_> {
                 }
                 let mut status = reply::success();
                 status.set("details", details);
-                Ok(reply::json(StatusCode::OK, &status))
+                self.renderer.reply_with_unstored(StatusCode::OK, &status)
             }
             // Upstream keeps its 202 for those who still use the option that it was made for.
             Deleted::Pending(object) if sent["orphanDependents"] == false => {
@@ -46,7 +46,7 @@ impl Handler<'_> {
                 _ => {}
             }
         }
-        self.renderer.reply_with_list(page.records, &meta)
+        self.renderer.reply_with_list(page.records, &meta).await
     }
 
     /// The `DeleteOptions` of the body or, with no body, of the URL.

@@ -31,7 +31,7 @@ pub struct Handler<'a> {
 pub async fn answer(server: &Arc<ApiServer>, request: &Request<'_>) -> Result<Reply, Status> {
     let (info, catalog) = (&request.info, server.registry.catalog());
     let Some(resource) = catalog.route(info.group, info.version, info.resource) else {
-        return Ok(reply::not_served_in(info.group));
+        return reply::not_served_in(info.group);
     };
     check_route(resource, info)?;
     check_name(info.name)?;
@@ -47,13 +47,13 @@ pub async fn answer(server: &Arc<ApiServer>, request: &Request<'_>) -> Result<Re
         call: with_write_options(call, request)?,
         renderer: Renderer::new(
             resource,
-            Format::negotiate(request.header(ACCEPT))?,
+            Format::negotiate(request.header(ACCEPT), resource.custom.is_some())?,
             request.query,
             server.registry.clock.now(),
         )?,
         name: info.name,
     };
-    let mut reply = handler.run().await.unwrap_or_else(|status| reply::failure(&status));
+    let mut reply = handler.run().await.unwrap_or_else(|status| reply::failure(&status, request.head));
     reply::add_warnings(&mut reply, &handler.call.warnings.take());
     Ok(reply)
 }
@@ -163,16 +163,14 @@ impl Handler<'_> {
         self.call.admit(Operation::Create, "", &mut review).await?;
         let review = registry::review(&self.call, &self.server.keys, review)?;
         self.server.track_review(&review["spec"]).await;
-        Ok(reply::json(StatusCode::CREATED, &review))
+        self.renderer.reply_with_unstored(StatusCode::CREATED, &review)
     }
 
     async fn request_token(&self) -> Result<Reply, Status> {
         let request =
             self.object_in_body(&super::input::Shape::builtin("authentication.k8s.io/v1", "TokenRequest")?)?;
-        Ok(reply::json(
-            StatusCode::CREATED,
-            &registry::request_token(&self.call, &self.server.keys, self.name, request).await?,
-        ))
+        let granted = registry::request_token(&self.call, &self.server.keys, self.name, request).await?;
+        self.renderer.reply_with_unstored(StatusCode::CREATED, &granted)
     }
 }
 

@@ -13,13 +13,13 @@ use kubeloom_api::{protobuf, yaml};
 use serde_json::Value;
 
 use super::accept::media_type;
+use super::encoding::PROTOBUF;
 use super::handler::Handler;
 use super::{Request, reply};
 
 /// Upstream's limit.
 const MAX_BODY: usize = 3 << 20;
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
-pub const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 
 pub async fn read<B>(body: B) -> Result<Bytes, Status>
 where

@@ -44,7 +44,7 @@ impl Position {
 impl Handler<'_> {
     pub async fn list(&self) -> Result<Reply, Status> {
         let (page, meta) = self.select_page().await?;
-        self.renderer.reply_with_list(page.records, &meta)
+        self.renderer.reply_with_list(page.records, &meta).await
     }
 
     /// The page that the request's parameters ask for.

@@ -9,7 +9,7 @@ use http::header::{ACCEPT, CONTENT_TYPE};
 use parking_lot::Mutex;
 
 use super::accept::media_type;
-use super::paths::wants_aggregated;
+use super::paths::aggregated_in;
 use super::reply::{self, Reply};
 use super::request_info::RequestInfo;
 use super::{Body, Request};
@@ -119,7 +119,7 @@ impl Labels {
         let info = &request.info;
         let (component, path) = match info.path {
             path @ ("/healthz" | "/livez" | "/readyz") => ("", path),
-            path @ ("/api" | "/apis") if wants_aggregated(request.header(ACCEPT)) => ("apiserver", &path[1..]),
+            path @ ("/api" | "/apis") if aggregated_in(request.header(ACCEPT)).is_some() => ("apiserver", &path[1..]),
             "/openapi/v3" => ("", "openapi/v3"),
             path if path.starts_with("/openapi/v3/") => ("", "openapi/v3/"),
             _ => return None,

@@ -8,6 +8,7 @@ mod apply;
 mod body;
 mod delete;
 mod discovery;
+mod encoding;
 mod exec;
 mod handler;
 mod input;
@@ -39,13 +40,13 @@ use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
 
 pub use body::{Body, Panicked};
+pub use encoding::Encoding;
 pub use login::Login;
 pub use metrics::Metrics;
 pub use query::Query;
 use reply::Reply;
 pub use request::{Head, Request};
 pub use request_info::RequestInfo;
-pub use watch::error_event;
 use websocket::Relay;
 
 use crate::auth::{self, Keys, RightsRecorder};
@@ -124,6 +125,6 @@ impl ApiServer {
             "" => paths::answer(self, request),
             _ => handler::answer(self, request).await,
         };
-        answer.unwrap_or_else(|status| reply::failure(&status))
+        answer.unwrap_or_else(|status| reply::failure(&status, request.head))
     }
 }

@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
 
 use super::accept::media_type;
-use super::input::PROTOBUF;
+use super::encoding::PROTOBUF;
 use super::reply::{self, Reply};
 use super::write::{APPLY_PATCH, MERGE_PATCH, STRATEGIC_PATCH};
 use super::{ApiServer, Head, Request, RequestInfo};
@@ -60,7 +60,9 @@ pub async fn route(server: &Arc<ApiServer>, request: &Request<'_>) -> Reply {
         let copy = Request::new(&head, head.info(), &user, body);
         (server.route(&copy).await, copy.name_in_body.into_inner())
     });
-    let Some((reply, name)) = routed.await else { return reply::failure(&Status::internal("the cluster has stopped")) };
+    let Some((reply, name)) = routed.await else {
+        return reply::failure(&Status::internal("the cluster has stopped"), request.head);
+    };
     name.map(|name| request.name_in_body.set(name));
     reply
 }

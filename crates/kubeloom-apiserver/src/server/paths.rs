@@ -6,69 +6,89 @@ use kubeloom_api::openapi::{self, Schema};
 use kubeloom_api::status::{Reason, Status};
 use serde_json::{Map, Value, json};
 
-use super::accept::Offer;
+use super::accept::{self, Offer};
+use super::encoding::Encoding;
 use super::reply::{self, Reply};
 use super::{ApiServer, Body, Request, discovery};
 use crate::catalog::{Catalog, Resource};
 
-const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+const AGGREGATED_JSON: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+const AGGREGATED_PROTOBUF: &str =
+    "application/vnd.kubernetes.protobuf;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 const FIXED_PATHS: [&str; 9] =
     ["/api", "/apis", "/healthz", "/livez", "/metrics", "/openapi/v2", "/openapi/v3", "/readyz", "/version"];
 
 pub fn answer(server: &ApiServer, request: &Request<'_>) -> Result<Reply, Status> {
     match find(server, request) {
-        Some(reply) if matches!(request.info.verb, "get" | "head") => Ok(reply),
+        Some(answer) if matches!(request.info.verb, "get" | "head") => answer,
         Some(_) => Err(reply::no_such_method()),
-        None => Ok(match request.info.path.split('/').collect::<Vec<_>>()[..] {
+        None => match request.info.path.split('/').collect::<Vec<_>>()[..] {
             ["", "api", ..] => reply::not_served_in(""),
             ["", "apis", group, _, ..] => reply::not_served_in(group),
-            _ => reply::no_such_page(),
-        }),
+            _ => Ok(reply::no_such_page()),
+        },
     }
 }
 
-fn find(server: &ApiServer, request: &Request<'_>) -> Option<Reply> {
+fn find(server: &ApiServer, request: &Request<'_>) -> Option<Result<Reply, Status>> {
     let parts: Vec<_> = request.info.path.trim_matches('/').splitn(6, '/').collect();
     if let ["healthz" | "livez" | "readyz"] | ["healthz" | "livez" | "readyz", "ping"] = parts.as_slice() {
-        return Some(reply::text(StatusCode::OK, "ok"));
+        return Some(Ok(reply::text(StatusCode::OK, "ok")));
     }
-    let catalog = &*server.registry.catalog();
-    let document = match parts.as_slice() {
-        [root @ ("api" | "apis")] if wants_aggregated(request.header(ACCEPT)) => {
-            let is_down = |group: &str| request.stale_groups.iter().any(|stale| stale == group);
-            let mut reply = reply::json(StatusCode::OK, &discovery::aggregated(catalog, *root == "api", is_down));
-            reply.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(AGGREGATED));
-            return Some(reply);
-        }
-        ["metrics"] => return Some(server.metrics.reply()),
-        ["openapi", "v2"] => return Some(openapi_v2(catalog, request.header(ACCEPT))),
-        ["openapi", "v3"] => openapi_index(catalog),
-        ["openapi", "v3", "api", version] => openapi_document(catalog, "", version)?,
-        ["openapi", "v3", "apis", group, version] => openapi_document(catalog, group, version)?,
-        ["api"] => discovery::core_versions(),
-        ["api", version] => discovery::resource_list(catalog, "", version)?,
-        ["apis"] => discovery::group_list(catalog),
-        ["apis", group] => discovery::group(catalog, group)?,
-        ["apis", group, version] => discovery::resource_list(catalog, group, version)?,
-        ["version"] => version(),
+    let (catalog, accept) = (&*server.registry.catalog(), request.header(ACCEPT));
+    let in_json = |document: Value| Ok(reply::json(StatusCode::OK, &document));
+    let negotiated = |document: Value| {
+        reply::object(StatusCode::OK, accept::plain(accept).ok_or_else(accept::not_acceptable)?, &document)
+    };
+    Some(match parts.as_slice() {
+        [root @ ("api" | "apis")] => match aggregated_in(accept) {
+            Some(encoding) => aggregated(catalog, *root == "api", &request.stale_groups, encoding),
+            None if *root == "api" => negotiated(discovery::core_versions()),
+            None => negotiated(discovery::group_list(catalog)),
+        },
+        ["api", version] => negotiated(discovery::resource_list(catalog, "", version)?),
+        ["apis", group] => negotiated(discovery::group(catalog, group)?),
+        ["apis", group, version] => negotiated(discovery::resource_list(catalog, group, version)?),
+        ["metrics"] => Ok(server.metrics.reply()),
+        ["openapi", "v2"] => openapi_v2(catalog, accept),
+        ["openapi", "v3"] => in_json(openapi_index(catalog)),
+        ["openapi", "v3", "api", version] => in_json(openapi_document(catalog, "", version)?),
+        ["openapi", "v3", "apis", group, version] => in_json(openapi_document(catalog, group, version)?),
+        ["version"] if Offer::all(accept).iter().any(is_json) => in_json(version()),
+        ["version"] => Err(reply::only_in_json()),
         [""] => {
             let served = version_paths(catalog).map(|path| format!("/{path}"));
             let mut paths: Vec<_> = served.chain(FIXED_PATHS.map(String::from)).collect();
             paths.sort();
-            json!({"paths": paths})
+            in_json(json!({"paths": paths}))
         }
         _ => return None,
-    };
-    Some(reply::json(StatusCode::OK, &document))
+    })
 }
 
-pub fn wants_aggregated(accept: &str) -> bool {
-    let understood = |offer: &Offer<'_>| match offer.content_type().and(Some(offer.target()))? {
-        ["apidiscovery.k8s.io", "v2", "APIGroupDiscoveryList"] => Some(true),
-        ["", "", ""] => Some(false),
+/// The encoding of aggregated discovery, if `accept` prefers that to the older form.
+pub fn aggregated_in(accept: &str) -> Option<Encoding> {
+    let understood = |offer: &Offer<'_>| match (offer.encoding()?, offer.target()) {
+        (encoding, ["apidiscovery.k8s.io", "v2", "APIGroupDiscoveryList"]) => Some(Some(encoding)),
+        (_, ["", "", ""]) => Some(None),
         _ => None,
     };
-    Offer::all(accept).iter().find_map(understood).unwrap_or(false)
+    Offer::all(accept).iter().find_map(understood)?
+}
+
+fn aggregated(catalog: &Catalog, core: bool, stale_groups: &[String], encoding: Encoding) -> Result<Reply, Status> {
+    let document = discovery::aggregated(catalog, core, |group| stale_groups.iter().any(|stale| stale == group));
+    let content_type = match encoding {
+        Encoding::Json => AGGREGATED_JSON,
+        Encoding::Protobuf => AGGREGATED_PROTOBUF,
+    };
+    let mut reply = reply::object(StatusCode::OK, encoding, &document)?;
+    reply.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    Ok(reply)
+}
+
+fn is_json(offer: &Offer<'_>) -> bool {
+    offer.content_type() == Some(reply::JSON)
 }
 
 fn version() -> Value {
@@ -114,18 +134,17 @@ fn version_paths(catalog: &Catalog) -> impl Iterator<Item = String> {
     })
 }
 
-fn openapi_v2(catalog: &Catalog, accept: &str) -> Reply {
-    let is_json = |offer: &Offer<'_>| offer.content_type() == Some(reply::JSON);
+fn openapi_v2(catalog: &Catalog, accept: &str) -> Result<Reply, Status> {
     let offers = Offer::all(accept);
     if accept.contains("proto-openapi") && !offers.first().is_some_and(is_json) {
         // kubectl reads this for `kind: List` files. An empty protobuf document sends it on to version 3.
-        return reply::new(StatusCode::OK, "application/octet-stream", Body::whole(""));
+        return Ok(reply::new(StatusCode::OK, "application/octet-stream", Body::whole("")));
     }
     if !offers.iter().any(is_json) {
-        return reply::failure(&Status::new(Reason::NotAcceptable, "this document is served as application/json"));
+        return Err(Status::new(Reason::NotAcceptable, "this document is served as application/json"));
     }
     let resources = catalog.resources().iter().map(|it| (&it.info, schema_of(it), it.list_kind()));
-    reply::json(StatusCode::OK, &openapi::swagger(&resources.collect::<Vec<_>>()))
+    Ok(reply::json(StatusCode::OK, &openapi::swagger(&resources.collect::<Vec<_>>())))
 }
 
 fn openapi_index(catalog: &Catalog) -> Value {

@@ -17,7 +17,7 @@ impl Handler<'_> {
     pub async fn bind(&self) -> Result<Reply, Status> {
         let binding = self.object_in_body(&Shape::builtin("v1", "Binding")?)?;
         self.call.bind(self.name, binding, None).await?;
-        Ok(created())
+        self.renderer.reply_with_unstored(StatusCode::CREATED, &created())
     }
 
     pub async fn evict(&mut self) -> Result<Reply, Status> {
@@ -32,7 +32,7 @@ impl Handler<'_> {
         }
         let options = self.adopt_delete_options(&eviction["deleteOptions"])?;
         self.call.evict(self.name, options).await?;
-        Ok(created())
+        self.renderer.reply_with_unstored(StatusCode::CREATED, &created())
     }
 
     /// Serves `exec`. The other streams fail: as upstream would before it dials, or else because there is nothing to dial.
@@ -100,8 +100,8 @@ impl Handler<'_> {
     }
 }
 
-fn created() -> Reply {
+fn created() -> Value {
     let mut status = reply::success();
     status.set("code", 201);
-    reply::json(StatusCode::CREATED, &status)
+    status
 }

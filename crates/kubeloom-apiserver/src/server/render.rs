@@ -6,6 +6,7 @@ use futures_util::{StreamExt, stream};
 use http::StatusCode;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::protobuf::{EncodeError, ListEncoder};
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_kinds::Column;
 use kubeloom_store::Record;
@@ -14,13 +15,15 @@ use serde_json::{Value, json};
 
 use super::Body;
 use super::accept::{Form, Format};
+use super::encoding::{Encoding, TypeMeta, append};
 use super::query::Query;
-use super::reply::{self, Reply, append};
+use super::reply::{self, Reply};
 use crate::catalog::{Resource, type_fields};
 
-/// A long list is sent in pieces of about this size, so that it is never in memory twice and is encrypted while still
-/// in the processor's cache.
+/// A long list is sent in pieces of about this size, so that its JSON is never in memory twice and is encrypted while
+/// still in the processor's cache.
 pub const CHUNK: usize = 64 << 10;
+const NOT_A_LIST: &str = "PartialObjectMetadataList, but the requested object is not a list";
 
 #[derive(Clone)]
 pub struct Renderer {
@@ -68,16 +71,51 @@ impl Renderer {
 
     /// An answer of one object.
     pub fn reply(&self, code: StatusCode, object: &Record) -> Result<Reply, Status> {
-        self.refuse_form(Form::MetadataList, "PartialObjectMetadataList, but the requested object is not a list")?;
+        self.refuse_form(Form::MetadataList, NOT_A_LIST)?;
         let mut out = Vec::with_capacity(object.size() + 128);
-        self.write(&mut out, object, object.revision);
-        out.push(b'\n');
+        self.format.encoding.write(&mut out, self.type_meta(), |out| self.write(out, object, object.revision))?;
         Ok(reply::new(code, self.format.content_type, Body::whole(out)))
     }
 
+    /// An answer of one object that names its own kind, such as a review. A Status is never converted.
+    pub fn reply_with_unstored(&self, code: StatusCode, object: &Value) -> Result<Reply, Status> {
+        let Format { form, encoding, .. } = self.format;
+        if matches!(form, Form::Whole | Form::Table) || object["kind"] == "Status" {
+            return reply::object(code, encoding, object);
+        }
+        self.refuse_form(Form::MetadataList, NOT_A_LIST)?;
+        reply::object(code, encoding, &self.only(&object["metadata"]))
+    }
+
     /// An answer of many.
-    pub fn reply_with_list(&self, objects: Vec<Arc<Record>>, meta: &ListMeta) -> Result<Reply, Status> {
+    pub async fn reply_with_list(&self, objects: Vec<Arc<Record>>, meta: &ListMeta) -> Result<Reply, Status> {
         self.refuse_form(Form::Metadata, "PartialObjectMetadata, but the requested object is a list")?;
+        let body = match self.format.encoding {
+            Encoding::Json => self.list_in_json(objects, meta),
+            Encoding::Protobuf => Box::pin(self.list_in_protobuf(objects, meta)).await.map_err(Status::internal)?,
+        };
+        Ok(reply::new(StatusCode::OK, self.format.content_type, body))
+    }
+
+    /// Appends a watch's `event` about `object`, as of `revision`.
+    pub fn write_event(&self, out: &mut Vec<u8>, event: &str, object: &Record, revision: u64) -> Result<(), Status> {
+        self.format.encoding.write_event(out, event, self.type_meta(), |out| self.write(out, object, revision))
+    }
+
+    /// Appends a bookmark, whose object has only `metadata`.
+    pub fn write_bookmark(&self, out: &mut Vec<u8>, metadata: &Value) -> Result<(), Status> {
+        self.format.encoding.write_event(out, "BOOKMARK", self.type_meta(), |out| append(out, &self.only(metadata)))
+    }
+
+    /// Whether showing an object may take more than a copy of its bytes.
+    pub fn may_parse(&self) -> bool {
+        self.format.encoding == Encoding::Protobuf
+            || self.columns.is_some()
+            || self.resource.custom.is_some()
+            || self.resource.strategy.traits().conversion.is_some()
+    }
+
+    fn list_in_json(&self, objects: Vec<Arc<Record>>, meta: &ListMeta) -> Body {
         let mut opening = Vec::new();
         self.open_list(&mut opening, meta);
         let is_parsed = self.may_parse();
@@ -98,12 +136,49 @@ impl Renderer {
             out.extend_from_slice(b"]}\n");
             Some(out)
         });
-        let chunks = stream::iter(chunks).then(move |chunk| take_turns(is_parsed, chunk));
-        Ok(reply::new(StatusCode::OK, self.format.content_type, Body::stream(chunks)))
+        Body::stream(stream::iter(chunks).then(move |chunk| take_turns(is_parsed, chunk)))
     }
 
-    /// Appends `object` standing alone, as of `revision`.
-    pub fn write(&self, out: &mut Vec<u8>, object: &Record, revision: u64) {
+    /// Such a list begins with its length, so all its chunks are made before the first is sent.
+    async fn list_in_protobuf(&self, objects: Vec<Arc<Record>>, meta: &ListMeta) -> Result<Body, EncodeError> {
+        let (api_version, kind) = self.type_meta();
+        let mut list = ListEncoder::of(api_version, kind)?;
+        let (mut chunks, mut out, mut json) = (Vec::new(), Vec::new(), Vec::new());
+        for object in objects {
+            json.clear();
+            self.write_item(&mut json, &object, object.revision);
+            list.item(&mut out, &json)?;
+            if out.len() >= CHUNK {
+                // A copy has no room to spare, of which a long list would hold as much again.
+                chunks.push(take_turns(true, out.clone()).await);
+                out.clear();
+            }
+        }
+        let [before, after] = list.finish(&serde_json::to_vec(meta)?)?;
+        if chunks.is_empty() {
+            return Ok(Body::whole([before, out, after].concat()));
+        }
+        out.extend(after);
+        Ok(Body::stream(stream::iter([before].into_iter().chain(chunks).chain([out]))))
+    }
+
+    /// What an object is shown as when it stands alone.
+    fn type_meta(&self) -> TypeMeta<'_> {
+        match self.format.form {
+            Form::Whole => (&self.resource.api_version, &self.resource.info.kind),
+            Form::Table => (self.format.meta_version, "Table"),
+            Form::Metadata | Form::MetadataList => (self.format.meta_version, "PartialObjectMetadata"),
+        }
+    }
+
+    /// An object with nothing but `metadata`.
+    fn only(&self, metadata: &Value) -> Value {
+        let (api_version, kind) = self.type_meta();
+        json!({"kind": kind, "apiVersion": api_version, "metadata": metadata})
+    }
+
+    /// Appends the JSON of `object` standing alone, as of `revision`.
+    fn write(&self, out: &mut Vec<u8>, object: &Record, revision: u64) {
         if self.format.form == Form::Table {
             self.open_list(out, &ListMeta::at(revision));
             self.write_item(out, object, revision);
@@ -111,21 +186,6 @@ impl Renderer {
         } else {
             self.write_as(self.format.form, &self.resource.type_fields, out, object, revision);
         }
-    }
-
-    /// Appends the object of a bookmark, which has only `metadata`.
-    pub fn write_bookmark(&self, out: &mut Vec<u8>, metadata: Value) {
-        let (api_version, kind) = match self.format.form {
-            Form::Whole => (self.resource.api_version.as_str(), self.resource.info.kind.as_str()),
-            Form::Table => (self.format.meta_version, "Table"),
-            Form::Metadata | Form::MetadataList => (self.format.meta_version, "PartialObjectMetadata"),
-        };
-        append(out, &json!({"kind": kind, "apiVersion": api_version, "metadata": metadata}));
-    }
-
-    /// Whether showing an object may take more than a copy of its bytes.
-    pub fn may_parse(&self) -> bool {
-        self.columns.is_some() || self.resource.custom.is_some() || self.resource.strategy.traits().conversion.is_some()
     }
 
     fn refuse_form(&self, form: Form, why: &str) -> Result<(), Status> {

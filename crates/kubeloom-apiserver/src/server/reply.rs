@@ -1,12 +1,17 @@
 //! Putting answers into HTTP.
 
-use http::header::{CONTENT_TYPE, RETRY_AFTER, WARNING};
+use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, WARNING};
+use http::request::Parts;
 use http::{HeaderValue, Response, StatusCode};
+use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Body;
+pub use super::encoding::JSON;
+use super::encoding::{Encoding, STATUS, append};
+use super::request::header;
+use super::{Body, accept};
 use crate::catalog::Catalog;
 
 const MAX_WARNING_CHARS: usize = 4096;
@@ -14,9 +19,6 @@ const CUT_WARNING_CHARS: usize = 256;
 
 /// An answer.
 pub type Reply = Response<Body>;
-
-/// The media type of JSON.
-pub const JSON: &str = "application/json";
 
 /// An answer with any body.
 pub fn new(code: StatusCode, content_type: &'static str, body: Body) -> Reply {
@@ -39,16 +41,20 @@ pub fn text(code: StatusCode, text: impl Into<String>) -> Reply {
     new(code, "text/plain; charset=utf-8", Body::whole(text.into()))
 }
 
-/// Appends `value` as JSON.
-pub(super) fn append(out: &mut Vec<u8>, value: &impl Serialize) {
-    // It fails only for a map whose keys are not text, which no answer has.
-    let _ = serde_json::to_writer(out, value);
+/// An answer of one object that is not stored, and that names its own kind.
+pub(super) fn object(code: StatusCode, encoding: Encoding, object: &Value) -> Result<Reply, Status> {
+    let mut bytes = Vec::new();
+    encoding.write(&mut bytes, (object["apiVersion"].text(), object["kind"].text()), |out| append(out, object))?;
+    Ok(new(code, encoding.content_type(), Body::whole(bytes)))
 }
 
-/// The answer that carries `status`.
-pub fn failure(status: &Status) -> Reply {
-    let mut reply =
-        json(StatusCode::from_u16(status.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), &status.to_object());
+/// The answer that carries `status` to the request with this `head`.
+pub fn failure(status: &Status, head: &Parts) -> Reply {
+    let (encoding, mut bytes) = (accept::for_failure(header(head, ACCEPT)), Vec::new());
+    // A Status always fits its type.
+    let _ = encoding.write(&mut bytes, STATUS, |out| append(out, &status.to_object()));
+    let code = StatusCode::from_u16(status.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    let mut reply = new(code, encoding.content_type(), Body::whole(bytes));
     if let Some(seconds) = status.details.as_ref().and_then(|details| details.retry_after_seconds) {
         reply.headers_mut().insert(RETRY_AFTER, seconds.into());
     }
@@ -88,9 +94,9 @@ pub fn add_warning(reply: &mut Reply, text: &str) {
 }
 
 /// The 404 for what `group` does not serve, which upstream words as a Status only in a built-in group.
-pub(super) fn not_served_in(group: &str) -> Reply {
+pub(super) fn not_served_in(group: &str) -> Result<Reply, Status> {
     let is_builtin = Catalog::builtin().groups().iter().any(|builtin| builtin.name == group);
-    if is_builtin { failure(&no_such_resource()) } else { no_such_page() }
+    if is_builtin { Err(no_such_resource()) } else { Ok(no_such_page()) }
 }
 
 /// The answer to a path outside every served group and version, which is no Status.
@@ -104,6 +110,10 @@ pub(super) fn no_such_resource() -> Status {
 
 pub(super) fn no_such_method() -> Status {
     generic(Reason::MethodNotAllowed, "the server does not allow this method on the requested resource")
+}
+
+pub(super) fn only_in_json() -> Status {
+    generic(Reason::NotAcceptable, "406: Not Acceptable\n\nAvailable representations: application/json")
 }
 
 fn generic(reason: Reason, message: &str) -> Status {

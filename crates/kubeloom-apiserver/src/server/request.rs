@@ -87,6 +87,6 @@ impl<'a> Request<'a> {
     }
 }
 
-fn header(head: &Parts, name: HeaderName) -> &str {
+pub(super) fn header(head: &Parts, name: HeaderName) -> &str {
     head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }

@@ -21,7 +21,7 @@ use super::handler::Handler;
 use super::list::revision_in;
 use super::query::{OptionFaults, Query};
 use super::render::{CHUNK, Renderer, take_turns};
-use super::reply::{self, Reply, append};
+use super::reply::{self, Reply};
 use super::selection::Selection;
 use super::websocket::Relay;
 use super::{ApiServer, Body};
@@ -59,8 +59,9 @@ impl Handler<'_> {
             next_bookmark: bookmarks.then(|| Instant::now() + BOOKMARK_INTERVAL),
         };
         let chunks = stream::unfold(watcher, |mut watcher| async { Some((watcher.next_chunk().await?, watcher)) });
-        let mut reply = reply::new(StatusCode::OK, reply::JSON, Body::stream(chunks));
-        reply.extensions_mut().insert(Relay::of_watch(self.request.head)?);
+        let encoding = self.renderer.format.encoding;
+        let mut reply = reply::new(StatusCode::OK, encoding.watch_content_type(), Body::stream(chunks));
+        reply.extensions_mut().insert(Relay::of_watch(self.request.head, encoding)?);
         Ok(reply)
     }
 }
@@ -95,53 +96,51 @@ impl Watcher {
                 consume_budget().await
             }
             self.renderer.now = self.server.registry.clock.now();
-            match self.stage {
+            let written = match self.stage {
                 Stage::Listing { .. } => self.list(&mut out),
                 Stage::Following => self.follow(&mut out).await,
                 Stage::Ended => return None,
+            };
+            if let Err(status) = written {
+                out.extend(self.fail(&status));
             }
         }
         if let Err(status) = self.server.durable().await {
-            self.stage = Stage::Ended;
-            return Some(error_event(&status));
+            return Some(self.fail(&status));
         }
         Some(take_turns(out.len() > CHUNK && self.renderer.may_parse(), out).await)
     }
 
-    fn list(&mut self, out: &mut Vec<u8>) {
-        let Stage::Listing { rest, announce_end } = &mut self.stage else { return };
+    /// Ends the watch, and gives its last event.
+    fn fail(&mut self, status: &Status) -> Vec<u8> {
+        self.stage = Stage::Ended;
+        self.renderer.format.encoding.error_event(status)
+    }
+
+    fn list(&mut self, out: &mut Vec<u8>) -> Result<(), Status> {
+        let Stage::Listing { rest, announce_end } = &mut self.stage else { return Ok(()) };
         for object in rest.by_ref().take(BATCH) {
-            write_event(out, "ADDED", |out| self.renderer.write(out, &object, object.revision));
+            self.renderer.write_event(out, "ADDED", &object, object.revision)?;
         }
         if rest.len() == 0 {
             if *announce_end {
-                self.write_bookmark(out, true);
+                self.write_bookmark(out, true)?;
             }
             self.stage = Stage::Following;
         }
+        Ok(())
     }
 
     /// Writes the changes that there are, or else waits for a reason to look again.
-    async fn follow(&mut self, out: &mut Vec<u8>) {
-        let sent = self.sent;
-        let changes = match self.watch.read(BATCH) {
-            Ok((changes, reached)) => {
-                self.sent = reached;
-                changes
-            }
-            Err(Expired { oldest }) => {
-                let status = Status::new(Reason::Expired, format!("too old resource version: {sent} ({oldest})"));
-                self.stage = Stage::Ended;
-                return out.extend(error_event(&status));
-            }
-        };
-        if let Err(status) = self.write_changes(out, &changes).await {
-            self.stage = Stage::Ended;
-            return out.extend(error_event(&status));
-        }
+    async fn follow(&mut self, out: &mut Vec<u8>) -> Result<(), Status> {
+        let (changes, reached) = self.watch.read(BATCH).map_err(|Expired { oldest }| {
+            Status::new(Reason::Expired, format!("too old resource version: {} ({oldest})", self.sent))
+        })?;
+        self.sent = reached;
+        self.write_changes(out, &changes).await?;
         let now = Instant::now();
         if self.next_bookmark.is_some_and(|due| due.min(self.deadline) <= now) {
-            self.write_bookmark(out, false);
+            self.write_bookmark(out, false)?;
             self.next_bookmark = Some(now + BOOKMARK_INTERVAL);
         }
         if self.deadline <= now {
@@ -156,23 +155,23 @@ impl Watcher {
                 () = sleep_until(self.next_bookmark.map_or(self.deadline, |due| due.min(self.deadline))) => {}
             }
         }
+        Ok(())
     }
 
     /// An object that enters or leaves the selection is added or deleted, as far as this client can tell.
     async fn write_changes(&self, out: &mut Vec<u8>, changes: &[Change<Record>]) -> Result<(), Status> {
         let selected = |object: &&Arc<Record>| self.selection.matches(object);
         let mut write = |old: Option<&Arc<Record>>, new: Option<&Arc<Record>>, revision| {
-            let (kind, object) = match (old.filter(selected), new.filter(selected)) {
+            let (event, object) = match (old.filter(selected), new.filter(selected)) {
                 (None, Some(new)) => ("ADDED", new),
                 (Some(_), Some(new)) => ("MODIFIED", new),
                 (Some(old), None) => ("DELETED", old),
-                (None, None) => return,
+                (None, None) => return Ok(()),
             };
-            write_event(out, kind, |out| self.renderer.write(out, object, revision));
+            self.renderer.write_event(out, event, object, revision)
         };
         if !self.selection.may_need_conversion() {
-            changes.iter().for_each(|change| write(change.old(), change.current(), change.revision));
-            return Ok(());
+            return changes.iter().try_for_each(|change| write(change.old(), change.current(), change.revision));
         }
         let sides = |change: &Change<Record>| [change.old(), change.current()].map(|it| it.filter(selected).cloned());
         let mut steps: Vec<_> = changes.iter().map(sides).collect();
@@ -183,32 +182,19 @@ impl Watcher {
             shown.extend(new);
         }
         Box::pin(self.server.registry.present(&self.renderer.resource, shown)).await?;
-        steps.iter().zip(changes).for_each(|([old, new], change)| write(old.as_ref(), new.as_ref(), change.revision));
-        Ok(())
+        steps
+            .iter()
+            .zip(changes)
+            .try_for_each(|([old, new], change)| write(old.as_ref(), new.as_ref(), change.revision))
     }
 
-    fn write_bookmark(&self, out: &mut Vec<u8>, ends_list: bool) {
+    fn write_bookmark(&self, out: &mut Vec<u8>, ends_list: bool) -> Result<(), Status> {
         let mut metadata = json!({"resourceVersion": self.sent.to_string()});
         if ends_list {
             metadata.set("annotations", json!({"k8s.io/initial-events-end": "true"}));
         }
-        write_event(out, "BOOKMARK", |out| self.renderer.write_bookmark(out, metadata));
+        self.renderer.write_bookmark(out, &metadata)
     }
-}
-
-/// The event with which a watch fails.
-pub fn error_event(status: &Status) -> Vec<u8> {
-    let mut out = Vec::new();
-    write_event(&mut out, "ERROR", |out| append(out, &status.to_object()));
-    out
-}
-
-fn write_event(out: &mut Vec<u8>, kind: &str, write_object: impl FnOnce(&mut Vec<u8>)) {
-    for part in [r#"{"type":""#, kind, r#"","object":"#] {
-        out.extend_from_slice(part.as_bytes());
-    }
-    write_object(out);
-    out.extend_from_slice(b"}\n");
 }
 
 fn check_options(query: &Query<'_>) -> Result<(), Status> {

@@ -10,7 +10,7 @@ use kubeloom_api::user::User;
 use kubeloom_apiserver::ApiServer;
 use kubeloom_apiserver::auth::{Access, RightsRecorder};
 use kubeloom_apiserver::server::reply::{self, Reply};
-use kubeloom_apiserver::server::{Request, error_event};
+use kubeloom_apiserver::server::{Encoding, Request};
 
 use super::{Effect, Fault, LoggedRequest, Traffic, clipped};
 use crate::body::Body;
@@ -41,8 +41,10 @@ impl Interception<'_> {
             request.stale_groups = self.traffic.faults.groups_down(&request.user.name);
             if let Some(Fault { effect, retry_after_seconds, .. }) = self.fire(request) {
                 match effect {
-                    Effect::Status(code) => return Some(reply::failure(&self.refusal(code, retry_after_seconds))),
-                    Effect::ExpiredRevision => return Some(reply::failure(&expiry())),
+                    Effect::Status(code) => {
+                        return Some(reply::failure(&self.refusal(code, retry_after_seconds), request.head));
+                    }
+                    Effect::ExpiredRevision => return Some(reply::failure(&expiry(), request.head)),
                     Effect::GroupDown => {
                         return Some(reply::text(StatusCode::SERVICE_UNAVAILABLE, "service unavailable\n"));
                     }
@@ -67,8 +69,9 @@ impl Interception<'_> {
         if self.entry.verb() != "watch" || !reply.status().is_success() {
             return reply;
         }
-        let ending = self.traffic.faults.follow(&self.entry).map(|effect| match effect {
-            Effect::ExpiredRevision => Ok(error_event(&expiry())),
+        let encoding = Encoding::of_watch(reply.headers());
+        let ending = self.traffic.faults.follow(&self.entry).map(move |effect| match effect {
+            Effect::ExpiredRevision => Ok(encoding.error_event(&expiry())),
             _ => Err(Error::Disconnected),
         });
         reply.map(|body| body.cut_short_by(ending))

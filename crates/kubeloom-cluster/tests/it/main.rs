@@ -31,6 +31,7 @@ mod outcomes;
 mod ownership;
 mod paths;
 mod pods;
+mod protobuf;
 mod refusals;
 mod requests;
 mod scheduling;

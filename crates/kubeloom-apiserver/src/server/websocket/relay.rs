@@ -14,13 +14,14 @@ use http::header::ORIGIN;
 use http::request::Parts;
 use http_body_util::BodyExt;
 use http_body_util::combinators::UnsyncBoxBody;
+use kubeloom_api::protobuf;
 use kubeloom_api::status::{Reason, Status};
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::{Message, Utf8Bytes};
 
 use super::upgrade::FAREWELL;
 use super::{Handshake, Sink, Socket, goodbye};
-use crate::server::{ApiServer, Body};
+use crate::server::{ApiServer, Body, Encoding};
 
 type AnyBody = UnsyncBoxBody<Bytes, Box<dyn Error + Send + Sync>>;
 
@@ -37,8 +38,8 @@ pub struct Relay {
 /// What one message holds.
 #[derive(Clone, Copy, PartialEq)]
 enum Framing {
-    /// A line of text.
-    Event,
+    /// An event, as a line of text or as a protobuf frame without its length.
+    Event(Encoding),
     /// Any piece of the body.
     Binary,
     /// The same, encoded as text.
@@ -47,7 +48,7 @@ enum Framing {
 
 impl Relay {
     /// Upstream's watches want an `Origin`, whatever it is, and agree to any one subprotocol without heeding it.
-    pub fn of_watch(head: &Parts) -> Result<Option<Self>, Status> {
+    pub fn of_watch(head: &Parts, encoding: Encoding) -> Result<Option<Self>, Status> {
         let Some(mut handshake) = Handshake::read(head)? else { return Ok(None) };
         if !head.headers.contains_key(ORIGIN) {
             return Err(Status::new(Reason::Forbidden, "a watch over WebSocket needs an Origin header"));
@@ -56,7 +57,7 @@ impl Relay {
             return Err(Status::bad_request("a watch over WebSocket takes at most one subprotocol"));
         }
         handshake.choose(|_| true);
-        Ok(Some(Self { handshake, framing: Framing::Event }))
+        Ok(Some(Self { handshake, framing: Framing::Event(encoding) }))
     }
 
     pub fn of_log(head: &Parts) -> Result<Option<Self>, Status> {
@@ -104,7 +105,7 @@ impl Framing {
 
     /// Fails if the body or the socket breaks, and then the client is left with no close message.
     async fn send(self, mut body: AnyBody, sink: &mut Sink) -> Result<(), Box<dyn Error + Send + Sync>> {
-        if self != Self::Event {
+        if !matches!(self, Self::Event(_)) {
             // As upstream, a log begins with an empty message.
             self.send_chunk(Bytes::new(), sink).await?;
         }
@@ -116,9 +117,15 @@ impl Framing {
 
     async fn send_chunk(self, chunk: Bytes, sink: &mut Sink) -> Result<(), tokio_tungstenite::tungstenite::Error> {
         match self {
-            Self::Event => {
+            Self::Event(Encoding::Json) => {
                 for line in chunk.split_inclusive(|byte| *byte == b'\n') {
                     sink.feed(Message::Text(Utf8Bytes::try_from(chunk.slice_ref(line))?)).await?;
+                }
+                sink.flush().await
+            }
+            Self::Event(Encoding::Protobuf) => {
+                for event in protobuf::events(&chunk) {
+                    sink.feed(Message::Binary(chunk.slice_ref(event))).await?;
                 }
                 sink.flush().await
             }
