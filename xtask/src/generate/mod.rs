@@ -2,6 +2,7 @@
 //! committed tables hold. Nothing else edits those tables.
 
 mod bootstrap;
+mod feature_gates;
 mod types;
 
 use std::collections::BTreeMap;
@@ -69,6 +70,8 @@ pub fn run() -> Result<()> {
     for (name, table) in [("resources", resources), ("kinds", kind_rows), ("types", type_rows)] {
         write(&root.join(format!("crates/kubeloom-api/src/schema/generated/{name}.txt")), &format!("{HEADER}{table}"))?;
     }
+    let gates = format!("{HEADER}{}", feature_gates::table(&reference)?);
+    write(&root.join("crates/kubeloom-cli/src/commands/envtest/apiserver/feature-gates.txt"), &gates)?;
     write(&root.join("crates/kubeloom-cluster/src/bootstrap/objects.jsonl"), &bootstrap::objects(&reference)?)
 }
 

@@ -1,4 +1,4 @@
-//! The paths that name no resource: discovery, OpenAPI, version, health and metrics.
+//! The paths that name no resource: discovery, OpenAPI, OpenID, version, health and metrics.
 
 use http::StatusCode;
 use http::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
@@ -9,14 +9,25 @@ use serde_json::{Map, Value, json};
 use super::accept::{self, Offer};
 use super::encoding::Encoding;
 use super::reply::{self, Reply};
-use super::{ApiServer, Body, Request, discovery};
+use super::{ApiServer, Body, Request, discovery, openid};
 use crate::catalog::{Catalog, Resource};
 
 const AGGREGATED_JSON: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 const AGGREGATED_PROTOBUF: &str =
     "application/vnd.kubernetes.protobuf;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
-const FIXED_PATHS: [&str; 9] =
-    ["/api", "/apis", "/healthz", "/livez", "/metrics", "/openapi/v2", "/openapi/v3", "/readyz", "/version"];
+const FIXED_PATHS: [&str; 11] = [
+    openid::CONFIGURATION_PATH,
+    openid::KEY_SET_PATH,
+    "/api",
+    "/apis",
+    "/healthz",
+    "/livez",
+    "/metrics",
+    "/openapi/v2",
+    "/openapi/v3",
+    "/readyz",
+    "/version",
+];
 
 pub fn answer(server: &ApiServer, request: &Request<'_>) -> Result<Reply, Status> {
     match find(server, request) {
@@ -49,6 +60,8 @@ fn find(server: &ApiServer, request: &Request<'_>) -> Option<Result<Reply, Statu
         ["api", version] => negotiated(discovery::resource_list(catalog, "", version)?),
         ["apis", group] => negotiated(discovery::group(catalog, group)?),
         ["apis", group, version] => negotiated(discovery::resource_list(catalog, group, version)?),
+        [".well-known", "openid-configuration"] => Ok(openid::configuration(&server.keys, request)?),
+        ["openid", "v1", "jwks"] => Ok(openid::key_set(&server.keys)?),
         ["metrics"] => Ok(server.metrics.reply()),
         ["openapi", "v2"] => openapi_v2(catalog, accept),
         ["openapi", "v3"] => in_json(openapi_index(catalog)),

@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use compact_str::CompactString;
-use http::header::{HeaderName, USER_AGENT};
+use http::header::{HOST, HeaderName, USER_AGENT};
 use http::request::Parts;
+use http::uri::Authority;
 use kubeloom_api::selector::FieldSelector;
 use kubeloom_api::user::User;
 use percent_encoding::percent_decode_str;
@@ -79,6 +80,11 @@ impl<'a> Request<'a> {
     /// The header's text, or `""`.
     pub fn header(&self, name: HeaderName) -> &str {
         header(self.head, name)
+    }
+
+    /// The address at which its client has reached the cluster. In process there is none.
+    pub fn authority(&self) -> Option<Authority> {
+        self.head.uri.authority().cloned().or_else(|| self.header(HOST).parse().ok())
     }
 
     /// The `metadata.name` in the body, once that has been [parsed](Self::parse_body).

@@ -1,8 +1,6 @@
 //! A kubeconfig for any user.
 
 use http::StatusCode;
-use http::header::HOST;
-use http::uri::Authority;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::{User, service_account_in};
 use kubeloom_apiserver::server::reply::{self, Reply};
@@ -15,8 +13,8 @@ pub fn kubeconfig(plane: &ControlPlane, request: &Request<'_>) -> Result<Reply, 
         Status::bad_request("say whose kubeconfig: user=NAME with any group=NAME, or serviceAccount=NAMESPACE/NAME")
     })?;
     // The caller has reached the cluster at this address, so its kubeconfig will.
-    let authority = request.head.uri.authority().cloned().or_else(|| request.header(HOST).parse::<Authority>().ok());
-    let authority = authority.ok_or_else(|| Status::bad_request("a kubeconfig needs an address; ask over TLS"))?;
+    let authority =
+        request.authority().ok_or_else(|| Status::bad_request("a kubeconfig needs an address; ask over TLS"))?;
     let text = plane.api.keys.kubeconfig_for(&format!("https://{authority}"), &user).map_err(Status::internal)?;
     Ok(reply::new(StatusCode::OK, reply::JSON, Body::whole(text)))
 }

@@ -10,6 +10,7 @@ use kubeloom_store::Key;
 use serde_json::Value;
 
 use crate::blocked::Awaited;
+use crate::namespace::ROOT_CA;
 use crate::views::PvView;
 
 /// An object that is missing, or not as it has to be.
@@ -130,7 +131,9 @@ impl Needs<'_> {
 
     /// Which ConfigMap or Secret a volume lacks, for its files or for its driver.
     fn of_files(&self, volume: &Value) -> Option<Lack> {
-        let mut sources = volume["projected"]["sources"].items().iter().chain([volume]);
+        // Admission gives every pod this one, so a cluster that leaves out its publisher could start none.
+        let is_needed = |source: &&Value| source["configMap"]["name"] != ROOT_CA;
+        let mut sources = volume["projected"]["sources"].items().iter().filter(is_needed).chain([volume]);
         let lack = sources.find_map(|source| {
             self.of_source(CONFIG_MAP, &source["configMap"]).or_else(|| self.of_source(SECRET, &source["secret"]))
         });

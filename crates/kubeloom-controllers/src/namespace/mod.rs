@@ -9,7 +9,7 @@ use kubeloom_apiserver::Reader;
 use kubeloom_kinds::resources::NAMESPACES;
 use kubeloom_store::{Change, Key};
 
-pub use root_ca::RootCaPublisher;
+pub use root_ca::{ROOT_CA, RootCaPublisher};
 pub use service_account::ServiceAccountController;
 pub use teardown::NamespaceController;
 

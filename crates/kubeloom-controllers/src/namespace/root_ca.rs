@@ -14,6 +14,7 @@ use super::{is_active, watch_over};
 use crate::controller::{Controller, Next, Wake};
 use crate::metadata::{Annotated, Strings};
 
+pub const ROOT_CA: &str = "kube-root-ca.crt";
 const DESCRIPTION_KEY: &str = "kubernetes.io/description";
 const DESCRIPTION: &str = "The certificate authority with which a pod can verify this cluster's API server.";
 
@@ -32,7 +33,7 @@ struct ConfigMap {
 #[async_trait(?Send)]
 impl Controller for RootCaPublisher {
     fn observe(&mut self, _: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
-        watch_over(CONFIG_MAPS, "kube-root-ca.crt", change, wake);
+        watch_over(CONFIG_MAPS, ROOT_CA, change, wake);
         Ok(())
     }
 

@@ -53,8 +53,8 @@ const FLAGS: &[(Treatment, &str)] = &[
     (Refused("it calls webhooks directly, and sends no traces"), "egress-selector-config-file tracing-config-file"),
     (
         Tuning,
-        "advertise-address aggregator-reject-forwarding-redirect? apiserver-count default-watch-cache-size kubelet-port kubelet-read-only-port allow-metric-labels allow-metric-labels-manifest \
-         audit-log-batch-buffer-size audit-log-batch-max-size audit-log-batch-max-wait \
+        "advertise-address aggregator-reject-forwarding-redirect? allow-metric-labels allow-metric-labels-manifest \
+         apiserver-count audit-log-batch-buffer-size audit-log-batch-max-size audit-log-batch-max-wait \
          audit-log-batch-throttle-burst audit-log-batch-throttle-enable? audit-log-batch-throttle-qps \
          audit-log-compress? audit-log-format audit-log-maxage audit-log-maxbackup audit-log-maxsize audit-log-mode \
          audit-log-truncate-enabled? audit-log-truncate-max-batch-size audit-log-truncate-max-event-size \
@@ -66,26 +66,26 @@ const FLAGS: &[(Treatment, &str)] = &[
          authentication-token-webhook-version authorization-webhook-cache-authorized-ttl \
          authorization-webhook-cache-unauthorized-ttl authorization-webhook-version contention-profiling? \
          coordinated-leadership-lease-duration coordinated-leadership-renew-deadline \
-         coordinated-leadership-retry-period debug-socket-path delete-collection-workers disable-http2-serving? \
-         disabled-metrics emulation-forward-compatible? enable-aggregator-routing? enable-logs-handler? \
-         enable-priority-and-fairness? encryption-provider-config-automatic-reload? endpoint-reconciler-type \
-         etcd-cafile etcd-certfile etcd-compaction-interval etcd-count-metric-poll-period \
+         coordinated-leadership-retry-period debug-socket-path default-watch-cache-size delete-collection-workers \
+         disable-http2-serving? disabled-metrics emulation-forward-compatible? enable-aggregator-routing? \
+         enable-logs-handler? enable-priority-and-fairness? encryption-provider-config-automatic-reload? \
+         endpoint-reconciler-type etcd-cafile etcd-certfile etcd-compaction-interval etcd-count-metric-poll-period \
          etcd-db-metric-poll-interval etcd-healthcheck-timeout etcd-keyfile etcd-readycheck-timeout \
          etcd-servers-overrides external-hostname goaway-chance http2-max-streams-per-connection \
-         kubelet-certificate-authority kubelet-client-certificate kubelet-client-key \
-         kubelet-preferred-address-types kubelet-timeout lease-reuse-duration-seconds livez-grace-period \
-         log-flush-frequency log-json-info-buffer-size log-json-split-stream? log-text-info-buffer-size \
-         log-text-split-stream? logging-format max-connection-bytes-per-sec max-mutating-requests-inflight \
-         max-requests-inflight min-request-timeout oidc-ca-file oidc-client-id oidc-groups-claim oidc-groups-prefix \
-         oidc-required-claim oidc-signing-algs oidc-username-claim oidc-username-prefix peer-advertise-ip \
-         peer-advertise-port peer-ca-file permit-address-sharing? permit-port-sharing? profiling? \
-         proxy-client-cert-file proxy-client-key-file request-timeout requestheader-allowed-names \
-         requestheader-extra-headers-prefix requestheader-group-headers requestheader-uid-headers \
-         requestheader-username-headers runtime-config-emulation-forward-compatible? \
+         kubelet-certificate-authority kubelet-client-certificate kubelet-client-key kubelet-port \
+         kubelet-preferred-address-types kubelet-read-only-port kubelet-timeout lease-reuse-duration-seconds \
+         livez-grace-period log-flush-frequency log-json-info-buffer-size log-json-split-stream? \
+         log-text-info-buffer-size log-text-split-stream? logging-format max-connection-bytes-per-sec \
+         max-mutating-requests-inflight max-requests-inflight min-request-timeout oidc-ca-file oidc-client-id \
+         oidc-groups-claim oidc-groups-prefix oidc-required-claim oidc-signing-algs oidc-username-claim \
+         oidc-username-prefix peer-advertise-ip peer-advertise-port peer-ca-file permit-address-sharing? \
+         permit-port-sharing? profiling? proxy-client-cert-file proxy-client-key-file request-timeout \
+         requestheader-allowed-names requestheader-extra-headers-prefix requestheader-group-headers \
+         requestheader-uid-headers requestheader-username-headers runtime-config-emulation-forward-compatible? \
          show-hidden-metrics-for-version shutdown-delay-duration shutdown-send-retry-after? \
          shutdown-watch-termination-grace-period storage-backend storage-initialization-timeout storage-media-type \
-         strict-transport-security-directives tls-cipher-suites tls-min-version v vmodule watch-cache? \
-         watch-cache-sizes",
+         strict-transport-security-directives tls-cipher-suites tls-min-version v vmodule watch-cache-sizes \
+         watch-cache?",
     ),
 ];
 
