@@ -10,7 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 use ureq::Agent;
-use ureq::http::Request;
+use ureq::http::{Request, Response};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 /// A kept-alive connection to one cluster.
@@ -66,6 +66,20 @@ impl Api {
             warnings: warnings.map(|warning| String::from_utf8_lossy(warning.as_bytes()).into_owned()).collect(),
             body: serde_json::from_slice(&response.body_mut().read_to_vec()?)?,
         })
+    }
+
+    /// Sends `body` in JSON, unless it is null, and returns the answer unparsed, in a form that `accept` names.
+    pub fn accepting(&self, accept: &str, method: &str, path: &str, body: &Value) -> Result<Response<Vec<u8>>> {
+        let url = format!("{}{path}", self.server);
+        let request = Request::builder()
+            .method(method)
+            .uri(&url)
+            .header("Authorization", format!("Bearer {}", self.token))
+            .header("Accept", accept)
+            .header("Content-Type", "application/json")
+            .body(if body.is_null() { String::new() } else { body.to_string() })?;
+        let (head, mut body) = self.agent.run(request).with_context(|| format!("{method} {url}"))?.into_parts();
+        Ok(Response::from_parts(head, body.read_to_vec()?))
     }
 
     /// Sends a request that must succeed. A `PATCH` is a merge patch.

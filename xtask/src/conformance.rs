@@ -17,6 +17,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("cli-on-server", scenarios::cli_on_server),
     ("run-commands", scenarios::run_commands),
     ("connections", connections::beside_kubectl),
+    ("protobuf", crate::protobuf::beside_upstream),
     ("ownership", || Differential::quick(Subject::Ownership).run()),
     ("kinds", || Differential::quick(Subject::Kinds).run()),
     ("cel-rules", cel_rules::on_server),

@@ -11,6 +11,7 @@ mod differential;
 mod generate;
 mod layers;
 mod programs;
+mod protobuf;
 mod python;
 mod reference;
 mod scenarios;

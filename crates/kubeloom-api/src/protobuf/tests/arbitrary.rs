@@ -1,4 +1,4 @@
-//! Seeded values that fit a type, valid or not. The conformance suite `protobuf` shares this file.
+// Seeded values that fit a type, valid or not. The conformance suite `protobuf` includes this file.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
