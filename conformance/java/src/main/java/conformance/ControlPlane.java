@@ -6,6 +6,7 @@ import static conformance.Main.await;
 import static conformance.Main.report;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.kubernetes.client.ProtoClient;
 import io.kubernetes.client.custom.IntOrString;
 import io.kubernetes.client.custom.V1Patch;
 import io.kubernetes.client.extended.kubectl.Kubectl;
@@ -39,6 +40,8 @@ import io.kubernetes.client.openapi.models.V1Scale;
 import io.kubernetes.client.openapi.models.V1ScaleSpec;
 import io.kubernetes.client.openapi.models.V1Status;
 import io.kubernetes.client.openapi.models.V1TokenRequestSpec;
+import io.kubernetes.client.proto.Meta;
+import io.kubernetes.client.proto.V1;
 import io.kubernetes.client.util.ClientBuilder;
 import io.kubernetes.client.util.PatchUtils;
 import io.kubernetes.client.util.Yaml;
@@ -86,6 +89,7 @@ final class ControlPlane {
         leaderElection();
         emptyMaps();
         eviction();
+        protobuf();
     }
 
     private void limitedAccount() throws Exception {
@@ -311,6 +315,26 @@ final class ControlPlane {
         // The client would read the answer, which is a Status, as an Eviction.
         report("eviction", client.execute(eviction.buildCall(null)).getStatusCode());
         report("evicted pod", refusal(core.readNamespacedPod("guarded", NAMESPACE)::execute));
+    }
+
+    /** This client accepts nothing but protobuf. */
+    private void protobuf() throws Exception {
+        var proto = new ProtoClient(client);
+        String path = "/api/v1/namespaces/" + NAMESPACE + "/configmaps";
+        var metadata = Meta.ObjectMeta.newBuilder().setName("wire").putLabels("form", "protobuf");
+        V1.ConfigMap sent = V1.ConfigMap.newBuilder()
+                .setMetadata(metadata)
+                .putData("port", "80")
+                .build();
+        report("protobuf create", proto.create(sent, path, "v1", "ConfigMap").object.getDataMap());
+        V1.ConfigMapList list = proto.<V1.ConfigMapList>list(
+                        V1.ConfigMapList.newBuilder(), path + "?labelSelector=form%3Dprotobuf")
+                .object;
+        report("protobuf list", list.getItemsCount() + " " + list.getItems(0).getDataMap());
+        Meta.Status deleted = proto.delete(V1.ConfigMap.newBuilder(), path + "/wire").status;
+        report("protobuf delete", deleted.getStatus());
+        Meta.Status absent = proto.get(V1.ConfigMap.newBuilder(), path + "/wire").status;
+        report("protobuf get", absent.getCode() + " " + absent.getMessage());
     }
 
     private void reportNext(String subject) throws InterruptedException {
