@@ -41,10 +41,11 @@ where
     };
     let stopped = async { api.alive.clone().changed().await };
     let outcome = match select(pin!(AssertUnwindSafe(outcome).catch_unwind()), pin!(stopped)).await {
-        Either::Left((outcome, _)) => {
+        // A write that ends after the cluster has may be missing from the folder that it is left in.
+        Either::Left((outcome, _)) if api.alive.has_changed().is_ok() => {
             outcome.unwrap_or_else(|_| Err(Status::internal("the request's handler panicked")))
         }
-        Either::Right(_) => return Err(Error::Stopped),
+        _ => return Err(Error::Stopped),
     };
     // A read or a refusal waits too, since it may tell of another's write.
     let reply = api.durable().await.and(outcome).unwrap_or_else(|status| Some(reply::failure(&status, &parts)));

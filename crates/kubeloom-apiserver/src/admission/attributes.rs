@@ -76,7 +76,7 @@ pub struct Attributes<'a> {
     pub(crate) pipeline: &'a dyn Pipeline,
 }
 
-/// What only webhooks and policies ask of the write that they are part of, and so no other write pays for.
+/// What only a few plugins ask of the write that they are part of, and so no other write pays for.
 #[async_trait]
 pub(crate) trait Pipeline: Sync {
     fn catalog(&self) -> Arc<Catalog>;
@@ -92,6 +92,9 @@ pub(crate) trait Pipeline: Sync {
 
     /// Another object, in the version of `resource`.
     async fn load(&self, stored: &Object, resource: &Resource) -> Result<Value, Status>;
+
+    /// Gives another object of its namespace this status, at once. It is a conflict if that has changed since.
+    async fn replace_status(&self, stored: &Object, status: Value) -> Result<(), Status>;
 }
 
 impl Attributes<'_> {

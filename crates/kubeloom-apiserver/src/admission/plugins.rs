@@ -131,7 +131,7 @@ fn all(settings: Settings, enabled: &[String]) -> Vec<(Switch, Arc<dyn Plugin>)>
         (On("ValidatingAdmissionWebhook"), Arc::new(webhooks::ValidatingAdmissionWebhook::new(webhooks))),
         match ledger {
             Some(ledger) => (On("ResourceQuota"), Arc::new(quota::ResourceQuota { ledger })),
-            None => (On("ResourceQuota"), Arc::new(quota::ReportedQuota::default())),
+            None => (On("ResourceQuota"), Arc::new(quota::ReportedQuota)),
         },
     ];
     first.into_iter().chain(further.into_iter().map(|plugin| (Always, plugin))).chain(last).collect()

@@ -8,8 +8,8 @@ use rustls::pki_types::CertificateDer;
 use subtle::ConstantTimeEq;
 
 use super::issuer::Issuer;
-use super::secrets::{Secrets, pem};
-use super::tls::Tls;
+use super::secrets::Secrets;
+use super::tls::{Tls, only_certificates};
 use super::{KeyError, Peer};
 use crate::options::ApiServerOptions;
 
@@ -27,7 +27,7 @@ impl Keys {
     /// Fails if a key or a certificate in `options` cannot be used.
     pub fn new(secrets: Secrets, options: &ApiServerOptions) -> Result<Self, KeyError> {
         let (tls, issuer) = (Tls::new(&secrets, options)?, Issuer::new(&secrets, options)?);
-        let given = tls.given_chain().iter().map(|der| pem("CERTIFICATE", der));
+        let given = options.tls_certificate.iter().map(|(chain, _)| only_certificates(chain));
         let root_certificates = given.chain([secrets.authority.certificate.clone()]).collect();
         let tokens = [(secrets.admin_token.clone(), User::admin())].into_iter().chain(options.static_tokens.clone());
         let static_tokens = tokens.map(|(token, user)| (token, Arc::new(user))).collect();

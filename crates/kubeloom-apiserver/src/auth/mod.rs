@@ -26,6 +26,7 @@ pub(crate) use impersonate::impersonate;
 pub use keys::Keys;
 pub use rbac::{Access, Authorizer, authorize};
 pub use secrets::Secrets;
+pub use tls::only_certificates;
 pub(crate) use websocket::{WebSocketOffer, lists};
 
 /// Hears which rights users need, whether or not they have them.

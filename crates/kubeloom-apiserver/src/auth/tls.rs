@@ -16,7 +16,7 @@ use rustls::sign::{CertifiedKey, SigningKey, SingleCertAndKey};
 use rustls::{CipherSuite, NamedGroup, RootCertStore, ServerConfig};
 use x509_parser::prelude::{X509Certificate, parse_x509_certificate};
 
-use super::secrets::Secrets;
+use super::secrets::{Secrets, pem};
 use super::verifier::JudgeLater;
 use super::{Cause, KeyError, Peer, failed, unusable};
 use crate::options::ApiServerOptions;
@@ -45,11 +45,6 @@ impl Tls {
             own_authority: certificates(&secrets.authority.certificate).and_then(Authorities::of).map_err(failed)?,
             given_authorities: given_authorities.transpose().map_err(unusable("the client CA"))?,
         })
-    }
-
-    /// The chain that it was given to serve.
-    pub fn given_chain(&self) -> &[CertificateDer<'static>] {
-        self.given.as_ref().map_or(&[], |given| &given.cert)
     }
 
     /// The handshake takes any client certificate or none; [`Self::peer`] judges it.
@@ -85,7 +80,7 @@ impl Tls {
         let is_own = signs(&self.own_authority, UnixTime::since_unix_epoch(first_day));
         // As in Go, a trusted certificate may itself be the client's.
         let is_given = || match &self.given_authorities {
-            Some(given) if given.certificates.contains(leaf) => validity.is_valid(),
+            Some(given) if given.certificates.contains(leaf) => validity.is_valid() && may_log_in(&certificate),
             Some(given) => given.in_force().is_some_and(|it| signs(&it, UnixTime::now())),
             None => false,
         };
@@ -119,6 +114,11 @@ fn certificates(pem: &str) -> Result<Vec<CertificateDer<'static>>, Cause> {
     if all.is_empty() { Err("there is no certificate in PEM".into()) } else { Ok(all) }
 }
 
+/// The certificates in `text`, without the private key or anything else that shares their file.
+pub fn only_certificates(text: &str) -> String {
+    certificates(text).iter().flatten().map(|der| pem("CERTIFICATE", der)).collect()
+}
+
 fn certified_key(chain: &str, key: &str) -> Result<Arc<CertifiedKey>, Cause> {
     let pair = CertifiedKey::new(certificates(chain)?, private_key(key)?);
     match pair.keys_match() {
@@ -140,9 +140,13 @@ pub(super) fn load(der: PrivateKeyDer<'static>) -> Result<Arc<dyn SigningKey>, C
     Ok(loaded.map_err(|_| "the key is not RSA of 2048 to 4096 bits, P-256, P-384 or Ed25519")?)
 }
 
+fn may_log_in(certificate: &X509Certificate<'_>) -> bool {
+    certificate.extended_key_usage().is_ok_and(|usage| usage.is_none_or(|it| it.value.client_auth || it.value.any))
+}
+
 fn holder(certificate: &X509Certificate<'_>) -> Option<User> {
     let subject = certificate.subject();
-    let name = subject.iter_common_name().next()?.as_str().ok().filter(|name| !name.is_empty())?;
+    let name = subject.iter_common_name().last()?.as_str().ok().filter(|name| !name.is_empty())?;
     let groups = subject.iter_attributes().filter(|entry| entry.attr_type().as_bytes().starts_with(&ORGANIZATION_DER));
     let mut user = User::new(name, groups.filter_map(|group| group.as_str().ok()));
     let fingerprint = digest::digest(&digest::SHA256, certificate.as_raw());

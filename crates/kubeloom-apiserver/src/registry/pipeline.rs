@@ -9,10 +9,11 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::schema::Type;
 use kubeloom_api::status::{FieldError, Problem, Status};
+use kubeloom_api::user::User;
 use kubeloom_store::Object;
 use serde_json::{Value, json};
 
-use super::attempt::Attempt;
+use super::attempt::{API_SERVER, Attempt};
 use super::update::stale;
 use super::{Call, FieldValidation};
 use crate::admission::{Operation, Pipeline};
@@ -79,6 +80,13 @@ impl Pipeline for Attempt<'_> {
 
     async fn load(&self, stored: &Object, resource: &Resource) -> Result<Value, Status> {
         self.call.subcall(resource, self.call.user).load(stored).await
+    }
+
+    async fn replace_status(&self, stored: &Object, status: Value) -> Result<(), Status> {
+        let (catalog, user) = (self.catalog(), User::api_server());
+        let call = self.call.subcall(catalog.require(&stored.resource)?, &user);
+        let call = Call { subresource: "status", manager: API_SERVER, ..call };
+        call.edit(stored, &|object| object.set("status", status.clone())).await.map(drop)
     }
 }
 

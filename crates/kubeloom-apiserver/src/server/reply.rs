@@ -112,8 +112,8 @@ pub(super) fn no_such_method() -> Status {
     generic(Reason::MethodNotAllowed, "the server does not allow this method on the requested resource")
 }
 
-pub(super) fn only_in_json() -> Status {
-    generic(Reason::NotAcceptable, "406: Not Acceptable\n\nAvailable representations: application/json")
+pub(super) fn only_as(content_type: &str) -> Status {
+    generic(Reason::NotAcceptable, &format!("406: Not Acceptable\n\nAvailable representations: {content_type}"))
 }
 
 fn generic(reason: Reason, message: &str) -> Status {

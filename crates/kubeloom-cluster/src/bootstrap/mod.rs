@@ -7,7 +7,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::stamp;
 use kubeloom_api::user::User;
-use kubeloom_apiserver::auth::Secrets;
+use kubeloom_apiserver::auth::{Secrets, only_certificates};
 use kubeloom_apiserver::{ApiServerOptions, Catalog, Client, Clock, Random, Registry};
 use kubeloom_controllers::Fleet;
 use kubeloom_kinds::ServiceRanges;
@@ -118,9 +118,7 @@ impl Installer<'_> {
 /// Tells the servers that extend the API whose certificates to believe.
 fn client_ca(pem: &str) -> Value {
     let metadata = json!({"name": "extension-apiserver-authentication", "namespace": "kube-system"});
-    // The file may hold the authority's private key too.
-    let blocks = pem.split("-----BEGIN ").filter(|block| block.starts_with("CERTIFICATE-----"));
-    let certificates: String = blocks.flat_map(|block| ["-----BEGIN ", block]).collect();
+    let certificates = only_certificates(pem);
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"client-ca-file": certificates}})
 }
 

@@ -96,19 +96,6 @@ impl Cluster {
         self.serve(Socket::bind_to(address).await?)
     }
 
-    /// Writes the cluster as it is now to `folder`, which [`Builder::data_dir`] can then start from. The cluster goes on
-    /// running, and its later writes do not reach the folder.
-    ///
-    /// # Errors
-    ///
-    /// When the folder holds a cluster already, or cannot be written.
-    pub async fn save(&self, folder: impl Into<PathBuf>) -> Result<(), Error> {
-        let (plane, folder, nodes) = (Arc::clone(&self.plane), folder.into(), self.first_nodes);
-        let saved =
-            spawn_blocking(move || disk::save(&folder, &plane.store, &plane.clock, plane.api.keys.secrets(), nodes));
-        saved.await.map_err(|_| Error::Stopped)?
-    }
-
     /// Returns only if a write to the [data folder](Builder::data_dir) fails. The cluster then answers every request
     /// with an error, and should be dropped.
     pub async fn failure(&self) -> Error {
@@ -150,6 +137,19 @@ impl Cluster {
             listener.await.ok();
         }
         spawn_blocking(|| drop(parts)).await.ok();
+    }
+
+    /// Ends the cluster, and leaves it in `folder` for [`Builder::data_dir`] to start from. Every write that was
+    /// acknowledged is there, and none has had to wait for a disk.
+    ///
+    /// # Errors
+    ///
+    /// When the folder holds a cluster already, or cannot be written.
+    pub async fn shutdown_into(self, folder: impl Into<PathBuf>) -> Result<(), Error> {
+        let (plane, folder, nodes) = (Arc::clone(&self.plane), folder.into(), self.first_nodes);
+        self.shutdown().await;
+        let save = move || disk::save(&folder, &plane.store, &plane.clock, plane.api.keys.secrets(), nodes);
+        spawn_blocking(save).await.map_err(|_| Error::Stopped)?
     }
 
     fn serve(&self, socket: Socket) -> Result<Endpoint, Error> {

@@ -61,6 +61,13 @@ async fn simulated_nodes_run_pods_with_no_node_controller() {
     let api = with(&[Controller::Deployment, Controller::ReplicaSet], 1).await;
     api.deploy("web", 2).await;
     assert_eq!(api.list("/apis/apps/v1/deployments").await[0]["status"]["availableReplicas"], 2);
+
+    let source = json!({"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.pem", "path": "ca"}]}});
+    let container = json!({"name": "c", "image": "x", "volumeMounts": [{"name": "v", "mountPath": "/v"}]});
+    let spec = json!({"containers": [container], "volumes": [{"name": "v", "projected": {"sources": [source]}}]});
+    api.post(PODS, json!({"metadata": {"name": "misspelt"}, "spec": spec})).await.ok();
+    api.settle().await;
+    assert_eq!(api.get(&format!("{PODS}/misspelt")).await.ok()["status"]["phase"], "Pending");
 }
 
 #[tokio::test]

@@ -131,8 +131,10 @@ impl Needs<'_> {
 
     /// Which ConfigMap or Secret a volume lacks, for its files or for its driver.
     fn of_files(&self, volume: &Value) -> Option<Lack> {
-        // Admission gives every pod this one, so a cluster that leaves out its publisher could start none.
-        let is_needed = |source: &&Value| source["configMap"]["name"] != ROOT_CA;
+        // Admission gives every pod the root CA, so a cluster that leaves out its publisher could start none.
+        let is_given =
+            |map: &Value| map["name"] == ROOT_CA && map["items"].items().iter().all(|it| it["key"] == "ca.crt");
+        let is_needed = |source: &&Value| !is_given(&source["configMap"]);
         let mut sources = volume["projected"]["sources"].items().iter().filter(is_needed).chain([volume]);
         let lack = sources.find_map(|source| {
             self.of_source(CONFIG_MAP, &source["configMap"]).or_else(|| self.of_source(SECRET, &source["secret"]))

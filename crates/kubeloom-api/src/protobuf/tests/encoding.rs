@@ -111,3 +111,10 @@ fn what_does_not_fit_is_refused_and_leaves_nothing() {
 fn a_stream_is_split_up_to_its_last_whole_frame() {
     assert_eq!(Vec::from_iter(events(b"\0\0\0\x02ab\0\0\0\0\0\0\0\x02c")), [&b"ab"[..], b""]);
 }
+
+#[test]
+fn raw_json_is_spelt_as_go_spells_it() {
+    let mut body = Vec::new();
+    encode(&mut body, "apps/v1", "ControllerRevision", br#"{"data":{"run":"a && b > c"}}"#).unwrap();
+    assert!(String::from_utf8_lossy(&body).contains(r#"{"run":"a \u0026\u0026 b \u003e c"}"#));
+}

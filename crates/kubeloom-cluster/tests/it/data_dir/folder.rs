@@ -10,9 +10,9 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_cluster::{Cluster, DataError, Error};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
+use tower_service::Service;
 
 use super::{MAPS, PROBES, SCALERS, named, start};
-use crate::harness::Harness;
 use crate::outcomes::PODS;
 
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
@@ -131,17 +131,27 @@ async fn the_tokens_of_format_1_keep_working_beside_new_ones() {
     }
 }
 
-#[tokio::test]
-async fn a_cluster_in_memory_is_saved_once() {
-    let (folder, cluster) = (tempdir().unwrap(), Harness::start().await);
-    let kept = cluster.post(MAPS, named("kept")).await.ok();
-    cluster.cluster.save(folder.path()).await.unwrap();
-    cluster.post(MAPS, named("later")).await.ok();
-    assert!(matches!(cluster.cluster.save(folder.path()).await, Err(Error::Data { source: DataError::Occupied, .. })));
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_cluster_that_ends_into_a_folder_keeps_every_write_that_it_acknowledged() {
+    let (folder, cluster) = (tempdir().unwrap(), Cluster::start().await.unwrap());
+    let (mut service, (acknowledged, mut count)) = (cluster.service(), tokio::sync::watch::channel(0));
+    let writer = tokio::spawn(async move {
+        let create = |index| http::Request::post(MAPS).body(named(&format!("m{index}")).to_string()).unwrap();
+        for index in 1.. {
+            let Ok(reply) = service.call(create(index)).await else { return };
+            assert_eq!(reply.status(), 201);
+            acknowledged.send_replace(index);
+            tokio::task::yield_now().await;
+        }
+    });
+    count.wait_for(|count| *count >= 10).await.unwrap();
+    cluster.shutdown_into(folder.path()).await.unwrap();
+    writer.await.unwrap();
+    let last = *count.borrow();
+    start(folder.path()).await.get(&format!("{MAPS}/m{last}")).await.ok();
 
-    let again = start(folder.path()).await;
-    assert_eq!(again.get(&format!("{MAPS}/kept")).await.ok(), kept);
-    again.get(&format!("{MAPS}/later")).await.refused(404);
+    let refusal = Cluster::start().await.unwrap().shutdown_into(folder.path()).await;
+    assert!(matches!(refusal, Err(Error::Data { source: DataError::Occupied, .. })));
 }
 
 fn unpack(archive: &str) -> TempDir {

@@ -55,14 +55,16 @@ async fn it_serves_the_given_certificate_and_trusts_the_given_authorities() {
     let (trusted, own_user, stranger) = (authority("trusted"), authority("self-signed"), authority("stranger"));
     let mut lapsed = trusted_params("lapsed");
     lapsed.not_after = date_time_ymd(2001, 1, 1);
-    let [lapsed, no_authority] =
-        [lapsed, params("leaf")].map(|it| CertifiedIssuer::self_signed(it, KeyPair::generate().unwrap()).unwrap());
-    let bundle = [&trusted, &own_user, &lapsed, &no_authority].map(|it| it.pem()).concat();
+    let mut server_only = params("server");
+    server_only.extended_key_usages = vec![rcgen::ExtendedKeyUsagePurpose::ServerAuth];
+    let [lapsed, no_authority, server_only] = [lapsed, params("leaf"), server_only]
+        .map(|it| CertifiedIssuer::self_signed(it, KeyPair::generate().unwrap()).unwrap());
+    let bundle = [&trusted, &own_user, &lapsed, &no_authority, &server_only].map(|it| it.pem()).concat();
     let key = KeyPair::generate().unwrap();
     let serving = params("server").self_signed(&key).unwrap().pem();
     let api = start(|options| {
         options.tls_certificate = Some((serving.replace('\n', "\r\n"), key.serialize_pem()));
-        options.client_ca = Some(trusted.key().serialize_pem() + &bundle);
+        options.client_ca = Some(trusted.key().serialize_pem() + &bundle + "priv: 00:01");
         options.static_tokens = vec![("secret".into(), User::new("sam", ["ops"]))];
         options.anonymous_auth = false;
     });
@@ -88,6 +90,7 @@ async fn it_serves_the_given_certificate_and_trusts_the_given_authorities() {
         (signed(params("ann"), &no_authority), None),
         (signed(lasting(2000, 2001), &trusted), None),
         (signed(lasting(3000, 3001), &trusted), None),
+        (login(&server_only.pem(), server_only.key()), None),
         (json!({}), None),
     ] {
         let (code, answer) = whoami(&endpoint, "h2", &credentials).await;
@@ -120,6 +123,7 @@ async fn a_token_verifies_against_the_published_key() {
     let (point, (signed, signature)) =
         ([vec![4], decode(key["x"].text()), decode(key["y"].text())].concat(), token.rsplit_once('.').unwrap());
     UnparsedPublicKey::new(&ECDSA_P256_SHA256_FIXED, point).verify(signed.as_bytes(), &decode(signature)).unwrap();
+    account.send("GET", "/openid/v1/jwks", &[("accept", "application/json")], "").await.refused(406);
     api.as_user(User::anonymous()).get("/openid/v1/jwks").await.refused(403);
 }
 

@@ -31,7 +31,7 @@ impl Flags {
         for (Flag { name, treatment, .. }, _) in &self.0 {
             let value = self.last(name).unwrap_or_default();
             match treatment {
-                Treatment::Refused(why) if !value.is_empty() && value != "false" => {
+                Treatment::Refused(why) if !value.is_empty() && boolean(value) != Some(false) => {
                     return Err(refusal(name, value, why));
                 }
                 Treatment::Only(usual) if !means_the_same(value, usual) => {

@@ -43,7 +43,7 @@ pub async fn run(arguments: &[String], settings: Settings, lifetime: Lifetime) -
         error = cluster.failure() => return Err(error.into()),
     };
     match (end, &storage) {
-        (End::Stopped, Some(storage)) => storage.keep(&cluster).await?,
+        (End::Stopped, Some(storage)) => storage.keep(cluster).await?,
         (End::Stopped, None) => {}
         (End::Abandoned, _) => flags.last("cert-dir").map(Path::new).into_iter().for_each(clear_away),
     }

@@ -6,6 +6,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::ops::RangeInclusive;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
+use std::time::Duration;
 
 use kubeloom::cluster::{ApiServerOptions, ServiceRanges, User};
 
@@ -29,6 +30,9 @@ pub fn read(flags: &Flags) -> Result<ApiServerOptions> {
     if let Some(mode) = flags.list("authorization-mode").find(|mode| *mode != "RBAC") {
         return Err(refusal("authorization-mode", mode, "it authorizes by RBAC alone"));
     }
+    if flags.all("service-account-issuer").any(str::is_empty) {
+        return Err(Error::usage("--service-account-issuer cannot be empty"));
+    }
     let list = |name| flags.list(name).map(String::from).collect();
     let file = |name| flags.parsed(name, |path| text_of(path.as_ref()));
     let mut options = ApiServerOptions::default();
@@ -41,7 +45,7 @@ pub fn read(flags: &Flags) -> Result<ApiServerOptions> {
     options.service_account_issuers = flags.all("service-account-issuer").map(String::from).collect();
     options.service_account_jwks_uri = flags.last("service-account-jwks-uri").map(String::from);
     options.service_account_max_token_expiration =
-        flags.parsed("service-account-max-token-expiration", duration::parse)?.filter(|limit| !limit.is_zero());
+        flags.parsed("service-account-max-token-expiration", token_limit)?.flatten();
     options.api_audiences = list("api-audiences");
     options.service_ranges = service_ranges(flags)?;
     options.enable_admission_plugins = list("enable-admission-plugins");
@@ -92,6 +96,14 @@ fn service_ranges(flags: &Flags) -> Result<ServiceRanges> {
         ranges.clone().with_node_ports(ports).map_err(|why| why.to_string())
     };
     Ok(flags.parsed("service-node-port-range", with_ports)?.unwrap_or(ranges))
+}
+
+fn token_limit(text: &str) -> std::result::Result<Option<Duration>, &'static str> {
+    match duration::parse(text)? {
+        Duration::ZERO => Ok(None),
+        limit if limit < Duration::from_hours(1) => Err("it has to be an hour or more"),
+        limit => Ok(Some(limit)),
+    }
 }
 
 /// `30000-32767`, `30000+2767` or `30000`.

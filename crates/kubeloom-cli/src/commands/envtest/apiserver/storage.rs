@@ -40,9 +40,9 @@ impl Storage {
     }
 
     /// A cluster that began from the folder has been writing to it, and one whose etcd was removed has no use for it.
-    pub async fn keep(&self, cluster: &Cluster) -> Result<()> {
+    pub async fn keep(&self, cluster: Cluster) -> Result<()> {
         if !self.was_kept && self.folder.parent().is_some_and(Path::exists) {
-            cluster.save(&self.folder).await?;
+            cluster.shutdown_into(&self.folder).await?;
         }
         Ok(())
     }
