@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::differential::{Differential, Subject};
 use crate::tally::Tally;
-use crate::{cel_rules, client, command_table, connections, programs, python, scenarios};
+use crate::{cel_rules, client, command_table, connections, envtest, programs, python, scenarios};
 
 type Suite = fn() -> Result<Tally>;
 
@@ -31,6 +31,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("fabric8", programs::fabric8),
     ("java", programs::java),
     ("go", programs::go),
+    ("envtest", envtest::on_server),
     ("operator", client::operator_on_server),
     ("client", client::on_upstream),
     ("client-1.17", client::on_old_upstream),

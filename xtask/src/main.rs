@@ -8,6 +8,7 @@ mod command_table;
 mod conformance;
 mod connections;
 mod differential;
+mod envtest;
 mod generate;
 mod layers;
 mod programs;
@@ -37,6 +38,9 @@ enum Task {
     Conformance(conformance::Conformance),
     /// Send generated requests to upstream and to the server, and compare the answers
     Differential(differential::Differential),
+    /// Run suites that were written for controller-runtime's envtest; needs Go
+    #[command(subcommand)]
+    Envtest(envtest::Envtest),
     /// Rewrite the generated tables from upstream
     Generate,
     /// Fail on a cycle among the top-level modules of any crate
@@ -49,6 +53,7 @@ fn main() -> Result<ExitCode> {
         Task::CommandTable => command_table::rewrite().map(|()| ExitCode::SUCCESS),
         Task::Conformance(conformance) => Ok(conformance.run().conclude()),
         Task::Differential(differential) => Ok(differential.run()?.conclude()),
+        Task::Envtest(envtest) => envtest.run().map(|()| ExitCode::SUCCESS),
         Task::Generate => generate::run().map(|()| ExitCode::SUCCESS),
         Task::Layers => layers::check(),
     }

@@ -51,7 +51,7 @@ impl Program {
     }
 
     fn go() -> Result<Self> {
-        let built = root().join(BUILT).join("go/client");
+        let built = built_by_go().join("client");
         quietly(go_tool().args(["build", "-o"]).arg(&built))?;
         Ok(Self(vec![built.into()]))
     }
@@ -139,14 +139,20 @@ fn maven(module: &str) -> Command {
     maven
 }
 
-fn go_tool() -> Command {
+/// Go, in the module `conformance/go`.
+pub fn go_tool() -> Command {
     let mut go = Command::new("go");
     go.current_dir(root().join("conformance/go"));
     go
 }
 
+/// The folder of the programs that Go builds for us.
+pub fn built_by_go() -> PathBuf {
+    root().join(BUILT).join("go")
+}
+
 /// The standard output of `command`, which must succeed. These tools and clients log a lot, so only a failure shows it.
-fn quietly(command: &mut Command) -> Result<String> {
+pub fn quietly(command: &mut Command) -> Result<String> {
     let name = command.get_program().to_owned();
     let done = command.output().with_context(|| format!("cannot run {}", name.display()))?;
     let [printed, logged] = [done.stdout, done.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
