@@ -2,6 +2,7 @@
 
 mod cli;
 mod client;
+mod envtest;
 mod growth;
 mod loads;
 mod server;
@@ -48,6 +49,8 @@ enum Subject {
     Server,
     /// `Cluster::start()` in process, in a release and a debug build, beside upstream's start
     Start,
+    /// The start and stop of controller-runtime's envtest, beside upstream's programs; needs Go
+    Envtest,
     /// 10,000 and 100,000 running pods on 1,000 nodes, once each
     Growth,
     /// 1,000 watchers under steady writes, once; needs `ulimit -n` above 1,100
@@ -71,6 +74,7 @@ impl Bench {
             Subject::Cli => cli::run(self)?,
             Subject::Server => server::run(self)?,
             Subject::Start => start::run(self)?,
+            Subject::Envtest => envtest::run(self)?,
             Subject::Growth => growth::run(self)?,
             Subject::Watchers => watchers::run(self)?,
         };
