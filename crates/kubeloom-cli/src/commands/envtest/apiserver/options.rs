@@ -123,7 +123,7 @@ fn static_tokens(path: &str) -> io::Result<Vec<(String, User)>> {
             user.uid = uid.into();
             Ok((token.to_owned(), user))
         }
-        _ => Err(io::Error::other(format!("row {number} lacks a token, a user's name or a uid"))),
+        _ => Err(io::Error::other(format!("row {number} needs a token, a user and a uid, with commas between"))),
     };
     (1..).zip(rows).map(read).filter(|row| !matches!(row, Ok((token, _)) if token.is_empty())).collect()
 }
