@@ -326,7 +326,9 @@ final class ControlPlane {
                 .setMetadata(metadata)
                 .putData("port", "80")
                 .build();
-        report("protobuf create", proto.create(sent, path, "v1", "ConfigMap").object.getDataMap());
+        report(
+                "protobuf create",
+                proto.create(sent, path, "v1", "ConfigMap").object.getDataMap());
         V1.ConfigMapList list = proto.<V1.ConfigMapList>list(
                         V1.ConfigMapList.newBuilder(), path + "?labelSelector=form%3Dprotobuf")
                 .object;
