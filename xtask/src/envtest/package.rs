@@ -1,10 +1,11 @@
 //! The tests of one Go package, built before they are run so that no time includes the compiler's.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use rustix::process::{Pid, Signal, kill_process};
 use serde::Deserialize;
 use tempfile::TempDir;
 
@@ -57,6 +58,7 @@ impl Package {
         let began = Instant::now();
         let done = command.output().with_context(|| format!("cannot run {command:?}"))?;
         let time = began.elapsed();
+        kill_servers_in(scratch.path());
 
         let printed = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
         let mut outcome = Outcome::of_go_tests(&printed);
@@ -73,5 +75,18 @@ impl Package {
 
     fn uses_ginkgo(&self) -> bool {
         self.listing.test_imports.iter().chain(&self.listing.x_test_imports).any(|import| import == GINKGO)
+    }
+}
+
+/// Some specs never stop their control plane, and upstream's would run on. Each of its programs names a folder in `scratch`.
+fn kill_servers_in(scratch: &Path) {
+    let folder = format!("={}/", scratch.display());
+    for process in fs::read_dir("/proc").into_iter().flatten().flatten() {
+        if let Some(pid) = process.file_name().to_str().and_then(|name| Pid::from_raw(name.parse().ok()?))
+            && fs::read_to_string(process.path().join("cmdline")).is_ok_and(|line| line.contains(&folder))
+        {
+            // It may have ended since.
+            kill_process(pid, Signal::KILL).ok();
+        }
     }
 }
