@@ -1,9 +1,18 @@
-//! Values as Go prints them, for the texts that clients see or compare.
+//! Values as Go prints and reads them, for the texts that clients see or compare.
 
 use std::borrow::Cow;
 use std::fmt::{Display, LowerExp};
 
 use serde_json::Value;
+
+/// A boolean in any of Go's spellings, and no other.
+pub fn boolean(text: &str) -> Option<bool> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
+    }
+}
 
 /// A float in the fewest digits: with a signed, two-digit exponent when it is large or small.
 pub fn float(number: impl Display + LowerExp) -> String {
@@ -69,13 +78,12 @@ pub fn json(value: &Value) -> String {
 
 /// JSON with the escapes that make it safe in HTML. These characters occur only within its strings.
 pub fn escaped(json: &str) -> String {
-    json.chars().fold(String::with_capacity(json.len()), |mut text, letter| {
-        match letter {
-            '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => text += &format!("\\u{:04x}", u32::from(letter)),
-            _ => text.push(letter),
-        }
-        text
-    })
+    let (mut text, mut copied) = (String::with_capacity(json.len()), 0);
+    for (at, letter) in json.char_indices().filter(|(_, it)| matches!(it, '<' | '>' | '&' | '\u{2028}' | '\u{2029}')) {
+        text += &format!("{}\\u{:04x}", &json[copied..at], u32::from(letter));
+        copied = at + letter.len_utf8();
+    }
+    text + &json[copied..]
 }
 
 /// The type of `object` as upstream's errors write it: `apps/v1, Kind=Deployment`. The core group keeps its slash.

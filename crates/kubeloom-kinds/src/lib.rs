@@ -56,7 +56,7 @@ use check::Field;
 pub use inert::warn_if_inert;
 pub use networking::INGRESS_CLASS_ANNOTATION;
 pub use pod::resources::{is_extended, is_huge_pages, qos_class};
-pub use pod::{MIRROR_ANNOTATION, claim_of, claims_of};
+pub use pod::{CONTAINER_LISTS, MIRROR_ANNOTATION, claim_of, claims_of};
 pub use ranges::{RangeError, ServiceRanges};
 pub use signing_request::asks_for_masters;
 pub use storage::{StorageClass, attributes_classes_of, reservation_of, storage_class_of};

@@ -3,7 +3,6 @@
 //! Each field is written as the parser meets it. When a struct ends, its fields are copied into the order of their
 //! numbers, with a zero for each absent one that Go does not hold by pointer.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
@@ -17,6 +16,7 @@ use serde_json::value::RawValue;
 
 use super::EPOCH;
 use super::wire::Put;
+use crate::go;
 use crate::schema::{Alternative, Slot, Struct, Type};
 
 /// Appends `json`, a value of type `ty`, as field `number` of a message.
@@ -102,7 +102,8 @@ impl<'de> DeserializeSeed<'de> for Place<'_> {
             return parser.deserialize_any(self);
         }
         let Some(raw) = Option::<&RawValue>::deserialize(parser)? else { return self.visit_unit() };
-        self.out.put_message(self.number, |out| out.put_bytes(1, as_go_writes(raw.get()).as_bytes()));
+        // Upstream keeps raw JSON as it was sent, and controllers compare it byte for byte with what Go marshals.
+        self.out.put_message(self.number, |out| out.put_bytes(1, go::escaped(raw.get()).as_bytes()));
         Ok(())
     }
 }
@@ -227,16 +228,6 @@ fn put_zero(out: &mut Vec<u8>, number: u32, ty: &Type) {
         Type::SchemaOr(Alternative::Bool) => out.put_message(number, |out| out.put_varint(1, false.into())),
         Type::String | Type::Any | Type::Time | Type::MicroTime | Type::SchemaOr(_) => out.put_bytes(number, &[]),
     }
-}
-
-/// Upstream keeps raw JSON as it was sent, and controllers compare it byte for byte with what Go's encoder gives them.
-/// These characters can only be in strings.
-fn as_go_writes(json: &str) -> Cow<'_, str> {
-    const ESCAPED: [char; 5] = ['&', '<', '>', '\u{2028}', '\u{2029}'];
-    if !json.contains(ESCAPED) {
-        return json.into();
-    }
-    ESCAPED.iter().fold(json.to_owned(), |text, &it| text.replace(it, &format!("\\u{:04x}", u32::from(it)))).into()
 }
 
 fn put_quantity(out: &mut Vec<u8>, number: u32, text: &str) {

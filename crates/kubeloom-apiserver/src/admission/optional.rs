@@ -5,13 +5,11 @@ use std::collections::{BTreeSet, HashSet};
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{FieldError, Problem, Status};
-use kubeloom_kinds::is_extended;
 use kubeloom_kinds::resources::{PODS, SERVICES};
+use kubeloom_kinds::{CONTAINER_LISTS, is_extended};
 use serde_json::{Value, json};
 
 use super::{Attributes, Plugin, sized_containers};
-
-const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
 
 /// A pod cannot use an image that another has pulled, unless it may pull that itself.
 pub struct AlwaysPullImages;

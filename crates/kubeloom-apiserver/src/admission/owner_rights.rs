@@ -1,6 +1,8 @@
 //! To give an object an owner is to have it deleted one day, and to block the owner's deletion is to hold a finalizer on
 //! that. So each takes the right to do so outright.
 
+use std::collections::HashSet;
+
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
@@ -30,7 +32,8 @@ impl Plugin for OwnerReferencesPermissionEnforcement {
             require(attributes, &access, "cannot set an ownerRef on a resource you can't delete").map_err(forbidden)?;
         }
         let blocks = |owner: &&Value| owner["blockOwnerDeletion"].flag();
-        let is_new = |owner: &&Value| !old.iter().filter(blocks).any(|old| old["uid"] == owner["uid"]);
+        let blocked: HashSet<_> = old.iter().filter(blocks).map(|owner| &owner["uid"]).collect();
+        let is_new = |owner: &&Value| !blocked.contains(&owner["uid"]);
         new.iter().filter(blocks).filter(is_new).try_for_each(|owner| may_block(owner, attributes)).map_err(forbidden)
     }
 }

@@ -157,7 +157,7 @@ fn holder(certificate: &X509Certificate<'_>) -> Option<User> {
 
 /// Named outright, since rustls panics when left to choose in a program that enables two.
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
-pub(super) fn provider() -> Arc<CryptoProvider> {
+fn provider() -> Arc<CryptoProvider> {
     let mut provider = rustls::crypto::ring::default_provider();
     // Given the choice, rustls picks P-384, which costs each side milliseconds for a handshake.
     provider.kx_groups.retain(|group| group.name() != NamedGroup::secp384r1);

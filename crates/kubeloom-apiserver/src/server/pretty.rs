@@ -5,6 +5,7 @@ use std::future::ready;
 use futures_util::StreamExt;
 use http::header::CONTENT_TYPE;
 use http_body_util::BodyExt;
+use kubeloom_api::go;
 
 use super::Body;
 use super::accept::media_type;
@@ -17,7 +18,7 @@ use super::request_info::RequestInfo;
 pub fn is_wanted(info: &RequestInfo<'_>, query: &Query<'_>, user_agent: &str) -> bool {
     let is_asked_for = match query.text("pretty") {
         "" => ["curl", "Wget", "Mozilla/5.0"].iter().any(|name| user_agent.starts_with(name)),
-        value => matches!(value, "1" | "t" | "T" | "true" | "True" | "TRUE"),
+        value => go::boolean(value) == Some(true),
     };
     is_asked_for && info.verb != "watch" && !info.path.starts_with("/openapi/")
 }

@@ -1,5 +1,6 @@
 //! From one type to another.
 
+use kubeloom_api::go;
 use kubeloom_api::time::go_duration;
 
 use super::{A, Arguments, BOOL, BYTES, DOUBLE, DURATION, INT, Library, Price, Run, STRING, TIMESTAMP, UINT};
@@ -45,12 +46,7 @@ fn or_refuse<'a>(converted: Option<Value<'a>>, call: &Arguments<'_, 'a>, target:
 }
 
 fn to_bool<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {
-    let flag = match call.text(0)? {
-        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
-        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
-        _ => None,
-    };
-    or_refuse(flag.map(Value::Bool), call, &BOOL)
+    or_refuse(go::boolean(call.text(0)?).map(Value::Bool), call, &BOOL)
 }
 
 fn to_bytes<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {

@@ -55,9 +55,5 @@ fn loosened(flag: Arg) -> Arg {
 
 /// Go's spellings and no others: kubectl refuses `--force=yes` and `--interactive=no`.
 fn boolean(text: &str) -> Result<bool, &'static str> {
-    match text {
-        "1" | "t" | "T" | "true" | "True" | "TRUE" => Ok(true),
-        "0" | "f" | "F" | "false" | "False" | "FALSE" => Ok(false),
-        _ => Err("expected true or false"),
-    }
+    kubeloom_api::go::boolean(text).ok_or("expected true or false")
 }

@@ -1,8 +1,9 @@
 //! `--feature-gates` and `--runtime-config`. The cluster has upstream's defaults, so they pass where they ask for those.
 
+use kubeloom_api::go::boolean;
 use kubeloom_api::schema::builtin_resources;
 
-use super::flags::{Flags, boolean, refusal};
+use super::flags::{Flags, refusal};
 use crate::error::{Error, Result};
 
 /// Each of upstream's gates as `Name=default`. `cargo xtask generate` writes the file.

@@ -1,5 +1,7 @@
 //! kube-apiserver's command line, read as Go's pflag reads it.
 
+use kubeloom_api::go::boolean;
+
 use super::known::{self, Flag, Treatment};
 use crate::duration;
 use crate::error::{Error, Result};
@@ -76,15 +78,6 @@ pub fn refusal(name: &str, value: &str, why: &str) -> Error {
     Error::usage(format!(
         "kubeloom cannot honour --{name}={value}: {why}. Leave that out, or run this suite on upstream's programs"
     ))
-}
-
-/// In any of Go's spellings.
-pub fn boolean(text: &str) -> Option<bool> {
-    match text {
-        "1" | "t" | "T" | "true" | "TRUE" | "True" => Some(true),
-        "0" | "f" | "F" | "false" | "FALSE" | "False" => Some(false),
-        _ => None,
-    }
 }
 
 fn means_the_same(value: &str, usual: &str) -> bool {
