@@ -33,6 +33,7 @@
 
 pub mod access;
 pub mod apply;
+pub mod build;
 mod client;
 mod config;
 mod containers;
@@ -48,21 +49,24 @@ mod jobs;
 mod kubeconfig;
 mod logs;
 pub mod manifests;
+pub mod nodes;
 mod object;
+pub mod operator;
 pub mod ownership;
 mod patch;
 pub mod readiness;
 mod request;
 pub mod rollout;
 mod scale;
+pub mod streams;
 mod transport;
 
 pub use client::{Client, ClientBuilder};
 pub use config::Overrides;
-pub use delete::Delete;
+pub use delete::*;
 pub use discovery::{Discovery, Scope};
 pub use error::{Denial, Error, ErrorKind, Misfit, Result};
-pub use exec::{Exec, ExecEvent, ExecOutput};
+pub use exec::*;
 pub use handles::{
     Column, Event, FieldValidation, List, Named, Resources, Row, Selection, ServerSide, Snapshot, Subresource, Table,
     Watch, Write,
@@ -76,7 +80,7 @@ pub use kubeloom_api::selector::{FieldSelector, FieldTerm, LabelSelector, Select
 pub use kubeloom_api::status::{Cause, Details, Reason, Status};
 #[cfg(feature = "cluster")]
 pub use kubeloom_cluster as cluster;
-pub use logs::Logs;
+pub use logs::*;
 pub use manifests::{Manifest, Manifests};
 pub use object::{Kind, Namespaced, Object};
 pub use patch::Patch;
@@ -103,3 +107,23 @@ struct Webhooks;
 #[cfg(all(doctest, unix))]
 #[doc = include_str!("../../../docs/run-commands.md")]
 struct RunningCommands;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/builders.md")]
+struct Builders;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/operators.md")]
+struct Operators;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/logs.md")]
+struct Logging;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/deploying.md")]
+struct Deploying;
+
+#[cfg(all(doctest, unix))]
+#[doc = include_str!("../../../docs/streams.md")]
+struct Streams;

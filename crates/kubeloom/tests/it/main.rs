@@ -4,10 +4,13 @@
 #![cfg(test)]
 
 mod apply;
+mod bookkeeping;
+mod builders;
 mod causes;
 mod closures;
 mod connect;
 mod custom;
+mod deploy;
 mod discovery;
 mod edit;
 mod errors;
@@ -19,7 +22,9 @@ mod jobs;
 mod kubelet;
 mod least_privilege;
 mod lists;
+mod logs;
 mod misfits;
+mod nodes;
 mod operator;
 mod outages;
 #[cfg(unix)]
@@ -29,6 +34,8 @@ mod requests;
 mod rollouts;
 mod scripted;
 mod server_side;
+#[cfg(unix)]
+mod streams;
 mod together;
 mod verbs;
 mod waits;

@@ -1,0 +1,1 @@
+//! Cordons, taints, evictions and drains.

@@ -1,0 +1,1 @@
+//! Attaching, forwarding ports and copying files.
