@@ -3,30 +3,66 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
+use tokio::runtime::Handle;
+use tokio::time::Instant;
 
 /// Tells the time to the API server, the controllers and the nodes. By default it follows the machine's.
 #[derive(Debug, Default)]
 pub struct Clock {
-    /// Where a manual clock was set.
-    stopped_at: Option<Timestamp>,
+    source: Source,
     skipped: RwLock<SignedDuration>,
+}
+
+#[derive(Debug, Default)]
+enum Source {
+    #[default]
+    Machine,
+    Manual(Timestamp),
+    Runtime(Handle, Mutex<Stopwatch>),
+}
+
+/// Counts a runtime's time, except while it is held.
+#[derive(Debug)]
+struct Stopwatch {
+    shown: Timestamp,
+    since: Instant,
+    holds: usize,
 }
 
 impl Clock {
     /// A clock that moves only when it is told to.
     pub fn manual(start: Timestamp) -> Self {
-        Self { stopped_at: Some(start), ..Self::default() }
+        Self { source: Source::Manual(start), ..Self::default() }
+    }
+
+    /// A clock that moves with that of `runtime`, whose time is paused.
+    pub fn following(runtime: Handle, start: Timestamp) -> Self {
+        let stopwatch = Stopwatch { shown: start, since: now_in(&runtime), holds: 0 };
+        Self { source: Source::Runtime(runtime, stopwatch.into()), ..Self::default() }
     }
 
     /// Whether it moves only when it is told to.
     pub fn is_manual(&self) -> bool {
-        self.stopped_at.is_some()
+        matches!(self.source, Source::Manual(_))
+    }
+
+    /// The runtime that it [follows](Self::following).
+    pub fn runtime(&self) -> Option<&Handle> {
+        match &self.source {
+            Source::Runtime(runtime, _) => Some(runtime),
+            Source::Machine | Source::Manual(_) => None,
+        }
     }
 
     /// The time that it shows.
     pub fn now(&self) -> Timestamp {
-        self.stopped_at.unwrap_or_else(Timestamp::now).checked_add(*self.skipped.read()).unwrap_or(Timestamp::MAX)
+        let unskipped = match &self.source {
+            Source::Machine => Timestamp::now(),
+            Source::Manual(time) => *time,
+            Source::Runtime(runtime, stopwatch) => stopwatch.lock().read(now_in(runtime)),
+        };
+        unskipped.checked_add(*self.skipped.read()).unwrap_or(Timestamp::MAX)
     }
 
     /// Jumps to `time`, unless that has passed.
@@ -42,4 +78,38 @@ impl Clock {
             wait => wait.unwrap_or_default(),
         }
     }
+
+    /// Lets the runtime that it follows go on without it, until the guard is dropped.
+    pub fn hold(&self) -> impl Drop + use<'_> {
+        self.count_holds(|holds| holds + 1);
+        Hold(self)
+    }
+
+    fn count_holds(&self, change: fn(usize) -> usize) {
+        if let Source::Runtime(runtime, stopwatch) = &self.source {
+            let (mut stopwatch, now) = (stopwatch.lock(), now_in(runtime));
+            *stopwatch = Stopwatch { shown: stopwatch.read(now), since: now, holds: change(stopwatch.holds) };
+        }
+    }
+}
+
+impl Stopwatch {
+    fn read(&self, now: Instant) -> Timestamp {
+        let counted = if self.holds == 0 { now - self.since } else { Duration::ZERO };
+        self.shown.checked_add(counted).unwrap_or(Timestamp::MAX)
+    }
+}
+
+struct Hold<'a>(&'a Clock);
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        self.0.count_holds(|holds| holds - 1);
+    }
+}
+
+/// Tokio tells a thread the time of the runtime that it is in, and the clock is read from others too.
+fn now_in(runtime: &Handle) -> Instant {
+    let _entered = runtime.enter();
+    Instant::now()
 }

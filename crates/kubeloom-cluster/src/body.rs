@@ -1,12 +1,15 @@
-//! The body of an answer, which a fault may cut short.
+//! The body of an answer, which a fault may hold back or cut short.
 
 use std::fmt;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use futures_util::task::AtomicWaker;
 use http_body::{Frame, SizeHint};
 use kubeloom_apiserver::server::{self, Panicked};
 
@@ -15,19 +18,40 @@ use crate::error::Error;
 /// The body of an answer from the cluster: whole, or a stream such as a watch.
 pub struct Body {
     content: server::Body,
-    ending: Option<BoxFuture<'static, Result<Vec<u8>, Error>>>,
+    faults: Option<(Arc<Gate>, Ending)>,
+}
+
+type Ending = BoxFuture<'static, Result<Vec<u8>, Error>>;
+
+/// Keeps a body's content from its reader while it is shut.
+#[derive(Default)]
+pub struct Gate {
+    is_shut: AtomicBool,
+    reader: AtomicWaker,
+}
+
+impl Gate {
+    pub fn set_shut(&self, is_shut: bool) {
+        self.is_shut.store(is_shut, Ordering::Release);
+        self.reader.wake();
+    }
+
+    fn poll_open(&self, context: &Context<'_>) -> Poll<()> {
+        self.reader.register(context.waker());
+        if self.is_shut.load(Ordering::Acquire) { Poll::Pending } else { Poll::Ready(()) }
+    }
 }
 
 impl Body {
-    /// The same body until `ending` is ready, which then gives its last chunk or breaks it.
-    pub(crate) fn cut_short_by(self, ending: impl Future<Output = Result<Vec<u8>, Error>> + Send + 'static) -> Self {
-        Self { ending: Some(ending.boxed()), ..self }
+    /// The same body behind `gate`, until `ending` is ready, which then gives its last chunk or breaks it.
+    pub(crate) fn disturbed_by(self, gate: Arc<Gate>, ending: Ending) -> Self {
+        Self { faults: Some((gate, ending)), ..self }
     }
 }
 
 impl From<server::Body> for Body {
     fn from(content: server::Body) -> Self {
-        Self { content, ending: None }
+        Self { content, faults: None }
     }
 }
 
@@ -36,9 +60,12 @@ impl http_body::Body for Body {
     type Error = Error;
 
     fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Error>>> {
-        if let Some(Poll::Ready(last)) = self.ending.as_mut().map(|ending| ending.poll_unpin(context)) {
-            *self = server::Body::whole("").into();
-            return Poll::Ready(Some(last.map(|chunk| Frame::data(chunk.into()))));
+        if let Some((gate, ending)) = &mut self.faults {
+            if let Poll::Ready(last) = ending.poll_unpin(context) {
+                *self = server::Body::whole("").into();
+                return Poll::Ready(Some(last.map(|chunk| Frame::data(chunk.into()))));
+            }
+            ready!(gate.poll_open(context));
         }
         Pin::new(&mut self.content).poll_frame(context).map_err(|Panicked| Error::Panicked)
     }

@@ -3,13 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use kubeloom_apiserver::{ApiServer, Clock, Reader};
 use kubeloom_controllers::outcomes::{PodRule, PodRules, pods_under};
 use kubeloom_controllers::{Fleet, Handle};
 use kubeloom_store::Store;
 
+use crate::host;
 use crate::traffic::Traffic;
 use crate::webhooks::Routes;
+
+/// The grain of tokio's timers. `kube`'s controllers put each reconcile on one, even with no delay.
+const TICK: Duration = Duration::from_millis(1);
+/// A write that met a conflict is as a rule repeated after a short pause, which is part of the same work.
+const CONFLICT_PAUSE: Duration = Duration::from_millis(100);
 
 pub struct ControlPlane {
     pub store: Store,
@@ -23,8 +30,40 @@ pub struct ControlPlane {
 }
 
 impl ControlPlane {
-    /// Plays the next stretch of time, once the clients' writes that wait for admission have ended.
+    /// Plays the next stretch of time. Paused time is the host program's too, so its tasks take part.
     pub async fn advance(&self, by: Duration) {
+        if self.clock.runtime().is_none() {
+            return self.advance_controllers(by).await;
+        }
+        let until = self.clock.now().checked_add(by).unwrap_or(Timestamp::MAX);
+        while self.clock.now() < until {
+            tokio::time::sleep(self.clock.wait_for(until)).await;
+        }
+        self.quiesce().await;
+    }
+
+    /// Returns once the controllers and the host program's tasks have gone a while without a request or a change.
+    pub async fn quiesce(&self) {
+        let activity = || (self.store.revision(), self.traffic.log.counts());
+        loop {
+            let (revision, before) = activity();
+            self.advance_controllers(Duration::ZERO).await;
+            let _held = self.clock.hold();
+            host::lull(TICK).await;
+            let (reached, after) = activity();
+            if after.conflicts > before.conflicts {
+                host::lull(CONFLICT_PAUSE).await;
+            }
+            // In paused time a request that is still open waits for a later time.
+            let is_open = self.clock.runtime().is_none() && after.begun > after.ended;
+            if (revision, before) == (reached, after) && !is_open {
+                return;
+            }
+        }
+    }
+
+    /// It begins once the clients' writes that wait for admission have ended.
+    async fn advance_controllers(&self, by: Duration) {
         self.api.registry.drained().await;
         self.controllers.advance(by).await;
     }

@@ -32,6 +32,7 @@ mod control_plane;
 mod disk;
 mod dispatch;
 mod error;
+mod host;
 mod listener;
 mod processes;
 mod service;

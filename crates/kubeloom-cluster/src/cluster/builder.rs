@@ -24,6 +24,7 @@ use crate::bootstrap::{self, Plan, Snapshot};
 use crate::control_plane::ControlPlane;
 use crate::disk::{Disk, Opened};
 use crate::error::Error;
+use crate::host;
 use crate::listener::Socket;
 use crate::processes::Processes;
 use crate::traffic::Traffic;
@@ -147,17 +148,23 @@ impl Builder {
 
     /// Starts the cluster, and returns once it is usable. Its calls to webhooks run on the runtime that this runs on.
     ///
+    /// If that runtime's time is paused, as by `#[tokio::test(start_paused = true)]`, the cluster keeps that time, and
+    /// [`Self::manual_clock_at`] only says where it starts.
+    ///
     /// # Errors
     ///
     /// When there are more than 5,000 nodes, the data folder or the [API server's options](Self::api_server) cannot
-    /// be used, or the system refuses a thread or random numbers.
+    /// be used, commands are to run in paused time, or the system refuses a thread or random numbers.
     pub async fn start(self) -> Result<Cluster, Error> {
         if self.nodes > MAX_NODES {
             return Err(Error::TooManyNodes(self.nodes));
         }
-        let clock = match self.manual_clock {
-            Some(time) => Clock::manual(time.try_into().map_err(|_| Error::TimeOutOfRange)?),
-            None => Clock::default(),
+        let set_to = self.manual_clock.map(Timestamp::try_from).transpose().map_err(|_| Error::TimeOutOfRange)?;
+        let clock = match (host::paused_runtime(), set_to) {
+            (Some(_), _) if self.run_commands => return Err(Error::ProcessesInPausedTime),
+            (Some(runtime), _) => Clock::following(runtime, set_to.unwrap_or_else(|| to_the_second(Timestamp::now()))),
+            (None, Some(time)) => Clock::manual(time),
+            (None, None) => Clock::default(),
         };
         let (folder, snapshot) = self.data_dir.as_deref().map(Opened::at).transpose()?.unzip();
         self.start_from(clock, snapshot.flatten(), folder).await
@@ -238,7 +245,7 @@ impl Builder {
         let fleet = Fleet::new(registry);
         let plane =
             Arc::new(ControlPlane { store, clock, api, controllers: handle, fleet, pod_rules, routes, traffic });
-        let parts = Parts { processes, _runner: runner, disk };
+        let parts = Parts { faults: Arc::clone(&plane.traffic.faults), processes, _runner: runner, disk };
         let cluster = Cluster { plane, _alive: alive, listeners: Default::default(), first_nodes: origin.nodes, parts };
         cluster.plane.settle().await;
         socket.map(|socket| cluster.serve(socket)).transpose()?;

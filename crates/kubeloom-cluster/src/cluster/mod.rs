@@ -25,6 +25,7 @@ use crate::error::Error;
 use crate::listener::{Endpoint, Socket};
 use crate::processes::Processes;
 use crate::service::Service;
+use crate::traffic::Injector;
 
 /// A running control plane with simulated nodes.
 ///
@@ -42,6 +43,7 @@ pub struct Cluster {
 
 /// What takes time to end, in the order in which it has to: the disk comes after the controllers' last write.
 struct Parts {
+    faults: Arc<Injector>,
     processes: Option<Arc<Processes>>,
     _runner: Runner,
     disk: Option<Disk>,
@@ -111,9 +113,35 @@ impl Cluster {
         self.advance(Duration::ZERO).await;
     }
 
+    /// [Settles](Self::settle), and waits for your own controllers as well: it returns once no task of this runtime
+    /// has anything left to do but wait for a change or a later time.
+    ///
+    /// A task that sleeps, or waits for another program, counts as idle. So does one that waits for a blocking thread,
+    /// unless tokio's time is paused.
+    ///
+    /// # Errors
+    ///
+    /// When a client keeps repeating one request, as a controller does that is woken by its own writes.
+    pub async fn quiesce(&self) -> Result<(), Error> {
+        tokio::select! {
+            (request, count) = self.plane.traffic.log.hot_loop() => {
+                return Err(Error::HotLoop { user: request.user().into(), request: request.to_string(), count });
+            }
+            () = self.plane.quiesce() => {}
+        }
+        self.plane.api.durable().await.ok();
+        Ok(())
+    }
+
     /// The time on the cluster's clock.
     pub fn now(&self) -> SystemTime {
         self.plane.clock.now().into()
+    }
+
+    /// A way to read that clock which can outlive the cluster.
+    pub fn clock(&self) -> impl Fn() -> SystemTime + Clone + Send + Sync + use<> {
+        let clock = Arc::clone(&self.plane.clock);
+        move || clock.now().into()
     }
 
     /// Moves the clock on without waiting, and returns once the cluster has settled at the new time. Cron runs,
@@ -121,6 +149,9 @@ impl Cluster {
     /// they do. Dropping the future stops the clock where it has got to.
     ///
     /// It works on a running clock too, which then stays ahead of the machine's.
+    ///
+    /// If tokio's time is paused, it moves too: your requeues, timeouts and leases are played among the cluster's timers,
+    /// and your tasks have [finished](Self::quiesce) what was due when this returns.
     pub async fn advance(&self, by: Duration) {
         self.plane.advance(by).await;
         // `failure` reports a failed commit, and so does every later request.
@@ -161,6 +192,8 @@ impl Cluster {
 
 impl Drop for Parts {
     fn drop(&mut self) {
+        // A watch that is held would not hear of the end.
+        self.faults.clear();
         self.processes.iter().for_each(|processes| processes.shut_down());
     }
 }

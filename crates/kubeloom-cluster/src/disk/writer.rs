@@ -15,6 +15,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::database::{Batch, Database};
 use crate::error::DataError;
+use crate::host::in_no_time;
 
 /// With this many changes waiting, the store stands still until the disk has caught up.
 const BACKLOG: usize = 4096;
@@ -74,7 +75,7 @@ impl Durability for Progress {
     async fn reach(&self, revision: u64) -> Result<(), Status> {
         let mut progress = self.0.clone();
         let is_decided = |now: &Result<u64, _>| !matches!(now, Ok(durable) if *durable < revision);
-        match progress.wait_for(is_decided).await.as_deref() {
+        match in_no_time(progress.wait_for(is_decided)).await.as_deref() {
             Ok(Ok(_)) => Ok(()),
             Ok(Err(error)) => Err(Status::internal(format_args!("the cluster cannot keep its data: {error}"))),
             Err(_) => Err(Status::internal("the cluster has stopped")),

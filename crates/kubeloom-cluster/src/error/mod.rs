@@ -68,13 +68,29 @@ pub enum Error {
     /// The system would not give what running commands takes: a temporary folder and `/bin/sh`.
     #[error("cannot prepare to run commands: {0}")]
     Processes(#[source] io::Error),
+    /// Commands were to run on a runtime whose time is paused.
+    #[error("cannot run commands while tokio's time is paused, as processes run in real time; drop `start_paused`")]
+    ProcessesInPausedTime,
+    /// A client goes on making one request, so the cluster cannot [come to rest](crate::Cluster::quiesce).
+    #[error(
+        "the cluster does not come to rest: {user} has repeated `{request}` {count} times; a controller that writes \
+         something new at each reconcile, such as the time, wakes itself for ever"
+    )]
+    HotLoop {
+        /// Who makes it.
+        user: String,
+        /// The request, as the log shows it.
+        request: String,
+        /// How often it was made during the wait.
+        count: usize,
+    },
     /// The cluster refused one of its own first objects, which is a bug.
     #[error("cannot create the cluster's first objects: {0}")]
     Bootstrap(#[source] Status),
     /// A fault makes no sense, or could never fire.
     #[error("cannot inject the fault: {0}")]
     InvalidFault(String),
-    /// A [fault](crate::Fault) has lost a reply or dropped a watch.
+    /// A [fault](crate::Fault) has refused a connection, lost a reply or broken a stream.
     #[error("an injected fault has broken the connection")]
     Disconnected,
     /// The code that streams an answer panicked, which is a bug. The cluster carries on.

@@ -33,6 +33,8 @@ enum Kind {
     DroppedWatch,
     ExpiredRevision,
     GroupDown,
+    Outage,
+    HeldWatch,
 }
 
 pub fn inject(plane: &ControlPlane, request: &Request<'_>) -> Result<Reply, Status> {
@@ -45,6 +47,8 @@ pub fn inject(plane: &ControlPlane, request: &Request<'_>) -> Result<Reply, Stat
         (Kind::DroppedWatch, None, None) => Effect::DroppedWatch,
         (Kind::ExpiredRevision, None, None) => Effect::ExpiredRevision,
         (Kind::GroupDown, None, None) => Effect::GroupDown,
+        (Kind::Outage, None, None) => Effect::Outage,
+        (Kind::HeldWatch, None, None) => Effect::HeldWatch,
         _ => return Err(refuse(&r#"a status needs "code" and a delay needs "by"; no other effect takes either"#)),
     };
     let Order { retry_after_seconds, pattern, times, .. } = order;
@@ -88,6 +92,8 @@ fn describe(injected: &InjectedFault) -> Value {
         Effect::DroppedWatch => json!({"effect": "droppedWatch"}),
         Effect::ExpiredRevision => json!({"effect": "expiredRevision"}),
         Effect::GroupDown => json!({"effect": "groupDown"}),
+        Effect::Outage => json!({"effect": "outage"}),
+        Effect::HeldWatch => json!({"effect": "heldWatch"}),
     };
     fault.set("match", without_nulls(json!(pattern)));
     fault.set("times", *times);

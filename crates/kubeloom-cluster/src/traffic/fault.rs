@@ -29,6 +29,8 @@ pub enum Effect {
     DroppedWatch,
     ExpiredRevision,
     GroupDown,
+    Outage,
+    HeldWatch,
 }
 
 impl Fault {
@@ -62,6 +64,18 @@ impl Fault {
     /// versions stale.
     pub fn group_down(group: impl Into<String>) -> Self {
         Self::of(Effect::GroupDown).group(group)
+    }
+
+    /// The server cannot be reached: a request is not carried out and gets no answer, and whatever is open breaks, be it
+    /// a watch, a followed log or a command. For one [user](Self::user), it is a partition.
+    pub fn outage() -> Self {
+        Self::of(Effect::Outage)
+    }
+
+    /// A watch, open or new, stays connected and hears nothing, so its client's cache falls behind. Once the fault is
+    /// cleared it gets all that it missed.
+    pub fn held_watch() -> Self {
+        Self::of(Effect::HeldWatch)
     }
 
     fn of(effect: Effect) -> Self {
@@ -131,6 +145,7 @@ impl Fault {
             _ if self.retry_after_seconds.is_some() => "only a status can have a Retry-After",
             (Effect::GroupDown, _) if self.pattern.group.is_none() => "it does not say which group is down",
             (Effect::DroppedWatch, verb) if verb != "watch" => "only a watch can be dropped",
+            (Effect::HeldWatch, verb) if verb != "watch" => "only a watch can be held",
             (Effect::ExpiredRevision, verb) if !matches!(verb, "list" | "watch") => {
                 "only a list or a watch has a revision that can expire"
             }

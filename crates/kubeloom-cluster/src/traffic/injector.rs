@@ -1,4 +1,4 @@
-//! The faults that are in force, and the open watches that a new one may end.
+//! The faults that are in force, and the open streams that a new one may end or hold.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use super::{Effect, Fault, LoggedRequest};
+use crate::body::Gate;
 use crate::error::Error;
 
 #[derive(Default)]
@@ -23,8 +24,17 @@ struct State {
     /// Oldest first. A spent fault stays until it is cleared, so that its count can be read.
     faults: Vec<Arc<Entry>>,
     last_fault: u64,
-    watches: BTreeMap<u64, (LoggedRequest, oneshot::Sender<Effect>)>,
-    last_watch: u64,
+    streams: BTreeMap<u64, Stream>,
+    last_stream: u64,
+}
+
+/// A watch, a followed log, or a connection that has switched protocols.
+struct Stream {
+    request: LoggedRequest,
+    ending: oneshot::Sender<Effect>,
+    gate: Arc<Gate>,
+    /// The faults that keep its gate shut.
+    held_by: Vec<u64>,
 }
 
 struct Entry {
@@ -52,10 +62,8 @@ impl Injector {
             state.last_fault += 1;
             let entry = Arc::new(Entry { id: state.last_fault, fault, fired: AtomicU64::new(0) });
             state.faults.push(Arc::clone(&entry));
-            if ends_watches(entry.fault.effect) {
-                for (_, (_, ending)) in state.watches.extract_if(.., |_, (request, _)| entry.fire_at(request)) {
-                    ending.send(entry.fault.effect).ok();
-                }
+            for (_, ended) in state.streams.extract_if(.., |_, stream| stream.meet(&entry)) {
+                ended.ending.send(entry.fault.effect).ok();
             }
             entry
         });
@@ -63,7 +71,7 @@ impl Injector {
     }
 
     pub fn clear(&self) {
-        self.change(|state| state.faults.clear());
+        self.clear_where(|_| true);
     }
 
     pub fn injected(self: &Arc<Self>) -> Vec<InjectedFault> {
@@ -78,25 +86,30 @@ impl Injector {
 
     /// Fires the oldest fault that matches `request` and has an effect that `applies` to it.
     pub fn fire(&self, request: &LoggedRequest, applies: impl Fn(Effect) -> bool) -> Option<Fault> {
-        self.change(|state| state.fire(request, applies).cloned())
+        self.change(|state| {
+            let entry = state.faults.iter().find(|entry| applies(entry.fault.effect) && entry.fire_at(request))?;
+            Some(entry.fault.clone())
+        })
     }
 
-    /// Gives the effect that ends this watch, if a fault ever does. The watch counts as open until that is dropped.
-    pub fn follow(self: &Arc<Self>, request: &LoggedRequest) -> impl Future<Output = Effect> + use<> {
-        let (ending, ended) = oneshot::channel();
+    /// Gives the gate by which faults hold this stream, and the effect that ends it, if one ever does. The stream counts
+    /// as open until that is dropped.
+    pub fn follow(self: &Arc<Self>, request: &LoggedRequest) -> (Arc<Gate>, impl Future<Output = Effect> + use<>) {
+        let ((ending, ended), gate) = (oneshot::channel(), Arc::default());
+        let mut stream = Stream { request: request.clone(), ending, gate: Arc::clone(&gate), held_by: Vec::new() };
         let id = self.change(|state| {
-            state.last_watch += 1;
-            match state.fire(request, ends_watches).map(|fault| fault.effect) {
-                Some(effect) => drop(ending.send(effect)),
-                None => drop(state.watches.insert(state.last_watch, (request.clone(), ending))),
+            state.last_stream += 1;
+            match state.faults.iter().find(|entry| stream.meet(entry)) {
+                Some(entry) => drop(stream.ending.send(entry.fault.effect)),
+                None => drop(state.streams.insert(state.last_stream, stream)),
             }
-            state.last_watch
+            state.last_stream
         });
-        let open = OpenWatch { id, injector: Arc::clone(self) };
-        async move {
+        let open = OpenStream { id, injector: Arc::clone(self) };
+        (gate, async move {
             let _open = open;
             ended.await.unwrap_or(Effect::DroppedWatch)
-        }
+        })
     }
 
     /// The groups that discovery shows as stale to `user`.
@@ -109,6 +122,16 @@ impl Injector {
         self.state.lock().faults.iter().filter_map(downed).collect()
     }
 
+    fn clear_where(&self, is_cleared: impl Fn(u64) -> bool) {
+        self.change(|state| {
+            state.faults.retain(|entry| !is_cleared(entry.id));
+            for stream in state.streams.values_mut().filter(|stream| !stream.held_by.is_empty()) {
+                stream.held_by.retain(|fault| !is_cleared(*fault));
+                stream.gate.set_shut(!stream.held_by.is_empty());
+            }
+        });
+    }
+
     fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let mut state = self.state.lock();
         let outcome = change(&mut state);
@@ -117,14 +140,22 @@ impl Injector {
     }
 }
 
-fn ends_watches(effect: Effect) -> bool {
-    matches!(effect, Effect::DroppedWatch | Effect::ExpiredRevision | Effect::GroupDown)
-}
-
-impl State {
-    fn fire(&self, request: &LoggedRequest, applies: impl Fn(Effect) -> bool) -> Option<&Fault> {
-        let entry = self.faults.iter().find(|entry| applies(entry.fault.effect) && entry.fire_at(request))?;
-        Some(&entry.fault)
+impl Stream {
+    /// Lets a fault act on it, and tells whether that ends it.
+    fn meet(&mut self, entry: &Entry) -> bool {
+        let is_watch = self.request.verb() == "watch";
+        match entry.fault.effect {
+            Effect::HeldWatch if is_watch && entry.fire_at(&self.request) => {
+                self.held_by.push(entry.id);
+                self.gate.set_shut(true);
+                false
+            }
+            Effect::DroppedWatch | Effect::ExpiredRevision | Effect::GroupDown => {
+                is_watch && entry.fire_at(&self.request)
+            }
+            Effect::Outage => entry.fire_at(&self.request),
+            Effect::Status(_) | Effect::Delay(_) | Effect::LostReply | Effect::HeldWatch => false,
+        }
     }
 }
 
@@ -141,14 +172,14 @@ impl Entry {
     }
 }
 
-struct OpenWatch {
+struct OpenStream {
     id: u64,
     injector: Arc<Injector>,
 }
 
-impl Drop for OpenWatch {
+impl Drop for OpenStream {
     fn drop(&mut self) {
-        self.injector.state.lock().watches.remove(&self.id);
+        self.injector.state.lock().streams.remove(&self.id);
     }
 }
 
@@ -160,7 +191,7 @@ impl InjectedFault {
 
     /// Ends it.
     pub fn clear(&self) {
-        self.injector.change(|state| state.faults.retain(|entry| entry.id != self.entry.id));
+        self.injector.clear_where(|id| id == self.entry.id);
     }
 
     pub(crate) fn id(&self) -> u64 {

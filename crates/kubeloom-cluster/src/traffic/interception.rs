@@ -24,6 +24,7 @@ pub struct Interception<'a> {
 
 impl Traffic {
     pub fn intercept(&self, now: Timestamp, access: &Access<'_>, uri: &Uri) -> Interception<'_> {
+        self.log.count_beginning();
         Interception { traffic: self, entry: LoggedRequest::new(now, access, uri) }
     }
 }
@@ -49,7 +50,8 @@ impl Interception<'_> {
                         return Some(reply::text(StatusCode::SERVICE_UNAVAILABLE, "service unavailable\n"));
                     }
                     Effect::Delay(by) => tokio::time::sleep(by).await,
-                    Effect::LostReply | Effect::DroppedWatch => is_lost = true,
+                    Effect::LostReply => is_lost = true,
+                    Effect::Outage | Effect::DroppedWatch | Effect::HeldWatch => return None,
                 }
             }
         }
@@ -59,22 +61,22 @@ impl Interception<'_> {
     }
 
     pub fn end(mut self, api: &ApiServer, reply: Reply) -> Response<Body> {
-        let reply = api.relay(self.expose_watch(reply.map(Body::from)));
+        let reply = api.relay(self.expose_stream(reply.map(Body::from)));
         self.entry.code = Some(reply.status().as_u16());
         reply
     }
 
-    /// Lets faults end `reply`, if it is an open watch.
-    fn expose_watch(&self, reply: Response<Body>) -> Response<Body> {
-        if self.entry.verb() != "watch" || !reply.status().is_success() {
+    /// Lets faults hold or end `reply`, if it is a watch or a log.
+    fn expose_stream(&self, reply: Response<Body>) -> Response<Body> {
+        if self.entry.verb() != "watch" && self.entry.subresource() != "log" || !reply.status().is_success() {
             return reply;
         }
-        let encoding = Encoding::of_watch(reply.headers());
-        let ending = self.traffic.faults.follow(&self.entry).map(move |effect| match effect {
+        let (encoding, (gate, fault)) = (Encoding::of_watch(reply.headers()), self.traffic.faults.follow(&self.entry));
+        let ending = fault.map(move |effect| match effect {
             Effect::ExpiredRevision => Ok(encoding.error_event(&expiry())),
             _ => Err(Error::Disconnected),
         });
-        reply.map(|body| body.cut_short_by(ending))
+        reply.map(|body| body.disturbed_by(gate, ending.boxed()))
     }
 
     fn fire(&mut self, request: &Request<'_>) -> Option<Fault> {
@@ -84,8 +86,8 @@ impl Interception<'_> {
         let query = request.query;
         let reads_the_past = !query.text("continue").is_empty() || query.text("resourceVersionMatch") == "Exact";
         self.traffic.faults.fire(&self.entry, |effect| match effect {
-            // A watch meets these two once it is open.
-            Effect::DroppedWatch => false,
+            // A watch meets these three once it is open.
+            Effect::DroppedWatch | Effect::HeldWatch => false,
             Effect::ExpiredRevision => self.entry.verb() == "list" && reads_the_past,
             _ => true,
         })

@@ -1,8 +1,9 @@
 //! The latest requests.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::fmt;
 use std::ops::Deref;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use compact_str::CompactString;
@@ -11,18 +12,36 @@ use jiff::Timestamp;
 use kubeloom_apiserver::auth::Access;
 use parking_lot::Mutex;
 use serde::Serialize;
+use tokio::sync::Notify;
 
 use super::{Pattern, clipped};
 
 const CAPACITY: usize = 10_000;
+/// So many of one request, with no rest between them, are taken for a loop.
+const HOT_LOOP: usize = 2000;
+const MILESTONE: u64 = 500;
 
 #[derive(Default)]
-pub struct Log(Mutex<Ring>);
+pub struct Log {
+    ring: Mutex<Ring>,
+    begun: AtomicU64,
+    milestones: Notify,
+}
+
+/// How many requests there have been, whether or not the log was cleared.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Counts {
+    pub begun: u64,
+    pub ended: u64,
+    pub conflicts: u64,
+}
 
 #[derive(Default)]
 struct Ring {
     requests: VecDeque<LoggedRequest>,
     dropped: u64,
+    ended: u64,
+    conflicts: u64,
 }
 
 /// A copy of the request log, which is a slice of requests, oldest first.
@@ -50,8 +69,17 @@ pub struct LoggedRequest {
 }
 
 impl Log {
+    pub fn count_beginning(&self) {
+        self.begun.fetch_add(1, Ordering::Relaxed);
+    }
+
     pub fn push(&self, request: LoggedRequest) {
-        let mut ring = self.0.lock();
+        let mut ring = self.ring.lock();
+        ring.ended += 1;
+        ring.conflicts += u64::from(request.code == Some(409) && request.verb != "create");
+        if ring.ended.is_multiple_of(MILESTONE) {
+            self.milestones.notify_waiters();
+        }
         if ring.requests.len() == CAPACITY {
             ring.requests.pop_front();
             ring.dropped += 1;
@@ -60,14 +88,51 @@ impl Log {
     }
 
     pub fn read(&self, pattern: &Pattern) -> RequestLog {
-        let ring = self.0.lock();
+        let ring = self.ring.lock();
         let items = ring.requests.iter().filter(|request| pattern.matches(request)).cloned().collect();
         RequestLog { items, dropped: ring.dropped }
     }
 
     pub fn clear(&self) {
-        *self.0.lock() = Ring::default();
+        let mut ring = self.ring.lock();
+        (ring.requests, ring.dropped) = Default::default();
     }
+
+    pub fn counts(&self) -> Counts {
+        let Ring { ended, conflicts, .. } = *self.ring.lock();
+        Counts { begun: self.begun.load(Ordering::Relaxed), ended, conflicts }
+    }
+
+    /// Returns if a request is repeated too often from now on, with the count. A write is blamed before a read.
+    pub async fn hot_loop(&self) -> (LoggedRequest, usize) {
+        let before = self.counts().ended;
+        loop {
+            self.milestones.notified().await;
+            let ring = self.ring.lock();
+            let recent = ring.requests.iter().rev().take((ring.ended - before).try_into().unwrap_or(CAPACITY));
+            let repeats = repeats(recent).into_iter().filter(|(_, count)| *count > HOT_LOOP / 2);
+            let repeats: Vec<_> = repeats.collect();
+            if repeats.iter().any(|(_, count)| *count >= HOT_LOOP)
+                && let Some((request, count)) = repeats.into_iter().max_by_key(|(it, count)| (it.is_write(), *count))
+            {
+                return (request.clone(), count);
+            }
+        }
+    }
+}
+
+/// The first of each set of requests that differ only in their times and queries, with the size of the set.
+pub fn repeats<'a>(requests: impl Iterator<Item = &'a LoggedRequest>) -> Vec<(&'a LoggedRequest, usize)> {
+    let (mut places, mut sets) = (HashMap::new(), Vec::new());
+    for request in requests {
+        let LoggedRequest { user, verb, name, uri, code, .. } = request;
+        let place = *places.entry((user, verb, name, uri.split('?').next(), code)).or_insert(sets.len());
+        match sets.get_mut(place) {
+            Some((_, count)) => *count += 1,
+            None => sets.push((request, 1)),
+        }
+    }
+    sets
 }
 
 impl RequestLog {
@@ -107,6 +172,10 @@ impl LoggedRequest {
             uri: clipped(uri.path_and_query().map_or("", |target| target.as_str())),
             ..Self::default()
         }
+    }
+
+    fn is_write(&self) -> bool {
+        !matches!(self.verb(), "get" | "list" | "watch")
     }
 
     /// When it arrived, on the cluster's clock.

@@ -26,6 +26,8 @@ use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 use tower::Service;
 
+use crate::host::in_no_time;
+
 /// Each rotation of a `caBundle` leaves a pool behind. Past this many, all are begun anew.
 const MOST_POOLS: usize = 64;
 
@@ -67,7 +69,7 @@ impl Outbound for Caller {
         match to {
             Destination::InProcess(handler) => call.spawn_on(in_process(handler, request), runtime),
             Destination::Loopback { addresses, ca_bundle } => {
-                call.spawn_on(over_tls(self.pool(addresses, ca_bundle)?, request), runtime)
+                call.spawn_on(in_no_time(over_tls(self.pool(addresses, ca_bundle)?, request)), runtime)
             }
         };
         match call.join_next().await {

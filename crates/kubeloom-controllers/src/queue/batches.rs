@@ -1,10 +1,12 @@
 //! Tasks that are put off, so that one large write can stand for many changes.
 //!
 //! While the controllers are busy a task waits for a number of their turns, so a run repeats. Once they are idle it
-//! waits for a short while of the machine's time, in case a client is about to change more.
+//! waits for a short while of tokio's time, in case a client is about to change more.
 
 use std::collections::{BTreeSet, HashMap};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use tokio::time::Instant;
 
 use super::Task;
 

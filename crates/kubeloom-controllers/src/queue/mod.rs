@@ -3,11 +3,12 @@
 mod batches;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_store::{Key, Object};
+use tokio::time::Instant;
 
 use batches::Batches;
 
@@ -30,7 +31,7 @@ pub(super) struct Task {
 #[derive(Default)]
 pub(super) struct Queue {
     ready: VecDeque<Task>,
-    /// Each with the end of its pause, in the machine's time.
+    /// Each with the end of its pause, in tokio's time.
     paused: VecDeque<(Instant, Task)>,
     /// The ready and the paused.
     waiting: HashSet<Task>,
@@ -195,7 +196,7 @@ impl Wake<'_> {
         self.key(&object.resource, object.key.clone());
     }
 
-    /// Once clients have had time to see it as it is. That is the machine's time, which passes on a manual clock too.
+    /// Once clients have had time to see it as it is. That is tokio's time, which passes on a manual clock too.
     /// Settling ends the pause, and no other call does.
     pub fn after_pause(&mut self, object: &Object) {
         let (resource, key) = ((&*object.resource).into(), object.key.clone());

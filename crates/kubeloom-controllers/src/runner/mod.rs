@@ -1,6 +1,7 @@
 //! The thread that runs the controllers. Having its own keeps a large scale-up from holding up the requests, or
 //! the host program's runtime.
 
+mod lockstep;
 #[cfg(test)]
 mod tests;
 mod worker;
@@ -28,6 +29,7 @@ pub struct Registration {
 /// The owner of the controllers' thread. Dropping it ends the thread, and any write that one of them awaits.
 pub struct Runner {
     handle: Handle,
+    leader: Option<lockstep::Leader>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -59,13 +61,18 @@ impl RunnerBuilder {
         let Self { handle, inbox } = self;
         let changes = handle.clone();
         store.follow("", move |change| changes.0.send(Message::Changed(change.clone())).is_ok());
+        let (leader, follower) = clock.runtime().map(lockstep::with).unzip();
         let thread = thread::Builder::new().name("kubeloom-controllers".into()).spawn(move || {
+            let work = Worker::new(clock, controllers).run(inbox);
+            if let Some(follower) = follower {
+                return follower.block_on(work);
+            }
             match tokio::runtime::Builder::new_current_thread().enable_time().build() {
-                Ok(runtime) => runtime.block_on(Worker::new(clock, controllers).run(inbox)),
+                Ok(runtime) => runtime.block_on(work),
                 Err(error) => tracing::error!(%error, "the controllers have no runtime"),
             }
         })?;
-        Ok(Runner { handle, thread: Some(thread) })
+        Ok(Runner { handle, leader, thread: Some(thread) })
     }
 }
 
@@ -92,6 +99,7 @@ impl Handle {
 impl Drop for Runner {
     fn drop(&mut self) {
         let _ = self.handle.0.send(Message::Stop);
+        self.leader = None;
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }

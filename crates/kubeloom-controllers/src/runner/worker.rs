@@ -4,7 +4,7 @@
 //! does wait is set aside, its news and its turns are kept for it, and the others go on.
 
 use std::collections::VecDeque;
-use std::future::poll_fn;
+use std::future::{pending, poll_fn};
 use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -92,7 +92,7 @@ impl Worker {
                         self.conclude(reconciled);
                         continue;
                     }
-                    () = tokio::time::sleep(until_next_timer(&self.queue, &self.clock)) => continue,
+                    () = next_timer(&self.queue, &self.clock) => continue,
                 },
             };
             match message {
@@ -215,8 +215,12 @@ impl Worker {
     }
 }
 
-fn until_next_timer(queue: &Queue, clock: &Clock) -> Duration {
-    queue.next_timer().map_or(Duration::MAX, |time| clock.wait_for(time)).min(queue.until_next_resumption())
+async fn next_timer(queue: &Queue, clock: &Clock) {
+    match queue.next_timer().map_or(Duration::MAX, |time| clock.wait_for(time)).min(queue.until_next_resumption()) {
+        // Paused time would jump to the end of the longest sleep, which is thirty years.
+        Duration::MAX => pending().await,
+        wait => tokio::time::sleep(wait).await,
+    }
 }
 
 fn panicked() -> Status {

@@ -140,6 +140,7 @@ impl ClientBuilder {
     pub fn embedded_as(mut self, cluster: &kubeloom_cluster::Cluster, user: kubeloom_cluster::User) -> Client {
         let namespace = user.namespace().unwrap_or("default").to_owned();
         self.settings.keep_alive = None;
+        self.settings.clock = Arc::new(cluster.clock());
         self.over(kube::Client::new(cluster.service_as(user), namespace))
     }
 

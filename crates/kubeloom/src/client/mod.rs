@@ -5,6 +5,8 @@ mod builder;
 use std::fmt;
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 pub use builder::ClientBuilder;
 
 use crate::discovery::{self, Cache};
@@ -68,6 +70,12 @@ impl Client {
         self.0.connection.server.as_deref()
     }
 
+    /// The time to compare with the timestamps of objects, and to write into them. It is the machine's, or that of an
+    /// embedded cluster, which a test may have moved.
+    pub fn now(&self) -> Timestamp {
+        (self.settings().clock)().try_into().unwrap_or(Timestamp::MAX)
+    }
+
     /// A request to any path, which may have a query and is sent as written.
     ///
     /// ```no_run
@@ -99,7 +107,7 @@ impl Client {
     pub(crate) fn warning_to(&self, handler: impl Fn(&str) + Send + Sync + 'static) -> Self {
         let Shared { connection, namespace, runtime, .. } = &*self.0;
         let Connection { transport, server, settings } = &**connection;
-        let settings = Settings { on_warning: Arc::new(handler), ..*settings };
+        let settings = Settings { on_warning: Arc::new(handler), ..settings.clone() };
         Self(Arc::new(Shared {
             connection: Arc::new(Connection { transport: transport.clone(), server: server.clone(), settings }),
             namespace: namespace.clone(),

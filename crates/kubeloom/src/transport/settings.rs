@@ -1,7 +1,7 @@
 //! What the layers are told about a request.
 
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::Request;
 
@@ -15,6 +15,7 @@ pub(crate) struct Settings {
     /// `None` in process, where there is no connection to lose.
     pub keep_alive: Option<KeepAlive>,
     pub on_warning: Arc<dyn Fn(&str) + Send + Sync>,
+    pub clock: Arc<dyn Fn() -> SystemTime + Send + Sync>,
 }
 
 /// How a quiet connection is probed.
@@ -31,6 +32,7 @@ impl Default for Settings {
             invited_retries: 10,
             keep_alive: Some(KeepAlive::default()),
             on_warning: Arc::new(|warning| tracing::warn!(warning, "the API server warns")),
+            clock: Arc::new(SystemTime::now),
         }
     }
 }
@@ -52,6 +54,7 @@ impl Settings {
             invited_retries: 0,
             keep_alive: None,
             on_warning: Arc::new(|_| {}),
+            ..Settings::default()
         });
         &INERT
     }
