@@ -34,6 +34,7 @@
 pub mod access;
 pub mod apply;
 pub mod build;
+pub mod cache;
 mod client;
 mod config;
 mod containers;
@@ -47,6 +48,7 @@ mod go_json;
 mod handles;
 mod jobs;
 mod kubeconfig;
+pub mod leader;
 mod logs;
 pub mod manifests;
 pub mod nodes;
@@ -61,6 +63,7 @@ mod scale;
 pub mod streams;
 mod transport;
 
+pub use cache::Cache;
 pub use client::{Client, ClientBuilder};
 pub use config::Overrides;
 pub use delete::*;
@@ -107,6 +110,10 @@ struct Webhooks;
 #[cfg(all(doctest, unix))]
 #[doc = include_str!("../../../docs/run-commands.md")]
 struct RunningCommands;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/long-running.md")]
+struct LongRunning;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/builders.md")]

@@ -7,7 +7,7 @@ use kube::core::ObjectMeta;
 use serde::Deserialize;
 
 use super::page::Page;
-use super::{Address, Verb, Watcher};
+use super::{Address, Identified, Verb, Watcher};
 use crate::debug::debug_by;
 use crate::request::JSON;
 use crate::{Error, ErrorKind, Kind, Request, Result, Table, Watch};
@@ -89,6 +89,11 @@ impl<K: Kind> List<K> {
         };
         let (page_type, item_type) = (Table::MEDIA_TYPE, Table::MEDIA_TYPE);
         self.formatted(Format { page_type, page, item_type, item: Table::read })
+    }
+
+    pub(crate) fn identified(self) -> List<Identified<K>> {
+        let page = |body: &[u8]| Page::read(body, Identified::set_type);
+        self.formatted(Format { page_type: JSON, page, item_type: JSON, item: |body| serde_json::from_slice(body) })
     }
 
     fn formatted<T>(self, format: Format<T>) -> List<T> {

@@ -12,6 +12,7 @@ mod address;
 mod builtin;
 mod edit;
 mod entry;
+mod identified;
 mod lines;
 mod list;
 mod named;
@@ -27,6 +28,7 @@ mod watcher;
 mod write;
 
 pub(crate) use address::{Address, Verb};
+pub(crate) use identified::{Identified, Identity};
 pub use list::{List, Snapshot};
 pub use named::Named;
 pub(crate) use named::present;
@@ -36,7 +38,7 @@ pub use selection::Selection;
 pub use subresource::Subresource;
 pub use table::{Column, Row, Table};
 pub use watch::{Event, Watch};
-pub(crate) use watcher::{Step, Watcher};
+pub(crate) use watcher::{SOUND_CONNECTION, Step, Watcher};
 pub(crate) use write::carrying;
 pub use write::{FieldValidation, ServerSide, Write};
 

@@ -16,7 +16,7 @@ use crate::request::backoff;
 use crate::{Error, ErrorKind, Event, List, Misfit, Result};
 
 /// A connection that stayed open this long has worked, however it ends: load balancers cut those that are quiet.
-const SOUND_CONNECTION: Duration = Duration::from_secs(1);
+pub(crate) const SOUND_CONNECTION: Duration = Duration::from_secs(1);
 /// After how many connections that brought nothing a watcher that [may](Watcher::or_poll) lists instead.
 const RESUMPTIONS: u32 = 3;
 
@@ -27,7 +27,7 @@ pub(crate) enum Step<T> {
     Misfit(Error),
     /// A failure, after which it tries again.
     Setback(Error),
-    /// The server has taken the watch, and may have nothing to say for long.
+    /// The server has taken the watch, or says that nothing has happened. It may have nothing more to say for long.
     Connected,
 }
 
@@ -40,6 +40,7 @@ pub(crate) struct Watcher<T> {
     /// Connections in a row that brought nothing.
     fruitless: u32,
     may_poll: bool,
+    connection_life: Duration,
 }
 
 enum State {
@@ -50,8 +51,8 @@ enum State {
 
 impl<T: Send + 'static> Watcher<T> {
     pub fn new(list: List<T>) -> Self {
-        let (due, outage, pause) = Default::default();
-        Self { list, state: State::Listing, due, outage, pause, fruitless: 0, may_poll: false }
+        let ((due, outage, pause), connection_life) = (Default::default(), CONNECTION_LIFE);
+        Self { list, state: State::Listing, due, outage, pause, fruitless: 0, may_poll: false, connection_life }
     }
 
     pub fn since(self, revision: String) -> Self {
@@ -61,6 +62,19 @@ impl<T: Send + 'static> Watcher<T> {
     /// Lists again and again while watches fail, as they do behind a proxy that cannot stream.
     pub fn or_poll(self) -> Self {
         Self { may_poll: true, ..self }
+    }
+
+    /// Has the server end each connection sooner than usual, so that a step comes at least this often.
+    pub fn reconnecting_every(self, interval: Duration) -> Self {
+        Self { connection_life: interval.min(CONNECTION_LIFE), ..self }
+    }
+
+    /// The revision that its latest step has brought it to; none while it has to list.
+    pub fn revision(&self) -> Option<&str> {
+        match &self.state {
+            State::Listing => None,
+            State::Resuming { revision } | State::Streaming { revision, .. } => Some(revision),
+        }
     }
 
     pub fn outage(&self) -> &Outage {
@@ -103,7 +117,7 @@ impl<T: Send + 'static> Watcher<T> {
                     .query("watch", "true")
                     .query("resourceVersion", revision)
                     .query("allowWatchBookmarks", "true")
-                    .query("timeoutSeconds", &CONNECTION_LIFE.as_secs().to_string());
+                    .query("timeoutSeconds", &self.connection_life.as_secs().to_string());
                 let lines = Lines::new(request.stream().await?);
                 self.state = State::Streaming { revision: take(revision), lines, opened: Instant::now() };
                 self.due.push_back(Step::Connected);
@@ -116,7 +130,7 @@ impl<T: Send + 'static> Watcher<T> {
                 let step = read(&line, &self.list, revision).map_err(|error| {
                     self.list.request(Verb::Watch).map_or_else(|unsendable| unsendable, |request| request.blame(error))
                 })?;
-                self.due.extend(step);
+                self.due.push_back(step.unwrap_or(Step::Connected));
                 self.outage.end();
                 self.fruitless = 0;
             }

@@ -6,7 +6,9 @@
 mod apply;
 mod bookkeeping;
 mod builders;
+mod cache;
 mod causes;
+mod clock;
 mod closures;
 mod connect;
 mod custom;
@@ -20,6 +22,7 @@ mod faults;
 mod harness;
 mod jobs;
 mod kubelet;
+mod leader;
 mod least_privilege;
 mod lists;
 mod logs;
@@ -32,6 +35,7 @@ mod processes;
 mod readiness;
 mod requests;
 mod rollouts;
+mod schedules;
 mod scripted;
 mod server_side;
 #[cfg(unix)]
