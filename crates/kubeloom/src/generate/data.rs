@@ -5,16 +5,14 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::config_key;
 use ring::digest::{SHA256, digest};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{invalid, object};
+use super::{built, invalid};
 use crate::debug::debug_by;
-use crate::{Error, Object, Result, go_json};
+use crate::{Error, Object, Result, build, go_json};
 
 /// All that a ConfigMap or a Secret may hold.
 const MAX_BYTES: usize = 1 << 20;
@@ -72,20 +70,13 @@ impl Data {
 
     /// A ConfigMap. What is not UTF-8 goes into its `binaryData`.
     pub fn config_map(self, name: &str) -> Object {
-        let mut fields = json!({});
-        for (key, bytes) in self.0 {
-            match String::from_utf8(bytes) {
-                Ok(text) => fields.field("data").set(&key, text),
-                Err(binary) => fields.field("binaryData").set(&key, BASE64_STANDARD.encode(binary.as_bytes())),
-            }
-        }
-        object("v1", "ConfigMap", name, fields)
+        built(self.0.into_iter().fold(build::config_map(name), |map, (key, bytes)| map.data(key, bytes)))
     }
 
     /// A Secret of this type. The server makes an empty type `Opaque`.
     pub fn secret(self, name: &str, secret_type: &str) -> Object {
-        let data: Map<_, _> = self.0.into_iter().map(|(key, it)| (key, BASE64_STANDARD.encode(it).into())).collect();
-        object("v1", "Secret", name, json!({"data": data, "type": secret_type}))
+        let secret = build::secret(name).secret_type(secret_type);
+        built(self.0.into_iter().fold(secret, |secret, (key, bytes)| secret.data(key, bytes)))
     }
 }
 

@@ -1,4 +1,5 @@
 //! The objects that `kubectl create` and `kubectl run` make from a few words. Nothing here is sent to a cluster.
+//! For any other shape, and for typed values, use [`build`](crate::build).
 //!
 //! ```
 //! use kubeloom::generate::{self, Data};
@@ -19,6 +20,7 @@ mod workloads;
 use kubeloom_api::decode::decode;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{Type, in_field_order};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 pub use data::{Data, append_hash};
@@ -27,6 +29,7 @@ pub use secrets::{RegistryLogin, registry_secret, tls_secret};
 pub use workloads::{Pod, cron_job, deployment, job, job_from, service_for};
 
 use crate::apply::LAST_APPLIED;
+use crate::build::{Buildable, Builder};
 use crate::patch::built_in_type;
 use crate::{Error, ErrorKind, Object, Result, go_json};
 
@@ -58,7 +61,14 @@ fn object(api_version: &str, kind: &str, name: &str, mut fields: Value) -> Objec
     fields.set("apiVersion", api_version);
     fields.set("kind", kind);
     fields.field("metadata").set("name", name);
-    let mut object = fields.into();
+    normalized(fields.into())
+}
+
+fn built(builder: Builder<impl Buildable + Serialize>) -> Object {
+    normalized(json!(builder.build()).into())
+}
+
+fn normalized(mut object: Object) -> Object {
     // A value that does not fit its type is the server's to refuse.
     normalize(&mut object).ok();
     object

@@ -2,29 +2,28 @@
 
 use std::collections::BTreeMap;
 
+use k8s_openapi::api::core::v1::EnvVar;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::config_key;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{invalid, object};
+use super::{built, invalid, object};
+use crate::build::{self, Container};
 use crate::{Object, Result};
 
 /// A Deployment with a container for each image, named after it. The port and the command are the first one's.
 pub fn deployment(name: &str, images: &[String], replicas: i32, port: Option<u16>, command: &[String]) -> Object {
-    let mut containers: Vec<_> = images.iter().map(|it| json!({"name": container_name(it), "image": it})).collect();
-    if let Some(first) = containers.first_mut() {
-        first.set("command", command);
-        first.set("ports", ports(port));
+    let mut deployment = build::deployment(name).selector("app", name).replicas(replicas);
+    for (index, image) in images.iter().enumerate() {
+        let steps = |c: Container| if index == 0 { listening(c, port).command(command) } else { c };
+        deployment = deployment.container(container_name(image), image, steps);
     }
-    let labels = json!({"app": name});
-    let template = json!({"metadata": {"labels": labels}, "spec": {"containers": containers}});
-    let spec = json!({"replicas": replicas, "selector": {"matchLabels": labels}, "template": template});
-    object("apps/v1", "Deployment", name, json!({"metadata": {"labels": labels}, "spec": spec}))
+    built(deployment)
 }
 
 /// A Job with one container.
 pub fn job(name: &str, image: &str, command: &[String]) -> Object {
-    object("batch/v1", "Job", name, json!({"spec": job_spec(name, image, command, "Never")}))
+    built(build::job(name).container(name, image, |c| c.command(command)))
 }
 
 /// A Job from the template of a stored CronJob, which owns it.
@@ -44,14 +43,17 @@ pub fn job_from(name: &str, cron_job: &Object) -> Result<Object> {
 
 /// A CronJob with one container.
 pub fn cron_job(name: &str, schedule: &str, image: &str, command: &[String], restart_policy: &str) -> Object {
-    let template = json!({"metadata": {"name": name}, "spec": job_spec(name, image, command, restart_policy)});
-    object("batch/v1", "CronJob", name, json!({"spec": {"schedule": schedule, "jobTemplate": template}}))
+    let cron_job = build::cron_job(name, schedule)
+        .container(name, image, |c| c.command(command))
+        .with_spec(|spec| spec.job_template.metadata.get_or_insert_default().name = Some(name.into()))
+        .with_pod(|pod| pod.restart_policy = Some(restart_policy.into()));
+    built(cron_job)
 }
 
 /// A Service with a pod's name that leads to one of its ports.
 pub fn service_for(pod: &Object, port: u16) -> Object {
-    let ports = json!([{"port": port, "protocol": "TCP", "targetPort": port}]);
-    object("v1", "Service", pod.name(), json!({"spec": {"selector": pod.at("metadata.labels"), "ports": ports}}))
+    let labels = pod.at("metadata.labels").entries().map(|(key, value)| (key.into(), value.text().into()));
+    built(build::service(pod.name()).port(port, port).with_spec(|spec| spec.selector = Some(labels.collect())))
 }
 
 /// The settings of a pod with one container. Each but the image may stay empty.
@@ -92,31 +94,29 @@ impl Pod {
             return Err(invalid(format!("{name:?} cannot be a variable's name"))
                 .with_hint("use letters, digits, _, - and ., and start with no digit"));
         }
-        let container = json!({
-            "name": name,
-            "image": self.image,
-            "imagePullPolicy": self.image_pull_policy,
-            "command": self.command,
-            "args": self.args,
-            "env": self.env.iter().map(|(name, value)| json!({"name": name, "value": value})).collect::<Value>(),
-            "ports": ports(self.port),
-            "securityContext": self.privileged.then(|| json!({"privileged": true})),
-        });
-        let restart_policy = self.restart_policy.as_deref().unwrap_or("Always");
-        let spec = json!({"containers": [container], "restartPolicy": restart_policy, "dnsPolicy": "ClusterFirst"});
-        let labels = if self.labels.is_empty() { json!({"run": name}) } else { json!(self.labels) };
-        let metadata = json!({"labels": labels, "annotations": self.annotations});
-        Ok(object("v1", "Pod", name, json!({"metadata": metadata, "spec": spec})))
+        let pod = self.annotations.iter().fold(build::pod(name), |pod, (key, value)| pod.annotation(key, value));
+        let pod = if self.labels.is_empty() { pod.label("run", name) } else { pod.labels(&self.labels) };
+        Ok(built(pod.container(name, &self.image, |c| self.container(c)).with_pod(|spec| {
+            spec.restart_policy = Some(self.restart_policy.as_deref().unwrap_or("Always").into());
+            spec.dns_policy = Some("ClusterFirst".into());
+        })))
+    }
+
+    fn container(&self, container: Container) -> Container {
+        let variable = |(name, value)| EnvVar { name, value: Some(value), ..Default::default() };
+        listening(container, self.port).command(&self.command).args(&self.args).with(|it| {
+            // Unlike the builder's `env`, kubectl keeps a name that is given twice.
+            it.env = Some(self.env.iter().cloned().map(variable).collect());
+            it.image_pull_policy.clone_from(&self.image_pull_policy);
+            if self.privileged {
+                it.security_context.get_or_insert_default().privileged = Some(true);
+            }
+        })
     }
 }
 
-fn job_spec(name: &str, image: &str, command: &[String], restart_policy: &str) -> Value {
-    let container = json!({"name": name, "image": image, "command": command});
-    json!({"template": {"spec": {"containers": [container], "restartPolicy": restart_policy}}})
-}
-
-fn ports(port: Option<u16>) -> Value {
-    port.iter().map(|port| json!({"containerPort": port})).collect()
+fn listening(container: Container, port: Option<u16>) -> Container {
+    port.into_iter().fold(container, Container::port)
 }
 
 /// A name that had to be changed gets a random end, so that `a.b` and `a_b` do not collide.
