@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::{FieldError, Problem, Qualified, Status};
-use kubeloom_store::{Object, Raced, Record};
+use kubeloom_store::{Key, Object, Raced, Record};
 use serde_json::Value;
 
 use super::attempt::{Attempt, Existing};
@@ -151,19 +151,26 @@ impl Call<'_> {
         })
     }
 
+    /// Refuses `metadata` if it has another uid than the `stored` one, which is empty for an object that is gone.
+    pub(crate) fn check_uid(&self, name: &str, stored: &str, metadata: &Value) -> Result<(), Status> {
+        let (resource, uid) = (self.resource.qualified(), metadata["uid"].text());
+        if uid.is_empty() || uid == stored {
+            return Ok(());
+        }
+        let why = format!(
+            "StorageError: invalid object, Code: 4, Key: /registry/{}/{}, ResourceVersion: 0, AdditionalErrorMsg: \
+             Precondition failed: UID in precondition: {uid}, UID in object meta: {stored}",
+            resource.name,
+            Key::new(self.namespace, name)
+        );
+        Err(Status::conflict(resource, name, why))
+    }
+
     /// Refuses a write that was meant for another object, or for another version of this one.
     fn check_identity(&self, stored: &Object, metadata: &Value) -> Result<(), Status> {
         let (resource, name) = (self.resource.qualified(), stored.name());
         self.check_name(name, metadata)?;
-        let uid = metadata["uid"].text();
-        if !uid.is_empty() && uid != stored.uid {
-            let why = format!(
-                "StorageError: invalid object, Code: 4, Key: /registry/{}/{}, ResourceVersion: 0, AdditionalErrorMsg: \
-                 Precondition failed: UID in precondition: {uid}, UID in object meta: {}",
-                resource.name, stored.key, stored.uid
-            );
-            return Err(Status::conflict(resource, name, why));
-        }
+        self.check_uid(name, &stored.uid, metadata)?;
         let invalid = |value: String, detail: &str| {
             let error = FieldError::new("metadata.resourceVersion", Problem::Invalid(value), detail);
             Status::invalid(resource, name, &[error])

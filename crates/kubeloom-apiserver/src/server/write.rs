@@ -51,6 +51,7 @@ impl Handler<'_> {
         let may_create = self.call.resource.strategy.traits().create_on_update && self.call.subresource.is_empty();
         match self.call.update(self.name, |_| Ok(object.clone())).await {
             Err(status) if status.reason == Reason::NotFound && may_create => {
+                self.call.check_uid(self.name, "", &object["metadata"])?;
                 self.create_in_passing(object.into()).await
             }
             updated => self.reply(StatusCode::OK, &*updated?).await,
