@@ -6,13 +6,9 @@
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
-use super::condition;
+use super::missed_deadline;
 use super::obstacle::beside;
 use crate::{Client, Object};
-
-pub(crate) fn missed_deadline(deployment: &Value) -> Option<&Value> {
-    condition(deployment, "Progressing", "False").filter(|it| it["reason"] == "ProgressDeadlineExceeded")
-}
 
 /// Removes the condition if it is about another template. If that cannot be told, it stands.
 pub(super) async fn drop_if_outdated(client: &Client, deployment: &mut Object) {

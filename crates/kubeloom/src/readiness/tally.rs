@@ -124,12 +124,12 @@ impl<'a> Tally<'a> {
             (self.listener)(&object, &state);
         }
         match state {
-            Readiness::Ready | Readiness::Finished | Readiness::NotJudged(_) => drop(self.reached.insert(id, object)),
             Readiness::InProgress(lack) => drop(self.pending.insert(id, (object, lack))),
             Readiness::Failed(why) => {
                 let message = format!("{} {}, and will not get there: {why}", subject(&object), self.goal.unmet);
                 return Err(Error::new(ErrorKind::Unattainable, message).with_last_seen(object));
             }
+            _ => drop(self.reached.insert(id, object)),
         }
         Ok(())
     }

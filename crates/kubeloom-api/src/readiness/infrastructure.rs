@@ -1,10 +1,10 @@
 //! The readiness of the built-in kinds that something must provide for: nodes, storage, addresses and APIs.
 
-use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::convention::reading;
 use super::{Readiness, condition, explanation};
+use crate::json::ValueExt;
 
 /// For a kind that is ready when one condition is true.
 pub(super) fn needing(object: &Value, name: &str) -> Readiness {

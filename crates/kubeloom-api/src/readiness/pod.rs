@@ -1,14 +1,15 @@
 //! The readiness of a pod.
 
-use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::{Readiness, condition, convention, explanation};
+use crate::json::ValueExt;
 
 /// The reasons for which a healthy container waits.
 const STARTING: [&str; 3] = ["", "ContainerCreating", "PodInitializing"];
 
-pub(super) fn judge(pod: &Value) -> Readiness {
+/// Its readiness, whether or not it is being deleted.
+pub fn judge(pod: &Value) -> Readiness {
     let runs_to_completion = matches!(pod.at("spec.restartPolicy").text(), "Never" | "OnFailure");
     match pod.at("status.phase").text() {
         "Succeeded" => Readiness::Finished,
@@ -24,7 +25,7 @@ pub(super) fn judge(pod: &Value) -> Readiness {
 }
 
 /// What keeps a pod from running, as far as its own status tells.
-pub(super) fn trouble(pod: &Value) -> Option<String> {
+pub fn trouble(pod: &Value) -> Option<String> {
     if pod.at("spec.nodeName").is_blank() {
         return Some(
             condition(pod, "PodScheduled", "False").map_or("it has not been given a node".into(), explanation),
@@ -49,25 +50,27 @@ pub(super) fn trouble(pod: &Value) -> Option<String> {
 }
 
 /// Whether its kubelet refused to run it at all.
-pub(super) fn was_rejected(pod: &Value) -> bool {
+pub fn was_rejected(pod: &Value) -> bool {
     pod.at("status.phase") == "Failed" && pod.at("status.message").text().starts_with("Pod was rejected")
 }
 
 /// The status of the first container whose last run ended badly.
-pub(super) fn crashed(pod: &Value) -> Option<&Value> {
+pub fn crashed(pod: &Value) -> Option<&Value> {
     containers(pod).find(|container| ending(container).is_some())
 }
 
-pub(super) fn crash(pod: &Value) -> Option<String> {
+/// How the first such container ended.
+pub fn crash(pod: &Value) -> Option<String> {
     containers(pod).find_map(|container| Some(format!("container {} {}", container["name"], ending(container)?)))
 }
 
-pub(super) fn failure(pod: &Value) -> String {
+/// Why a pod in the phase `Failed` is in it.
+pub fn failure(pod: &Value) -> String {
     crash(pod).filter(|_| pod.at("status.reason").is_blank()).unwrap_or_else(|| explanation(&pod["status"]))
 }
 
 /// A crash from before the run that is now going on, or that a deletion has stopped.
-pub(super) fn earlier_crash(pod: &Value) -> Option<String> {
+pub fn earlier_crash(pod: &Value) -> Option<String> {
     containers(pod)
         .find_map(|it| Some(format!("container {} {}", it["name"], bad_exit(it.at("lastState.terminated"))?)))
 }

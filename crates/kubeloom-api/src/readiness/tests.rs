@@ -1,7 +1,6 @@
-use kubeloom_api::yaml::parse;
-
 use super::Readiness::{Failed, Finished, InProgress, NotJudged, Ready};
 use super::*;
+use crate::yaml::parse;
 
 /// Judges each case as an object in its second generation.
 fn assert_judged<const N: usize>(api_version: &str, kind: &str, cases: [(&str, Readiness); N]) {

@@ -1,9 +1,9 @@
 //! The readiness of the kinds that run pods.
 
-use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::{Readiness, condition, explanation, missed_deadline};
+use crate::json::ValueExt;
 
 pub(super) fn replica_set(set: &Value) -> Readiness {
     let wanted = replicas(set);

@@ -1,9 +1,9 @@
 //! The readiness of the kinds that have no rules of their own, by the conventions that kstatus reads.
 
-use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::{Readiness, explanation};
+use crate::json::ValueExt;
 
 /// kstatus takes a custom object with no status for ready. It looks just like one that no controller has seen.
 pub(super) fn judge_custom(object: &Value) -> Readiness {
@@ -50,11 +50,12 @@ pub(super) fn judge(object: &Value) -> Readiness {
 }
 
 /// Whether a status or a condition says that it was written for an older generation.
-pub(super) fn is_behind(object: &Value, report: &Value) -> bool {
+pub fn is_behind(object: &Value, report: &Value) -> bool {
     observed(report).is_some_and(|seen| seen < object.at("metadata.generation").int())
 }
 
-pub(super) fn unseen(object: &Value) -> Readiness {
+/// The readiness of an object whose status is behind.
+pub fn unseen(object: &Value) -> Readiness {
     Readiness::InProgress(format!(
         "its controller has not seen generation {} yet",
         object.at("metadata.generation").int()
