@@ -1,5 +1,6 @@
-//! The text of a file that a user has saved.
+//! Text on its way from a file that a user has saved, and to a terminal.
 
+use std::borrow::Cow;
 use std::io::{self, ErrorKind, Read};
 
 const MAX_MIB: usize = 64;
@@ -18,4 +19,17 @@ pub fn read(reader: impl Read) -> io::Result<String> {
         (text, _, false) => Ok(text.into_owned()),
         (_, _, true) => Err(io::Error::new(ErrorKind::InvalidData, "it is not Unicode text; save it as UTF-8")),
     }
+}
+
+/// The text with its control characters escaped.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    let shown = |letter: char| match letter {
+        '\x1b' => "^[".to_owned(),
+        _ if letter.is_control() => letter.escape_default().to_string(),
+        _ => letter.into(),
+    };
+    text.chars().map(shown).collect::<String>().into()
 }

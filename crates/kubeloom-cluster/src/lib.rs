@@ -31,6 +31,7 @@ mod cluster;
 mod control_plane;
 mod disk;
 mod dispatch;
+mod dump;
 mod error;
 mod host;
 mod listener;
@@ -44,6 +45,7 @@ mod webhooks;
 
 pub use body::Body;
 pub use cluster::{Builder, Cluster};
+pub use dump::Dump;
 pub use error::{DataError, Error};
 pub use kubeloom_api::selector::LabelSelector;
 pub use kubeloom_api::status::{Reason, Status};

@@ -48,7 +48,7 @@ pub(super) fn object(code: StatusCode, encoding: Encoding, object: &Value) -> Re
     Ok(new(code, encoding.content_type(), Body::whole(bytes)))
 }
 
-/// The answer that carries `status` to the request with this `head`.
+/// The answer that carries `status` to the request with this `head`. It has it among its extensions too.
 pub fn failure(status: &Status, head: &Parts) -> Reply {
     let (encoding, mut bytes) = (accept::for_failure(header(head, ACCEPT)), Vec::new());
     // A Status always fits its type.
@@ -58,6 +58,7 @@ pub fn failure(status: &Status, head: &Parts) -> Reply {
     if let Some(seconds) = status.details.as_ref().and_then(|details| details.retry_after_seconds) {
         reply.headers_mut().insert(RETRY_AFTER, seconds.into());
     }
+    reply.extensions_mut().insert(status.clone());
     reply
 }
 

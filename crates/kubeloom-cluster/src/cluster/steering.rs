@@ -6,6 +6,7 @@ use kubeloom_controllers::{NodeDescription, SimulatedNode};
 use serde_json::Value;
 
 use super::Cluster;
+use crate::dump::Dump;
 use crate::error::Error;
 use crate::traffic::{Fault, InjectedFault, Pattern, RbacReport, RequestLog};
 use crate::webhooks::{Route, SimulatedWebhook, Unreachable};
@@ -111,6 +112,12 @@ impl Cluster {
     /// The latest 10,000 requests, in the order in which they were answered.
     pub fn requests(&self) -> RequestLog {
         self.plane.traffic.log.read(&Pattern::default())
+    }
+
+    /// What a test that has failed wants to know: the objects that are not ready and why, the warning Events, and the
+    /// requests that were refused.
+    pub fn dump(&self) -> Dump {
+        Dump::of(&self.plane)
     }
 
     /// Empties the [log](Self::requests), and begins each [report](Self::rbac_report) anew.

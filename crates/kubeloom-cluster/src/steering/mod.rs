@@ -8,12 +8,14 @@ mod routes;
 mod time;
 mod users;
 
+use http::StatusCode;
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_apiserver::auth::{self, Access};
 use kubeloom_apiserver::server::Request;
-use kubeloom_apiserver::server::reply::Reply;
+use kubeloom_apiserver::server::reply::{self, Reply};
 
 use crate::control_plane::ControlPlane;
+use crate::dump::Dump;
 
 pub const PREFIX: &str = "/kubeloom/v1/";
 
@@ -38,6 +40,7 @@ pub async fn answer(plane: &ControlPlane, request: &Request<'_>, control: &str) 
         ("get", "requests") => requests::list(plane, request),
         ("delete", "requests") => Ok(requests::clear(plane)),
         ("get", "rbac-report") => requests::rbac_report(plane, request),
+        ("get", "dump") => Ok(reply::text(StatusCode::OK, Dump::of(plane).to_string())),
         ("get", "kubeconfig") => users::kubeconfig(plane, request),
         _ if let Some(rest) = control.strip_prefix("nodes") => nodes::answer(plane, request, rest).await,
         (verb, _) => Err(no_such_control(verb, control)),

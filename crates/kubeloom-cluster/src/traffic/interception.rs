@@ -63,6 +63,8 @@ impl Interception<'_> {
     pub fn end(mut self, api: &ApiServer, reply: Reply) -> Response<Body> {
         let reply = api.relay(self.expose_stream(reply.map(Body::from)));
         self.entry.code = Some(reply.status().as_u16());
+        self.entry.message =
+            reply.extensions().get().map(|Status { message, .. }| clipped(message)).unwrap_or_default();
         reply
     }
 

@@ -66,6 +66,8 @@ pub struct LoggedRequest {
     pub(crate) name: CompactString,
     uri: CompactString,
     pub(crate) code: Option<u16>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub(crate) message: CompactString,
 }
 
 impl Log {
@@ -226,6 +228,11 @@ impl LoggedRequest {
     /// The status code of its reply. There is none if the reply was lost, or the client gave up first.
     pub fn code(&self) -> Option<u16> {
         self.code
+    }
+
+    /// Why it was refused, in the words of the reply, up to 1 KiB.
+    pub fn message(&self) -> &str {
+        &self.message
     }
 }
 

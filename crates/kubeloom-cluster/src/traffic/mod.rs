@@ -16,7 +16,7 @@ use compact_str::CompactString;
 
 pub use fault::{Effect, Fault};
 pub use injector::{InjectedFault, Injector};
-pub use log::{Log, LoggedRequest, RequestLog};
+pub use log::{Log, LoggedRequest, RequestLog, repeats};
 pub use pattern::Pattern;
 pub use report::RbacReport;
 pub use rights::Rights;
