@@ -10,7 +10,7 @@ use std::error::Error;
 
 use futures_util::TryStreamExt;
 use kubeloom::k8s_openapi::api::batch::v1::Job;
-use kubeloom::{Client, Event, JobState, Resources};
+use kubeloom::{Client, Event, JobState, Resources, build};
 use serde_json::{from_value, json};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -40,7 +40,7 @@ impl Scheduler {
         for task in tasks {
             let state = self.recover(task).await?;
             if state == JobState::Absent {
-                self.jobs.submit(&job_for(task)?).await?;
+                self.jobs.submit(&job_for(task)).await?;
             }
             found.push(state);
         }
@@ -65,10 +65,8 @@ impl Scheduler {
     }
 }
 
-fn job_for(task: &str) -> Result<Job> {
-    let container = json!({"name": "task", "image": "busybox:1.37", "command": ["echo", task]});
-    let template = json!({"spec": {"restartPolicy": "Never", "containers": [container]}});
-    Ok(from_value(json!({"metadata": {"name": task}, "spec": {"backoffLimit": 0, "template": template}}))?)
+fn job_for(task: &str) -> Job {
+    build::job(task).container("task", "busybox:1.37", |c| c.command(["echo", task])).backoff_limit(0).build()
 }
 
 /// Lets [`ACCOUNT`] read and create Jobs in the administrator's namespace, and nothing more.

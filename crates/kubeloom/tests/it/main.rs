@@ -14,8 +14,10 @@ mod connect;
 mod custom;
 mod deploy;
 mod discovery;
+mod dump;
 mod edit;
 mod errors;
+mod examples;
 #[cfg(unix)]
 mod exec;
 mod faults;
