@@ -1,33 +1,53 @@
-//! What `pods/exec` needs of whoever runs containers.
+//! What `pods/exec`, `pods/attach` and `pods/portforward` need of whoever runs containers.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use serde::Deserialize;
 use serde_json::Value;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc;
 
-/// Runs further commands in running containers.
+/// Reaches into running pods. Each call says why, if it cannot.
+#[async_trait]
 pub trait Executor: Send + Sync {
-    /// Runs `arguments`, as they are, in one `container` of `pod`; or says why it cannot.
+    /// Runs `arguments`, as they are, in one `container` of `pod`, on a terminal of their own if `tty` says so.
     fn exec(
         self: Arc<Self>,
         pod: &Value,
         container: &Value,
         arguments: &[String],
-    ) -> Result<(Box<dyn Session>, Input), String>;
+        tty: bool,
+    ) -> Result<Streams, String>;
+
+    /// Joins the container's own process, and its input too if `stdin` says so.
+    fn attach(&self, pod: &Value, container: &Value, stdin: bool) -> Result<Streams, String>;
+
+    /// Connects to a TCP port of `pod`.
+    async fn dial(&self, pod: &Value, port: u16) -> Result<Box<dyn Duplex>, String>;
 }
 
-/// A command that runs until it ends, its container does, or this is dropped.
+/// A client's ends of a process.
+pub struct Streams {
+    /// What the process does.
+    pub session: Box<dyn Session>,
+    /// None if it takes no input from this client.
+    pub input: Option<Input>,
+    /// None unless it has one.
+    pub terminal: Option<Arc<dyn Terminal>>,
+}
+
+/// What a process does. One that was started for this is killed when this is dropped.
 #[async_trait]
 pub trait Session: Send {
-    /// What the command does next. Nothing is lost if the wait is given up.
+    /// What it does next. Nothing is lost if the wait is given up.
     async fn next(&mut self) -> Event;
 }
 
-/// The command's standard input, which ends when this is dropped.
+/// A process's standard input, which ends when the last of these is dropped.
 pub type Input = mpsc::Sender<Vec<u8>>;
 
-/// Something that a command does.
+/// Something that a process does.
 pub enum Event {
     /// It prints this.
     Stdout(Vec<u8>),
@@ -35,4 +55,29 @@ pub enum Event {
     Stderr(Vec<u8>),
     /// It ends with this code.
     Exit(i64),
+    /// There is no more for a client that attached, which Kubernetes tells no exit code.
+    Detached,
 }
+
+/// The terminal of a process.
+pub trait Terminal: Send + Sync {
+    /// Changes its size, and signals the process.
+    fn resize(&self, size: Size);
+}
+
+/// The size of a terminal in characters, as clients send it.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct Size {
+    /// Its columns.
+    #[serde(alias = "width")]
+    pub width: u16,
+    /// Its rows.
+    #[serde(alias = "height")]
+    pub height: u16,
+}
+
+/// A connection to a pod.
+pub trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}

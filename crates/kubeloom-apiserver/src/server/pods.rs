@@ -1,5 +1,8 @@
 //! The subresources that only pods have.
 
+use std::num::{IntErrorKind, ParseIntError};
+use std::sync::Arc;
+
 use http::StatusCode;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
@@ -9,6 +12,7 @@ use super::handler::Handler;
 use super::input::Shape;
 use super::reply::{self, Reply};
 use crate::admission::Operation;
+use crate::exec::Executor;
 
 const OLD_POLICY: &str = "policy/v1beta1";
 
@@ -35,27 +39,45 @@ impl Handler<'_> {
         self.renderer.reply_with_unstored(StatusCode::CREATED, &created())
     }
 
-    /// Serves `exec`. The other streams fail: as upstream would before it dials, or else because there is nothing to dial.
+    /// Serves `exec`, `attach` and `portforward`. A `proxy` is refused, once admission has had its say.
     pub async fn connect(&self) -> Result<Reply, Status> {
-        let (resource, subresource) = (&self.call.resource.info.plural, self.call.subresource);
-        let mut options = self.connect_options();
+        let mut options = self.connect_options()?;
         self.call.admit(Operation::Connect, self.name, &mut options).await?;
-        match subresource {
-            "exec" => return self.exec(&options),
-            "proxy" => {}
-            _ => drop(self.pod_to_connect_to(options["container"].text())?),
+        match self.call.subresource {
+            "exec" | "attach" => self.exec_or_attach(&options),
+            "portforward" => self.port_forward(self.ports()?),
+            _ => Err(self.unsupported(": its nodes and pods are simulated")),
         }
-        Err(Status::bad_request(format!(
-            "the embedded cluster does not support {resource}/{subresource}: its nodes and pods are simulated"
-        )))
+    }
+
+    /// What reaches into pods, if the cluster runs any.
+    pub(super) fn executor(&self) -> Result<Arc<dyn Executor>, Status> {
+        const WAY_OUT: &str = " unless it is started with --run-commands (in Rust, Builder::run_commands)";
+        self.server.executor.clone().ok_or_else(|| self.unsupported(WAY_OUT))
+    }
+
+    fn unsupported(&self, why: &str) -> Status {
+        let (resource, subresource) = (&self.call.resource.info.plural, self.call.subresource);
+        Status::bad_request(format!("the embedded cluster does not support {resource}/{subresource}{why}"))
+    }
+
+    fn ports(&self) -> Result<Vec<u16>, Status> {
+        let parse = |text: &str| {
+            text.parse().map_err(|error: ParseIntError| {
+                let is_large = *error.kind() == IntErrorKind::PosOverflow;
+                let why = if is_large { "value out of range" } else { "invalid syntax" };
+                Status::bad_request(format!("cannot convert to []int32: strconv.ParseUint: parsing {text:?}: {why}"))
+            })
+        };
+        self.request.query.all("ports").flat_map(|list| list.split(',')).map(parse).collect()
     }
 
     /// The URL's parameters as admission sees them: PodExecOptions, or the like.
-    fn connect_options(&self) -> Value {
+    fn connect_options(&self) -> Result<Value, Status> {
         let query = self.request.query;
         let mut options = match self.call.subresource {
             "proxy" => json!({"path": self.request.info.path.split_once("/proxy").map(|(_, rest)| rest)}),
-            "portforward" => json!({"ports": Vec::from_iter(query.all("ports").flat_map(str::parse::<u16>))}),
+            "portforward" => json!({"ports": self.ports()?}),
             _ => json!({
                 "stdin": query.flag("stdin"),
                 "stdout": query.flag("stdout"),
@@ -66,7 +88,7 @@ impl Handler<'_> {
             }),
         };
         options.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, it| *it != false && !it.is_blank()));
-        options
+        Ok(options)
     }
 
     /// The pod, if it has a node and this `container`.

@@ -1,24 +1,19 @@
 //! A further command in a running container.
 
 use std::collections::hash_map::Entry;
-use std::io::{self, PipeWriter, Write};
+use std::io::{self, Write};
 use std::sync::Arc;
-use std::thread;
 
 use async_trait::async_trait;
-use kubeloom_api::json::ValueExt;
-use kubeloom_apiserver::exec::{Event, Executor, Input, Session};
+use kubeloom_apiserver::exec::{Event, Session, Streams};
 use kubeloom_controllers::runtime::{Launch, StartError};
 use kubeloom_kinds::resources::PODS;
-use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
 use super::groups::Group;
+use super::stdio::{BACKLOG, Ends};
 use super::{Processes, Run, output};
-
-/// How many pieces may be on their way in each direction, before the sender has to wait.
-const BACKLOG: usize = 8;
 
 struct Command {
     events: mpsc::Receiver<Event>,
@@ -27,26 +22,14 @@ struct Command {
     group: Arc<Group>,
 }
 
-impl Executor for Processes {
-    fn exec(
-        self: Arc<Self>,
-        pod: &Value,
-        container: &Value,
-        arguments: &[String],
-    ) -> Result<(Box<dyn Session>, Input), String> {
-        let [host_ip, pod_ip] = ["status.hostIP", "status.podIP"].map(|path| pod.at(path).text());
-        let started = self.start_guest(&Launch { pod, container, host_ip, pod_ip }, arguments);
-        started.map(|(command, input)| (Box::new(command) as _, input)).map_err(|error| error.to_string())
-    }
-}
-
 impl Processes {
     /// Runs `arguments` in the environment and directory of a container.
-    fn start_guest(
+    pub(super) fn start_guest(
         self: &Arc<Self>,
         launch: &Launch<'_>,
         arguments: &[String],
-    ) -> Result<(Command, Input), StartError> {
+        tty: bool,
+    ) -> Result<Streams, StartError> {
         // Held throughout, so that the pod is not forgotten between the check and the start.
         let mut pods = self.pods.lock();
         let ended = || StartError::Failed(format!("container {} has ended", launch.name()));
@@ -56,20 +39,21 @@ impl Processes {
             Entry::Occupied(run) => run.into_mut(),
             Entry::Vacant(slot) => slot.insert(Run::new(self.prepare(launch)?, None, Arc::default())),
         };
-        let ((stdin, input), (stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?, io::pipe()?);
         let mut command = run.context.command(arguments)?;
-        command.stdin(stdin).stdout(out).stderr(err);
-        let ((sender, events), (report, exit), input) = (mpsc::channel(BACKLOG), oneshot::channel(), feed(input)?);
-        output::copy(stdout, Sink(sender.clone(), Event::Stdout))?;
-        output::copy(stderr, Sink(sender, Event::Stderr))?;
+        let Ends { input, outputs, terminal, pts } =
+            if tty { Ends::terminal(&mut command)? } else { Ends::pipes(&mut command)? };
+        let ((sender, events), (report, exit)) = (mpsc::channel(BACKLOG), oneshot::channel());
+        for (source, event) in outputs {
+            output::copy(source, Sink(sender.clone(), event))?;
+        }
         let processes = Arc::downgrade(self);
-        let group = Arc::new(self.groups.spawn(command, move |code| {
+        let group = Arc::new(self.groups.spawn(command, pts, move |code| {
             let _ = report.send(code);
             processes.upgrade().inspect(|processes| processes.wake(None));
         })?);
         run.guests.retain(|guest| guest.0.is_live());
         run.guests.push(Guest(Arc::clone(&group)));
-        Ok((Command { events, exit, exit_code: None, group }, input))
+        Ok(Streams { session: Box::new(Command { events, exit, exit_code: None, group }), input, terminal })
     }
 }
 
@@ -100,14 +84,6 @@ impl Drop for Guest {
     fn drop(&mut self) {
         self.0.kill();
     }
-}
-
-fn feed(mut pipe: PipeWriter) -> io::Result<Input> {
-    let (input, mut pieces) = mpsc::channel::<Vec<u8>>(BACKLOG);
-    thread::Builder::new()
-        .name("kubeloom-input".into())
-        .spawn(move || std::iter::from_fn(|| pieces.blocking_recv()).try_for_each(|piece| pipe.write_all(&piece)))?;
-    Ok(input)
 }
 
 struct Sink(mpsc::Sender<Event>, fn(Vec<u8>) -> Event);

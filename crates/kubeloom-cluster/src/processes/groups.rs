@@ -11,7 +11,7 @@ use std::time::Duration;
 use kubeloom_controllers::runtime::{MAX_PROCESSES, StartError};
 use parking_lot::{Condvar, Mutex};
 
-use super::system;
+use super::system::{self, Pts};
 
 /// No destructor runs in a program that is interrupted or killed, but its pipes do close. So a shell reads the list
 /// of live groups from one, a line for each change, and clears up when that ends. Its argument is the folder.
@@ -51,7 +51,8 @@ impl Groups {
         let folder = system::private_folder()?;
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", WATCHDOG, "kubeloom-watchdog"]).arg(folder.path()).current_dir("/");
-        let watchdog = system::spawn_leader(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()))?;
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        let watchdog = system::spawn_leader(shell, None)?;
         let state = State { live: HashMap::new(), started: 0, watchdog: Some(watchdog) };
         Ok(Self { folder: folder.keep(), state: Mutex::new(state), reaped: Condvar::new() })
     }
@@ -68,7 +69,8 @@ impl Groups {
     /// Starts `command` as the leader of a new group. `on_exit` is called with its exit code, on a thread of its own.
     pub fn spawn(
         self: &Arc<Self>,
-        mut command: Command,
+        command: Command,
+        terminal: Option<Pts>,
         on_exit: impl FnOnce(i64) + Send + 'static,
     ) -> Result<Group, StartError> {
         let mut state = self.state.lock();
@@ -84,7 +86,8 @@ impl Groups {
         thread::Builder::new()
             .name("kubeloom-process".into())
             .spawn(move || handed.recv().map(|child| on_exit(groups.reap(serial, child))))?;
-        let child = system::spawn_leader(&mut command).map_err(|cause| refusal(&command, &cause))?;
+        let program = command.get_program().to_string_lossy().into_owned();
+        let child = system::spawn_leader(command, terminal).map_err(|cause| refusal(&program, &cause))?;
         state.live.insert(serial, child.id());
         state.tell_watchdog();
         let _ = hand_over.send(child);
@@ -160,8 +163,7 @@ impl Drop for Group {
     }
 }
 
-fn refusal(command: &Command, cause: &io::Error) -> StartError {
-    let program = command.get_program().to_string_lossy();
+fn refusal(program: &str, cause: &io::Error) -> StartError {
     StartError::Failed(match cause.kind() {
         io::ErrorKind::NotFound if !program.contains('/') => {
             format!("exec: {program:?}: executable file not found in $PATH")

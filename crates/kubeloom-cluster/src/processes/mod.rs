@@ -1,9 +1,12 @@
 //! Containers that really run, as local processes. A cluster has none of this unless it was asked to run commands.
 
+mod attach;
 mod exec;
+mod executor;
 mod groups;
 mod launch;
 mod output;
+mod stdio;
 mod system;
 
 use std::collections::{BTreeSet, HashMap};
@@ -21,6 +24,7 @@ use kubeloom_controllers::runtime::{Launch, Runtime, StartError};
 use kubeloom_store::Key;
 use parking_lot::Mutex;
 
+use attach::Console;
 use groups::{Group, Groups};
 use launch::Context;
 
@@ -41,11 +45,17 @@ pub struct Processes {
 struct Run {
     context: Context,
     /// None for a simulated container, which is here because something was executed in it.
-    main: Option<Group>,
+    main: Option<Main>,
     /// What `exec` has started in it.
     guests: Vec<exec::Guest>,
     exit_code: Arc<OnceLock<i64>>,
     kill_at: Option<Timestamp>,
+}
+
+/// A container's own process.
+struct Main {
+    group: Group,
+    console: Console,
 }
 
 impl Processes {
@@ -57,18 +67,16 @@ impl Processes {
     fn spawn(self: &Arc<Self>, launch: &Launch<'_>, output: LogWriter) -> Result<(), StartError> {
         let context = self.prepare(launch)?;
         let mut command = context.command(&context.arguments)?;
-        let (pipe, writer) = io::pipe()?;
-        command.stdout(writer.try_clone()?).stderr(writer);
-        let copying = output::copy(pipe, output)?;
+        let (console, terminal, recording) = Console::connect(&mut command, launch.container, output)?;
         let exit_code = Arc::new(OnceLock::new());
         let (processes, published, pod) = (Arc::downgrade(self), Arc::clone(&exit_code), launch.key());
-        let main = self.groups.spawn(command, move |code| {
+        let group = self.groups.spawn(command, terminal, move |code| {
             // Whoever sees the exit must find the whole log.
-            copying.finish();
+            recording.finish();
             let _ = published.set(code);
             processes.upgrade().inspect(|processes| processes.wake(Some(pod)));
         })?;
-        let run = Run::new(context, Some(main), exit_code);
+        let run = Run::new(context, Some(Main { group, console }), exit_code);
         self.pods.lock().entry(launch.uid().into()).or_default().insert(launch.name().into(), run);
         Ok(())
     }
@@ -113,7 +121,7 @@ impl Runtime for Processes {
     fn stop(&self, pod_uid: &str, container: &str, grace: i64, now: Timestamp) -> Option<Timestamp> {
         let mut pods = self.pods.lock();
         let run = pods.get_mut(pod_uid)?.get_mut(container)?;
-        let main = run.main.as_ref().filter(|_| run.exit_code.get().is_none())?;
+        let main = &run.main.as_ref().filter(|_| run.exit_code.get().is_none())?.group;
         if run.kill_at.is_none() {
             main.terminate();
         }
@@ -133,7 +141,7 @@ impl Runtime for Processes {
 }
 
 impl Run {
-    fn new(context: Context, main: Option<Group>, exit_code: Arc<OnceLock<i64>>) -> Self {
+    fn new(context: Context, main: Option<Main>, exit_code: Arc<OnceLock<i64>>) -> Self {
         Self { context, main, guests: Vec::new(), exit_code, kill_at: None }
     }
 }

@@ -1,6 +1,6 @@
 //! Carrying what a process prints to whoever reads it.
 
-use std::io::{self, PipeReader, Write};
+use std::io::{self, Read, Write};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
@@ -12,7 +12,7 @@ pub const LINGER: Duration = Duration::from_secs(2);
 pub struct Copying(Receiver<()>);
 
 /// Copies on a thread of its own, until the pipe ends or `sink` fails.
-pub fn copy(mut pipe: PipeReader, mut sink: impl Write + Send + 'static) -> io::Result<Copying> {
+pub fn copy(mut pipe: impl Read + Send + 'static, mut sink: impl Write + Send + 'static) -> io::Result<Copying> {
     let (busy, done) = mpsc::channel();
     thread::Builder::new().name("kubeloom-output".into()).spawn(move || {
         let _ = io::copy(&mut pipe, &mut sink).and_then(|_| sink.flush());

@@ -22,7 +22,7 @@ pub const MAX_PROCESSES: usize = 256;
 /// Runs containers. None of its calls waits: it has the runner [revisit](crate::Handle::revisit) a pod when a container
 /// of it has ended, or has room to start. Pods are named by uid, so that none inherits from a namesake.
 pub trait Runtime: Send + Sync {
-    /// Starts a container in place of its previous run. Both of its streams go to `output`, in the order of writing.
+    /// Starts a container in place of its previous run. Both of its streams go to `output`.
     fn start(self: Arc<Self>, launch: &Launch<'_>, output: LogWriter) -> Result<(), StartError>;
 
     /// How the container's latest run ended, if it has. A signal gives 128 plus its number.

@@ -53,7 +53,7 @@ async fn a_refusal_names_its_cause() {
         let error = exec.await.unwrap_err();
         assert!(error.message().contains(cause), "{error}");
     }
-    for (options, cause) in [("", "at least 1 of"), ("&stdout=1&tty=1", "no terminals"), ("&stdout=1", "WebSocket")] {
+    for (options, cause) in [("", "at least 1 of"), ("&stderr=1&tty=1", "at least 1 of"), ("&stdout=1", "WebSocket")] {
         let path = format!("/api/v1/namespaces/default/pods/web/exec?command=true{options}");
         let error = machine.client.request(http::Method::POST, path).await.unwrap_err();
         assert!(error.message().contains(cause), "{error}");

@@ -1,4 +1,4 @@
-//! Exec over WebSocket. The first byte of each message names the channel that the rest belongs to.
+//! Exec and attach over WebSocket. The first byte of each message names the channel that the rest belongs to.
 
 use std::future::ready;
 use std::io;
@@ -8,10 +8,11 @@ use http::request::Parts;
 use kubeloom_api::status::Status;
 use tokio_tungstenite::tungstenite::Message;
 
-use super::{Channel, Order, Output, Stdin, V4, V5};
+use super::{Channel, Incoming, Order, Output, V4, V5};
 use crate::server::websocket::{Handshake, Sink, Socket, goodbye};
 
 const STDIN: u8 = Channel::Stdin as u8;
+const RESIZE: u8 = Channel::Resize as u8;
 /// Ends the channel that the next byte names.
 const CLOSE: u8 = 255;
 
@@ -27,16 +28,17 @@ pub async fn serve(order: Order, socket: Socket) {
     let first = order.channels.iter().copied().find(|channel| *channel != Channel::Stdin);
     if Output::send(&mut sink, first.unwrap_or(Channel::Outcome), &[]).await.is_ok() {
         let messages = source.take_while(|message| ready(message.is_ok()));
-        order.run(messages.filter_map(|message| ready(message.ok().and_then(stdin_in))), sink).await;
+        order.run(messages.filter_map(|message| ready(message.ok().and_then(incoming))), sink).await;
     }
 }
 
-fn stdin_in(message: Message) -> Option<Stdin> {
+fn incoming(message: Message) -> Option<Incoming> {
     // The Python client sends text as text.
     let data = (message.is_binary() || message.is_text()).then(|| message.into_data())?;
     match *data {
-        [STDIN, ..] => Some(Stdin::Data(data.slice(1..))),
-        [CLOSE, STDIN] => Some(Stdin::End),
+        [STDIN, ..] => Some(Incoming::Stdin(data.slice(1..))),
+        [RESIZE, ..] => Some(Incoming::Resize(data.slice(1..))),
+        [CLOSE, STDIN] => Some(Incoming::EndOfStdin),
         _ => None,
     }
 }

@@ -14,6 +14,8 @@ pub type Connection = TokioIo<Upgraded>;
 
 /// How long a client has to hang up. To do so first could reset the connection, and lose the end of the output.
 pub const FAREWELL: Duration = Duration::from_secs(10);
+/// While a pod leaves its input unread, only a write can show that the client has gone.
+pub const PING_PERIOD: Duration = Duration::from_secs(5);
 
 /// The reply that switches to `protocol`. Once that is sent, `converse` has the connection until it returns or the
 /// cluster ends.

@@ -1,59 +1,28 @@
-//! Exec over SPDY, which client-go's `NewSPDYExecutor` and older kubectls speak.
-//!
-//! The client opens a stream for each channel, and the command starts once all are open. Kubernetes' SPDY has no flow
-//! control, so only the connection itself holds a sender back.
-
-mod dictionary;
-mod frame;
+//! Exec and attach over SPDY. The client opens a stream for each channel, and the work begins once all are open.
 
 use std::io;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use http::header::{CONNECTION, UPGRADE};
-use http::request::Parts;
-use http::{HeaderName, HeaderValue};
-use hyper::upgrade::OnUpgrade;
 use tokio::io::{ReadHalf, WriteHalf};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
-use frame::{Frame, Reader, Writer};
+use super::{Channel, Incoming, Order, Output};
+use crate::server::spdy::{Frame, OUR_PING, Reader, Writer};
+use crate::server::websocket::upgrade::Connection;
 
-use super::{Channel, Order, Output, Stdin, V4};
-use crate::auth::lists;
-use crate::server::ApiServer;
-use crate::server::reply::Reply;
-use crate::server::websocket::upgrade::{Connection, switch};
-
-const SPDY: &str = "SPDY/3.1";
-const STREAM_PROTOCOL: HeaderName = HeaderName::from_static("x-stream-protocol-version");
 /// How long a client may take to open its streams.
 const OPENING_TIMEOUT: Duration = Duration::from_secs(30);
-/// A server's pings have even numbers, and a client's odd.
-const OUR_PING: u32 = 2;
 
-/// None unless `head` asks for SPDY, and offers the protocol that is served.
-pub fn handshake(head: &Parts) -> Option<OnUpgrade> {
-    let needs = [(CONNECTION, "upgrade"), (UPGRADE, SPDY), (STREAM_PROTOCOL, V4)];
-    let is_offer = needs.into_iter().all(|(header, item)| lists(&head.headers, header, item));
-    head.extensions.get::<OnUpgrade>().filter(|_| is_offer).cloned()
-}
-
-pub fn accept(server: &ApiServer, upgrade: OnUpgrade, order: Order) -> Reply {
-    let mut reply = switch(server, upgrade, SPDY, |connection| serve(order, connection));
-    reply.headers_mut().insert(STREAM_PROTOCOL, HeaderValue::from_static(V4));
-    reply
-}
-
-async fn serve(order: Order, connection: Connection) {
+pub async fn serve(order: Order, connection: Connection) {
     let (reader, writer) = tokio::io::split(connection);
     let mut reader = Reader::new(reader);
     let mut streams = Streams { writer: Mutex::new(Writer::new(writer)), open: Vec::new() };
     if let Ok(Ok(())) = timeout(OPENING_TIMEOUT, streams.open_all(&order.channels, &mut reader)).await {
-        let stdin =
+        let incoming =
             stream::unfold(reader, |mut reader| async { Some((streams.read(&mut reader).await.ok()?, reader)) });
-        order.run(stdin.flat_map(stream::iter), &streams).await;
+        order.run(incoming.flat_map(stream::iter), &streams).await;
     }
 }
 
@@ -65,7 +34,8 @@ struct Streams {
 impl Streams {
     async fn open_all(&mut self, channels: &[Channel], reader: &mut Reader<ReadHalf<Connection>>) -> io::Result<()> {
         while self.open.len() < channels.len() {
-            if let Frame::Open { stream, kind } = self.next_frame(reader).await? {
+            if let Frame::Open { stream, headers } = self.next_frame(reader).await? {
+                let kind = headers.get("streamtype");
                 let channel = channels.iter().find(|channel| channel.name() == kind && self.id(**channel).is_none());
                 self.open.push((*channel.ok_or(io::ErrorKind::InvalidData)?, stream));
                 self.writer.get_mut().accept(stream).await?;
@@ -74,11 +44,14 @@ impl Streams {
         Ok(())
     }
 
-    /// What the next frame has for the command: data, the end of it, both or neither.
-    async fn read(&self, reader: &mut Reader<ReadHalf<Connection>>) -> io::Result<Vec<Stdin>> {
+    /// What the next frame has for the process, which may be both input and the end of it.
+    async fn read(&self, reader: &mut Reader<ReadHalf<Connection>>) -> io::Result<Vec<Incoming>> {
         Ok(match self.next_frame(reader).await? {
             Frame::Data { stream, bytes, is_last } if self.id(Channel::Stdin) == Some(stream) => {
-                std::iter::once(Stdin::Data(bytes)).chain(is_last.then_some(Stdin::End)).collect()
+                std::iter::once(Incoming::Stdin(bytes)).chain(is_last.then_some(Incoming::EndOfStdin)).collect()
+            }
+            Frame::Data { stream, bytes, .. } if self.id(Channel::Resize) == Some(stream) => {
+                vec![Incoming::Resize(bytes)]
             }
             _ => Vec::new(),
         })
@@ -86,9 +59,7 @@ impl Streams {
 
     async fn next_frame(&self, reader: &mut Reader<ReadHalf<Connection>>) -> io::Result<Frame> {
         let frame = reader.next().await?;
-        if let Frame::Ping(id) = frame
-            && id % 2 == 1
-        {
+        if let Frame::Ping(id) = frame {
             self.writer.lock().await.ping(id).await?;
         }
         Ok(frame)

@@ -1,4 +1,4 @@
-//! The few frames of SPDY/3 that exec needs.
+//! The few frames of SPDY/3 that Kubernetes uses.
 //!
 //! A frame is a word that says what it is, a byte of flags, three bytes of length and a payload. The header blocks of
 //! each direction are pieces of one zlib stream.
@@ -15,27 +15,36 @@ use super::dictionary::DICTIONARY;
 const CONTROL: u32 = 1 << 31;
 const SYN_STREAM: u32 = CONTROL | 3 << 16 | 1;
 const SYN_REPLY: u32 = CONTROL | 3 << 16 | 2;
+const RST_STREAM: u32 = CONTROL | 3 << 16 | 3;
 const PING: u32 = CONTROL | 3 << 16 | 6;
 const FIN: u8 = 1;
+/// A reason to reset a stream.
+const REFUSED_STREAM: u32 = 3;
 const MAX_PAYLOAD: usize = (1 << 24) - 1;
-/// An exec stream has one short header.
+/// A stream has a few short headers.
 const MAX_HEADER_BLOCK: usize = 16 << 10;
 
 #[derive(Debug, PartialEq)]
 pub enum Frame {
-    /// A new stream, with its `streamtype` header.
     Open {
         stream: u32,
-        kind: String,
+        headers: Headers,
     },
     Data {
         stream: u32,
         bytes: Bytes,
         is_last: bool,
     },
+    /// The client wants no more of a stream.
+    Reset(u32),
+    /// A ping of the client's own, which it expects back.
     Ping(u32),
     Other,
 }
+
+/// Those of a new stream. Their names are in lower case.
+#[derive(Debug, PartialEq)]
+pub struct Headers(Vec<(String, String)>);
 
 pub struct Reader<R> {
     source: R,
@@ -58,9 +67,10 @@ impl<R: AsyncRead + Unpin> Reader<R> {
                 let stream = payload.try_get_u32()? & !CONTROL;
                 // Past the stream that it belongs to, and its priority.
                 let block = self.inflate(payload.get(6..).ok_or(ErrorKind::InvalidData)?)?;
-                Frame::Open { stream, kind: header(&block, "streamtype")? }
+                Frame::Open { stream, headers: Headers::parse(&block)? }
             }
-            PING => Frame::Ping(payload.try_get_u32()?),
+            RST_STREAM => Frame::Reset(payload.try_get_u32()? & !CONTROL),
+            PING => Some(payload.try_get_u32()?).filter(|id| id % 2 == 1).map_or(Frame::Other, Frame::Ping),
             CONTROL.. => Frame::Other,
             stream => Frame::Data { stream, bytes: payload, is_last: flags & FIN != 0 },
         })
@@ -80,21 +90,22 @@ impl<R: AsyncRead + Unpin> Reader<R> {
     }
 }
 
-/// A block is a count of headers, then each name and value after its length.
-fn header(mut block: &[u8], wanted: &str) -> io::Result<String> {
-    let count = block.try_get_u32()?;
-    let mut text = || {
-        let length = block.try_get_u32()? as usize;
-        block.split_off(..length).map(String::from_utf8_lossy).ok_or(io::Error::from(ErrorKind::InvalidData))
-    };
-    for _ in 0..count {
-        if let (name, value) = (text()?, text()?)
-            && name == wanted
-        {
-            return Ok(value.into());
-        }
+impl Headers {
+    /// A block is a count of headers, then each name and value after its length.
+    fn parse(mut block: &[u8]) -> io::Result<Self> {
+        let count = block.try_get_u32()?;
+        let mut text = || {
+            let length = block.try_get_u32()? as usize;
+            let bytes = block.split_off(..length).ok_or(ErrorKind::InvalidData)?;
+            io::Result::Ok(String::from_utf8_lossy(bytes).into_owned())
+        };
+        (0..count).map(|_| Ok((text()?, text()?))).collect::<io::Result<_>>().map(Self)
     }
-    Err(ErrorKind::InvalidData.into())
+
+    /// The value of one, or `""`.
+    pub fn get(&self, name: &str) -> &str {
+        self.0.iter().find(|(given, _)| given == name).map_or("", |(_, value)| value)
+    }
 }
 
 pub struct Writer<W> {
@@ -114,6 +125,10 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
         payload.extend(stream.to_be_bytes());
         self.headers.compress_vec(&0_u32.to_be_bytes(), &mut payload, FlushCompress::Sync)?;
         self.write(SYN_REPLY, 0, &payload).await
+    }
+
+    pub async fn refuse(&mut self, stream: u32) -> io::Result<()> {
+        self.write(RST_STREAM, 0, &[stream.to_be_bytes(), REFUSED_STREAM.to_be_bytes()].concat()).await
     }
 
     pub async fn data(&mut self, stream: u32, bytes: &[u8]) -> io::Result<()> {
@@ -163,8 +178,10 @@ mod tests {
     async fn header_blocks_share_one_zlib_stream() {
         let sent = [&openings(&[ERROR, STDIN]).await, b"\0\0\0\x03\x01\0\0\x02hi".as_slice()].concat();
         let mut reader = Reader::new(sent.as_slice());
-        assert_eq!(reader.next().await.unwrap(), Frame::Open { stream: 1, kind: "error".into() });
-        assert_eq!(reader.next().await.unwrap(), Frame::Open { stream: 3, kind: "stdin".into() });
+        for opened in [(1, "error"), (3, "stdin")] {
+            let Frame::Open { stream, headers } = reader.next().await.unwrap() else { panic!("{opened:?}") };
+            assert_eq!((stream, headers.get("streamtype")), opened);
+        }
         assert_eq!(reader.next().await.unwrap(), Frame::Data { stream: 3, bytes: "hi".into(), is_last: true });
     }
 
