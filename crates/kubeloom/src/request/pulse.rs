@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
+use tokio::sync::Notify;
 use tokio_tungstenite::tungstenite::Message;
 
 use crate::transport::KeepAlive;
@@ -17,19 +18,20 @@ const SURELY_TAKEN: usize = 32 << 10;
 pub(crate) struct Pulse {
     keep_alive: Option<KeepAlive>,
     bytes_sent: AtomicUsize,
+    silence: Notify,
 }
 
 impl Pulse {
     pub fn new(keep_alive: Option<KeepAlive>) -> Self {
-        Self { keep_alive, bytes_sent: AtomicUsize::new(0) }
+        Self { keep_alive, bytes_sent: AtomicUsize::new(0), silence: Notify::new() }
     }
 
-    /// `messages`, with pings among and after them.
+    /// `messages`, with a ping among or after them whenever [`listen`](Self::listen) has heard nothing for a while.
+    ///
+    /// None goes out while output flows: one that reaches a node which has hung up resets what is still on its way.
     pub fn among<'a>(&'a self, messages: BoxStream<'a, Message>) -> BoxStream<'a, Message> {
-        let pings = stream::iter(self.keep_alive).flat_map(stream::repeat).then(|keep_alive| async move {
-            tokio::time::sleep(keep_alive.interval).await;
-            Message::Ping(Default::default())
-        });
+        let pings =
+            stream::repeat(self).then(|pulse| pulse.silence.notified()).map(|()| Message::Ping(Default::default()));
         let counted = messages.inspect(|message| {
             self.bytes_sent.fetch_add(message.len(), Ordering::Relaxed);
         });
@@ -41,13 +43,13 @@ impl Pulse {
         let Some(keep_alive) = self.keep_alive else { return Ok(message.await) };
         let mut message = pin!(message);
         // Intervals are counted, since no ping goes out in the time for which the process is stopped.
-        for _ in 0..=KeepAlive::PROBES {
+        let mut silences = 0_u32;
+        while silences <= KeepAlive::PROBES || self.bytes_sent.load(Ordering::Relaxed) > SURELY_TAKEN {
             if let Ok(message) = tokio::time::timeout(keep_alive.interval, &mut message).await {
                 return Ok(message);
             }
-        }
-        if self.bytes_sent.load(Ordering::Relaxed) > SURELY_TAKEN {
-            return Ok(message.await);
+            self.silence.notify_one();
+            silences = silences.saturating_add(1);
         }
         let silence = keep_alive.interval.saturating_add(keep_alive.patience());
         Err(Error::new(ErrorKind::Connection, format!("the server has answered no ping for {silence:?}")))

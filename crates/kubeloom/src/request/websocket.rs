@@ -17,7 +17,7 @@ pub(crate) type Socket = WebSocketStream<TokioIo<Upgraded>>;
 
 /// The client's half of the handshake.
 pub(super) struct Offer {
-    protocols: &'static str,
+    protocol: &'static str,
     key: String,
 }
 
@@ -28,20 +28,19 @@ impl Offer {
             .header(UPGRADE, "websocket")
             .header(SEC_WEBSOCKET_VERSION, "13")
             .header(SEC_WEBSOCKET_KEY, &self.key)
-            .header(SEC_WEBSOCKET_PROTOCOL, self.protocols)
+            .header(SEC_WEBSOCKET_PROTOCOL, self.protocol)
     }
 
     fn is_accepted_by(&self, headers: &http::HeaderMap) -> bool {
         let has = |header, value: &str| headers.get(header).is_some_and(|given| given == value);
-        has(SEC_WEBSOCKET_ACCEPT, &derive_accept_key(self.key.as_bytes()))
-            && self.protocols.split(", ").any(|protocol| has(SEC_WEBSOCKET_PROTOCOL, protocol))
+        has(SEC_WEBSOCKET_ACCEPT, &derive_accept_key(self.key.as_bytes())) && has(SEC_WEBSOCKET_PROTOCOL, self.protocol)
     }
 }
 
 impl Request {
-    /// Offers these subprotocols. Such a GET has effects, so it is not repeated.
-    pub(crate) fn for_websocket(mut self, protocols: &'static str) -> Self {
-        self.offer = Some(Offer { protocols, key: generate_key() });
+    /// Offers this subprotocol. Such a GET has effects, so it is not repeated.
+    pub(crate) fn for_websocket(mut self, protocol: &'static str) -> Self {
+        self.offer = Some(Offer { protocol, key: generate_key() });
         self.retries(0)
     }
 

@@ -1,1 +1,21 @@
-//! Attaching, forwarding ports and copying files.
+//! Ways into a running pod: attaching to its process, forwarding its ports and copying its files.
+//!
+//! ```no_run
+//! # async fn example(client: kubeloom::Client) -> kubeloom::Result<()> {
+//! let database = client.services().named("db").port_forward(5432).listen(0).await?;
+//! println!("postgres://{}", database.local_addr());
+//! client.pods().named("web-0").copy_out("/var/log/app", "logs").await?;
+//! # Ok(()) }
+//! ```
+//!
+//! Each is a WebSocket, which is never opened a second time by itself. One that breaks gives an error, not an end.
+
+mod attach;
+mod copy;
+mod port_forward;
+pub(crate) mod session;
+
+pub use attach::Attach;
+pub use copy::{CopyIn, CopyOut};
+pub use port_forward::{Listener, PortForward, PortStream};
+pub use session::{Input, TerminalSize};

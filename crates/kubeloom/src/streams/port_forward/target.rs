@@ -1,0 +1,86 @@
+//! From a handle and a port to a pod, a port of that pod, and a tunnel that leads there.
+
+use kubeloom_api::json::ValueExt;
+use serde_json::Value;
+
+use super::spdy::{PROTOCOL, Tunnel};
+use crate::handles::Verb;
+use crate::readiness::condition;
+use crate::request::Pulse;
+use crate::{Error, ErrorKind, Named, Object, Result};
+
+#[derive(Clone, Debug)]
+pub enum Target {
+    Pod(Named<Object>, u16),
+    Service(Named<Object>, u16),
+    Workload(Named<Object>, u16),
+}
+
+impl Target {
+    pub async fn tunnel(&self) -> Result<Tunnel> {
+        let (pod, port) = self.resolve().await?;
+        let address = pod.address.with(|it| it.subresource = Some("portforward".into()));
+        let request = address.request(Verb::Get)?.query("ports", &port.to_string()).for_websocket(PROTOCOL);
+        let pulse = Pulse::new(address.client.settings().keep_alive);
+        Ok(Tunnel { socket: request.websocket().await?, port, pulse, request })
+    }
+
+    async fn resolve(&self) -> Result<(Named<Object>, u16)> {
+        match *self {
+            Self::Pod(_, 0) | Self::Service(_, 0) | Self::Workload(_, 0) => {
+                Err(Error::new(ErrorKind::Invalid, "the port to forward to may not be 0"))
+            }
+            Self::Pod(ref pod, port) => Ok((pod.clone(), port)),
+            Self::Workload(ref workload, port) => ready_pod(workload, &workload.require().await?, |_| Some(port)).await,
+            Self::Service(ref handle, port) => {
+                let service = handle.require().await?;
+                let target = target_port(&service, port)?;
+                ready_pod(handle, &service, |pod| number_in(pod, target)).await
+            }
+        }
+    }
+}
+
+/// Any ready pod of `owner` in which `port_in` finds the port.
+async fn ready_pod(
+    handle: &Named<Object>,
+    owner: &Object,
+    port_in: impl Fn(&Object) -> Option<u16>,
+) -> Result<(Named<Object>, u16)> {
+    let pods = handle.address.client.pods().within(handle.namespace().unwrap_or_default()).untyped();
+    let selected = pods.matching(&owner.pod_selector()?).list().await?;
+    let is_ready =
+        |pod: &&Object| condition(pod, "Ready", "True").is_some() && pod.at("metadata.deletionTimestamp").is_null();
+    let ready: Vec<_> = selected.iter().filter(is_ready).collect();
+    let serving: Vec<_> = ready.iter().filter_map(|pod| Some((pod.name(), port_in(pod)?))).collect();
+    let subject = format!("{} {:?}", owner.kind(), owner.name());
+    match fastrand::choice(serving) {
+        Some((name, port)) => Ok((pods.named(name), port)),
+        None if ready.is_empty() => Err(Error::new(ErrorKind::Unavailable, format!("{subject} has no ready pod"))),
+        None => Err(Error::new(ErrorKind::Invalid, format!("no ready pod of {subject} has its targetPort"))),
+    }
+}
+
+/// A number, or the name of a container's port.
+fn target_port(service: &Object, port: u16) -> Result<&Value> {
+    let ports = || service.at("spec.ports").items().iter().filter(|it| is_tcp(it));
+    ports().find(|it| it["port"] == port).map(|it| &it["targetPort"]).ok_or_else(|| {
+        let numbers: Vec<_> = ports().map(|it| it["port"].to_string()).collect();
+        Error::new(ErrorKind::Invalid, format!("Service {:?} has no TCP port {port}", service.name()))
+            .with_hint(format!("it has [{}]", numbers.join(", ")))
+    })
+}
+
+fn number_in(pod: &Object, target: &Value) -> Option<u16> {
+    let sidecars = pod.at("spec.initContainers").items().iter().filter(|it| it["restartPolicy"] == "Always");
+    let mut ports = pod.at("spec.containers").items().iter().chain(sidecars).flat_map(|it| it["ports"].items());
+    let number = match target {
+        Value::String(_) => &ports.find(|it| it["name"] == *target && is_tcp(it))?["containerPort"],
+        number => number,
+    };
+    number.as_u64()?.try_into().ok()
+}
+
+fn is_tcp(port: &Value) -> bool {
+    port["protocol"] == "TCP"
+}
