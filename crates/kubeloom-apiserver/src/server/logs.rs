@@ -7,7 +7,7 @@ use http::StatusCode;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{FieldError, Problem, Qualified, Status};
-use kubeloom_api::time::after;
+use kubeloom_api::time::{after, to_the_second};
 use kubeloom_kinds::resources::PODS;
 use kubeloom_store::{NAME, Object, Selector, Store, Watch};
 use serde_json::Value;
@@ -63,7 +63,8 @@ impl Handler<'_> {
         match (query.number::<i64>("sinceSeconds")?, query.text("sinceTime")) {
             (Some(seconds), _) => Ok(after(self.call.registry.clock.now(), seconds.saturating_neg())),
             (None, "") => Ok(Timestamp::MIN),
-            (None, time) => time.parse().map_err(|_| {
+            // Upstream passes only whole seconds on to the kubelet.
+            (None, time) => time.parse().map(to_the_second).map_err(|_| {
                 Status::bad_request(format!("sinceTime={time:?} is not a time such as 2006-01-02T15:04:05Z"))
             }),
         }

@@ -12,7 +12,7 @@ use crate::{Client, Error, ErrorKind, Kind, Misfit, Named, Object, Patch, Resour
 /// The handle on one object as the caller saw it, from [`Client::object`].
 ///
 /// Its own verbs go by uid: to them, a later object with the same name is [not found](ErrorKind::NotFound). It also
-/// dereferences to a [`Named`], whose other verbs go by name.
+/// dereferences to a [`Named`], whose other verbs go by name, as all do if the object had no uid.
 #[must_use]
 pub struct Observed<K> {
     named: Named<K>,

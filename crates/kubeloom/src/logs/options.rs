@@ -1,0 +1,40 @@
+//! What a read of a log asks for.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::handles::{Address, Verb};
+use crate::{Request, Result};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Options {
+    pub container: Option<String>,
+    pub follow: bool,
+    pub limit_bytes: Option<u64>,
+    pub previous: bool,
+    pub since: Option<Duration>,
+    pub since_time: Option<Timestamp>,
+    pub tail: Option<u32>,
+    pub timestamps: bool,
+}
+
+impl Options {
+    pub fn request(&self, pod: &Address) -> Result<Request> {
+        let flag = |is_set: bool| is_set.then(|| "true".to_owned());
+        let query = [
+            ("container", self.container.clone()),
+            ("follow", flag(self.follow)),
+            ("limitBytes", self.limit_bytes.map(|bytes| bytes.to_string())),
+            ("previous", flag(self.previous)),
+            ("sinceSeconds", self.since.map(|age| age.as_nanos().div_ceil(1_000_000_000).to_string())),
+            ("sinceTime", self.since_time.map(|time| time.to_string())),
+            ("tailLines", self.tail.map(|lines| lines.to_string())),
+            ("timestamps", flag(self.timestamps)),
+        ];
+        let request = pod.with(|it| it.subresource = Some("log".into())).request(Verb::Get)?;
+        let given = query.into_iter().filter_map(|(option, value)| Some((option, value?)));
+        Ok(given
+            .fold(request.accept("application/json, */*"), |request, (option, value)| request.query(option, &value)))
+    }
+}
