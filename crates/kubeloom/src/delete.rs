@@ -54,6 +54,7 @@ struct Options {
     dry_run: bool,
     if_exists: bool,
     uid: Option<String>,
+    resource_version: Option<String>,
     wait: bool,
     timeout: Duration,
 }
@@ -66,6 +67,7 @@ impl<Target> Delete<Target> {
             dry_run: false,
             if_exists: false,
             uid: None,
+            resource_version: None,
             wait: false,
             timeout: DEFAULT_TIMEOUT,
         };
@@ -119,6 +121,13 @@ impl<K> Delete<Named<K>> {
     /// Fails with a conflict unless the object has this UID, and so spares a newer one of the same name.
     pub fn if_uid(mut self, uid: impl Into<String>) -> Self {
         self.options.uid = Some(uid.into());
+        self
+    }
+
+    /// Fails with a conflict unless the object has this `resourceVersion`, and so spares one that has changed since it
+    /// was read.
+    pub fn if_resource_version(mut self, resource_version: impl Into<String>) -> Self {
+        self.options.resource_version = Some(resource_version.into());
         self
     }
 }
@@ -179,10 +188,13 @@ impl Options {
     async fn send(&self, address: &Address, uid: Option<&str>) -> Result<Option<Lingering>> {
         let mut body = json!({"propagationPolicy": self.propagation});
         if let Some(period) = self.grace_period {
-            body["gracePeriodSeconds"] = period.as_secs().saturating_add((period.subsec_nanos() > 0).into()).into();
+            body["gracePeriodSeconds"] = whole_seconds(period).into();
         }
         if let Some(uid) = uid {
-            body["preconditions"] = json!({"uid": uid});
+            body["preconditions"]["uid"] = uid.into();
+        }
+        if let Some(resource_version) = self.resource_version.as_deref() {
+            body["preconditions"]["resourceVersion"] = resource_version.into();
         }
         if self.dry_run {
             body["dryRun"] = json!(["All"]);
@@ -212,6 +224,11 @@ impl Options {
         let ends = together(objects.into_iter().map(|object| object.end().timeout(self.timeout)));
         ends.filter_map(std::future::ready).try_collect().await
     }
+}
+
+/// Rounds up, so that a short grace period does not become none.
+pub(crate) fn whole_seconds(period: Duration) -> u64 {
+    period.as_secs().saturating_add((period.subsec_nanos() > 0).into())
 }
 
 /// An object whose deletion has begun.

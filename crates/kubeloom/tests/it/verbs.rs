@@ -183,3 +183,19 @@ async fn a_job_takes_its_pods_along_and_an_orphaning_delete_leaves_them() {
     let owners: Vec<_> = kept.list().metadata().await.unwrap().into_iter().map(|pod| pod.owner_references).collect();
     assert_eq!(owners, [None]);
 }
+
+#[tokio::test]
+async fn a_delete_needs_all_its_preconditions() {
+    let fixture = Fixture::new().await;
+    let stale = fixture.config_map("settings", json!({})).await.metadata.resource_version.unwrap();
+    let settings = fixture.client.config_maps().named("settings");
+    let now = settings.label("tier", "web").await.unwrap().metadata;
+    let (uid, fresh) = (now.uid.unwrap(), now.resource_version.unwrap());
+
+    for (uid, revision) in [(&*uid, &*stale), (&uid, ""), ("another", &fresh), ("", &fresh)] {
+        let error = settings.delete().if_uid(uid).if_resource_version(revision).await.unwrap_err();
+        assert!(error.is_conflict(), "{error}");
+    }
+    settings.delete().if_uid(uid).if_resource_version(fresh).await.unwrap();
+    assert!(!settings.exists().await.unwrap());
+}
