@@ -87,6 +87,8 @@ pub enum ErrorKind {
     Expired,
     /// The server asked for a slower pace, and went on asking.
     Throttled,
+    /// A PodDisruptionBudget allows no eviction at present. The [hint](Error::hint) names it.
+    DisruptionBudget,
     /// The server, or the one behind an API group, is failing.
     Unavailable,
     /// What was waited for can no longer happen: the object has failed, or is gone.
