@@ -222,3 +222,21 @@ async fn a_plain_pod_costs_one_write_of_its_status() {
     let (_created, _bound, started) = (watch.next().await, watch.next().await, watch.next().await.unwrap());
     assert_eq!(started["object"], cluster.get(WEB).await.ok());
 }
+
+#[tokio::test]
+async fn a_container_that_is_slow_to_stop_has_its_grace_period_and_no_more() {
+    for (outcome, grace, seconds, code) in
+        [("stop-after=20s", 30, 20, 0), ("stop-after=40s", 30, 30, 137), ("never-stop", 5, 5, 137)]
+    {
+        let mut pod = web(outcome, "Always");
+        pod["metadata"]["finalizers"] = json!(["example.com/hold"]);
+        let cluster = running(pod).await;
+        cluster.delete(WEB).await.ok();
+        cluster.advance(Duration::from_secs(1)).await;
+        cluster.delete(&format!("{WEB}?gracePeriodSeconds={grace}")).await.ok();
+        cluster.advance(Duration::from_secs(seconds - 2)).await;
+        assert_eq!(summary(&cluster).await, "Running ready/0", "{outcome}");
+        cluster.advance(Duration::from_secs(1)).await;
+        assert_eq!(container(&cluster).await["state"]["terminated"]["exitCode"], code, "{outcome}");
+    }
+}

@@ -14,8 +14,8 @@ pub struct Memory {
     pub started: Option<Timestamp>,
     /// Whether its run is a real process.
     pub is_process: bool,
-    /// Whether that has been asked to end.
-    pub is_stopping: bool,
+    /// When a run that takes its time to end was asked to.
+    pub stopping_since: Option<Timestamp>,
     pub backoff: Option<Backoff>,
     pub failed_pulls: u32,
     crashes: u32,

@@ -57,7 +57,7 @@ impl Step<'_> {
         container.start(self.now);
         let memory = &mut container.memory;
         (memory.started, memory.backoff) = (outcome.as_ref().map(|_| self.now), None);
-        (memory.is_process, memory.is_stopping) = (launched.is_some(), false);
+        (memory.is_process, memory.stopping_since) = (launched.is_some(), None);
         if let Some(Err(cause)) = launched {
             return self.fail_start(container, cause.to_string());
         }

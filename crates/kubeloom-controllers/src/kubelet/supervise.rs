@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::time::time_in;
+use kubeloom_api::time::{after, time_in};
 
 use super::container::{Container, Exit, KILLED, Role, Stage, TERMINATED};
 use super::step::Step;
@@ -117,30 +117,50 @@ impl Step<'_> {
         self.finish(container, exit);
     }
 
-    /// A simulated container ends at once, with `code`. A process takes its time, and further calls.
+    /// A simulated container ends with `code`, unless it has to be killed. One that takes its time takes further calls.
     fn stop(&mut self, container: &mut Container<'_>, code: i64, why: String) {
         let Stage::Running { since } = container.stage else { return };
-        if !container.memory.is_stopping {
+        if container.memory.stopping_since.is_none() {
             self.tell(container, "Killing", why);
         }
-        let Some(runtime) = self.host.runtime.as_ref().filter(|_| container.memory.is_process) else {
-            return container.stage = Stage::Exited(Exit::new(since, self.now, code));
+        let asked = *container.memory.stopping_since.get_or_insert(self.now);
+        let ended = match container.memory.is_process {
+            true => self.stop_process(container),
+            false => self.stop_simulation(container, asked, code),
         };
-        container.memory.is_stopping = true;
-        if let Some(code) = self.exit_code(container) {
+        if let Some(code) = ended {
+            container.memory.stopping_since = None;
             container.stage = Stage::Exited(Exit::new(since, self.now, code));
-        } else if let Some(kill_at) = runtime.stop(self.uid(), container.name(), self.grace(), self.now) {
+        }
+    }
+
+    fn stop_process(&mut self, container: &Container<'_>) -> Option<i64> {
+        let code = self.exit_code(container);
+        if code.is_none() {
+            let kill_at =
+                self.host.runtime.as_ref()?.stop(self.uid(), container.name(), self.grace(self.now), self.now)?;
             self.look_again_at(kill_at);
         }
+        code
+    }
+
+    fn stop_simulation(&mut self, container: &Container<'_>, asked: Timestamp, code: i64) -> Option<i64> {
+        let stop_after = self.outcome(container, container.restarts).unwrap_or_default().stop_after;
+        let (stopped, killed) = (later(asked, stop_after), after(asked, self.grace(asked)));
+        (stop_after.is_zero() || self.has_reached(stopped.min(killed))).then_some(if stopped <= killed {
+            code
+        } else {
+            KILLED
+        })
     }
 
     fn exit_code(&self, container: &Container<'_>) -> Option<i64> {
         self.host.runtime.as_ref()?.exit_code(self.uid(), container.name())
     }
 
-    fn grace(&self) -> i64 {
-        let left =
-            time_in(&self.pod["metadata"]["deletionTimestamp"]).map(|end| end.as_second() - self.now.as_second());
+    /// How many seconds a container has that is `asked` to stop at that time.
+    fn grace(&self, asked: Timestamp) -> i64 {
+        let left = time_in(&self.pod["metadata"]["deletionTimestamp"]).map(|end| end.as_second() - asked.as_second());
         left.unwrap_or(self.pod["spec"]["terminationGracePeriodSeconds"].int()).max(SHORTEST_GRACE)
     }
 }

@@ -34,6 +34,7 @@ pub struct Outcome {
     run: Option<Duration>,
     pub(crate) ending: Option<Ending>,
     pub(crate) ready_after: Duration,
+    pub(crate) stop_after: Duration,
     pub(crate) pull_error: bool,
     pub(crate) log: Vec<String>,
     pub(crate) denial: Option<String>,
@@ -85,6 +86,16 @@ impl Outcome {
     /// It is never ready.
     pub fn never_ready(self) -> Self {
         self.ready_after(Duration::MAX)
+    }
+
+    /// Once it is asked to stop, it takes this long. If its grace period ends first, it is killed, with code 137.
+    pub fn stop_after(self, time: Duration) -> Self {
+        Self { stop_after: time, ..self }
+    }
+
+    /// It ignores the request to stop, and so lasts until it is killed.
+    pub fn never_stop(self) -> Self {
+        self.stop_after(Duration::MAX)
     }
 
     /// It prints this line as it starts, after those given before.

@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use super::{Ending, Outcome, PodRule};
 
-const OUTCOME_TERMS: &str = "run=DURATION, run=forever, exit=CODE, oom, pull-error, ready-after=DURATION, never-ready, log=LINE, \
-     deny, deny=MESSAGE or times=N";
+const OUTCOME_TERMS: &str = "run=DURATION, run=forever, exit=CODE, oom, pull-error, ready-after=DURATION, never-ready, \
+     stop-after=DURATION, never-stop, log=LINE, deny, deny=MESSAGE or times=N";
 const RULE_TERMS: &str = "selector=LABELS, image=NAME, container=NAME, first=N";
 
 /// Why a text is not an [`Outcome`] or a [`PodRule`].
@@ -65,7 +65,9 @@ impl<'a> Term<'a> {
     fn contradicts(&self, other: &Self) -> bool {
         match (self.name, other.name) {
             ("log", _) => false,
-            ("exit" | "oom", "exit" | "oom") | ("ready-after" | "never-ready", "ready-after" | "never-ready") => true,
+            ("exit" | "oom", "exit" | "oom")
+            | ("ready-after" | "never-ready", "ready-after" | "never-ready")
+            | ("stop-after" | "never-stop", "stop-after" | "never-stop") => true,
             (one, other) => one == other,
         }
     }
@@ -94,6 +96,8 @@ impl<'a> Term<'a> {
             ("pull-error", None) => outcome.pull_error(),
             ("ready-after", _) => outcome.ready_after(self.duration()?),
             ("never-ready", None) => outcome.never_ready(),
+            ("stop-after", _) => outcome.stop_after(self.duration()?),
+            ("never-stop", None) => outcome.never_stop(),
             ("log", Some(line)) => outcome.log(line),
             ("deny", message) => outcome.deny(message.unwrap_or_default()),
             ("times", _) => outcome.times(self.parse("a count")?),
@@ -144,6 +148,7 @@ impl Outcome {
             }),
             self.pull_error.then(|| "pull-error".into()),
             (!self.ready_after.is_zero()).then(|| timed("ready-after", self.ready_after, "never-ready")),
+            (!self.stop_after.is_zero()).then(|| timed("stop-after", self.stop_after, "never-stop")),
             self.denial.as_ref().map(|message| if message.is_empty() { "deny".into() } else { term("deny", message) }),
             self.times.map(|count| term("times", count)),
         ];
@@ -183,8 +188,8 @@ mod tests {
     #[test]
     fn a_rule_reads_back_as_it_prints() {
         for text in [
-            "selector=app=web,tier!=db image=a/b:1 container=c first=2 run=1m30s exit=3 ready-after=500ms deny times=1",
-            r#"selector="app in (a,b)" run=forever oom pull-error never-ready deny="not now" log= log="it's \"é\"\n" log=a=b"#,
+            "selector=app=web,tier!=db image=a/b:1 container=c first=2 run=1m30s exit=3 ready-after=500ms stop-after=5s deny times=1",
+            r#"selector="app in (a,b)" run=forever oom pull-error never-ready never-stop deny="not now" log= log="it's \"é\"\n" log=a=b"#,
         ] {
             assert_eq!(text.parse::<PodRule>().unwrap().to_string(), text);
         }
