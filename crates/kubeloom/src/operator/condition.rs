@@ -6,8 +6,8 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::time::stamp;
 use serde_json::{Value, json};
 
+use super::Observed;
 use super::observed::typed;
-use super::{Observed, now};
 use crate::debug::debug_by;
 use crate::patch::built_in_type;
 use crate::{Error, ErrorKind, Kind, Named, Object, Result};
@@ -127,7 +127,7 @@ impl<K: Kind> SetCondition<K> {
 
     fn applied_to(&self, mut condition: Value, generation: Option<i64>) -> Value {
         if condition["status"] != self.status || condition[TRANSITION].is_null() {
-            condition.set(TRANSITION, stamp(now(&self.object.address.client)));
+            condition.set(TRANSITION, stamp(self.object.address.client.now()));
         }
         condition.set("status", self.status);
         condition.set("reason", self.reason.as_str());

@@ -8,7 +8,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::time::stamp;
 use serde_json::{Value, json};
 
-use super::{Observed, hashed_name, now};
+use super::{Observed, hashed_name};
 use crate::debug::debug_by;
 use crate::handles::present;
 use crate::request::{CONFLICT_RETRIES, yield_to_writer};
@@ -92,7 +92,7 @@ impl<K: Kind> RecordEvent<K> {
         let Self { object, severity, reason, message, reporter } = self;
         let subject = self.subject().await?;
         let identity = json!([subject["uid"], severity, reason, message, reporter]).to_string();
-        let time = stamp(now(&object.address.client));
+        let time = stamp(object.address.client.now());
         Ok(Object::from(json!({
             "metadata": {"name": hashed_name(object.name(), &identity, MAX_NAME)},
             "involvedObject": subject,

@@ -25,10 +25,3 @@ pub use event::RecordEvent;
 pub(crate) use name::hashed_name;
 pub use observed::Observed;
 pub use owner::{set_controller, set_owner};
-
-use crate::Client;
-
-/// The time that conditions and Events are stamped with.
-fn now(_client: &Client) -> jiff::Timestamp {
-    jiff::Timestamp::now()
-}
