@@ -50,6 +50,7 @@ pub use query::Query;
 use reply::Reply;
 pub use request::{Head, Request};
 pub use request_info::RequestInfo;
+pub use websocket::Cutter;
 use websocket::Relay;
 
 use crate::auth::{self, Keys, RightsRecorder};

@@ -10,7 +10,7 @@ use kubeloom_api::user::User;
 use kubeloom_apiserver::ApiServer;
 use kubeloom_apiserver::auth::{Access, RightsRecorder};
 use kubeloom_apiserver::server::reply::{self, Reply};
-use kubeloom_apiserver::server::{Encoding, Request};
+use kubeloom_apiserver::server::{Cutter, Encoding, Request};
 
 use super::{Effect, Fault, LoggedRequest, Traffic, clipped};
 use crate::body::Body;
@@ -68,8 +68,17 @@ impl Interception<'_> {
         reply
     }
 
-    /// Lets faults hold or end `reply`, if it is a watch or a log.
-    fn expose_stream(&self, reply: Response<Body>) -> Response<Body> {
+    /// Lets faults hold or end `reply`, if it is a watch, a log or a switch of protocols.
+    fn expose_stream(&self, mut reply: Response<Body>) -> Response<Body> {
+        if let Some(Cutter(cutter)) = reply.extensions_mut().remove() {
+            let (_, fault) = self.traffic.faults.follow(&self.entry);
+            tokio::spawn(async move {
+                tokio::select! {
+                    _ = fault => cutter.send_replace(()),
+                    () = cutter.closed() => {}
+                }
+            });
+        }
         if self.entry.verb() != "watch" && self.entry.subresource() != "log" || !reply.status().is_success() {
             return reply;
         }

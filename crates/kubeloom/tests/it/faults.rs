@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use futures_util::TryStreamExt;
+use futures_util::{FutureExt, TryStreamExt};
 use kubeloom::cluster::{Cluster, Fault};
 use kubeloom::k8s_openapi::api::core::v1::ConfigMap;
 use kubeloom::{Client, ClientBuilder, ErrorKind, Event, JobState, Submission, Watch};
@@ -216,5 +216,45 @@ async fn a_scaling_with_no_precondition_outlasts_a_conflict() {
         let scale = client.deployments().named("web").scale(4).await.unwrap();
         assert_eq!(scale.spec.unwrap().replicas, Some(4));
         assert_eq!(codes(&cluster, "patch"), [Some(409), Some(409), Some(200)]);
+    }
+}
+
+#[tokio::test]
+async fn an_outage_carries_nothing_out_and_breaks_a_watch_and_a_log() {
+    for (cluster, client) in both_ways(|| Client::builder().retries(0)).await {
+        cluster.add_node(kubeloom::cluster::SimulatedNode::named("one")).await.unwrap();
+        client.pods().create(&kubeloom::build::pod("web").container("app", "app:1", |c| c).build()).await.unwrap();
+        cluster.settle().await;
+        let log = client.pods().named("web").logs().follow().stream().await.unwrap();
+        let watch = client.request(kubeloom::Method::GET, "/api/v1/secrets?watch=true").stream().await.unwrap();
+
+        let outage = cluster.inject(Fault::outage()).unwrap();
+        for mut stream in [log, watch] {
+            assert!(stream.try_next().await.unwrap_err().is_outage());
+        }
+        assert_eq!(create(&client, "a").await.unwrap_err().kind(), ErrorKind::Connection);
+        outage.clear();
+        assert!(!client.config_maps().named("a").exists().await.unwrap());
+    }
+}
+
+#[tokio::test]
+async fn a_held_watch_hears_nothing_and_then_all_that_it_missed() {
+    for (cluster, client) in both_ways(Client::builder).await {
+        let open = async || client.request(kubeloom::Method::GET, "/api/v1/secrets?watch=true").stream().await.unwrap();
+        let mut old = open().await;
+        let held = cluster.inject(Fault::held_watch().resource("secrets").times(2)).unwrap();
+        let (mut new, mut spared) = (open().await, open().await);
+        client.secrets().create(&kubeloom::build::secret("a").build()).await.unwrap();
+
+        let event = spared.try_next().await.unwrap();
+        cluster.quiesce().await.unwrap();
+        assert!(old.try_next().now_or_never().is_none() && new.try_next().now_or_never().is_none());
+        held.clear();
+        assert_eq!([old.try_next().await.unwrap(), new.try_next().await.unwrap()], [event.clone(), event]);
+
+        cluster.inject(Fault::held_watch()).unwrap();
+        drop(cluster);
+        assert!(!matches!(old.try_next().await, Ok(Some(_))));
     }
 }

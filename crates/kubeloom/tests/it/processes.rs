@@ -243,3 +243,14 @@ async fn nothing_is_executed_unless_the_cluster_was_asked_to() {
     drop(machine);
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
+
+#[tokio::test]
+async fn an_outage_breaks_a_command() {
+    let machine = Machine::start().await;
+    machine.serve("web", json!({})).await;
+    let command = machine.client.pods().named("web").exec(["sh", "-c", "echo up; sleep 600"]);
+    let mut events = command.stream().await.unwrap();
+    assert!(matches!(events.try_next().await, Ok(Some(kubeloom::ExecEvent::Stdout(_)))));
+    machine.cluster.inject(kubeloom::cluster::Fault::outage()).unwrap();
+    assert!(events.try_next().await.unwrap_err().is_outage());
+}

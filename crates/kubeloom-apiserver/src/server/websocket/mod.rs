@@ -16,6 +16,7 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 
 pub use relay::Relay;
+pub use upgrade::Cutter;
 use upgrade::{Connection, switch};
 
 use super::ApiServer;

@@ -6,6 +6,7 @@ use http::header::{CONNECTION, UPGRADE};
 use http::{HeaderValue, StatusCode};
 use hyper::upgrade::{OnUpgrade, Upgraded};
 use hyper_util::rt::TokioIo;
+use tokio::sync::watch;
 
 use crate::server::reply::Reply;
 use crate::server::{ApiServer, Body};
@@ -17,8 +18,12 @@ pub const FAREWELL: Duration = Duration::from_secs(10);
 /// While a pod leaves its input unread, only a write can show that the client has gone.
 pub const PING_PERIOD: Duration = Duration::from_secs(5);
 
-/// The reply that switches to `protocol`. Once that is sent, `converse` has the connection until it returns or the
-/// cluster ends.
+/// Among the extensions of a reply that switches protocols. To send is to break the connection, and it closes with that.
+#[derive(Clone)]
+pub struct Cutter(pub watch::Sender<()>);
+
+/// The reply that switches to `protocol`. Once that is sent, `converse` has the connection until it returns, is
+/// [cut](Cutter) or the cluster ends.
 pub fn switch<F>(
     server: &ApiServer,
     upgrade: OnUpgrade,
@@ -28,7 +33,7 @@ pub fn switch<F>(
 where
     F: Future<Output = ()> + Send,
 {
-    let mut alive = server.alive.clone();
+    let (mut alive, (cutter, mut cut)) = (server.alive.clone(), watch::channel(()));
     let conversation = async move {
         if let Ok(connection) = upgrade.await {
             converse(TokioIo::new(connection)).await;
@@ -37,11 +42,13 @@ where
     tokio::spawn(async move {
         tokio::select! {
             _ = alive.changed() => {}
+            Ok(()) = cut.changed() => {}
             () = conversation => {}
         }
     });
     let mut reply = Reply::new(Body::whole(""));
     *reply.status_mut() = StatusCode::SWITCHING_PROTOCOLS;
+    reply.extensions_mut().insert(Cutter(cutter));
     let headers = [(CONNECTION, "Upgrade"), (UPGRADE, protocol)];
     reply.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
     reply
