@@ -1,10 +1,12 @@
 //! The client's conformance suites: its own tests on upstream, and its build with other Kubernetes types.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::programs::{built_by_go, go_tool, quietly};
 use crate::reference::Reference;
 use crate::shell::{cargo, output, root};
 use crate::tally::Tally;
@@ -23,18 +25,22 @@ const OLD_RELEASE_TESTS: &[&str] = &[
 ];
 
 /// What the client's doc tests are made of.
-const EXAMPLE_FILES: [&str; 5] =
-    ["crates/kubeloom/src", "README.md", "docs/client.md", "docs/run-commands.md", "docs/testing.md"];
+const EXAMPLE_FILES: [&str; 3] = ["crates/kubeloom/src", "README.md", "docs"];
 const EXAMPLES_PACKAGE: &str = "[workspace]\n[package]\nname = 'client-examples'\nedition = '2024'\n";
-/// What the guide has users add for types of their own.
-const EXAMPLES_EXTRAS: &str =
-    "serde = '1'\nkube = { version = '5', default-features = false, features = ['derive'] }\n";
+/// What the guides have users add for types and controllers of their own, and for paused time.
+const EXAMPLES_EXTRAS: &str = "serde = '1'
+kube = { version = '5', default-features = false, features = ['derive', 'runtime'] }
+[features]
+default = ['tokio/test-util']
+";
 
-/// Every test of the client, and the comparison of its apply with kubectl's.
+/// Every test of the client, the comparison of its apply with kubectl's, and its election beside client-go's.
 pub fn on_upstream() -> Result<Tally> {
     let reference = Reference::start()?;
     let mut tally = test(Some(&reference), &["--tests"])?;
     tally += test(Some(&reference), &["--test", "kubectl"])?;
+    quietly(go_tool().args(["build", "-o"]).arg(elector()).arg("./elector"))?;
+    tally += test(Some(&reference), &["--test", "client_go"])?;
     Ok(tally)
 }
 
@@ -126,7 +132,8 @@ fn test(reference: Option<&Reference>, selection: &[&str]) -> Result<Tally> {
     match reference {
         Some(reference) => cargo
             .env("KUBELOOM_TEST_KUBECONFIG", reference.kubeconfig())
-            .env("KUBELOOM_TEST_KUBECTL", reference.program("kubectl")),
+            .env("KUBELOOM_TEST_KUBECTL", reference.program("kubectl"))
+            .env("KUBELOOM_TEST_ELECTOR", elector()),
         None => cargo.env_remove("KUBELOOM_TEST_KUBECONFIG"),
     };
     let done = cargo.stderr(Stdio::inherit()).output().context("cannot run cargo")?;
@@ -138,6 +145,10 @@ fn test(reference: Option<&Reference>, selection: &[&str]) -> Result<Tally> {
         ensure!(tally.failed > 0, "cargo test failed with {}", done.status);
     }
     Ok(tally)
+}
+
+fn elector() -> PathBuf {
+    built_by_go().join("elector")
 }
 
 /// Reads a line such as `test result: ok. 9 passed; 0 failed; 0 ignored`.
