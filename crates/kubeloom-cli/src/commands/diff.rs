@@ -6,7 +6,7 @@ use std::process::Command;
 
 use clap::Args;
 use kubeloom::Object;
-use kubeloom::apply::Difference;
+use kubeloom::apply::{Difference, Refusal};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::yaml;
 use tempfile::TempDir;
@@ -49,6 +49,10 @@ impl Diff {
         let (live, merged) = (private_folder("LIVE-")?, private_folder("MERGED-")?);
         for outcome in apply.diff().await {
             match outcome {
+                // kubectl shows only what the server has checked.
+                Ok(Difference { manifest, unchecked: Some(error), .. }) => {
+                    session.refuse(&Refusal::of(manifest, error))
+                }
                 Ok(difference) => self.save(difference.masked(), &live, &merged)?,
                 Err(refusal) => session.refuse(&refusal),
             }

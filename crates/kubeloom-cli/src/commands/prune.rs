@@ -1,11 +1,8 @@
 //! `kubeloom apply --prune`: deletes what an earlier apply made and this one leaves out.
 
-use std::collections::{BTreeSet, HashSet};
-
 use clap::Args;
-use kubeloom::apply::LAST_APPLIED;
-use kubeloom::{Client, LabelSelector, Object, Resources};
-use kubeloom_api::json::ValueExt;
+use futures_util::TryStreamExt;
+use kubeloom::{Client, ResourceInfo, apply};
 use serde_json::Value;
 
 use crate::dry_run::DryRun;
@@ -51,10 +48,7 @@ pub struct Prune {
 }
 
 /// Where to look for what is left out. Without `--prune`, nowhere.
-pub struct Pruning {
-    selector: LabelSelector,
-    kinds: Vec<Resources<Object>>,
-}
+pub struct Pruning(Option<apply::Prune>);
 
 impl Prune {
     pub fn is_on(&self) -> bool {
@@ -81,58 +75,39 @@ impl Prune {
         for (api_version, kind) in names {
             kinds.push(find(session.client().await?, api_version, kind).await?);
         }
-        Ok(Pruning { selector: selector.labels()?.unwrap_or_default(), kinds })
+        let prune = apply::Prune::from(selector.labels()?.unwrap_or_default()).kinds(kinds);
+        Ok(Pruning(self.is_on.then(|| session.explicit_namespace().into_iter().fold(prune, apply::Prune::within))))
     }
 }
 
 impl Pruning {
     /// Does nothing after a failure, since an object that could not be applied would look left out.
     pub async fn run(&self, session: &Session, applied: &[&Value], printer: &Printer, dry_run: DryRun) -> Result<()> {
-        if self.kinds.is_empty() || session.has_failed() {
-            return Ok(());
-        }
-        let kept: HashSet<_> = applied.iter().map(|object| uid(object)).collect();
-        let is_left_out =
-            |it: &Object| it.at("metadata.annotations").get(LAST_APPLIED).is_some() && !kept.contains(uid(it));
-        for place in self.places(applied, session.explicit_namespace()) {
-            for object in place.matching(&self.selector).list().await?.into_iter().filter(is_left_out) {
-                let delete = place.named(object.name()).delete().if_uid(uid(&object)).if_exists();
-                match dry_run {
-                    DryRun::None => delete.await?,
-                    DryRun::Server => delete.dry_run().await?,
-                    DryRun::Client => {}
-                }
-                printer.report(&object, "pruned", dry_run)?;
+        let Some(prune) = self.0.as_ref().filter(|_| !session.has_failed()) else { return Ok(()) };
+        let mut leftovers = prune.leftovers_as_kubectl(session.client().await?, applied);
+        while let Some(leftover) = leftovers.try_next().await? {
+            match dry_run {
+                DryRun::None => leftover.delete().await?,
+                DryRun::Server => leftover.delete().dry_run().await?,
+                DryRun::Client => {}
             }
+            printer.report(&leftover.object, "pruned", dry_run)?;
         }
         Ok(())
-    }
-
-    /// Each kind in each namespace of the applied objects and of `-n`, and then the kinds that have no namespace.
-    fn places(&self, applied: &[&Value], given: Option<&str>) -> Vec<Resources<Object>> {
-        let (namespaced, global): (Vec<_>, Vec<_>) = self.kinds.iter().partition(|kind| kind.resource().namespaced);
-        let namespaces: BTreeSet<_> =
-            applied.iter().filter_map(|it| it.at("metadata.namespace").as_str()).chain(given).collect();
-        let local = namespaces.into_iter().flat_map(|namespace| namespaced.iter().map(move |it| it.within(namespace)));
-        local.chain(global.into_iter().cloned()).collect()
     }
 }
 
 /// As in kubectl, the kind may be in lower case, and an empty version is the preferred one.
-async fn find(client: &Client, api_version: &str, kind: &str) -> Result<Resources<Object>> {
+async fn find(client: &Client, api_version: &str, kind: &str) -> Result<ResourceInfo> {
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     if version.is_empty() || !kind.contains(char::is_uppercase) {
         let name = if version.is_empty() { format!("{kind}.{group}") } else { format!("{kind}.{version}.{group}") };
         let discovery = client.discovery_of(&name).await?;
         if let Some(found) = discovery.candidates(&name).into_iter().find(|it| it.kind.eq_ignore_ascii_case(kind)) {
-            return Ok(client.dynamic_for(found.clone()));
+            return Ok(found.clone());
         }
     }
-    Ok(client.dynamic_kind(api_version, kind).await?)
-}
-
-fn uid(object: &Value) -> &str {
-    object.at("metadata.uid").text()
+    Ok(client.dynamic_kind(api_version, kind).await?.resource().clone())
 }
 
 /// The `apiVersion` and the kind.

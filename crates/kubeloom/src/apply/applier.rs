@@ -18,6 +18,7 @@ use crate::{Client, Error, ErrorKind, FieldValidation, Result, Scope};
 /// How long a new namespace or definition may take to become usable before its dependants are tried regardless.
 const PREPARATION: Duration = Duration::from_secs(10);
 
+#[derive(Clone)]
 pub(super) struct Applier {
     pub client: Client,
     pub namespace: String,
@@ -27,6 +28,7 @@ pub(super) struct Applier {
     pub validation: FieldValidation,
     pub quiet: bool,
     pub recreates: bool,
+    pub rolls_back: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +64,7 @@ impl Needs {
         });
         Self {
             groups: manifests.iter().map(|manifest| manifest.group().to_owned()).collect(),
-            account_namespaces: users.map(|it| it.namespace().unwrap_or(namespace).to_owned()).collect(),
+            account_namespaces: users.map(|it| it.namespace_or(namespace).to_owned()).collect(),
         }
     }
 }
@@ -80,6 +82,17 @@ impl Applier {
         }
         outcomes.sort_by_key(|(place, _)| *place);
         outcomes.into_iter().map(|(_, outcome)| outcome).inspect(|outcome| self.announce(outcome)).collect()
+    }
+
+    /// Whether a write must tell what the object was before it.
+    pub fn looks_back(&self) -> bool {
+        self.purpose == Purpose::Diff || self.rolls_back
+    }
+
+    pub fn warn(&self, text: &str) {
+        if !self.quiet {
+            (self.client.settings().on_warning)(text);
+        }
     }
 
     /// Looks up each kind once, so that concurrent writes find it cached. They report any failure themselves.
@@ -109,9 +122,10 @@ impl Applier {
             return Err(error.with_hint("an object that has only a generateName can be created, but not applied"));
         }
         let resources = self.client.dynamic_kind(manifest.api_version(), manifest.kind()).await?;
-        let resources = resources.within(manifest.namespace().unwrap_or(&self.namespace));
+        let resources = resources.within(manifest.namespace_or(&self.namespace));
         let written = Target::new(self, &resources, manifest, warnings).write().await?;
-        Ok(Applied::new(manifest.clone(), resources.named(written.object.name()), written))
+        let as_written = self.rolls_back.then(|| written.object.clone());
+        Ok(Applied { as_written, ..Applied::new(manifest.clone(), resources.named(written.object.name()), written) })
     }
 
     async fn prepare(&self, applied: &mut Applied, needs: &Needs) -> Result<()> {
@@ -145,8 +159,6 @@ impl Applier {
 
     fn announce(&self, outcome: &Result<Applied, Refusal>) {
         let (Ok(Applied { manifest, warnings, .. }) | Err(Refusal { manifest, warnings, .. })) = outcome;
-        if !self.quiet {
-            warnings.iter().for_each(|warning| (self.client.settings().on_warning)(&format!("{manifest}: {warning}")));
-        }
+        warnings.iter().for_each(|warning| self.warn(&format!("{manifest}: {warning}")));
     }
 }

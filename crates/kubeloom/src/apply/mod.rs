@@ -2,6 +2,7 @@
 //!
 //! `order` sorts the objects into stages, and `applier` takes them through those. `client_side` or `server_side` writes
 //! one object, or `load` chooses how, and `report` tells what became of each. `wait` follows them from there.
+//! If all went well, `prune` deletes what the manifests leave out, and if not, `rollback` undoes the writes.
 
 mod applier;
 mod client_side;
@@ -9,22 +10,30 @@ mod diff;
 mod load;
 mod loss;
 mod order;
+mod prune;
 mod refusal;
 mod report;
+mod rollback;
 mod server_side;
 mod target;
+mod vacancy;
 mod wait;
 mod warning;
 
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use kubeloom_api::json::ValueExt;
+use serde_json::Value;
 
 use applier::{Applier, Mode, Purpose};
-pub use diff::Difference;
+pub use diff::{Diff, Difference};
 pub use loss::Loss;
+use prune::Pruner;
+pub use prune::{Leftover, Prune};
 pub use refusal::Refusal;
 pub use report::{Applied, ApplyError, Change, Report};
+pub use rollback::Rollback;
 pub use warning::Warning;
 
 use crate::debug::debug_by;
@@ -42,9 +51,10 @@ const CONCURRENCY: usize = 32;
 pub struct Apply {
     manifests: Manifests,
     applier: Applier,
+    prune: Option<Prune>,
 }
 
-debug_by!(Apply { manifests });
+debug_by!(Apply { manifests, prune });
 
 /// An [`Apply`] that goes on to wait until every object is ready or finished.
 #[derive(Debug)]
@@ -76,8 +86,9 @@ impl Client {
             validation: FieldValidation::default(),
             quiet: false,
             recreates: false,
+            rolls_back: false,
         };
-        Apply { manifests: manifests.into(), applier }
+        Apply { manifests: manifests.into(), applier, prune: None }
     }
 }
 
@@ -146,9 +157,48 @@ impl Apply {
         self
     }
 
+    /// Deletes what earlier applies made and these manifests leave out, among the objects that a selector matches.
+    /// [`Prune`] has the rules. It comes last, after any [wait](Self::wait), and only if all went well: so old pods
+    /// keep their ConfigMaps for as long as they serve, and a rollback never has to bring an object back.
+    pub fn prune(self, prune: impl Into<Prune>) -> Self {
+        Self { prune: Some(prune.into()), ..self }
+    }
+
+    /// If an object is refused or does not become ready, restores what was changed and deletes what was created. The
+    /// error then also tells [what was and was not undone](Rollback). After an [outage](crate::Error::is_outage) nothing
+    /// is, since the apply is not known to have failed.
+    pub fn or_roll_back(mut self) -> Self {
+        self.applier.rolls_back = true;
+        self
+    }
+
     /// Goes on to [wait](Report::wait), unless an object was refused or this is a dry run.
     pub fn wait(self) -> ApplyAndWait {
         ApplyAndWait { apply: self, timeout: DEFAULT_TIMEOUT }
+    }
+
+    async fn run(self, wait: Option<Duration>) -> Result<Report, ApplyError> {
+        let Self { mut manifests, mut applier, prune } = self;
+        let is_stored = applier.purpose == Purpose::Store;
+        applier.rolls_back &= is_stored;
+        let pruner = Pruner::prepare(prune.as_ref(), &applier, &mut manifests).await;
+        let pruner = pruner.map_err(|error| ApplyError::of_pruning(Report::default(), error))?;
+        let outcome = match (Report::of(applier.run(manifests).await), wait) {
+            (Ok(report), Some(timeout)) if is_stored => report.wait(timeout).await,
+            (outcome, _) => outcome,
+        };
+        match (outcome, pruner) {
+            (Ok(mut report), Some(pruner)) => {
+                match pruner.run(&Vec::from_iter(&report.applied), &mut report.pruning).await {
+                    Ok(()) => Ok(report),
+                    Err(error) => Err(ApplyError::of_pruning(report, error)),
+                }
+            }
+            (Err(error), _) if applier.rolls_back => {
+                Err(ApplyError { rollback: Some(Box::new(rollback::run(&error.report).await)), ..error })
+            }
+            (outcome, _) => outcome,
+        }
     }
 }
 
@@ -157,6 +207,16 @@ impl ApplyAndWait {
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
+
+    /// See [`Apply::prune`].
+    pub fn prune(self, prune: impl Into<Prune>) -> Self {
+        Self { apply: self.apply.prune(prune), ..self }
+    }
+
+    /// See [`Apply::or_roll_back`].
+    pub fn or_roll_back(self) -> Self {
+        Self { apply: self.apply.or_roll_back(), ..self }
+    }
 }
 
 impl IntoFuture for Apply {
@@ -164,7 +224,7 @@ impl IntoFuture for Apply {
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move { Report::of(self.applier.run(self.manifests).await) })
+        Box::pin(self.run(None))
     }
 }
 
@@ -173,10 +233,20 @@ impl IntoFuture for ApplyAndWait {
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move {
-            let dry_run = self.apply.applier.purpose != Purpose::Store;
-            let report = self.apply.await?;
-            if dry_run { Ok(report) } else { report.wait(self.timeout).await }
-        })
+        Box::pin(self.apply.run(Some(self.timeout)))
     }
+}
+
+fn uid(object: &Value) -> &str {
+    object.at("metadata.uid").text()
+}
+
+/// The object without what the server and its controllers keep up.
+fn content(object: &Value) -> Value {
+    let mut content = object.clone();
+    content.unset("status");
+    for field in ["creationTimestamp", "generation", "managedFields", "resourceVersion", "uid"] {
+        content.field("metadata").unset(field);
+    }
+    content
 }

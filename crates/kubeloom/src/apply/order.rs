@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use crate::manifests::{Manifest, Manifests};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
+pub(super) enum Stage {
     /// What other objects live in, or are an instance of.
     Foundations,
     /// What admission looks up, and what bindings and token Secrets name.
@@ -18,8 +18,8 @@ enum Stage {
 }
 
 impl Stage {
-    fn of(manifest: &Manifest) -> Self {
-        match (manifest.group(), manifest.kind()) {
+    pub fn of(group: &str, kind: &str) -> Self {
+        match (group, kind) {
             ("", "Namespace") | ("apiextensions.k8s.io" | "scheduling.k8s.io" | "node.k8s.io", _) => Self::Foundations,
             ("", "ServiceAccount" | "ResourceQuota" | "LimitRange" | "PersistentVolume")
             | ("rbac.authorization.k8s.io", "Role" | "ClusterRole")
@@ -40,12 +40,20 @@ pub(super) fn stages(manifests: Manifests, namespace: &str) -> Vec<Vec<(usize, M
     let mut occurrences = HashMap::<_, usize>::new();
     let mut stages = BTreeMap::<_, Vec<_>>::new();
     for (place, manifest) in manifests.into_iter().enumerate() {
-        let identity = (manifest.to_string(), manifest.namespace().unwrap_or(namespace).to_owned());
+        let identity = (manifest.to_string(), manifest.namespace_or(namespace).to_owned());
         let occurrence = occurrences.entry(identity).or_default();
         *occurrence += 1;
-        stages.entry((Stage::of(&manifest), *occurrence)).or_default().push((place, manifest));
+        let stage = Stage::of(manifest.group(), manifest.kind());
+        stages.entry((stage, *occurrence)).or_default().push((place, manifest));
     }
     stages.into_values().collect()
+}
+
+/// Groups the items that have the same key, in the order of the keys.
+pub(super) fn grouped<T, K: Ord>(items: Vec<T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    items.into_iter().for_each(|item| groups.entry(key(&item)).or_default().push(item));
+    groups.into_values().collect()
 }
 
 #[cfg(test)]

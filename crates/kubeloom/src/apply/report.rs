@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use super::prune::Pruning;
 use super::target::Written;
-use super::{Refusal, Warning};
+use super::{Leftover, Refusal, Rollback, Warning};
 use crate::manifests::Manifest;
 use crate::readiness::{Clues, Readiness};
 use crate::{Error, ErrorKind, Named, Object};
@@ -18,6 +19,7 @@ pub struct Report {
     pub refused: Vec<Refusal>,
     /// For each manifest, whether it is among the applied.
     taken: Vec<bool>,
+    pub(super) pruning: Box<Pruning>,
 }
 
 /// An object that the server took.
@@ -42,6 +44,8 @@ pub struct Applied {
     pub error: Option<Error>,
     pub(super) clues: Clues,
     pub(super) before: Option<Object>,
+    /// For a rollback, the object as the write left it.
+    pub(super) as_written: Option<Object>,
     pub(super) handle: Named<Object>,
 }
 
@@ -59,13 +63,17 @@ pub enum Change {
     ServerSideApplied,
 }
 
-/// Some objects were refused, or did not become ready.
+/// Some objects were refused or did not become ready, or pruning failed.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", self.problems().join("\n"))]
 #[non_exhaustive]
 pub struct ApplyError {
     /// What became of every object.
     pub report: Report,
+    /// Why pruning failed or, if the report is empty, why the apply did not begin.
+    pub prune_error: Option<Error>,
+    /// What was and was not undone, if a [rollback](super::Apply::or_roll_back) was called for.
+    pub rollback: Option<Box<Rollback>>,
 }
 
 impl Report {
@@ -77,7 +85,7 @@ impl Report {
                 Err(refusal) => report.refused.push(refusal),
             }
         }
-        if report.refused.is_empty() { Ok(report) } else { Err(ApplyError { report }) }
+        if report.refused.is_empty() { Ok(report) } else { Err(ApplyError::of(report)) }
     }
 
     /// The applied and the refused together, in the order of the manifests.
@@ -95,12 +103,41 @@ impl Report {
     pub fn not_judged(&self) -> impl Iterator<Item = &Applied> {
         self.applied.iter().filter(|applied| applied.is_not_judged())
     }
+
+    /// What [pruning](super::Apply::prune) deleted, or in a dry run would delete.
+    pub fn pruned(&self) -> &[Leftover] {
+        &self.pruning.pruned
+    }
+
+    /// What the manifests leave out and pruning kept all the same, each with the reason.
+    pub fn spared(&self) -> &[(Leftover, Error)] {
+        &self.pruning.spared
+    }
+
+    /// The failure of each list that pruning went on without. There may be leftovers of those resources.
+    pub fn unsearched(&self) -> &[Error] {
+        &self.pruning.unsearched
+    }
 }
 
 impl Applied {
     pub(super) fn new(manifest: Manifest, handle: Named<Object>, Written { change, before, object }: Written) -> Self {
-        let (readiness, (warnings, obstacle, last_crash, error, clues)) = (Readiness::of(&object), Default::default());
-        Self { manifest, change, warnings, object, readiness, obstacle, last_crash, error, clues, before, handle }
+        let readiness = Readiness::of(&object);
+        let (warnings, obstacle, last_crash, error, clues, as_written) = Default::default();
+        Self {
+            manifest,
+            change,
+            warnings,
+            object,
+            readiness,
+            obstacle,
+            last_crash,
+            error,
+            clues,
+            before,
+            as_written,
+            handle,
+        }
     }
 
     pub(super) fn is_unready(&self) -> bool {
@@ -124,12 +161,25 @@ impl Applied {
 }
 
 impl ApplyError {
-    /// One sentence for each object that was refused or, if none was, for each that is not ready.
+    pub(super) fn of(report: Report) -> Self {
+        Self { report, prune_error: None, rollback: None }
+    }
+
+    pub(super) fn of_pruning(report: Report, error: Error) -> Self {
+        Self { prune_error: Some(error), ..Self::of(report) }
+    }
+
+    /// One sentence for each object that was refused or, if none was, for each that is not ready. Those that tell of a
+    /// rollback follow.
     pub fn problems(&self) -> Vec<String> {
-        match &self.report.refused[..] {
-            [] => self.report.unready().map(Applied::problem).collect(),
-            refused => refused.iter().map(ToString::to_string).collect(),
-        }
+        let mut problems = match (&self.prune_error, &self.report.refused[..]) {
+            (Some(error), _) if self.report.applied.is_empty() => vec![format!("nothing was applied: {error}")],
+            (Some(error), _) => vec![format!("the manifests were applied, but pruning failed: {error}")],
+            (None, []) => self.report.unready().map(Applied::problem).collect(),
+            (None, refused) => refused.iter().map(ToString::to_string).collect(),
+        };
+        problems.extend(self.rollback.iter().flat_map(|rollback| rollback.sentences()));
+        problems
     }
 }
 
@@ -137,8 +187,8 @@ impl From<ApplyError> for Error {
     fn from(error: ApplyError) -> Self {
         let has_failure = error.report.unready().any(|applied| matches!(applied.readiness, Readiness::Failed(_)));
         let refusal = error.report.unready().filter_map(|applied| applied.error.as_ref()).find(|it| !it.is_outage());
-        let kind = match error.report.refused.first() {
-            Some(refusal) => refusal.error.kind(),
+        let kind = match error.prune_error.as_ref().or(error.report.refused.first().map(|it| &it.error)) {
+            Some(cause) => cause.kind(),
             None if has_failure => ErrorKind::Unattainable,
             None => refusal.map_or(ErrorKind::Timeout, Error::kind),
         };

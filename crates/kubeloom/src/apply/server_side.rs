@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::target::{Target, Written};
 use super::{Change, LAST_APPLIED, Mode, Purpose, Warning};
 use crate::request::{CONFLICT_RETRIES, yield_to_writer};
-use crate::{Object, Patch, Result};
+use crate::{Error, Object, Patch, Result};
 
 /// kubectl's own name. For it alone the server keeps the annotation current, and waives conflicts with what that holds.
 pub(super) const MANAGER: &str = "kubectl";
@@ -17,27 +17,39 @@ pub(super) const MANAGER: &str = "kubectl";
 const ANNOTATION_KEEPER: &str = "kubectl-last-applied";
 
 pub(super) async fn apply(target: &Target<'_>) -> Result<Written> {
-    let before = if target.applier.purpose == Purpose::Diff { target.handle.get().await? } else { None };
-    let mut object = send(target).await?;
+    let before = if target.applier.looks_back() { target.handle.get().await? } else { None };
+    let mut intent = target.wanted();
+    // The server would copy the revision into the annotation, where it breaks the next client-side apply.
+    if let Some(live) = before.as_ref().filter(|live| !keeps_annotation(target, live)) {
+        target.pin(&mut intent, live);
+    }
+    let mut object = send(target, &intent).await?;
     if target.applier.purpose == Purpose::Store && owners(&object).iter().any(is_client_side) {
         match take_over(target, object.clone()).await {
-            Ok(()) => object = send(target).await?,
+            Ok(()) => object = send(target, &target.wanted()).await?,
             Err(error) => target.warnings.add(Warning::NotTakenOver(error.message().to_owned())),
         }
     }
     Ok(Written { change: Change::ServerSideApplied, before, object })
 }
 
-async fn send(target: &Target<'_>) -> Result<Object> {
-    let write = target.handle.apply(&target.wanted());
+async fn send(target: &Target<'_>, intent: &Value) -> Result<Object> {
+    let write = target.handle.apply(intent);
     let outcome =
         target.send(if target.applier.mode == Mode::ServerSide { write } else { write.force_conflicts() }).await;
-    outcome.map_err(|error| match error.status() {
-        Some(status) if error.is_conflict() && !status.causes().is_empty() => {
-            error.with_hint("leave these fields out, give them the values that they have, or force the conflicts")
-        }
-        _ => error,
+    outcome.map_err(|error| match is_about_fields(&error) {
+        true => error.with_hint("leave these fields out, give them the values that they have, or force the conflicts"),
+        false => error,
     })
+}
+
+/// Whether it is a conflict with other field managers, and not with a newer revision.
+pub(super) fn is_about_fields(error: &Error) -> bool {
+    error.is_conflict() && error.status().is_some_and(|status| !status.causes().is_empty())
+}
+
+fn keeps_annotation(target: &Target<'_>, live: &Value) -> bool {
+    target.manager() == MANAGER && live.at("metadata.annotations").get(LAST_APPLIED).is_some()
 }
 
 async fn take_over(target: &Target<'_>, mut object: Object) -> Result<()> {
@@ -103,7 +115,7 @@ fn unite(fields: &mut Value, more: &Value) {
     }
 }
 
-fn owners(object: &Value) -> &[Value] {
+pub(super) fn owners(object: &Value) -> &[Value] {
     object.at("metadata.managedFields").items()
 }
 
@@ -112,7 +124,7 @@ pub(super) fn has_applied(target: &Target<'_>, live: &Value) -> bool {
     owners(live).iter().any(|owner| is_applier(owner, target.manager()))
 }
 
-fn is_applier(owner: &Value, manager: &str) -> bool {
+pub(super) fn is_applier(owner: &Value, manager: &str) -> bool {
     owner["manager"] == manager && owner["operation"] == "Apply" && owner["subresource"].is_blank()
 }
 

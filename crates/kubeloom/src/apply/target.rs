@@ -9,6 +9,8 @@ use crate::manifests::Manifest;
 use crate::request::{CONFLICT_RETRIES, yield_to_writer};
 use crate::{Named, Object, Resources, Result, Write};
 
+const REVISION: &str = "metadata.resourceVersion";
+
 /// One manifest, and the handles that reach its object. The server's warnings through them go to `warnings`.
 #[derive(Clone)]
 pub(super) struct Target<'a> {
@@ -22,7 +24,7 @@ pub(super) struct Target<'a> {
 
 pub(super) struct Written {
     pub change: Change,
-    /// For a diff, the object as it was.
+    /// For a diff or a rollback, the object as it was.
     pub before: Option<Object>,
     pub object: Object,
 }
@@ -70,11 +72,7 @@ impl<'a> Target<'a> {
 
     /// The manifest, in the namespace that it goes to.
     pub fn wanted(&self) -> Value {
-        let mut object = self.manifest.value().clone();
-        match self.resources.namespace() {
-            Some(namespace) => object.field("metadata").set("namespace", namespace),
-            None => drop(object.field("metadata").unset("namespace")),
-        }
+        let mut object = placed(self.manifest, self.resources.namespace());
         if self.applier.mode == Mode::AnyMeans {
             load::forget_origin(&mut object);
         }
@@ -91,6 +89,14 @@ impl<'a> Target<'a> {
         if self.applier.purpose == Purpose::Store { write.await } else { write.dry_run().await }
     }
 
+    /// For a rollback, ties a write to the revision that was read, so that all the difference is this write's doing.
+    pub fn pin(&self, body: &mut Value, live: &Value) {
+        // To `recreate`, a conflict that lasts is a reason to delete.
+        if self.applier.rolls_back && !self.applier.recreates {
+            body.field("metadata").set_default("resourceVersion", live.at(REVISION).clone());
+        }
+    }
+
     async fn attempt(&self) -> Result<Written> {
         match self.is_server_side {
             _ if self.manifest.name().is_empty() => load::create(self).await,
@@ -102,12 +108,25 @@ impl<'a> Target<'a> {
     /// Whether another writer got in between our read and our write. A dry run keeps the revision that it started
     /// from, so a diff can tell that it would show that writer's change as ours.
     fn was_overtaken(&self, outcome: &Result<Written>) -> bool {
-        const REVISION: &str = "metadata.resourceVersion";
         match outcome {
             Ok(Written { before, object, .. }) => {
-                before.as_ref().is_some_and(|it| it.at(REVISION) != object.at(REVISION))
+                self.applier.purpose == Purpose::Diff
+                    && before.as_ref().is_some_and(|it| it.at(REVISION) != object.at(REVISION))
             }
-            Err(error) => !self.is_server_side && (error.is_conflict() || error.is_already_exists()),
+            Err(error) if self.is_server_side => {
+                self.applier.rolls_back && error.is_conflict() && !server_side::is_about_fields(error)
+            }
+            Err(error) => error.is_conflict() || error.is_already_exists(),
         }
     }
+}
+
+/// The manifest's object in a namespace, or in none.
+pub(super) fn placed(manifest: &Manifest, namespace: Option<&str>) -> Value {
+    let mut object = manifest.value().clone();
+    match namespace {
+        Some(namespace) => object.field("metadata").set("namespace", namespace),
+        None => drop(object.field("metadata").unset("namespace")),
+    }
+    object
 }

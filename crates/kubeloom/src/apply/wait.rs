@@ -32,7 +32,7 @@ impl Report {
             self.follow(Applied::is_unready, timeout, started, listener).await;
         }
         self.examine().await;
-        if self.unready().next().is_none() { Ok(self) } else { Err(ApplyError { report: self }) }
+        if self.unready().next().is_none() { Ok(self) } else { Err(ApplyError::of(self)) }
     }
 
     /// Finds causes for as long as it may, and first for what has failed. Beside a failure, the others had too little

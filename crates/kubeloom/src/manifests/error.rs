@@ -91,6 +91,14 @@ pub enum Flaw {
     /// A value does not fit its field's type.
     #[error("invalid value for {:?}: {}", .0.path(), .0)]
     InvalidValue(DecodeError),
+    /// It names another namespace than the one that all the manifests were [given](super::Manifests::with_namespace).
+    #[error("it names the namespace {named:?}, and cannot be put into {wanted:?}; leave its namespace out")]
+    OtherNamespace {
+        /// The one that it names.
+        named: String,
+        /// The one that was given.
+        wanted: String,
+    },
     /// Its `apiVersion` is no longer served.
     #[error("{api_version} {kind} was removed in Kubernetes {release}; use {replacement}")]
     Removed {

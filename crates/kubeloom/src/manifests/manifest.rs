@@ -19,6 +19,8 @@ const TYPE_FIELDS: [&str; 2] = ["apiVersion", "kind"];
 #[derive(Clone)]
 pub struct Manifest {
     value: Value,
+    /// The namespace that it was given before its kind was known to have namespaces.
+    destination: Option<Arc<str>>,
     origin: Option<Arc<Origin>>,
 }
 
@@ -35,10 +37,10 @@ impl Manifest {
     pub fn of(object: &impl Serialize) -> Result<Self, ManifestError> {
         let not_json =
             |cause| ManifestError::Flawed { location: None, object: None, flaw: Flaw::NotJson(cause).into() };
-        Self { value: serde_json::to_value(object).map_err(not_json)?, origin: None }.identified()
+        Self { value: serde_json::to_value(object).map_err(not_json)?, destination: None, origin: None }.identified()
     }
 
-    /// The object as it was written.
+    /// The object as it was written, with any labels and namespace that it has been given since.
     pub fn value(&self) -> &Value {
         &self.value
     }
@@ -79,6 +81,19 @@ impl Manifest {
         Some(Location { file: file.to_string(), line: document.line_of(&format!("{prefix}{path}")) })
     }
 
+    /// The namespace that it goes to, if its kind has namespaces.
+    pub(crate) fn namespace_or<'a>(&'a self, default: &'a str) -> &'a str {
+        self.namespace().or(self.destination.as_deref()).unwrap_or(default)
+    }
+
+    pub(super) fn set_destination(&mut self, namespace: &str) {
+        self.destination = Some(namespace.into());
+    }
+
+    pub(super) fn metadata_mut(&mut self) -> &mut Value {
+        self.value.field("metadata")
+    }
+
     pub(crate) fn flawed(&self, path: &str, flaw: Flaw) -> ManifestError {
         let object = (!self.kind().is_empty()).then(|| self.to_string());
         ManifestError::Flawed { location: self.locate(path), object, flaw: flaw.into() }
@@ -88,7 +103,7 @@ impl Manifest {
     pub(super) fn unpack(file: &str, mut document: Document, outcomes: &mut Vec<Result<Self, ManifestError>>) {
         let value = take(&mut document.value);
         let origin = Origin { file: file.into(), document: document.into(), prefix: String::new() };
-        let mut list = match (Self { value, origin: Some(origin.clone().into()) }).identified() {
+        let mut list = match (Self { value, destination: None, origin: Some(origin.clone().into()) }).identified() {
             Ok(list) if list.is_list() => list,
             single => return outcomes.push(single),
         };
@@ -102,7 +117,7 @@ impl Manifest {
                 value.copy_field("apiVersion", &list.value);
             }
             let origin = Origin { prefix: format!("items[{index}]."), ..origin.clone() };
-            let item = Self { value, origin: Some(origin.into()) };
+            let item = Self { value, destination: None, origin: Some(origin.into()) };
             outcomes.push(if item.is_list() { Err(item.flawed("", Flaw::NestedList)) } else { item.identified() });
         }
     }

@@ -1,5 +1,6 @@
 //! Objects read from manifest files, each remembering where it was written.
 
+mod amend;
 mod check;
 mod error;
 mod files;

@@ -36,18 +36,20 @@ pub(super) async fn apply(target: &Target<'_>) -> Result<Written> {
     }
     let versions = ThreeWay { last: &last, wanted: &wanted, live: &live };
     let ty = target.manifest.builtin_type();
-    let (body, patch): (_, fn(Value) -> Patch) = match &ty {
+    let (mut body, patch): (_, fn(Value) -> Patch) = match &ty {
         Some(ty) => (versions.strategic(ty).map_err(|error| Error::new(ErrorKind::Invalid, error))?, Patch::strategic),
         None => (versions.merge(), Patch::merge),
     };
+    let before = target.applier.looks_back().then(|| live.clone());
     if body.is_blank() {
-        return Ok(Written { change: Change::Unchanged, before: is_diff.then(|| live.clone()), object: live });
+        return Ok(Written { change: Change::Unchanged, before, object: live });
     }
+    target.pin(&mut body, &live);
     let object = target.send(target.handle.patch(patch(body))).await?;
     for loss in ty.iter().flat_map(|ty| loss::find(versions, &object, ty)) {
         target.warnings.add(Warning::Lost(loss));
     }
-    Ok(Written { change: Change::Configured, before: is_diff.then_some(live), object })
+    Ok(Written { change: Change::Configured, before, object })
 }
 
 fn wanted(target: &Target<'_>) -> Result<Value> {

@@ -30,7 +30,7 @@ pub(in crate::apply) async fn recreate(target: &Target<'_>, refusal: Error) -> R
         _ => target.handle.delete().if_uid(live.at("metadata.uid").text()).if_exists().wait().await?,
     }
     match target.send(target.resources.create(&wanted)).await {
-        Ok(object) => Ok(Written { change: Change::Configured, before: None, object }),
+        Ok(object) => Ok(Written { change: Change::Configured, before: Some(live), object }),
         Err(error) => Err(error.with_hint(restore(target, live).await)),
     }
 }
