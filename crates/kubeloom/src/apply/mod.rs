@@ -15,6 +15,7 @@ mod refusal;
 mod report;
 mod rollback;
 mod server_side;
+mod stored;
 mod target;
 mod vacancy;
 mod wait;
@@ -23,8 +24,6 @@ mod warning;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use kubeloom_api::json::ValueExt;
-use serde_json::Value;
 
 use applier::{Applier, Mode, Purpose};
 pub use diff::{Diff, Difference};
@@ -34,6 +33,7 @@ pub use prune::{Leftover, Prune};
 pub use refusal::Refusal;
 pub use report::{Applied, ApplyError, Change, Report};
 pub use rollback::Rollback;
+use stored::{content, uid};
 pub use warning::Warning;
 
 use crate::debug::debug_by;
@@ -165,8 +165,8 @@ impl Apply {
     }
 
     /// If an object is refused or does not become ready, restores what was changed and deletes what was created. The
-    /// error then also tells [what was and was not undone](Rollback). After an [outage](crate::Error::is_outage) nothing
-    /// is, since the apply is not known to have failed.
+    /// error then also tells [what was and was not undone](Rollback). After an [outage](crate::Error::is_outage)
+    /// nothing is, since the apply is not known to have failed.
     pub fn or_roll_back(mut self) -> Self {
         self.applier.rolls_back = true;
         self
@@ -235,18 +235,4 @@ impl IntoFuture for ApplyAndWait {
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(self.apply.run(Some(self.timeout)))
     }
-}
-
-fn uid(object: &Value) -> &str {
-    object.at("metadata.uid").text()
-}
-
-/// The object without what the server and its controllers keep up.
-fn content(object: &Value) -> Value {
-    let mut content = object.clone();
-    content.unset("status");
-    for field in ["creationTimestamp", "generation", "managedFields", "resourceVersion", "uid"] {
-        content.field("metadata").unset(field);
-    }
-    content
 }

@@ -55,3 +55,18 @@ pub(super) fn hazards(pod: &Value, has_daemon_set: bool) -> Vec<Hazard> {
 fn controller(pod: &Value) -> Option<&Value> {
     pod.at("metadata.ownerReferences").items().iter().find(|owner| owner["controller"].flag())
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_pod_of_a_daemon_set_that_is_gone_is_unmanaged() {
+        let owner = json!({"apiVersion": "apps/v1", "kind": "DaemonSet", "name": "agent", "controller": true});
+        let pod = json!({"metadata": {"ownerReferences": [owner]}, "spec": {"volumes": [{"emptyDir": {}}]}});
+        assert_eq!(hazards(&pod, true), [Hazard::DaemonSet]);
+        assert_eq!(hazards(&pod, false), [Hazard::Unmanaged, Hazard::EmptyDir]);
+    }
+}

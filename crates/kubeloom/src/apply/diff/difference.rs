@@ -25,11 +25,11 @@ pub struct Difference {
 }
 
 impl Difference {
-    pub(super) fn checked(Applied { manifest, before, object, warnings, .. }: Applied) -> Self {
+    pub(super) fn of(Applied { manifest, before, object, warnings, .. }: Applied) -> Self {
         Self { manifest, live: before, merged: object, unchecked: None, warnings }
     }
 
-    pub(super) fn unchecked(Refusal { manifest, error, warnings, .. }: Refusal, merged: Object) -> Self {
+    pub(super) fn as_written(Refusal { manifest, error, warnings, .. }: Refusal, merged: Object) -> Self {
         Self { manifest, live: None, merged, unchecked: Some(error), warnings }
     }
 

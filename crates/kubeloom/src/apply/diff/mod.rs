@@ -61,8 +61,8 @@ impl Apply {
             prune_error = pruner.run(&applied, &mut pruning).await.err();
         }
         let outcomes = outcomes.into_iter().zip(previews).map(|outcome| match outcome {
-            (Ok(applied), _) => Ok(Difference::checked(applied)),
-            (Err(refusal), Some(preview)) => Ok(Difference::unchecked(refusal, preview)),
+            (Ok(applied), _) => Ok(Difference::of(applied)),
+            (Err(refusal), Some(preview)) => Ok(Difference::as_written(refusal, preview)),
             (Err(refusal), None) => Err(refusal),
         });
         Diff { pruned: pruning.pruned, prune_error, outcomes: outcomes.collect() }

@@ -127,7 +127,7 @@ impl<'a> Pruner<'a> {
         Ok((found, refusal))
     }
 
-    /// An applied object may have been made anew since, and two groups may serve one object: so both name and uid count.
+    /// Both name and uid count: an applied object may have been made anew, and two groups may serve one object.
     fn left_out(&self, mut found: Vec<Leftover>, applied: &[&Applied]) -> Vec<Leftover> {
         let names: HashSet<_> = applied.iter().map(|it| identity(&it.handle)).collect();
         let mut uids: HashSet<_> = applied.iter().map(|it| uid(&it.object).to_owned()).collect();

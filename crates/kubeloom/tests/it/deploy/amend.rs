@@ -40,7 +40,8 @@ fn another_namespace_or_a_blank_one_is_an_error() {
     let placed = || manifests(&["apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\n  namespace: vault"]);
     assert_eq!(
         placed().with_namespace("shop").unwrap_err().to_string(),
-        r#"app.yaml:5: secret/a: it names the namespace "vault", and cannot be put into "shop"; leave its namespace out"#
+        "app.yaml:5: secret/a: it names the namespace \"vault\", and cannot be put into \"shop\"; \
+         leave its namespace out"
     );
     assert!(placed().with_namespace("vault").is_ok());
     assert!(manifests(&[&map("a", "")]).with_namespace("").is_err());

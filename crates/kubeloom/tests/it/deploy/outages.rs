@@ -116,3 +116,17 @@ async fn a_failure_to_prune_a_workload_keeps_what_it_uses() {
     assert!(error.to_string().starts_with("the manifests were applied, but pruning failed"), "{error}");
     assert!(client.config_maps().named("b").exists().await.unwrap());
 }
+
+#[tokio::test]
+async fn a_new_webhook_with_no_server_does_not_block_the_rollback() {
+    let (_cluster, client) = start().await;
+    release(&client, &[&map("a", "k: old")]).await.unwrap();
+    let webhook = "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
+        metadata: {name: gate}, webhooks: [{name: gate.example.test, sideEffects: None, admissionReviewVersions: [v1],
+            clientConfig: {service: {namespace: default, name: absent}},
+            rules: [{apiGroups: [''], apiVersions: [v1], resources: [configmaps], operations: ['*']}]}]}";
+
+    let error = release(&client, &[&map("a", "k: new"), webhook, INVALID]).or_roll_back().await.unwrap_err();
+    let rollback = error.rollback.unwrap();
+    assert_eq!((names(&rollback.restored), rollback.deleted.len()), (names(["configmap/a"]), 1), "{rollback:?}");
+}

@@ -25,7 +25,7 @@ async fn hazards_stop_a_drain_before_it_changes_anything() {
     node.label("drained", &fixture.namespace).await.unwrap();
     client.daemon_sets().create(&typed(json!({"metadata": {"name": "daemon"}, "spec": spec}))).await.unwrap();
     let daemon = client.pods().untyped().labelled("app", "daemon").wait_created().await.unwrap().remove(0);
-    let binding = json!({"apiVersion": "v1", "kind": "Binding", "metadata": {"name": daemon.name()}, "target": {"name": node.name()}});
+    let binding = json!({"metadata": {"name": daemon.name()}, "target": {"name": node.name()}});
     client.pods().named(daemon.name()).subresource::<Object>("binding").create(&binding.into()).await.unwrap();
 
     let bare = json!({"metadata": {"ownerReferences": null}});

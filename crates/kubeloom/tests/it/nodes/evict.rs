@@ -4,7 +4,7 @@ use kubeloom::ErrorKind;
 use serde_json::json;
 
 use super::{guarded_pod, node, pod};
-use crate::harness::Fixture;
+use crate::harness::{Fixture, typed};
 use crate::scripted::{Reply, Scripted, ok, status, text};
 
 #[tokio::test]
@@ -30,6 +30,17 @@ async fn a_budget_refuses_by_name_and_is_no_outage() {
     let error = fixture.client.pods().named("db").evict().await.unwrap_err();
     assert_eq!((error.kind(), error.is_outage()), (ErrorKind::DisruptionBudget, false));
     assert!(error.to_string().contains("The disruption budget guard"), "{error}");
+}
+
+#[tokio::test]
+async fn a_pod_with_two_budgets_is_not_waited_for() {
+    let fixture = Fixture::new().await;
+    let _node = node(&fixture).await;
+    guarded_pod(&fixture, "db").await;
+    let second = json!({"metadata": {"name": "second"}, "spec": {"minAvailable": 0, "selector": {}}});
+    fixture.client.pod_disruption_budgets().create(&typed(second)).await.unwrap();
+    let error = fixture.client.pods().named("db").evict().wait().await.unwrap_err();
+    assert!(error.message().starts_with("This pod has more than one") && !error.is_outage(), "{error}");
 }
 
 fn budget() -> Reply {
