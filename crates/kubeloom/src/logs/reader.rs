@@ -44,8 +44,8 @@ pub(super) struct Reader<'a> {
 enum End {
     /// After all that had been read: so many entries, and so many bytes of the next.
     CaughtUp(u64, usize),
-    /// After so many entries that had been read before.
-    Short(u64),
+    /// Short of that: so many entries into the connection, and so many bytes of the next.
+    Short(u64, usize),
 }
 
 impl<'a> Reader<'a> {
@@ -90,7 +90,7 @@ impl<'a> Reader<'a> {
             // A run that goes on has no last place, so a second look at it is all that can be had.
             let is_confirmed = last_end == end || self.run.is_running && matches!(end, Some(End::CaughtUp(..)));
             if !follow && is_confirmed && last_end.is_some() {
-                return Ok(matches!(end, Some(End::Short(_))).then(|| "its log was rotated".into()));
+                return Ok(matches!(end, Some(End::Short(..))).then(|| "its log was rotated".into()));
             }
             if let Err(error) = outcome
                 && let Some(obstacle) = self.recover(error, was_sound).await?
@@ -139,7 +139,7 @@ impl<'a> Reader<'a> {
         self.hold(splitter.unfinished());
         ending?;
         if !self.cursor.has_caught_up() {
-            return Ok(Some(End::Short(entries)));
+            return Ok(Some(End::Short(entries, splitter.pending())));
         }
         (self.is_drained, self.missed_since) = (true, None);
         Ok(Some(End::CaughtUp(self.taken, splitter.pending())))

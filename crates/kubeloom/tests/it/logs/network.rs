@@ -35,7 +35,7 @@ pub fn reset() -> io::Error {
     io::ErrorKind::ConnectionReset.into()
 }
 
-/// Fails one request in five, and cuts some watches and most logs: those within `reach` bytes, and cleanly too.
+/// Fails one request in five, and cuts some watches and logs. A log is cut within `reach` bytes, and may end cleanly.
 pub fn flaky(client: Client, seed: u64, reach: usize) -> Client {
     let (server, chance) = (kube::Client::from(client), Mutex::new(fastrand::Rng::with_seed(seed)));
     // Two clean ends at one place cannot be told from the log's own, so a whole answer comes between any two.
@@ -53,11 +53,9 @@ pub fn flaky(client: Client, seed: u64, reach: usize) -> Client {
             let limit = chance.usize(..if is_log { reach } else { WATCH_REACH });
             let log = format!("{path}?{}", query.split('&').next().unwrap_or(""));
             let chunks = match chance.u8(..3) {
-                0 if is_log || query.contains("watch=") => {
-                    cut(chunks, limit).chain(stream::iter([Err(reset())])).boxed()
-                }
+                0 if is_log || query.contains("watch=") => cut(chunks, limit, Some(reset())),
                 1 if is_log && !query.contains("tailLines") && just_cut.lock().insert(log.clone()) => {
-                    cut(chunks, limit)
+                    cut(chunks, limit, None)
                 }
                 1 => chunks,
                 _ => {
@@ -70,17 +68,21 @@ pub fn flaky(client: Client, seed: u64, reach: usize) -> Client {
     })
 }
 
-/// The first `limit` bytes, in chunks that end anywhere.
-fn cut(chunks: Chunks, limit: usize) -> Chunks {
-    let pieces = stream::unfold((chunks, Bytes::new(), limit), |(mut chunks, mut rest, left)| async move {
-        while rest.is_empty() && left > 0 {
-            match chunks.next().await? {
-                Ok(chunk) => rest = chunk,
-                Err(error) => return Some((Err(error), (chunks, rest, 0))),
+/// Up to `limit` bytes, in chunks that end anywhere. If it gets that far, it ends with the `failure`.
+fn cut(chunks: Chunks, limit: usize, failure: Option<io::Error>) -> Chunks {
+    let pieces = stream::try_unfold(
+        (chunks, Bytes::new(), limit, failure),
+        |(mut chunks, mut rest, left, failure)| async move {
+            if left == 0 {
+                return failure.map_or(Ok(None), Err);
             }
-        }
-        let length = rest.len().min(left.div_ceil(2));
-        (left > 0).then(|| (Ok(rest.split_to(length)), (chunks, rest, left - length)))
-    });
+            if rest.is_empty() {
+                let Some(chunk) = chunks.try_next().await? else { return Ok(None) };
+                rest = chunk;
+            }
+            let length = rest.len().min(left.div_ceil(2));
+            Ok(Some((rest.split_to(length), (chunks, rest, left - length, failure))))
+        },
+    );
     pieces.boxed()
 }

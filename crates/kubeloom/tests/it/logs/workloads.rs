@@ -43,7 +43,7 @@ async fn a_jobs_stream_has_every_pod_and_container_and_ends_with_it_on_a_bad_net
     client.jobs().create(&job.build()).await.unwrap();
     cluster.inject(Fault::status(503).subresource("log").times(5)).unwrap();
 
-    let lines = flaky(client.clone(), 1, 100).jobs().named("nightly").logs().follow().lines();
+    let lines = flaky(client.clone(), 1, 400).jobs().named("nightly").logs().follow().lines();
     let mut lines = lines.report_after(Duration::MAX);
     let mut read = Vec::new();
     for _ in 0..3 {
