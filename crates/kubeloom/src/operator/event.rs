@@ -107,17 +107,15 @@ impl<K: Kind> RecordEvent<K> {
         })))
     }
 
-    /// `kubectl describe` looks Events up by all of these but the version.
+    /// `kubectl describe` looks Events up by all of these but the `apiVersion`.
     async fn subject(&self) -> Result<Value> {
         let (object, resource) = (&self.object, self.object.resource());
         let (kind, uid) = match &object.uid {
             Some(uid) if !resource.kind.is_empty() => (json!(resource.kind), json!(uid)),
             _ => object.current().await.map(|stored| (json!(stored.kind()), stored.at("metadata.uid").clone()))?,
         };
-        let (name, namespace) = (object.name(), object.namespace());
-        Ok(
-            json!({"apiVersion": resource.api_version(), "kind": kind, "namespace": namespace, "name": name, "uid": uid}),
-        )
+        let (version, name, namespace) = (resource.api_version(), object.name(), object.namespace());
+        Ok(json!({"apiVersion": version, "kind": kind, "namespace": namespace, "name": name, "uid": uid}))
     }
 }
 

@@ -82,7 +82,10 @@ async fn a_pods_steps_set_their_fields() {
         "ports": [{"containerPort": 81}, {"name": "http", "containerPort": 80}],
         "readinessProbe": {"httpGet": {"path": "/ready", "port": "http"}, "periodSeconds": 2, "failureThreshold": 2},
         "livenessProbe": {"tcpSocket": {"port": 81}, "initialDelaySeconds": 60, "timeoutSeconds": 60},
-        "volumeMounts": [{"name": "scratch", "mountPath": "/tmp"}, {"name": "keys", "mountPath": "/keys", "readOnly": true}],
+        "volumeMounts": [
+            {"name": "scratch", "mountPath": "/tmp"},
+            {"name": "keys", "mountPath": "/keys", "readOnly": true},
+        ],
         "tty": true,
     });
     let spec = json!({
@@ -193,6 +196,14 @@ async fn several_ports_get_the_names_that_the_server_demands() {
     let names: Vec<_> = stored.ports.unwrap().into_iter().filter_map(|port| port.name).collect();
     assert_eq!(names, ["tcp-53", "udp-53", "metrics"]);
     assert_eq!(stored.cluster_ip.unwrap(), "None");
+}
+
+#[test]
+fn a_template_is_merged_by_the_names_of_its_containers() {
+    let shared = build::pod_template().container("main", "etl:2", |c| c.cpu("1")).service_account("bot").build();
+    let pod = build::pod("run").container("main", "etl:1", |c| c.args(["--all"])).template(shared).build();
+    let main = json!({"name": "main", "image": "etl:2", "args": ["--all"], "resources": {"requests": {"cpu": "1"}}});
+    assert_eq!(json!(pod.spec), json!({"containers": [main], "serviceAccountName": "bot"}));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use kubeloom::build::{self, Builder, RestartPolicy, Workload};
 use kubeloom::cluster::{Cluster, Fault};
 use kubeloom::{Client, ErrorKind, LabelSelector, LogLine, LogLines};
+use serde_json::json;
 
 use super::network::flaky;
 use super::{next, rest};
@@ -97,6 +98,22 @@ async fn a_workloads_stream_takes_new_pods_leaves_out_strangers_and_ends_when_it
     db.delete().await.unwrap();
     cluster.advance(Duration::from_secs(60)).await;
     assert_eq!(rest(lines).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn each_kind_finds_its_own_pods_among_those_with_its_labels() {
+    let (cluster, client) = start().await;
+    client.replica_sets().create(&playing(build::replica_set("a"), "log=set").build()).await.unwrap();
+    let controller = playing(build::replication_controller("a"), "log=controller").build();
+    client.replication_controllers().create(&controller).await.unwrap();
+    let spec = playing(build::deployment("a"), "log=daemon").build().spec;
+    client.daemon_sets().named("a").apply(&json!({"spec": spec})).await.unwrap();
+    cluster.settle().await;
+
+    assert_eq!(rest(client.replica_sets().named("a").logs().lines()).await, ["0 set"]);
+    assert_eq!(rest(client.replication_controllers().named("a").logs().lines()).await, ["0 controller"]);
+    let nodes = client.nodes().list().await.unwrap().len();
+    assert_eq!(rest(client.daemon_sets().named("a").logs().lines()).await, vec!["0 daemon"; nodes]);
 }
 
 #[tokio::test]
