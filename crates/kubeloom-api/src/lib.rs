@@ -23,6 +23,7 @@ pub mod schedule;
 pub mod schema;
 pub mod selector;
 pub mod status;
+pub mod taint;
 pub mod text;
 pub mod time;
 #[cfg(feature = "tls")]

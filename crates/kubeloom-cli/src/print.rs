@@ -1,11 +1,11 @@
 //! What the user reads. Text from files and clusters cannot steer the terminal.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
+use kubeloom_api::text::printable;
 
 use crate::error::{Error, Result};
 
@@ -97,17 +97,4 @@ impl Columns {
         }
         out(text)
     }
-}
-
-/// The text with its control characters escaped.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
-        return text.into();
-    }
-    let shown = |letter: char| match letter {
-        '\x1b' => "^[".to_owned(),
-        _ if letter.is_control() => letter.escape_default().to_string(),
-        _ => letter.into(),
-    };
-    text.chars().map(shown).collect::<String>().into()
 }

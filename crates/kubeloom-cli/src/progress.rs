@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use kubeloom::Object;
 use kubeloom::readiness::{Readiness, Wait};
+use kubeloom_api::text::printable;
 use parking_lot::Mutex;
 
 use crate::output::name_of;
-use crate::print::{self, printable};
+use crate::print;
 
 const MAX_LINES: usize = 10;
 /// A line that wrapped would spoil the count of lines to erase.

@@ -54,5 +54,5 @@ pub use backend::EndpointResolver;
 pub use choice::{Controller, UnknownController};
 pub use job::release_counted_pods;
 pub use kubelet::Host;
-pub use nodes::{Fleet, MAX_NODES, NodeDescription, ReadyNodes, SimulatedNode, TaintEffect};
+pub use nodes::{Fleet, MAX_NODES, NodeDescription, ReadyNodes, SimulatedNode};
 pub use runner::{Handle, Registration, Runner, RunnerBuilder};

@@ -10,6 +10,7 @@ use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{Type, in_field_order};
 use kubeloom_api::status::Qualified;
+use kubeloom_api::text::printable;
 use kubeloom_api::{jsonpath, yaml};
 use serde_json::Value;
 
@@ -160,7 +161,7 @@ impl Printer {
         print::out(match &self.format {
             Format::Message | Format::Name => {
                 let objects = if is_list(&object) { object["items"].items() } else { std::slice::from_ref(&object) };
-                objects.iter().map(|object| format!("{}\n", print::printable(&name_of(object)))).collect()
+                objects.iter().map(|object| format!("{}\n", printable(&name_of(object)))).collect()
             }
             Format::Json => json::pretty(&object)?,
             Format::Yaml if follows_another => format!("---\n{}", yaml::write(&object)),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Qualified, Reason, Status};
+use kubeloom_api::taint::TaintEffect;
 use kubeloom_api::time::stamp;
 use kubeloom_api::user::User;
 use kubeloom_apiserver::{Client, DeleteOptions, Registry};
@@ -27,7 +28,7 @@ pub const MAX_NODES: usize = 5_000;
 /// A node to add to a cluster. In all that is not said, it is like those that a cluster starts with.
 ///
 /// ```
-/// # use kubeloom_controllers::{SimulatedNode, TaintEffect};
+/// # use {kubeloom_api::taint::TaintEffect, kubeloom_controllers::SimulatedNode};
 /// let node = SimulatedNode::named("gpu-1")
 ///     .label("topology.kubernetes.io/zone", "north")
 ///     .capacity("nvidia.com/gpu", "4")
@@ -36,18 +37,6 @@ pub const MAX_NODES: usize = 5_000;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SimulatedNode(NodeDescription);
-
-/// What a taint does to the pods that do not tolerate it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum TaintEffect {
-    /// No new pod is put on the node.
-    NoSchedule,
-    /// A wish, which the simulated scheduler ignores.
-    PreferNoSchedule,
-    /// No new pod is put on the node, and those that are there are evicted.
-    NoExecute,
-}
 
 /// A node to add, as a request's body has it too.
 #[derive(Clone, Debug, Default, Deserialize)]

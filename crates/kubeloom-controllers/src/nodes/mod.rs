@@ -11,7 +11,7 @@ mod taint_eviction;
 
 pub use admission::ReadyNodes;
 pub use confined::Confined;
-pub use fleet::{Fleet, MAX_NODES, NodeDescription, SimulatedNode, TaintEffect};
+pub use fleet::{Fleet, MAX_NODES, NodeDescription, SimulatedNode};
 pub use lifecycle::NodeLifecycleController;
 pub use pod_gc::PodGcController;
 pub use registrar::NodeController;

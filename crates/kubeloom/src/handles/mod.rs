@@ -37,6 +37,7 @@ pub use resources::Resources;
 pub use selection::Selection;
 pub use subresource::Subresource;
 pub use table::{Column, Row, Table};
+pub(crate) use watch::QUIET_OUTAGE;
 pub use watch::{Event, Watch};
 pub(crate) use watcher::{SOUND_CONNECTION, Step, Watcher};
 pub(crate) use write::carrying;

@@ -12,7 +12,7 @@ use crate::debug::debug_by;
 use crate::{List, Result};
 
 /// A restart of the API server takes less, and so does not end a loop that leaves at the first error.
-const QUIET_OUTAGE: Duration = Duration::from_secs(45);
+pub(crate) const QUIET_OUTAGE: Duration = Duration::from_secs(45);
 
 /// A change among the watched objects.
 #[derive(Clone, Debug, PartialEq, Eq)]

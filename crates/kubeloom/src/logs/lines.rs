@@ -10,12 +10,8 @@ use tokio::sync::mpsc;
 
 use super::LogLine;
 use crate::debug::debug_by;
+use crate::handles::QUIET_OUTAGE;
 use crate::{Error, Result};
-
-/// As for a watch: a restart of the API server takes less.
-pub(super) const QUIET_OUTAGE: Duration = Duration::from_secs(45);
-/// How many lines are read ahead of the caller.
-const BUFFER: usize = 16;
 
 /// The lines of some containers, from [`Logs::lines`](super::Logs::lines). Each container's are in order.
 ///

@@ -9,19 +9,17 @@ use tokio::time::Instant;
 
 use super::container::{Container, answered};
 use super::cursor::Cursor;
-use super::lines::{QUIET_OUTAGE, Report};
+use super::lines::Report;
 use super::options::Options;
 use super::splitter::{Entry, Splitter};
 use super::start::Start;
 use super::status::Run;
-use crate::handles::Outage;
+use crate::handles::{Outage, QUIET_OUTAGE, SOUND_CONNECTION};
 use crate::request::backoff;
 use crate::{Error, ErrorKind, Result};
 
 /// How long the kubelet may be ahead of the pod's status, and so serve another run than we mean, or none.
 const STATUS_LAG: Duration = Duration::from_secs(2);
-/// A followed log that stayed open this long has worked, however it ends.
-const SOUND_CONNECTION: Duration = Duration::from_secs(1);
 
 pub(super) struct Reader<'a> {
     container: &'a mut Container,

@@ -11,31 +11,10 @@ use serde_json::json;
 pub use drain::Drain;
 pub use evict::Evict;
 pub use hazard::Hazard;
+pub use kubeloom_api::taint::TaintEffect;
 pub use report::{DrainError, Drained, PodName};
 
 use crate::{Named, Patch, Write};
-
-/// What a taint does to the pods that do not tolerate it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum TaintEffect {
-    /// They are not scheduled to the node.
-    NoSchedule,
-    /// They are scheduled to it only if no other node will do.
-    PreferNoSchedule,
-    /// They are not scheduled to it, and those that are there are deleted, whatever their PodDisruptionBudgets say.
-    NoExecute,
-}
-
-impl TaintEffect {
-    fn name(self) -> &'static str {
-        match self {
-            Self::NoSchedule => "NoSchedule",
-            Self::PreferNoSchedule => "PreferNoSchedule",
-            Self::NoExecute => "NoExecute",
-        }
-    }
-}
 
 impl Named<Node> {
     /// Keeps new pods off it. Those that are there stay.

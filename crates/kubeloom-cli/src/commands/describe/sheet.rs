@@ -3,10 +3,10 @@
 use std::fmt::Display;
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::text::printable;
 use serde_json::Value;
 
 use super::words::{pairs, show};
-use crate::print::printable;
 
 const GAP: usize = 2;
 const MAX_ANNOTATION_BYTES: usize = 140;

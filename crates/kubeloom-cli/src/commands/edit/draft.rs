@@ -4,10 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
+use kubeloom_api::text::printable;
 use tempfile::TempPath;
 
 use crate::error::{Error, Result};
-use crate::print::printable;
 
 /// How the first line of a YAML draft begins. A refusal takes that line's place, so the line numbers in it stay true.
 const MARK: &str = "# kubeloom: ";

@@ -4,6 +4,7 @@ use clap::Args;
 use kubeloom::Object;
 use kubeloom::rollout::Revision;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::text::printable;
 use serde_json::Value;
 
 use crate::commands::describe::pod_template;
@@ -58,7 +59,7 @@ impl History {
             (Format::Message, _) => {
                 let row = |revision: &Revision| {
                     let cause = revision.change_cause.as_deref().filter(|it| !it.is_empty()).unwrap_or("<none>");
-                    format!("{:<NUMBER_WIDTH$}{}\n", revision.number, print::printable(cause))
+                    format!("{:<NUMBER_WIDTH$}{}\n", revision.number, printable(cause))
                 };
                 print::out(format!(
                     "{name} \nREVISION  CHANGE-CAUSE\n{}\n",

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
+use kubeloom_api::text::printable;
 use kubeloom_api::yaml;
 use serde_json::Value;
 use similar::TextDiff;
@@ -35,11 +36,6 @@ pub(super) fn unified(
 
 pub(super) fn comment(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
     text.lines().try_for_each(|line| writeln!(f, "# {}", printable(line)))
-}
-
-/// Some kinds take any name, even one that would steer a terminal.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }
 
 pub(super) fn is_secret(object: &Value) -> bool {
