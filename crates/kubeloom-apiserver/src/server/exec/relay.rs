@@ -3,6 +3,7 @@
 use std::io;
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::{Stream, StreamExt};
 use kubeloom_api::json::ValueExt;
@@ -15,18 +16,26 @@ use super::{Channel, Incoming, Order, Output};
 use crate::exec::{Event, Input, Session, Streams, Terminal};
 use crate::server::websocket::upgrade::{FAREWELL, PING_PERIOD};
 
+/// How long a command has for the rest of its input once its client has gone. In the fourth protocol, to hang up is the
+/// only way to end the input, and so Fabric8 uploads a file.
+const LAST_INPUT: Duration = Duration::from_secs(2);
+
 impl Order {
     /// Serves the client until the process ends, or `incoming` does, which says that the client has gone.
     pub(super) async fn run(self, incoming: impl Stream<Item = Incoming>, mut output: impl Output) {
-        let (session, input, terminal) = match self.begin() {
+        let (mut session, input, terminal) = match self.begin() {
             Ok(Streams { session, input, terminal }) => (Ok(session), input, terminal),
             Err(error) => (Err(error), None, None),
         };
-        let stdin_ended = Notify::new();
+        let (stdin_ended, reads_to_the_end) =
+            (Notify::new(), self.command.is_some() && input.is_some() && terminal.is_none());
         let mut listening = pin!(listen(incoming, input, terminal, &stdin_ended));
         tokio::select! {
             () = &mut listening => {}
-            _ = self.report(session, &stdin_ended, &mut output) => drop(timeout(FAREWELL, listening).await),
+            _ = self.report(&mut session, &stdin_ended, &mut output) => drop(timeout(FAREWELL, listening).await),
+        }
+        if let (Ok(session), true) = (&mut session, reads_to_the_end) {
+            let _ = timeout(LAST_INPUT, async { while !matches!(session.next().await, Event::Exit(_)) {} }).await;
         }
     }
 
@@ -52,13 +61,13 @@ impl Order {
 
     async fn report(
         &self,
-        session: Result<Box<dyn Session>, String>,
+        session: &mut Result<Box<dyn Session>, String>,
         stdin_ended: &Notify,
         output: &mut impl Output,
     ) -> io::Result<()> {
         let outcome = match session {
-            Ok(session) => self.relay(session, stdin_ended, output).await?,
-            Err(why) => json!(Status::internal(why).to_object()),
+            Ok(session) => self.relay(session.as_mut(), stdin_ended, output).await?,
+            Err(why) => json!(Status::internal(why.as_str()).to_object()),
         };
         output.send(Channel::Outcome, outcome.to_string().as_bytes()).await?;
         output.finish().await
@@ -67,7 +76,7 @@ impl Order {
     /// Passes the output on, and gives the outcome.
     async fn relay(
         &self,
-        mut session: Box<dyn Session>,
+        session: &mut dyn Session,
         stdin_ended: &Notify,
         output: &mut impl Output,
     ) -> io::Result<Value> {

@@ -112,7 +112,7 @@ impl Client {
         }
         let (request, port) = (headers.get("requestid"), headers.get("port").parse::<NonZeroU16>());
         match (headers.get("streamtype"), port, self.halves.remove(request)) {
-            ("error", Ok(_), None) if self.halves.len() + self.open.len() < MAX_CONNECTIONS => {
+            ("error", Ok(_), None) if self.halves.len() + self.tasks.len() < MAX_CONNECTIONS => {
                 self.halves.insert(request.into(), stream);
                 self.send(Outgoing::Accept(stream)).await
             }

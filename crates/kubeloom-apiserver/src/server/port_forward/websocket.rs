@@ -26,7 +26,7 @@ pub fn check(ports: &[u16]) -> Result<(), Status> {
     Err(Status::bad_request(match ports.len() {
         0 => r#"query parameter "port" is required"#.into(),
         _ if ports.contains(&0) => r#"port "0" must be > 0"#.into(),
-        ..=MAX_PORTS => return Ok(()),
+        1..=MAX_PORTS => return Ok(()),
         _ => format!("one WebSocket forwards at most {MAX_PORTS} ports"),
     }))
 }
