@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::differential::{Differential, Subject};
 use crate::tally::Tally;
-use crate::{cel_rules, client, command_table, connections, envtest, programs, python, scenarios};
+use crate::{cel_rules, client, command_table, connections, envtest, programs, python, scenarios, streams};
 
 type Suite = fn() -> Result<Tally>;
 
@@ -16,6 +16,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("cli-on-upstream", scenarios::cli_on_upstream),
     ("cli-on-server", scenarios::cli_on_server),
     ("run-commands", scenarios::run_commands),
+    ("streams", streams::beside_upstream),
     ("connections", connections::beside_kubectl),
     ("protobuf", crate::protobuf::beside_upstream),
     ("ownership", || Differential::quick(Subject::Ownership).run()),

@@ -18,6 +18,7 @@ mod reference;
 mod scenarios;
 mod server;
 mod shell;
+mod streams;
 mod tally;
 
 use std::process::ExitCode;
@@ -26,7 +27,7 @@ use anyhow::Result;
 use clap::Parser;
 
 /// The project's own chores. They need Python 3.11, micromamba and openssl, and install upstream's programs.
-/// The suites `go`, `envtest`, `fabric8` and `java` need Go, or a JDK and Maven.
+/// The suites `go`, `streams`, `envtest`, `fabric8` and `java` need Go, or a JDK and Maven.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {

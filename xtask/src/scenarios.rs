@@ -39,7 +39,7 @@ pub fn run_commands() -> Result<Tally> {
     Ok(tally)
 }
 
-fn run(folder: &str, kubeconfig: &Path, cli: Option<&Path>) -> Result<Tally> {
+pub fn run(folder: &str, kubeconfig: &Path, cli: Option<&Path>) -> Result<Tally> {
     let files = WalkDir::new(root().join(folder)).sort_by_file_name().into_iter().collect::<Result<Vec<_>, _>>()?;
     let scripts = files.iter().map(DirEntry::path).filter(|path| path.extension().is_some_and(|it| it == "sh"));
     let scripts = scripts.filter(|script| cli.is_none() || !KUBECTL_ONLY.iter().any(|name| script.ends_with(name)));

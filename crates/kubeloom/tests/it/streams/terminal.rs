@@ -33,13 +33,14 @@ async fn all_three_streams_are_the_terminal() {
 }
 
 #[tokio::test]
-async fn control_c_interrupts() {
+async fn the_terminal_signals_its_command() {
     let node = Node::new().await;
-    let script = "trap 'exit 9' INT; echo ready; while :; do sleep 0.02; done";
-    let exec = node.pod("web", json!({})).await.exec(["sh", "-c", script]);
+    let wait_for_size = r#"until [ "$(stty size)" = "24 80" ]; do sleep 0.02; done"#;
+    let script = format!("{wait_for_size}; trap 'exit 9' WINCH; echo ready; while :; do sleep 0.02; done");
+    let exec = node.pod("web", json!({})).await.exec(["sh", "-c", &script]);
     let (input, mut output) = exec.terminal(SMALL).interact().await.unwrap();
     expect(&mut output, "ready").await;
-    input.send("\x03").await.unwrap();
+    input.resize(LARGE).await.unwrap();
     assert_eq!(rest(output).await.2, Some(9));
 }
 
