@@ -41,8 +41,8 @@ impl Attach {
         self
     }
 
-    /// Gives the process this input, if its container has `stdin`. With `stdinOnce` that is all of its input. Without,
-    /// the attachment ends as soon as it is sent, so wait for an answer with [`interact`](Self::interact).
+    /// Gives the process this input, if its container has `stdin`. With `stdinOnce` that is all of its input. With
+    /// neither that nor a terminal, its end detaches, so wait for an answer with [`interact`](Self::interact).
     pub fn stdin(mut self, input: impl Into<Bytes>) -> Self {
         self.0.input = Some(stream::iter([input.into()]).boxed());
         self
