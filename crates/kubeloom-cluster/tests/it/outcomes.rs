@@ -232,11 +232,11 @@ async fn a_container_that_is_slow_to_stop_has_its_grace_period_and_no_more() {
         pod["metadata"]["finalizers"] = json!(["example.com/hold"]);
         let cluster = running(pod).await;
         cluster.delete(WEB).await.ok();
-        cluster.advance(Duration::from_secs(1)).await;
+        cluster.advance(1).await;
         cluster.delete(&format!("{WEB}?gracePeriodSeconds={grace}")).await.ok();
-        cluster.advance(Duration::from_secs(seconds - 2)).await;
+        cluster.advance(seconds - 2).await;
         assert_eq!(summary(&cluster).await, "Running ready/0", "{outcome}");
-        cluster.advance(Duration::from_secs(1)).await;
+        cluster.advance(1).await;
         assert_eq!(container(&cluster).await["state"]["terminated"]["exitCode"], code, "{outcome}");
     }
 }

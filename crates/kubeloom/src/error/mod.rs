@@ -99,6 +99,8 @@ pub enum ErrorKind {
     Connection,
     /// The answer is not the Kubernetes API's, such as a proxy's error page, or does not fit the Rust type.
     UnexpectedResponse,
+    /// A file or a port of this machine cannot be used.
+    Io,
     /// The kubeconfig or the client's settings cannot be used.
     Config,
 }

@@ -13,6 +13,9 @@ use crate::debug::debug_by;
 use crate::handles::QUIET_OUTAGE;
 use crate::{Error, Result};
 
+/// How many lines are read ahead of the caller.
+const BUFFER: usize = 16;
+
 /// The lines of some containers, from [`Logs::lines`](super::Logs::lines). Each container's are in order.
 ///
 /// It gives an error and then goes on for an [outage](Error::is_outage), and for lines that are or may be lost, which

@@ -16,7 +16,7 @@ pub struct Fixture {
 }
 
 enum Backend {
-    Embedded(Cluster),
+    Embedded(Box<Cluster>),
     External(PathBuf),
 }
 
@@ -34,7 +34,7 @@ impl Fixture {
     pub async fn new() -> Self {
         let backend = match std::env::var_os("KUBELOOM_TEST_KUBECONFIG") {
             Some(kubeconfig) => Backend::External(kubeconfig.into()),
-            None => Backend::Embedded(Cluster::builder().nodes(0).start().await.unwrap()),
+            None => Backend::Embedded(Cluster::builder().nodes(0).start().await.unwrap().into()),
         };
         let namespace = format!("kubeloom-test-{:x}", fastrand::u64(..));
         let client = backend.connect(Client::builder().namespace(&namespace)).await;

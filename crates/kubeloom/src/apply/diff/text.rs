@@ -23,15 +23,20 @@ pub(super) fn unified(
     new: Option<&Object>,
 ) -> fmt::Result {
     let header = |side: &str, object: Option<&Object>| match object.map(Object::namespace) {
-        Some(Some(namespace)) => printable(&format!("{side}/{namespace}/{name}")),
-        Some(None) => printable(&format!("{side}/{name}")),
+        Some(Some(namespace)) => format!("{side}/{namespace}/{name}"),
+        Some(None) => format!("{side}/{name}"),
         None => "/dev/null".to_owned(),
     };
     let (from, to) = (header("live", old), header("merged", new));
     let [mut old, mut new] = [old, new].map(|object| object.map_or(Value::Null, |it| content(it)));
     mask(&mut old, &mut new);
     let [old, new] = [old, new].map(|object| if object.is_null() { String::new() } else { yaml::write(&object) });
-    TextDiff::configure().timeout(SEARCH).diff_lines(&old, &new).unified_diff().header(&from, &to).fmt(f)
+    TextDiff::configure()
+        .timeout(SEARCH)
+        .diff_lines(&old, &new)
+        .unified_diff()
+        .header(&printable(&from), &printable(&to))
+        .fmt(f)
 }
 
 pub(super) fn comment(f: &mut Formatter<'_>, text: &str) -> fmt::Result {

@@ -138,11 +138,11 @@ impl IntoFuture for CopyIn {
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let stopped = |cause| Error::new(ErrorKind::Invalid, "the copy was stopped").with_source(cause);
+    let stopped = |cause| Error::new(ErrorKind::Io, "the copy was stopped").with_source(cause);
     tokio::task::spawn_blocking(work).await.map_err(stopped)?
 }
 
 /// Words a failure of this machine's file system.
 fn at(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::new(ErrorKind::Invalid, format!("cannot copy {path:?}: {cause}")).with_source(cause)
+    move |cause| Error::new(ErrorKind::Io, format!("cannot copy {path:?}: {cause}")).with_source(cause)
 }

@@ -28,7 +28,7 @@ debug_by!(Listener { address });
 impl Listener {
     pub(super) async fn bind(port: u16, forward: PortForward) -> Result<Self> {
         let refused = |cause: io::Error| {
-            Error::new(ErrorKind::Invalid, format!("cannot listen on 127.0.0.1:{port}: {cause}"))
+            Error::new(ErrorKind::Io, format!("cannot listen on 127.0.0.1:{port}: {cause}"))
                 .with_hint("the port 0 chooses a free one")
                 .with_source(cause)
         };
