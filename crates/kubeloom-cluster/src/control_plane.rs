@@ -8,6 +8,7 @@ use kubeloom_apiserver::{ApiServer, Clock, Reader};
 use kubeloom_controllers::outcomes::{PodRule, PodRules, pods_under};
 use kubeloom_controllers::{Fleet, Handle};
 use kubeloom_store::Store;
+use tokio::time::Instant;
 
 use crate::host;
 use crate::traffic::Traffic;
@@ -15,8 +16,6 @@ use crate::webhooks::Routes;
 
 /// The grain of tokio's timers. `kube`'s controllers put each reconcile on one, even with no delay.
 const TICK: Duration = Duration::from_millis(1);
-/// A write that met a conflict is as a rule repeated after a short pause, which is part of the same work.
-const CONFLICT_PAUSE: Duration = Duration::from_millis(100);
 
 pub struct ControlPlane {
     pub store: Store,
@@ -46,17 +45,16 @@ impl ControlPlane {
     pub async fn quiesce(&self) {
         let activity = || (self.store.revision(), self.traffic.log.counts());
         loop {
-            let (revision, before) = activity();
+            let (began, (revision, before)) = (Instant::now(), activity());
             self.advance_controllers(Duration::ZERO).await;
             let _held = self.clock.hold();
             host::lull(TICK).await;
             let (reached, after) = activity();
-            if after.conflicts > before.conflicts {
-                host::lull(CONFLICT_PAUSE).await;
-            }
             // In paused time a request that is still open waits for a later time.
             let is_open = self.clock.runtime().is_none() && after.begun > after.ended;
-            if (revision, before) == (reached, after) && !is_open {
+            // The pause before a write is repeated is part of the same work.
+            let may_retry = after.retries_end.is_some_and(|end| began < end);
+            if (revision, before) == (reached, after) && !is_open && !may_retry {
                 return;
             }
         }

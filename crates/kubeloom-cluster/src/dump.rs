@@ -1,6 +1,6 @@
 //! What is wrong in a cluster, for a test that has failed to print.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
 use kubeloom_api::json::ValueExt;
@@ -11,7 +11,7 @@ use kubeloom_kinds::resources::EVENTS;
 use serde_json::Value;
 
 use crate::control_plane::ControlPlane;
-use crate::traffic::{LoggedRequest, Pattern, repeats};
+use crate::traffic::{LoggedRequest, Pattern};
 
 /// How many lines of each part are displayed.
 const SHOWN: usize = 50;
@@ -35,7 +35,7 @@ impl Dump {
         let mut events = reader.list(EVENTS, "");
         events.retain(|event| event.field("type") == "Warning");
         events.sort_by_key(|event| event.revision);
-        let refusals = repeats(log.iter().filter(|request| is_refused(request)));
+        let refusals = counted(log.iter().filter(|request| is_refused(request)));
         Self {
             unready: unready(&reader),
             warnings: events.iter().map(|event| warning(&event.to_value())).collect(),
@@ -88,9 +88,22 @@ fn is_refused(request: &LoggedRequest) -> bool {
     }
 }
 
-fn refusal(request: &LoggedRequest, count: usize) -> String {
+/// The first of each set of like requests, with the size of the set.
+fn counted<'a>(requests: impl Iterator<Item = &'a LoggedRequest>) -> Vec<(&'a LoggedRequest, i64)> {
+    let (mut places, mut sets) = (HashMap::new(), Vec::new());
+    for request in requests {
+        let place = *places.entry((request.likeness(), request.message())).or_insert(sets.len());
+        match sets.get_mut(place) {
+            Some((_, count)) => *count += 1,
+            None => sets.push((request, 1)),
+        }
+    }
+    sets
+}
+
+fn refusal(request: &LoggedRequest, count: i64) -> String {
     let line = format!("{}: {request} {}", request.user(), request.message());
-    line.trim_end().to_owned() + &times(count.try_into().unwrap_or(i64::MAX))
+    line.trim_end().to_owned() + &times(count)
 }
 
 fn subject(kind: &str, namespace: &str, name: &str) -> String {

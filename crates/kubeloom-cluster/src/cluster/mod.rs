@@ -25,7 +25,7 @@ use crate::error::Error;
 use crate::listener::{Endpoint, Socket};
 use crate::processes::Processes;
 use crate::service::Service;
-use crate::traffic::Injector;
+use crate::traffic::{Injector, hot_loop};
 
 /// A running control plane with simulated nodes.
 ///
@@ -121,10 +121,10 @@ impl Cluster {
     ///
     /// # Errors
     ///
-    /// When a client keeps repeating one request, as a controller does that is woken by its own writes.
+    /// When a client keeps repeating the same requests, as a controller does that is woken by its own writes.
     pub async fn quiesce(&self) -> Result<(), Error> {
         tokio::select! {
-            (request, count) = self.plane.traffic.log.hot_loop() => {
+            (request, count) = hot_loop(&self.plane.traffic.log) => {
                 return Err(Error::HotLoop { user: request.user().into(), request: request.to_string(), count });
             }
             () = self.plane.quiesce() => {}

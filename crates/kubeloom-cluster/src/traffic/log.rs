@@ -1,10 +1,10 @@
 //! The latest requests.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use compact_str::CompactString;
 use http::Uri;
@@ -13,12 +13,11 @@ use kubeloom_apiserver::auth::Access;
 use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::sync::Notify;
+use tokio::time::Instant;
 
 use super::{Pattern, clipped};
 
 const CAPACITY: usize = 10_000;
-/// So many of one request, with no rest between them, are taken for a loop.
-const HOT_LOOP: usize = 2000;
 const MILESTONE: u64 = 500;
 
 #[derive(Default)]
@@ -33,7 +32,8 @@ pub struct Log {
 pub struct Counts {
     pub begun: u64,
     pub ended: u64,
-    pub conflicts: u64,
+    /// Until when a client may be pausing, to repeat a write that met a conflict.
+    pub retries_end: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -41,7 +41,8 @@ struct Ring {
     requests: VecDeque<LoggedRequest>,
     dropped: u64,
     ended: u64,
-    conflicts: u64,
+    /// How many conflicts have come in a row, and the end of a pause that doubles with each, as a client's does.
+    contention: Option<(u8, Instant)>,
 }
 
 /// A copy of the request log, which is a slice of requests, oldest first.
@@ -78,7 +79,10 @@ impl Log {
     pub fn push(&self, request: LoggedRequest) {
         let mut ring = self.ring.lock();
         ring.ended += 1;
-        ring.conflicts += u64::from(request.code == Some(409) && request.verb != "create");
+        // A name that is taken is no reason to try again, unless it is to count an Event.
+        if request.code == Some(409) && (request.verb != "create" || request.resource == "events") {
+            ring.note_conflict();
+        }
         if ring.ended.is_multiple_of(MILESTONE) {
             self.milestones.notify_waiters();
         }
@@ -101,40 +105,25 @@ impl Log {
     }
 
     pub fn counts(&self) -> Counts {
-        let Ring { ended, conflicts, .. } = *self.ring.lock();
-        Counts { begun: self.begun.load(Ordering::Relaxed), ended, conflicts }
+        let Ring { ended, contention, .. } = *self.ring.lock();
+        Counts { begun: self.begun.load(Ordering::Relaxed), ended, retries_end: contention.map(|(_, end)| end) }
     }
 
-    /// Returns if a request is repeated too often from now on, with the count. A write is blamed before a read.
-    pub async fn hot_loop(&self) -> (LoggedRequest, usize) {
-        let before = self.counts().ended;
-        loop {
-            self.milestones.notified().await;
-            let ring = self.ring.lock();
-            let recent = ring.requests.iter().rev().take((ring.ended - before).try_into().unwrap_or(CAPACITY));
-            let repeats = repeats(recent).into_iter().filter(|(_, count)| *count > HOT_LOOP / 2);
-            let repeats: Vec<_> = repeats.collect();
-            if repeats.iter().any(|(_, count)| *count >= HOT_LOOP)
-                && let Some((request, count)) = repeats.into_iter().max_by_key(|(it, count)| (it.is_write(), *count))
-            {
-                return (request.clone(), count);
-            }
-        }
+    /// Waits for some more requests, gives those since `read` had ended, and moves that on.
+    pub async fn after(&self, read: &mut u64) -> Vec<LoggedRequest> {
+        self.milestones.notified().await;
+        let ring = self.ring.lock();
+        let unread = ring.ended - std::mem::replace(read, ring.ended);
+        ring.requests.iter().rev().take(unread.try_into().unwrap_or(CAPACITY)).cloned().collect()
     }
 }
 
-/// The first of each set of requests that differ only in their times and queries, with the size of the set.
-pub fn repeats<'a>(requests: impl Iterator<Item = &'a LoggedRequest>) -> Vec<(&'a LoggedRequest, usize)> {
-    let (mut places, mut sets) = (HashMap::new(), Vec::new());
-    for request in requests {
-        let LoggedRequest { user, verb, name, uri, code, .. } = request;
-        let place = *places.entry((user, verb, name, uri.split('?').next(), code)).or_insert(sets.len());
-        match sets.get_mut(place) {
-            Some((_, count)) => *count += 1,
-            None => sets.push((request, 1)),
-        }
+impl Ring {
+    fn note_conflict(&mut self) {
+        let now = Instant::now();
+        let streak = self.contention.filter(|(_, end)| now < *end).map_or(0, |(streak, _)| streak.saturating_add(1));
+        self.contention = Some((streak, now + Duration::from_millis((20 << streak.min(6)).clamp(100, 700))));
     }
-    sets
 }
 
 impl RequestLog {
@@ -176,8 +165,9 @@ impl LoggedRequest {
         }
     }
 
-    fn is_write(&self) -> bool {
-        !matches!(self.verb(), "get" | "list" | "watch")
+    /// The same for requests that differ only in their times and queries.
+    pub(crate) fn likeness(&self) -> String {
+        format!("{} {} {self}", self.user, self.uri.split('?').next().unwrap_or_default())
     }
 
     /// When it arrived, on the cluster's clock.

@@ -3,6 +3,7 @@
 //! Controllers write through the registry and make no requests, so nothing here ever concerns them.
 
 mod fault;
+mod hot_loop;
 mod injector;
 mod interception;
 mod log;
@@ -15,8 +16,9 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 pub use fault::{Effect, Fault};
+pub use hot_loop::hot_loop;
 pub use injector::{InjectedFault, Injector};
-pub use log::{Log, LoggedRequest, RequestLog, repeats};
+pub use log::{Log, LoggedRequest, RequestLog};
 pub use pattern::Pattern;
 pub use report::RbacReport;
 pub use rights::Rights;

@@ -11,7 +11,7 @@ use futures_util::{FutureExt, StreamExt};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::runtime::controller::{Action, Controller};
 use kube::{Api, ResourceExt};
-use kubeloom::cluster::{Cluster, Error, Outcome, PodRule};
+use kubeloom::cluster::{Cluster, Error, Fault, Outcome, PodRule};
 use kubeloom::{Client, ErrorKind, JobState, generate};
 use serde_json::json;
 
@@ -30,7 +30,7 @@ where
     tokio::spawn(controller.run(reconcile, |_, _, _| Action::requeue(MINUTE), Arc::new(())).count());
 }
 
-async fn create_site(client: &Client, name: &str) {
+async fn create_site(client: &Client, name: impl serde::Serialize) {
     client.config_maps().create(&typed(json!({"metadata": {"name": name, "labels": {"site": ""}}}))).await.unwrap();
 }
 
@@ -69,15 +69,13 @@ async fn waits_take_the_clusters_time_and_none_of_the_machines() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_disk_and_a_socket_take_no_time() {
+async fn a_disk_takes_no_time() {
     let folder = tempfile::tempdir().unwrap();
     let cluster = Cluster::builder().data_dir(folder.path().join("data")).start().await.unwrap();
-    let kubeconfig = folder.path().join("kubeconfig");
-    std::fs::write(&kubeconfig, cluster.listen(0).await.unwrap().kubeconfig()).unwrap();
-    let (client, began) = (Client::builder().kubeconfig(kubeconfig).connect().await.unwrap(), cluster.now());
+    let (client, began) = (Client::embedded(&cluster), cluster.now());
     client.deployments().create(&deployment("web")).await.unwrap();
     client.deployments().named("web").scale(3).wait().await.unwrap();
-    assert!(cluster.now() < began + Duration::from_secs(1), "{:?}", cluster.now().duration_since(began));
+    assert_eq!(cluster.now(), began);
     cluster.shutdown().await;
 }
 
@@ -100,7 +98,7 @@ async fn quiescing_waits_for_an_operator() {
         Ok(Action::await_change())
     });
     for round in 1..=5 {
-        join_all((0..3).map(|site| create_site(&client, format!("site-{round}-{site}").leak()))).await;
+        join_all((0..3).map(|site| create_site(&client, format!("site-{round}-{site}")))).await;
         cluster.quiesce().await.unwrap();
         assert_eq!(client.config_maps().named("index").require().await.unwrap().data.unwrap().len(), 3 * round);
         assert_eq!(client.pods().with_field("status.phase", "Running").list().await.unwrap().len(), 6 * round);
@@ -131,7 +129,21 @@ async fn an_operator_that_wakes_itself_is_named() {
             client.config_maps().named(site.name_any()).annotate("look", &looks.fetch_add(1, Relaxed).to_string());
         write.into_future().map(|written| written.map(|_| Action::await_change()))
     });
-    create_site(&client, "shop").await;
+    join_all((0..8).map(|site| create_site(&client, format!("shop-{site}")))).await;
     let error = cluster.quiesce().await.unwrap_err().to_string();
-    assert!(error.contains("admin has repeated `patch configmaps default/shop: 200`"), "{error}");
+    assert!(error.contains("admin has repeated `patch configmaps default/shop-"), "{error}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn quiescing_waits_for_the_retry_of_a_conflict_that_came_before() {
+    let cluster = Cluster::start().await.unwrap();
+    let client = Client::embedded(&cluster);
+    create_site(&client, "shop").await;
+    let conflicts = cluster.inject(Fault::status(409).verb("patch").times(9)).unwrap();
+    let edit = tokio::spawn(client.config_maps().named("shop").edit(|map| map.immutable = Some(true)).into_future());
+    while conflicts.fired() == 0 {
+        tokio::task::yield_now().await;
+    }
+    cluster.quiesce().await.unwrap();
+    assert!(edit.is_finished());
 }

@@ -85,3 +85,14 @@ async fn a_routed_port_is_checked_for_the_name_of_the_service_also_for_a_control
         }
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn paused_time_stands_for_a_server_on_another_thread() {
+    let (api, elsewhere) = (Harness::start().await, tokio::runtime::Runtime::new().unwrap());
+    let server = elsewhere.spawn(serve("localhost")).await.unwrap();
+    let url = format!("https://localhost:{}/check", server.port);
+    register(&api, "secrets", json!({"url": url, "caBundle": server.ca_bundle}), json!({})).await;
+    let (began, answer) = (api.cluster.now(), create_secret(&api).await);
+    elsewhere.shutdown_background();
+    assert_eq!((answer.warnings(), api.cluster.now()), (vec!["/check".to_owned()], began));
+}
