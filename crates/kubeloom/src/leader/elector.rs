@@ -23,32 +23,29 @@ pub(super) struct Elector<'a> {
     on_leader: Listener<'a>,
     /// The Lease as it was last seen, if it was there.
     stored: Option<Object>,
-    /// Whoever else held it last, and since when that has stood unchanged.
-    rival: Option<(Value, Instant)>,
+    /// When it last changed while somebody held it, and for how long that holds. A term of its own that has lapsed counts
+    /// too, or one whose writes land and whose replies do not would keep the others out for ever.
+    taken: Option<(Instant, Duration)>,
     /// The `acquireTime` of its latest claim. A name is no proof: a twin or an earlier life may have the same.
     claim: Option<Value>,
     /// The time that it last wrote, and when.
     stamped: Option<(Timestamp, Instant)>,
     announced: String,
+    outage: Outage,
 }
 
 impl<'a> Elector<'a> {
     pub fn new(lease: Named<Lease>, identity: String, timing: Timing, on_leader: Listener<'a>) -> Self {
-        let (stored, rival, claim, stamped, announced) = Default::default();
-        Self { lease: lease.untyped(), identity, timing, on_leader, stored, rival, claim, stamped, announced }
+        let (stored, taken, claim, stamped, announced, outage) = Default::default();
+        Self { lease: lease.untyped(), identity, timing, on_leader, stored, taken, claim, stamped, announced, outage }
     }
 
     /// Returns once it leads.
     pub async fn campaign(&mut self) -> Result<(Term, Deadline)> {
-        let mut outage = Outage::default();
         loop {
-            match timeout(self.timing.attempt(), self.try_claim()).await {
-                Ok(Ok(Some(term))) => return Ok(term),
-                Ok(Ok(None)) => outage.end(),
-                Ok(Err(error)) if is_lost_race(&error) => outage.end(),
-                Ok(Err(error)) if outage.outlasts(&error) => tracing::warn!(%error, "cannot reach the Lease"),
-                Ok(Err(refusal)) => return Err(refusal),
-                Err(_) => tracing::warn!("no answer about the Lease"),
+            let outcome = self.try_claim().await;
+            if let Some(term) = self.outlast(outcome)?.flatten() {
+                return Ok(term);
             }
             sleep(self.timing.jittered_period()).await;
         }
@@ -58,15 +55,15 @@ impl<'a> Elector<'a> {
     pub async fn renew(&mut self, deadline: &Deadline) {
         loop {
             sleep(self.timing.retry_period).await;
-            let sent = Instant::now();
-            let spec = json!({"renewTime": self.stamp()});
-            match timeout(self.timing.attempt(), self.amend(&spec)).await {
-                Ok(Ok(true)) if Instant::now() < *deadline.borrow() => {
+            let (sent, spec) = (Instant::now(), json!({"renewTime": self.stamp()}));
+            let outcome = self.amend(&spec).await;
+            match self.outlast(outcome) {
+                Ok(Some(true)) if Instant::now() < *deadline.borrow() => {
                     deadline.send_replace(sent + self.timing.renew_deadline);
                 }
-                Ok(Ok(_)) => return,
-                Ok(Err(error)) => tracing::warn!(%error, "cannot renew the Lease"),
-                Err(_) => tracing::warn!("no answer to a renewal of the Lease"),
+                Ok(Some(_)) => return,
+                // What has been granted holds, whatever the server says now.
+                Ok(None) | Err(_) => {}
             }
         }
     }
@@ -79,14 +76,14 @@ impl<'a> Elector<'a> {
         let spec = json!({"holderIdentity": "", "leaseDurationSeconds": 1, "renewTime": self.stamp()});
         // A claim or a renewal may have been cut off, and carried out all the same.
         self.stored = None;
-        if !matches!(timeout(self.timing.attempt(), self.amend(&spec)).await, Ok(Ok(_))) {
-            tracing::warn!("cannot release the Lease");
+        if let Err(error) = self.amend(&spec).await {
+            tracing::warn!(%error, "cannot release the Lease");
         }
     }
 
     async fn try_claim(&mut self) -> Result<Option<(Term, Deadline)>> {
         self.read().await?;
-        if !self.is_free() {
+        if self.taken.is_some_and(|(since, duration)| since.elapsed() < duration) {
             return Ok(None);
         }
         let transitions = self.stored.as_ref().map_or(0, |it| it.at("spec.leaseTransitions").int() + 1);
@@ -120,7 +117,7 @@ impl<'a> Elector<'a> {
     }
 
     async fn read(&mut self) -> Result<()> {
-        let stored = self.lease.get().await?;
+        let stored = bounded(self.timing, self.lease.get()).await?;
         self.observe(stored);
         Ok(())
     }
@@ -130,43 +127,55 @@ impl<'a> Elector<'a> {
             json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": self.lease.name()}}).into()
         });
         merge(&mut lease, &json!({"spec": spec}));
-        let written = match self.stored {
-            Some(_) => self.lease.replace(&lease).await?,
-            None => Resources::at(self.lease.address.with(|it| it.name = None)).create(&lease).await?,
+        let write = match self.stored {
+            Some(_) => self.lease.replace(&lease),
+            None => Resources::at(self.lease.address.with(|it| it.name = None)).create(&lease),
         };
-        self.observe(Some(written));
+        self.observe(Some(bounded(self.timing, write).await?));
         Ok(())
     }
 
+    /// `None` for a failure that may pass.
+    fn outlast<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(error) if !is_lost_race(&error) => {
+                tracing::warn!(%error, "cannot read or write the Lease");
+                if self.outage.outlasts(&error) { Ok(None) } else { Err(error) }
+            }
+            outcome => {
+                self.outage.end();
+                Ok(outcome.ok())
+            }
+        }
+    }
+
     fn observe(&mut self, stored: Option<Object>) {
-        let was_there = std::mem::replace(&mut self.stored, stored).is_some();
-        let Some(spec) = self.stored.as_ref().map(|lease| &lease["spec"]) else {
-            // Its holder leads on until it next renews, and may have renewed since it was last seen.
-            self.rival.iter_mut().filter(|_| was_there).for_each(|(_, since)| *since = Instant::now());
-            return;
-        };
-        let holder = spec["holderIdentity"].text();
-        if holder.is_empty() || self.is_own() {
-            self.rival = None;
-        } else if self.rival.as_ref().is_none_or(|(known, _)| known != spec) {
-            self.rival = Some((spec.clone(), Instant::now()));
+        match (&self.stored, &stored) {
+            (Some(old), Some(new)) if old["spec"] == new["spec"] => {}
+            (None, None) => {}
+            // Whoever held it leads on until it next renews, and may have done so since it was last seen.
+            (Some(old), None) => self.taken = Some((Instant::now(), self.duration_of(old))),
+            (_, Some(new)) => {
+                let holder = new.at("spec.holderIdentity").text();
+                self.taken = (!holder.is_empty()).then(|| (Instant::now(), self.duration_of(new)));
+                if !holder.is_empty() && holder != self.announced {
+                    self.announced = holder.into();
+                    (self.on_leader)(holder);
+                }
+            }
         }
-        if holder != self.announced && !holder.is_empty() {
-            self.announced = holder.into();
-            (self.on_leader)(holder);
-        }
+        self.stored = stored;
+    }
+
+    fn duration_of(&self, lease: &Object) -> Duration {
+        let seconds =
+            lease.at("spec.leaseDurationSeconds").as_u64().filter(|_| !lease.at("spec.holderIdentity").is_blank());
+        Duration::from_secs(seconds.unwrap_or(self.timing.lease_seconds()))
     }
 
     fn is_own(&self) -> bool {
         self.stored.as_ref().zip(self.claim.as_ref()).is_some_and(|(lease, claim)| {
             lease.at("spec.holderIdentity") == &self.identity && lease.at("spec.acquireTime") == claim
-        })
-    }
-
-    fn is_free(&self) -> bool {
-        self.rival.as_ref().is_none_or(|(spec, since)| {
-            let seconds = spec["leaseDurationSeconds"].as_u64().unwrap_or(self.timing.lease_seconds());
-            since.elapsed() >= Duration::from_secs(seconds)
         })
     }
 
@@ -177,6 +186,11 @@ impl<'a> Elector<'a> {
         self.stamped = Some((now, Instant::now()));
         format!("{now:.6}").into()
     }
+}
+
+async fn bounded<T>(timing: Timing, request: impl IntoFuture<Output = Result<T>>) -> Result<T> {
+    let late = |_| Error::new(ErrorKind::Connection, format!("no answer within {:?}", timing.attempt()));
+    timeout(timing.attempt(), request).await.map_err(late)?
 }
 
 /// Whether the Lease was made, changed or deleted since it was read.

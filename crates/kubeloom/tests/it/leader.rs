@@ -110,15 +110,54 @@ async fn neither_a_shared_identity_nor_a_deleted_lease_makes_two_leaders() {
     let cluster = Cluster::start().await.unwrap();
     let mut twins = [stand_as(&cluster, "a", "twin"), stand_as(&cluster, "b", "twin")];
     let (lease, mut terms) = (Client::embedded(&cluster).leases().named("scheduler"), Vec::new());
-    for tenth in 1..=600 {
+    for tenth in 1..=900 {
         cluster.advance(SECOND / 10).await;
-        if tenth % 97 == 0 {
+        if tenth % 297 == 0 {
             lease.delete().await.unwrap();
         }
         terms.extend(twins.iter_mut().filter_map(|twin| twin.terms.try_recv().ok()));
         assert!(terms.iter().filter(|term| term.is_held()).count() <= 1);
     }
-    assert_eq!(terms.len(), 7);
+    assert_eq!(terms.len(), 3);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_former_leader_does_not_take_a_lease_that_was_deleted_under_its_successor() {
+    let cluster = Cluster::start().await.unwrap();
+    let mut a = stand_as(&cluster, "a", "a");
+    a.terms.recv().await.unwrap();
+    let (partition, mut b) = (cluster.inject(Fault::outage().user("a")).unwrap(), stand_as(&cluster, "b", "b"));
+    let successor = b.terms.recv().await.unwrap();
+    cluster.inject(Fault::outage().user("b")).unwrap();
+    Client::embedded(&cluster).leases().named("scheduler").delete().await.unwrap();
+    partition.clear();
+    a.terms.recv().await.unwrap();
+    assert!(!successor.is_held());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_candidate_that_never_hears_of_its_writes_keeps_nobody_out() {
+    let cluster = Cluster::start().await.unwrap();
+    for verb in ["create", "update"] {
+        cluster.inject(Fault::lost_reply().verb(verb).user("a")).unwrap();
+    }
+    let (a, began) = (stand_as(&cluster, "a", "a"), Instant::now());
+    cluster.settle().await;
+    let mut b = stand_as(&cluster, "b", "b");
+    b.terms.recv().await.unwrap();
+    assert!(a.terms.is_empty() && began.elapsed() < 60 * SECOND);
+}
+
+#[tokio::test(start_paused = true)]
+async fn neither_slow_answers_nor_the_refusals_of_a_server_that_is_starting_end_an_election() {
+    let cluster = Cluster::start().await.unwrap();
+    cluster.inject(Fault::delay(3600 * SECOND).times(5)).unwrap();
+    cluster.inject(Fault::status(403).times(3)).unwrap();
+    cluster.inject(Fault::delay(SECOND * 5 / 2)).unwrap();
+    let mut a = stand_as(&cluster, "a", "a");
+    let term = a.terms.recv().await.unwrap();
+    cluster.advance(60 * SECOND).await;
+    assert!(term.is_held());
 }
 
 #[tokio::test]

@@ -25,6 +25,8 @@ const REPLICAS: [&str; 3] = ["a", "b", "c"];
 const STEPS: usize = 24;
 const SECOND: Duration = Duration::from_secs(1);
 
+type Known = BTreeMap<String, Arc<ConfigMap>>;
+
 /// Who is at work as the leader.
 #[derive(Default)]
 struct Ledger {
@@ -62,10 +64,10 @@ fn stand(client: &Client, identity: &'static str, ledger: &Arc<Mutex<Ledger>>) -
 }
 
 /// What a reader has made of a cache's changes. Each must follow from the one before.
-fn replay(cache: &Cache<ConfigMap>) -> Arc<Mutex<BTreeMap<String, Arc<ConfigMap>>>> {
-    let (known, mut changes) = (Arc::<Mutex<BTreeMap<_, _>>>::default(), cache.changes());
+fn replay(cache: &Cache<ConfigMap>) -> (Arc<Mutex<Known>>, JoinHandle<()>) {
+    let (known, mut changes) = (Arc::<Mutex<Known>>::default(), cache.changes());
     let written = Arc::clone(&known);
-    tokio::spawn(async move {
+    let reader = tokio::spawn(async move {
         while let Some(change) = changes.next().await {
             let name = change.object().name_any();
             match change {
@@ -75,7 +77,7 @@ fn replay(cache: &Cache<ConfigMap>) -> Arc<Mutex<BTreeMap<String, Arc<ConfigMap>
             }
         }
     });
-    known
+    (known, reader)
 }
 
 fn fault(rng: &mut Rng) -> Fault {
@@ -148,7 +150,8 @@ async fn play(seed: u64) -> usize {
 
     let stored = admin.config_maps().labelled("cached", "yes").list().await.unwrap();
     let stored: Vec<_> = stored.into_iter().map(Arc::new).collect();
-    for (replayed, cache) in caches {
+    for ((replayed, reader), cache) in caches {
+        assert!(!reader.is_finished(), "seed {seed}");
         assert_eq!(cache.list(), stored, "seed {seed}");
         assert_eq!(Vec::from_iter(replayed.lock().values().cloned()), stored, "seed {seed}");
         let web = stored.iter().filter(|map| map.labels()["tier"] == "web").cloned();
