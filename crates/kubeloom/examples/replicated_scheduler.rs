@@ -49,25 +49,22 @@ impl Scheduler<'_> {
         self.jobs.refresh().await?;
         let mut changes = stream::select(self.tasks.changes().map(drop), self.jobs.changes().map(drop));
         loop {
-            if let Err(error) = self.fill_slots().await {
-                eprintln!("{}: {error}", self.identity);
+            for task in self.tasks.list() {
+                if self.jobs.indexed("progress", "active")?.len() < SLOTS
+                    && self.jobs.get(&task.name_any())?.is_none()
+                    && let Err(error) = self.submit(&task).await
+                {
+                    eprintln!("{}: {error}", task.name_any());
+                }
             }
             tokio::time::timeout(RESYNC, changes.next()).await.ok();
         }
     }
 
-    async fn fill_slots(&self) -> Result<()> {
-        for task in self.tasks.list() {
-            if self.jobs.indexed("progress", "active")?.len() >= SLOTS {
-                break;
-            }
-            if self.jobs.get(&task.name_any())?.is_none() {
-                let submitted = self.client.jobs().submit(&self.job_for(&task)?).await?;
-                // Or the next look would find its slot still free.
-                self.jobs.wait_for(submitted.job()).await?;
-            }
-        }
-        Ok(())
+    async fn submit(&self, task: &ConfigMap) -> Result<()> {
+        let submitted = self.client.jobs().submit(&self.job_for(task)?).await?;
+        // Or the next task would find its slot still free.
+        self.jobs.wait_for(submitted.job()).await
     }
 
     fn job_for(&self, task: &ConfigMap) -> Result<Job> {

@@ -47,18 +47,20 @@ pub async fn run(client: Client) {
 
 async fn reconcile(site: Arc<Site>, client: Arc<Client>) -> kubeloom::Result<Action> {
     let (this, SiteSpec { image, replicas }) = (client.object(&*site), &site.spec);
-    // Each Site owns its own key, as a field manager.
-    let directory = |entry: build::Builder<_>| {
-        client.config_maps().named("directory").apply(&entry.build()).field_manager(this.name()).force_conflicts()
-    };
+    let directory = client.config_maps().named("directory");
     if site.metadata.deletion_timestamp.is_some() {
-        directory(build::config_map("directory")).await?;
+        // The directory goes first when the whole namespace is deleted.
+        if directory.exists().await? {
+            directory.edit(|it| drop(it.data.get_or_insert_default().remove(this.name()))).await?;
+        }
         this.record_event("Unlisted", "removed from the directory").await?;
         this.remove_finalizer(FINALIZER).await?;
         return Ok(Action::await_change());
     }
     this.add_finalizer(FINALIZER).await?;
-    directory(build::config_map("directory").data(this.name(), format!("http://{}", this.name()))).await?;
+    // Each Site is the field manager of its own key.
+    let entry = build::config_map("directory").data(this.name(), format!("http://{}", this.name())).build();
+    directory.apply(&entry).field_manager(this.name()).force_conflicts().await?;
 
     let service = build::service(this.name()).port(80, 8080).build_controlled_by(&*site)?;
     client.object(&service).apply(&service).force_conflicts().await?;

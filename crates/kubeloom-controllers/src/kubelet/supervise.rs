@@ -17,8 +17,10 @@ const SHORTEST_GRACE: i64 = 2;
 impl Step<'_> {
     /// Takes a container one stage on, if it is time.
     pub fn advance(&mut self, container: &mut Container<'_>) {
+        // One that has been asked to stop does so, even if its old image is put back.
+        let is_outdated = container.spec["image"] != container.image || container.memory.stopping_since.is_some();
         match container.stage {
-            Stage::Running { .. } if container.role != Role::Init && container.spec["image"] != container.image => {
+            Stage::Running { .. } if container.role != Role::Init && is_outdated => {
                 let message = format!("Container {} definition changed, will be restarted", container.name());
                 self.stop(container, 0, message);
                 if !container.is_running() {

@@ -20,7 +20,7 @@ impl<K: Buildable> Builder<K> {
     }
 
     /// Labels it, and the Jobs and pods that it makes. The label does not join a [selector](Self::selector), so it may
-    /// change later.
+    /// change later, unless it is `app`, which is the default selector.
     pub fn label(self, key: impl Into<String>, value: impl Into<String>) -> Self {
         self.with(|it| it.label_all(&key.into(), &value.into()))
     }

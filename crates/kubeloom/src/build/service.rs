@@ -10,7 +10,8 @@ use super::{Buildable, Builder, HasSpec, Port};
 
 const EXTERNAL_NAME: &str = "ExternalName";
 
-/// A Service. By default it selects `app=NAME`, as the builder of a workload with the same name does.
+/// A Service. By default it selects `app=NAME`, as the builder of a workload with the same name does unless that is
+/// given another `app` label.
 pub fn service(name: impl Into<String>) -> Builder<Service> {
     Builder::named(name)
 }
