@@ -1,6 +1,7 @@
 package conformance;
 
 import static conformance.Main.PATIENCE;
+import static conformance.Main.refusal;
 import static conformance.Main.report;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -9,7 +10,6 @@ import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.DeletionPropagation;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.Status;
 import io.fabric8.kubernetes.api.model.apps.Deployment;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudgetBuilder;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudgetSpecBuilder;
@@ -17,7 +17,6 @@ import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
-import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.RequestConfigBuilder;
 import io.fabric8.kubernetes.client.Watch;
 import io.fabric8.kubernetes.client.Watcher;
@@ -274,15 +273,5 @@ final class ControlPlane {
 
     private void reportNext(String subject) throws InterruptedException {
         report(subject, Objects.requireNonNull(heard.poll(PATIENCE, SECONDS), subject + " was silent"));
-    }
-
-    private static String refusal(Runnable request) {
-        try {
-            request.run();
-        } catch (KubernetesClientException refused) {
-            Status status = refused.getStatus();
-            return status.getCode() + " " + status.getReason() + " " + status.getMessage();
-        }
-        throw new AssertionError("the request was not refused");
     }
 }
