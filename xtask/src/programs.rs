@@ -2,6 +2,9 @@
 //!
 //! Each prints a line for each thing that it finds. Its `control-plane` part must print on our cluster what it prints on
 //! upstream. Upstream has no kubelet, so what its `kubelet` part must print is written down.
+//! Fabric8's also makes each call that the client's guide names, some of them in a third part.
+
+mod table;
 
 use std::ffi::OsString;
 use std::fs::read_to_string;
@@ -22,7 +25,11 @@ const TIME_LIMIT: &str = "5m";
 const TESTING_GUIDE: &str = "docs/testing.md";
 
 pub fn fabric8() -> Result<Tally> {
-    let mut tally = Program::java("fabric8")?.check()?;
+    let mut tally = table::calls_are_in("Fabric8", "conformance/fabric8/src/main/java")?;
+    let program = Program::java("fabric8")?;
+    tally += program.check()?;
+    let server = Server::running_commands()?;
+    tally += program.check_written_down("fabric8", &server.kubeconfig())?;
     let test = "conformance/fabric8/src/test/java/conformance/ClusterTest.java";
     tally += guide("java", test, maven("fabric8").arg("test"))?;
     Ok(tally)
@@ -64,11 +71,15 @@ impl Program {
         };
         let expected = control_plane(reference.kubeconfig()).context("on upstream")?;
         let mut tally = compare(&expected, &control_plane(server.kubeconfig())?);
-        let expected = read_to_string(root().join(FIXTURES).join("kubelet.out"))?;
         let server = Server::running_commands()?;
         let with_certificate = certified(&reference.program("kubectl"), &server.kubeconfig())?;
-        tally += compare(&expected, &self.run("kubelet", &with_certificate)?);
+        tally += self.check_written_down("kubelet", &with_certificate)?;
         Ok(tally)
+    }
+
+    fn check_written_down(&self, part: &str, kubeconfig: &Path) -> Result<Tally> {
+        let expected = read_to_string(root().join(FIXTURES).join(part).with_extension("out"))?;
+        Ok(compare(&expected, &self.run(part, kubeconfig)?))
     }
 
     fn run(&self, part: &str, kubeconfig: &Path) -> Result<String> {
