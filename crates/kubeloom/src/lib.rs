@@ -66,10 +66,10 @@ mod transport;
 pub use cache::Cache;
 pub use client::{Client, ClientBuilder};
 pub use config::Overrides;
-pub use delete::*;
+pub use delete::Delete;
 pub use discovery::{Discovery, Scope};
 pub use error::{Denial, Error, ErrorKind, Misfit, Result};
-pub use exec::*;
+pub use exec::{Exec, ExecEvent, ExecOutput};
 pub use handles::{
     Column, Event, FieldValidation, List, Named, Resources, Row, Selection, ServerSide, Snapshot, Subresource, Table,
     Watch, Write,
@@ -83,7 +83,7 @@ pub use kubeloom_api::selector::{FieldSelector, FieldTerm, LabelSelector, Select
 pub use kubeloom_api::status::{Cause, Details, Reason, Status};
 #[cfg(feature = "cluster")]
 pub use kubeloom_cluster as cluster;
-pub use logs::*;
+pub use logs::{LogLine, LogLines, Logs, ManyPods, OnePod};
 pub use manifests::{Manifest, Manifests};
 pub use object::{Kind, Namespaced, Object};
 pub use patch::Patch;
