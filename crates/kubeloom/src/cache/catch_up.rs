@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 use tokio::time::timeout;
 
 use super::Cache;
-use super::store::Store;
+use super::store::{Store, key};
 use crate::debug::debug_by;
 use crate::handles::Identity;
 use crate::readiness::DEFAULT_TIMEOUT;
@@ -63,7 +63,13 @@ impl<K: Kind> Cache<K> {
             *asked += 1;
             ticket = *asked;
         });
-        self.until(|store| store.refreshes >= ticket || goal.is_met(store)).await
+        self.until(|store| store.refreshes >= ticket || goal.is_met(store)).await?;
+        match goal {
+            Goal::Deletion(object) if is_alive(&self.store.borrow(), object) => {
+                Err(Error::new(ErrorKind::Unattainable, format!("{:?} has not been deleted", object.name)))
+            }
+            _ => Ok(()),
+        }
     }
 
     async fn until(&mut self, condition: impl Fn(&Store<K>) -> bool) -> Result<()> {
@@ -92,17 +98,17 @@ enum Goal {
 impl Goal {
     fn is_met<K>(&self, store: &Store<K>) -> bool {
         let (Self::Write(wanted) | Self::Deletion(wanted)) = self else { return false };
-        let known = store.identity(&(wanted.namespace.clone(), wanted.name.clone()));
         let has_passed = store.revision.zip(wanted.resource_version.parse().ok()).is_some_and(|(at, it)| at >= it);
         match self {
-            Self::Deletion(_) => match known.filter(|known| known.uid == wanted.uid) {
-                Some(known) => known.deletion_timestamp.is_some(),
-                // It is also absent before the cache has heard of its creation.
-                None => has_passed,
-            },
-            _ => has_passed || known == Some(wanted),
+            // It is also absent before the cache has heard of its creation.
+            Self::Deletion(_) => has_passed && !is_alive(store, wanted),
+            _ => has_passed || store.identity(&key(wanted)) == Some(wanted),
         }
     }
+}
+
+fn is_alive<K>(store: &Store<K>, object: &Identity) -> bool {
+    store.identity(&key(object)).is_some_and(|known| known.uid == object.uid && known.deletion_timestamp.is_none())
 }
 
 impl<K> CatchUp<K> {

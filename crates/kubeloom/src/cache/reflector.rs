@@ -83,7 +83,7 @@ impl<K: Kind> Reflector<K> {
             step = self.watcher.next() => match step {
                 Ok(step) => return self.record(step),
                 Err(refusal) => {
-                    self.store.send_modify(|store| store.freshness.fail(refusal));
+                    self.store.send_modify(|store| store.fail(refusal));
                     sleep(backoff(self.refusals) * 10).await;
                     self.refusals = self.refusals.saturating_add(1);
                 }
@@ -104,7 +104,11 @@ impl<K: Kind> Reflector<K> {
             Step::Event(Event::Deleted(item)) => Some(Event::Deleted(self.intake.entry(item))),
             Step::Connected => None,
             Step::Setback(error) | Step::Misfit(error) => {
-                return self.store.send_modify(|store| store.freshness.fail(error));
+                // A server that comes back may have been restored, and would let a watch wait at a revision that it lacks.
+                if error.kind() != ErrorKind::Throttled {
+                    self.watcher.relist();
+                }
+                return self.store.send_modify(|store| store.fail(error));
             }
         };
         let is_from_watch = !matches!(event, Some(Event::Listed(_)));

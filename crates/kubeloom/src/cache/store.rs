@@ -18,7 +18,7 @@ pub(super) struct Store<K> {
     /// By name, and so in the order of each entry's values.
     indexes: BTreeMap<String, HashMap<String, BTreeSet<Key>>>,
     readers: Mutex<Vec<Weak<Mutex<Backlog<K>>>>>,
-    /// Every change up to this one is in it. None if the server's revisions are not numbers.
+    /// Every change up to this one is in it. None after a failure, or if the server's revisions are not numbers.
     pub revision: Option<u64>,
     /// How many refreshes had been asked for when its last list began.
     pub refreshes: u64,
@@ -74,9 +74,14 @@ impl<K> Store<K> {
         backlog
     }
 
+    pub fn fail(&mut self, cause: Error) {
+        self.revision = None;
+        self.freshness.fail(cause);
+    }
+
     /// Makes a list its whole content. Readers hear only of the differences.
     pub fn replace(&mut self, entries: Vec<Entry<K>>, refreshes: u64) {
-        let listed: HashSet<_> = entries.iter().map(Entry::key).collect();
+        let listed: HashSet<_> = entries.iter().map(|entry| key(&entry.identity)).collect();
         for key in Vec::from_iter(self.entries.keys().filter(|key| !listed.contains(*key)).cloned()) {
             self.evict(&key, None);
         }
@@ -85,7 +90,7 @@ impl<K> Store<K> {
     }
 
     pub fn put(&mut self, mut entry: Entry<K>) {
-        let key = entry.key();
+        let key = key(&entry.identity);
         match self.identity(&key) {
             // Some aggregated APIs give no revisions.
             Some(known) if *known == entry.identity && !known.resource_version.is_empty() => return,
@@ -107,7 +112,7 @@ impl<K> Store<K> {
     }
 
     pub fn remove(&mut self, last: Entry<K>) {
-        self.evict(&last.key(), last.object);
+        self.evict(&key(&last.identity), last.object);
     }
 
     fn evict(&mut self, key: &Key, last_state: Option<Arc<K>>) {
@@ -134,8 +139,6 @@ impl<K> Store<K> {
     }
 }
 
-impl<K> Entry<K> {
-    fn key(&self) -> Key {
-        (self.identity.namespace.clone(), self.identity.name.clone())
-    }
+pub(super) fn key(identity: &Identity) -> Key {
+    (identity.namespace.clone(), identity.name.clone())
 }

@@ -77,6 +77,11 @@ impl<T: Send + 'static> Watcher<T> {
         }
     }
 
+    /// Has its next attempt be a list.
+    pub fn relist(&mut self) {
+        self.state = State::Listing;
+    }
+
     pub fn outage(&self) -> &Outage {
         &self.outage
     }

@@ -91,6 +91,9 @@ async fn it_answers_nothing_that_it_cannot_know() {
     ];
     assert_eq!(errors.map(|error| error.unwrap().kind()), [ErrorKind::Invalid; 4]);
 
+    let alive = own.get("a").unwrap().unwrap();
+    assert_eq!(own.wait_for_deletion(&alive).await.unwrap_err().kind(), ErrorKind::Unattainable);
+
     let namespaces = client.namespaces().untyped().cache().await.unwrap();
     assert_eq!(namespaces.get(namespace).unwrap().unwrap().kind(), "Namespace");
 }
@@ -248,4 +251,23 @@ async fn its_watch_ends_with_its_last_handle() {
     drop(changes);
     cluster.settle().await;
     assert_eq!(cluster.inject(Fault::dropped_watch()).unwrap().fired(), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn it_follows_a_server_whose_revisions_have_gone_back() {
+    let (lost, restored) = (Cluster::start().await.unwrap(), Cluster::start().await.unwrap());
+    let server = std::sync::Arc::new(parking_lot::Mutex::new(lost.service()));
+    let current = server.clone();
+    let balancer = tower::service_fn(move |request| tower::ServiceExt::oneshot(current.lock().clone(), request));
+    let client = Client::from(kube::Client::new(balancer, "default"));
+    for number in 0..20 {
+        create(&client, &format!("lost-{number}"), "").await;
+    }
+    let cache = client.config_maps().labelled("team", "etl").cache().await.unwrap();
+
+    lost.inject(Fault::outage()).unwrap();
+    lost.advance(60 * SECOND).await;
+    *server.lock() = restored.service();
+    cache.wait_for(&create(&client, "new", "").await).await.unwrap();
+    assert_eq!(names(cache.list()), ["new"]);
 }
