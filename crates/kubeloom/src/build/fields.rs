@@ -53,7 +53,8 @@ impl From<u16> for Port {
 
 impl From<&str> for Port {
     fn from(name: &str) -> Self {
-        Self(IntOrString::String(name.into()))
+        // A name has a letter in it.
+        Self(name.parse().map_or_else(|_| IntOrString::String(name.into()), IntOrString::Int))
     }
 }
 

@@ -93,7 +93,7 @@ impl<'a, T: Send> Election<'a, T> {
     }
 
     /// Takes part until `shutdown` is ready. It then drops the work, releases the Lease if it holds it, so that another
-    /// leads at once, and gives `None`.
+    /// need not wait it out, and gives `None`.
     pub async fn until(self, shutdown: impl Future) -> Result<Option<T>> {
         self.run(Some, shutdown.map(|_| None)).await
     }

@@ -92,7 +92,8 @@ impl<K: Kind> SetCondition<K> {
         // With no subresource, each write of the status makes a new generation, so recording that would never end.
         let generation = subresource.and(self.object.generation);
         let stored = self.object.update(subresource, |stored| self.plan(stored, generation)).await?;
-        if !stored.at("status.conditions").items().iter().any(|it| it["type"] == self.name && self.agrees_with(it)) {
+        let stands = |it: &Value| self.agrees_with(it) || is_newer(it, generation, &stored);
+        if !stored.at("status.conditions").items().iter().any(|it| it["type"] == self.name && stands(it)) {
             return Err(Error::new(
                 ErrorKind::Invalid,
                 format!("the server did not store the condition {}", self.name),
@@ -114,6 +115,7 @@ impl<K: Kind> SetCondition<K> {
         let generation = generation.filter(|_| records_generation(stored));
         match conditions.iter_mut().find(|it| it["type"] == self.name) {
             Some(known) if self.agrees_with(known) && known[GENERATION].as_i64() == generation => return Ok(None),
+            Some(known) if is_newer(known, generation, stored) => return Ok(None),
             Some(known) => *known = self.applied_to(known.take(), generation),
             None => conditions.push(self.applied_to(json!({"type": self.name}), generation)),
         }
@@ -138,6 +140,12 @@ impl<K: Kind> SetCondition<K> {
         }
         condition
     }
+}
+
+/// Whether `condition` is about a later generation. One past the object's own came with a restored status.
+fn is_newer(condition: &Value, generation: Option<i64>, object: &Object) -> bool {
+    let observed = condition[GENERATION].int();
+    generation.is_some_and(|ours| ours < observed) && observed <= object.at("metadata.generation").int()
 }
 
 /// The conditions of most built-in kinds have no `observedGeneration`.

@@ -119,3 +119,13 @@ async fn a_kind_may_gain_its_subresource_while_the_operator_runs() {
     {}
     assert_eq!(conditions(&shop.set_condition("Ready", true, "Up").await.unwrap())[0]["status"], "True");
 }
+
+#[tokio::test]
+async fn a_verdict_on_an_old_generation_does_not_replace_one_on_a_newer() {
+    let fixture = Fixture::new().await;
+    let sites = sites(&fixture, |_| {}).await;
+    let old = sites.object(&sites.named("shop").require().await.unwrap());
+    let new = sites.object(&old.patch(Patch::merge(json!({"spec": {"replicas": 2}}))).await.unwrap());
+    let judged = new.set_condition("Ready", false, "Scaling").await.unwrap();
+    assert_eq!(old.set_condition("Ready", true, "Up").await.unwrap(), judged);
+}

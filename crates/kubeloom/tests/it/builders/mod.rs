@@ -230,3 +230,8 @@ async fn an_owned_object_goes_into_its_owners_namespace() {
     assert_eq!(stored.owner_references.unwrap()[0].controller, Some(true));
     assert_eq!(job.namespace("elsewhere").build_owned_by(&owner).unwrap_err().kind(), ErrorKind::Invalid);
 }
+
+#[test]
+fn a_port_in_digits_is_a_number() {
+    assert_eq!(build::service("web").port(80, "8080").build(), build::service("web").port(80, 8080).build());
+}
