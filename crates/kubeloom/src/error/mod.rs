@@ -1,6 +1,7 @@
 //! The one error type. Programs match its kind; its text names the cause and the way out.
 
 mod denial;
+mod miscoded;
 mod misfit;
 mod response;
 

@@ -8,15 +8,12 @@ use http::StatusCode;
 use kube::client::AuthError;
 use serde::Deserialize;
 
-use super::{Error, ErrorKind};
+use super::{Error, ErrorKind, miscoded};
 use crate::{Reason, Status};
 
 /// The API server's whole answer to a group or version that it does not serve.
 const UNSERVED_PAGE: &[u8] = b"404 page not found\n";
 const EXCERPT_CHARS: usize = 200;
-/// How the refusals begin that the API server sends with the code 500, although nothing is failing.
-const MISCODED_REFUSALS: [&str; 2] =
-    ["failed to create typed patch object", "This pod has more than one PodDisruptionBudget"];
 
 impl Error {
     /// An unsuccessful answer to a request about the object `name`, if it was about one.
@@ -49,6 +46,7 @@ impl Error {
             Reason::TooManyRequests if budget.is_some() => ErrorKind::DisruptionBudget,
             Reason::AlreadyExists => ErrorKind::AlreadyExists,
             Reason::NotFound => what_is_missing(&status, name),
+            _ if miscoded::is_refusal(&status) => ErrorKind::Invalid,
             _ => kind_of_code(status.code),
         };
         let mut error = Self::new(kind, &status.message);
@@ -114,7 +112,6 @@ impl Error {
     pub(crate) fn is_transient(&self) -> bool {
         matches!(self.kind(), ErrorKind::Connection | ErrorKind::Throttled | ErrorKind::Unavailable)
             && !self.is_untrusted()
-            && !MISCODED_REFUSALS.iter().any(|words| self.message().starts_with(words))
     }
 
     /// Whether the server's certificate was refused.

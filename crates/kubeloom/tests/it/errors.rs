@@ -94,3 +94,34 @@ async fn a_strategic_patch_of_a_custom_resource_names_the_types_that_work() {
         assert!(error.to_string().contains("use a merge patch, a JSON patch or server-side apply"), "{error}");
     }
 }
+
+#[tokio::test]
+async fn a_patch_that_can_never_apply_is_invalid_although_its_code_is_500() {
+    let it = Fixture::new().await;
+    it.client.deployments().create(&deployment("web")).await.unwrap();
+    for spec in [
+        json!({"containers": [{"image": "nameless"}]}),
+        json!({"containers": ["app"]}),
+        json!({"containers": [{"name": "app", "$patch": "shuffle"}]}),
+        json!({"containers": [{"name": "app"}], "$setElementOrder/containers": [{"name": "proxy"}]}),
+    ] {
+        let patch = Patch::strategic(json!({"spec": {"template": {"spec": spec}}}));
+        let error = it.client.deployments().named("web").patch(patch).await.unwrap_err();
+        assert_eq!((error.kind(), error.is_outage()), (ErrorKind::Invalid, false), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_500_with_no_reason_is_told_by_its_words() {
+    for (message, is_outage) in [
+        ("etcdserver: request is too large", false),
+        ("rpc error: code = ResourceExhausted desc = trying to send message larger than max (3 vs. 2)", false),
+        (r#"strconv.ParseUint: parsing "x": invalid syntax"#, false),
+        ("etcdserver: request timed out", true),
+        ("failed to convert new object: conversion webhook for a.test/v1, Kind=A failed: EOF", true),
+    ] {
+        let server = Scripted::replying([text(500, json!({"kind": "Status", "message": message}))]);
+        let error = server.client().jobs().named("a").patch(Patch::merge(json!({}))).await.unwrap_err();
+        assert_eq!(error.is_outage(), is_outage, "{error}");
+    }
+}
