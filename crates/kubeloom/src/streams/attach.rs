@@ -15,6 +15,9 @@ use crate::{Named, Result};
 /// It gives what the process prints from then on. Kubernetes tells it no exit code, so there is no
 /// [`ExecEvent::Exit`]: read the pod's status. It needs the right to `get` `pods/attach`.
 ///
+/// With input and no terminal, the API server of 1.34 ends the output as usual if it loses the node. The pod's status
+/// tells whether the process has ended.
+///
 /// ```no_run
 /// # use futures_util::TryStreamExt;
 /// # async fn example(client: kubeloom::Client) -> kubeloom::Result<()> {

@@ -38,7 +38,7 @@ debug_by!(CopyOut { from, to, follows_links });
 
 /// A copy from this machine to a pod that has yet to be made. One that fails may leave a part behind.
 ///
-/// It needs `sh` and `tar` in the container, the right to `get` `pods/exec`, and Kubernetes 1.30 or later.
+/// It needs `sh`, `mkdir` and `tar` in the container, the right to `get` `pods/exec`, and Kubernetes 1.30 or later.
 #[derive(Debug)]
 #[must_use = "a copy is made when it is awaited"]
 pub struct CopyIn {

@@ -11,13 +11,13 @@ use super::at;
 use crate::Result;
 use crate::streams::session::PIECE;
 
-/// `source` gets the `name`. It is followed if it is a link, and links inside it stay links.
+/// `source` gets the `name`. It is followed if it is a link, and links inside it stay links. A folder gives only its
+/// contents.
 pub fn pack(source: &Path, name: &Path, sink: impl Write) -> Result<()> {
     let root = source.canonicalize().map_err(at(source))?;
     let mut archive = Builder::new(BufWriter::with_capacity(PIECE, sink));
     // With an entry of its own, a folder would give its permissions to the one that it is copied into.
-    let has_contents = root.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-    for entry in WalkDir::new(&root).min_depth(has_contents.into()).sort_by_file_name() {
+    for entry in WalkDir::new(&root).min_depth(root.is_dir().into()).sort_by_file_name() {
         let entry = entry.map_err(|cause| at(source)(cause.into()))?;
         let name = name.components().chain(entry.path().components().skip(root.components().count()));
         append(&mut archive, entry.path(), &name.collect::<std::path::PathBuf>()).map_err(at(entry.path()))?;

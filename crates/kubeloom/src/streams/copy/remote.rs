@@ -1,7 +1,8 @@
 //! The pod's side of a copy.
 //!
 //! The scripts are fixed, and paths are their arguments. Each path begins with `/` or `./`, so none is an option.
-//! GNU tar would read a backslash in one as an escape, and other tars ignore `TAR_OPTIONS`.
+//! GNU tar would read a backslash in one as an escape, and change the permissions of folders that are there. Other tars
+//! ignore `TAR_OPTIONS`.
 
 use bytes::Bytes;
 use futures_util::TryStreamExt;
@@ -13,10 +14,12 @@ use crate::streams::session::{Events, ExecEvent, Session};
 use crate::{Error, ErrorKind, Result};
 
 const CREATE: &str = r#"cd "$1" && TAR_OPTIONS=--no-unquote exec tar "$3" - "$2""#;
-/// The API server reports success if it loses the node, so the script says for itself that it is done.
+/// The API server reports success if it loses the node, so the script says for itself that it is done. Without
+/// `--same-permissions`, a folder that is there would lose its sticky bit unless root runs it.
 const EXTRACT: &str = r#"cd "$1" || exit
 if [ "$3" = file ] && [ -d "$2" ]; then echo "the target is a folder: give the path of the file in it" >&2; exit 1; fi
-TAR_OPTIONS= tar -xmof - >&2 && echo done"#;
+if [ "$3" = folder ]; then mkdir -p "$2" || exit; fi
+TAR_OPTIONS='--no-overwrite-dir --same-permissions' tar -xmof - >&2 && echo done"#;
 /// How much is kept of what a script says besides an archive.
 const MAX_MESSAGE: usize = 2 << 10;
 

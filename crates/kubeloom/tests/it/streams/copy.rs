@@ -92,6 +92,22 @@ async fn a_folder_that_is_there_gains_the_contents_and_keeps_its_permissions() {
 }
 
 #[tokio::test]
+async fn an_empty_folder_is_made_and_changes_none_that_is_there() {
+    let (node, [source, remote]) = (Node::new().await, [(); 2].map(|()| tempfile::tempdir().unwrap()));
+    let (pod, shared) = (node.pod("web", json!({})).await, remote.path().join("shared"));
+    fs::create_dir(source.path().join("shared")).unwrap();
+    fs::create_dir(&shared).unwrap();
+    fs::set_permissions(&shared, Permissions::from_mode(0o1777)).unwrap();
+
+    pod.copy_in(source.path().join("shared"), text(&shared)).await.unwrap();
+    assert_eq!(mode(&shared), 0o1777);
+    pod.copy_in(source.path(), text(remote.path())).await.unwrap();
+    assert_eq!(mode(&shared), 0o1777);
+    pod.copy_in(source.path().join("shared"), text(&remote.path().join("new"))).await.unwrap();
+    assert_eq!(listing(remote.path()), ["new/", "shared/"]);
+}
+
+#[tokio::test]
 async fn a_link_out_of_the_copy_is_refused_or_followed_or_skipped() {
     let (node, scratch, (tell, skipped)) = (Node::new().await, tempfile::tempdir().unwrap(), mpsc::channel());
     let (pod, to) = (node.pod("web", json!({})).await, |name: &str| scratch.path().join(name));
