@@ -89,12 +89,8 @@ impl Drain {
         let started = Instant::now();
         // A drain that is refused should leave the node in service. But pods may arrive until it is cordoned.
         self.node.cordon().dry_run().await?;
-        let mut survey = self.survey().await?;
-        if !self.options.dry_run {
-            self.node.cordon().await?;
-            survey = self.survey().await?;
-        }
-        let (tenants, skipped) = survey;
+        let survey = self.survey().await?;
+        let (tenants, skipped) = if self.options.dry_run { survey } else { self.cordon_and_survey().await? };
         let outcomes = self.evict(&tenants, started).await;
 
         let (mut drained, mut remaining) = (Drained { evicted: Vec::new(), skipped }, Vec::new());
@@ -105,6 +101,26 @@ impl Drain {
             }
         }
         if remaining.is_empty() { Ok(drained) } else { Err(DrainError::Incomplete { drained, remaining }) }
+    }
+
+    /// A failure takes back the cordon, unless the node had one before.
+    async fn cordon_and_survey(&self) -> Result<(Vec<Tenant>, Vec<PodName>), DrainError> {
+        if self.node.require().await?.spec.is_some_and(|spec| spec.unschedulable == Some(true)) {
+            return self.survey().await;
+        }
+        let outcome = match self.node.cordon().await {
+            Ok(_) => self.survey().await,
+            // It may have been stored all the same.
+            Err(error) if error.is_outage() => Err(error.into()),
+            Err(error) => return Err(error.into()),
+        };
+        match outcome {
+            Err(cause) => match self.node.uncordon().await {
+                Ok(_) => Err(cause),
+                Err(error) => Err(DrainError::LeftCordoned { cause: cause.into(), error }),
+            },
+            survey => survey,
+        }
     }
 
     /// The pods to evict, and those to leave.

@@ -29,7 +29,7 @@ pub struct Drained {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum DrainError {
-    /// The drain was not told what to do about these pods, and evicted none.
+    /// The drain was not told what to do about these pods, and evicted none. The node is as it was.
     #[error("no pod was evicted:{}", lines(.0, " "))]
     Refused(Vec<(PodName, Hazard)>),
     /// Some pods are still there. The node stays cordoned.
@@ -40,9 +40,17 @@ pub enum DrainError {
         /// Each with the reason, such as the budget that would not let it go.
         remaining: Vec<(PodName, Error)>,
     },
-    /// The node or its pods could not be read, or it could not be cordoned. No pod was evicted.
+    /// The node or its pods could not be read, or it could not be cordoned. No pod was evicted, and the node is as it was.
     #[error(transparent)]
     Request(#[from] Error),
+    /// The drain ended before it had evicted any pod, and could not take back its cordon.
+    #[error("{cause}\nthe node may still be cordoned: {error}")]
+    LeftCordoned {
+        /// Why it ended.
+        cause: Box<DrainError>,
+        /// Why the node could not be uncordoned.
+        error: Error,
+    },
 }
 
 impl PodName {
@@ -61,6 +69,7 @@ impl From<DrainError> for Error {
     fn from(error: DrainError) -> Self {
         let kind = match &error {
             DrainError::Request(error) => return error.clone(),
+            DrainError::LeftCordoned { error, .. } => error.kind(),
             DrainError::Refused(_) => ErrorKind::Invalid,
             DrainError::Incomplete { remaining, .. } => {
                 let mut kinds = remaining.iter().map(|(_, reason)| reason.kind());

@@ -1,9 +1,10 @@
 use std::time::Duration;
 
-use kubeloom::cluster::Cluster;
+use kubeloom::cluster::{Cluster, Fault, Outcome, PodRule};
 use kubeloom::nodes::{DrainError, Hazard, PodName};
 use kubeloom::{Client, ErrorKind, Object};
 use serde_json::json;
+use tokio::time::Instant;
 
 use super::{guarded_pod, node, pod};
 use crate::harness::{Fixture, deployment, typed};
@@ -93,16 +94,49 @@ async fn a_node_that_does_not_exist_is_not_drained() {
     }
 }
 
-#[tokio::test]
-async fn a_deployment_moves_to_other_nodes_within_its_budget() {
+/// Six pods, of which two are on `node-1`, and a budget that spares one at a time.
+async fn guarded_deployment(outcome: Outcome) -> (Cluster, Client) {
     let cluster = Cluster::start().await.unwrap();
+    cluster.add_pod_rule(PodRule::new(outcome)).await;
     let client = Client::embedded(&cluster);
     client.deployments().create(&deployment("web")).await.unwrap();
     client.deployments().named("web").scale(6).wait().await.unwrap();
     let spec = json!({"maxUnavailable": 1, "selector": {"matchLabels": {"app": "web"}}});
     client.pod_disruption_budgets().create(&typed(json!({"metadata": {"name": "web"}, "spec": spec}))).await.unwrap();
+    (cluster, client)
+}
 
+#[tokio::test(start_paused = true)]
+async fn slow_pods_move_to_other_nodes_one_at_a_time() {
+    let (start, stop) = (Duration::from_secs(60), Duration::from_secs(20));
+    let (_cluster, client) = guarded_deployment(Outcome::new().ready_after(start).stop_after(stop)).await;
+
+    let began = Instant::now();
     assert_eq!(client.nodes().named("node-1").drain().await.unwrap().evicted.len(), 2);
-    client.deployments().named("web").wait_ready().await.unwrap();
+    // The second may leave once the first one's successor is ready. Time is paused, so this is no race.
+    assert!((start + stop..start * 2).contains(&began.elapsed()), "{:?}", began.elapsed());
     assert_eq!(client.pods().with_field("spec.nodeName", "node-1").list().await.unwrap(), []);
+    client.deployments().named("web").wait_ready().await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_drain_that_fails_just_after_its_cordon_takes_it_back_or_says_so() {
+    for (was_cordoned, may_uncordon) in [(false, true), (true, true), (false, false)] {
+        let (cluster, client) = guarded_deployment(Outcome::new()).await;
+        let node = client.nodes().named("node-1");
+        if was_cordoned {
+            node.cordon().await.unwrap();
+        }
+        let refuse_after = |passes, verb| {
+            cluster.inject(Fault::delay(Duration::from_nanos(1)).verb(verb).times(passes)).unwrap();
+            cluster.inject(Fault::status(403).verb(verb)).unwrap();
+        };
+        refuse_after(1, "list");
+        refuse_after(if may_uncordon { 3 } else { 2 }, "patch");
+
+        let error = kubeloom::Error::from(node.drain().await.unwrap_err());
+        assert!(error.is_forbidden() && error.message().contains("still be cordoned") != may_uncordon, "{error}");
+        let is_cordoned = node.require().await.unwrap().spec.unwrap().unschedulable.is_some();
+        assert_eq!(is_cordoned, was_cordoned || !may_uncordon);
+    }
 }
