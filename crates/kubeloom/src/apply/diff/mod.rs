@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
+use futures_util::future::BoxFuture;
 use kubeloom_api::json::ValueExt;
 
 pub use difference::Difference;
@@ -16,7 +17,7 @@ use super::target::placed;
 use super::{Applied, Applier, Apply, Change, Leftover, Purpose, Refusal};
 use crate::{Error, ErrorKind, Manifest, Object};
 
-/// What an apply would change. It dereferences to a result for each manifest, in their order.
+/// What an apply would change. It dereferences and converts to a result for each manifest, in their order.
 ///
 /// It displays as a unified diff of YAML, with the values of Secrets masked. A line that begins with `#` tells of an
 /// object that was refused or could not be checked.
@@ -42,10 +43,14 @@ impl Apply {
     /// apply.await?;
     /// # Ok(()) }
     /// ```
-    pub async fn diff(&self) -> Diff {
+    pub fn diff(&self) -> BoxFuture<'static, Diff> {
         let applier = Applier { purpose: Purpose::Diff, rolls_back: false, ..self.applier.clone() };
-        let mut manifests = self.manifests.clone();
-        let pruner = match Pruner::prepare(self.prune.as_ref(), &applier, &mut manifests).await {
+        Box::pin(Self { manifests: self.manifests.clone(), applier, prune: self.prune.clone() }.compare())
+    }
+
+    async fn compare(self) -> Diff {
+        let Self { mut manifests, applier, prune } = self;
+        let pruner = match Pruner::prepare(prune.as_ref(), &applier, &mut manifests).await {
             Ok(pruner) => pruner,
             Err(error) => return Diff { prune_error: Some(error), ..Diff::default() },
         };
@@ -146,5 +151,29 @@ impl IntoIterator for Diff {
 
     fn into_iter(self) -> Self::IntoIter {
         self.outcomes.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Diff {
+    type Item = &'a Result<Difference, Refusal>;
+    type IntoIter = std::slice::Iter<'a, Result<Difference, Refusal>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.outcomes.iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a mut Diff {
+    type Item = &'a mut Result<Difference, Refusal>;
+    type IntoIter = std::slice::IterMut<'a, Result<Difference, Refusal>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.outcomes.iter_mut()
+    }
+}
+
+impl From<Diff> for Vec<Result<Difference, Refusal>> {
+    fn from(diff: Diff) -> Self {
+        diff.outcomes
     }
 }

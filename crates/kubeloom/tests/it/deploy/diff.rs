@@ -88,3 +88,12 @@ async fn a_refusal_is_shown_and_would_prune_nothing() {
     let diff = release(client, &[INVALID]).diff().await;
     assert!(diff.pruned.is_empty() && diff.to_string().starts_with("# app.yaml:1: deployment.apps/invalid"), "{diff}");
 }
+
+#[tokio::test]
+async fn it_is_a_collection_and_its_future_outlives_the_apply() {
+    let Fixture { client, .. } = &Fixture::new().await;
+    let task = tokio::spawn(release(client, &[&map("a", ""), INVALID]).diff());
+    let mut diff = task.await.unwrap();
+    assert_eq!([(&diff).into_iter().count(), (&mut diff).into_iter().count()], [2, 2]);
+    assert!(matches!(Vec::from(diff)[..], [Ok(_), Err(_)]));
+}
