@@ -6,7 +6,8 @@ use std::collections::{BTreeSet, HashSet};
 use futures_util::{StreamExt, stream};
 use kubeloom_api::json::ValueExt;
 
-use super::{Leftover, Prune, claim};
+use super::claim::{self, Installation};
+use super::{Leftover, Prune};
 use crate::apply::order::{Stage, grouped};
 use crate::apply::{Applied, Applier, CONCURRENCY, Purpose, client_side, server_side, uid, vacancy};
 use crate::{Error, ErrorKind, Manifests, Named, Object, ResourceInfo, Resources, Result};
@@ -22,8 +23,7 @@ pub(in crate::apply) struct Pruning {
 pub(in crate::apply) struct Pruner<'a> {
     prune: &'a Prune,
     applier: &'a Applier,
-    /// Those of the installation.
-    namespaces: BTreeSet<String>,
+    installation: Installation,
 }
 
 impl<'a> Pruner<'a> {
@@ -37,12 +37,10 @@ impl<'a> Pruner<'a> {
         check(prune, manifests)?;
         let mut namespaces = namespaces_of(manifests, applier).await?;
         namespaces.extend(prune.namespaces.iter().cloned());
-        if namespaces.is_empty() {
-            namespaces.insert(applier.namespace.clone());
-        }
-        let record = Vec::from_iter(namespaces.iter().map(String::as_str)).join(",");
+        let installation = Installation::new(namespaces, &applier.namespace);
+        let record = Vec::from_iter(installation.namespaces.iter().map(String::as_str)).join(",");
         manifests.set_in_metadata("annotations", claim::NAMESPACES, &record);
-        Ok(Some(Self { prune, applier, namespaces }))
+        Ok(Some(Self { prune, applier, installation }))
     }
 
     /// Deletes in the reverse of an apply's order. A failure ends it before it gets to what that object may depend on.
@@ -71,10 +69,7 @@ impl<'a> Pruner<'a> {
 
     /// A conflict is a reason to spare it, and no failure.
     async fn delete(&self, leftover: &Leftover, going: &HashSet<String>) -> Result<()> {
-        if !self.prune.is_everywhere && !claim::is_of_installation(&leftover.object, &self.namespaces) {
-            return Err(Error::new(ErrorKind::Conflict, "it was applied with other namespaces")
-                .with_hint("if it is not another installation's, prune `within` those, or `everywhere`"));
-        }
+        self.installation.disclaim(&leftover.object).filter(|_| !self.prune.is_everywhere).map_or(Ok(()), Err)?;
         vacancy::require(&self.applier.client, &leftover.object, going).await?;
         if self.applier.purpose == Purpose::Store { leftover.delete().await } else { leftover.delete().dry_run().await }
     }
@@ -121,7 +116,7 @@ impl<'a> Pruner<'a> {
             }
         }
         let mut found = Vec::new();
-        for namespace in &self.namespaces {
+        for namespace in &self.installation.namespaces {
             found.extend(self.prune.list(kind.within(namespace).all()).await?);
         }
         Ok((found, refusal))

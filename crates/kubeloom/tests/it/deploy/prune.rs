@@ -11,6 +11,10 @@ fn map_in(namespace: &str) -> String {
     format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: far, namespace: {namespace}}}}}")
 }
 
+fn cluster_role(name: &str) -> String {
+    format!("{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {{name: {name}}}}}")
+}
+
 #[tokio::test]
 async fn the_last_object_of_a_kind_or_a_namespace_is_pruned() {
     for mode in MODES {
@@ -76,6 +80,37 @@ async fn another_installation_with_the_same_labels_is_spared() {
         let report = release(client, &[&map("a", "")]).prune(prune).dry_run().await.unwrap();
         assert_eq!(names(report.pruned()), ["configmap/a".to_owned(), format!("namespace/{staging}")]);
     }
+}
+
+#[tokio::test]
+async fn a_cluster_scoped_object_that_names_no_installation_is_spared_unless_the_release_has_no_namespace() {
+    let Fixture { client, namespace, .. } = &Fixture::new().await;
+    let [old, new] = ["old", "new"].map(|suffix| cluster_role(&format!("{namespace}-{suffix}")));
+    client.apply(manifests(&[&old]).with_label("release", namespace)).await.unwrap();
+
+    let report = release(client, &[&new, &map("a", "")]).dry_run().await.unwrap();
+    assert_eq!((report.pruned().len(), report.spared().len()), (0, 1));
+    assert_eq!(release(client, &[&new]).await.unwrap().pruned().len(), 1);
+    assert_eq!(release(client, &[&old]).await.unwrap().pruned().len(), 1);
+}
+
+#[tokio::test]
+async fn a_namespace_is_spared_for_what_an_owner_outside_it_keeps_there() {
+    let Fixture { client, namespace: ours, .. } = &Fixture::new().await;
+    let (other, owner) = (format!("{ours}-b"), cluster_role(ours));
+    let report = release(client, &[&map("a", ""), &namespace(&other), &owner]).await.unwrap();
+    let uid = &report.applied[2].object["metadata"]["uid"];
+    let owners =
+        json!([{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "name": ours, "uid": uid}]);
+    let data = typed(json!({"metadata": {"name": "data", "ownerReferences": owners}}));
+    client.config_maps().within(&other).create(&data).await.unwrap();
+
+    let report = release(client, &[&map("a", ""), &owner]).await.unwrap();
+    assert_eq!(
+        names(report.spared().iter().map(|(_, reason)| reason)),
+        [r#"deleting it would delete ConfigMap "data" too"#]
+    );
+    assert_eq!(release(client, &[&map("a", "")]).dry_run().await.unwrap().pruned().len(), 2);
 }
 
 #[tokio::test]
