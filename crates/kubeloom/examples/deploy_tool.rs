@@ -18,7 +18,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// The label that tells one release's objects from another's.
 const INSTANCE: &str = "app.kubernetes.io/instance";
 
-/// Makes the client's namespace hold the release `name`, or leaves it as it was.
+/// Makes the client's namespace hold the release `name`. If the release fails, the error tells what was and was not
+/// rolled back. Nothing is after an outage, or if only pruning has failed.
 pub async fn deploy(client: &Client, name: &str, manifests: Manifests, log: &mut impl Write) -> Result<()> {
     let manifests = manifests.with_label(INSTANCE, name).with_namespace(client.namespace())?;
     let apply = client.apply(manifests).server_side().field_manager("deploy-tool");

@@ -8,7 +8,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::token_secret;
 use serde_json::Value;
 
-use super::target::Target;
+use super::target::{Failure, Target};
 use super::warning::Warnings;
 use super::{Applied, CONCURRENCY, Refusal, order};
 use crate::manifests::{Manifest, Manifests};
@@ -107,7 +107,9 @@ impl Applier {
         let warnings = Warnings::default();
         let mut applied = match self.apply(&manifest, &warnings).await {
             Ok(applied) => Applied { warnings: warnings.take(), ..applied },
-            Err(error) => return Err(Refusal::new(manifest, error, warnings.take())),
+            Err(Failure { error, trace }) => {
+                return Err(Refusal { trace: trace.map(Box::new), ..Refusal::new(manifest, error, warnings.take()) });
+            }
         };
         if self.purpose == Purpose::Store {
             // If this fails, so will the dependants, and their errors say more.
@@ -116,16 +118,17 @@ impl Applier {
         Ok(applied)
     }
 
-    async fn apply(&self, manifest: &Manifest, warnings: &Warnings) -> Result<Applied> {
+    async fn apply(&self, manifest: &Manifest, warnings: &Warnings) -> Result<Applied, Failure> {
         if manifest.name().is_empty() && self.mode != Mode::AnyMeans {
             let error = Error::new(ErrorKind::Invalid, "metadata.name must be set");
-            return Err(error.with_hint("an object that has only a generateName can be created, but not applied"));
+            return Err(error
+                .with_hint("an object that has only a generateName can be created, but not applied")
+                .into());
         }
         let resources = self.client.dynamic_kind(manifest.api_version(), manifest.kind()).await?;
         let resources = resources.within(manifest.namespace_or(&self.namespace));
-        let written = Target::new(self, &resources, manifest, warnings).write().await?;
-        let as_written = self.rolls_back.then(|| written.object.clone());
-        Ok(Applied { as_written, ..Applied::new(manifest.clone(), resources.named(written.object.name()), written) })
+        let target = Target::new(self, &resources, manifest, warnings);
+        Ok(target.record(target.write().await?))
     }
 
     async fn prepare(&self, applied: &mut Applied, needs: &Needs) -> Result<()> {

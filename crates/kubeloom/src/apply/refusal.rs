@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Warning;
+use super::target::Trace;
 use crate::manifests::{Flaw, Location, Manifest, ManifestError};
 use crate::{Error, ErrorKind};
 
@@ -17,6 +18,7 @@ pub struct Refusal {
     pub flaws: Vec<ManifestError>,
     /// What was noticed before it was refused.
     pub warnings: Vec<Warning>,
+    pub(super) trace: Option<Box<Trace>>,
 }
 
 impl Refusal {
@@ -35,7 +37,7 @@ impl Refusal {
             }
             _ => manifest.check().into_iter().filter(|flaw| is_cause(flaw, &error)).collect(),
         };
-        Self { manifest, error, flaws, warnings }
+        Self { manifest, error, flaws, warnings, trace: None }
     }
 
     /// The line of the first field that the server named, or else of the object.

@@ -6,7 +6,7 @@
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
-use super::target::{Target, Written};
+use super::target::{Failure, Target, Trace, Written};
 use super::{Change, LAST_APPLIED, Mode, Purpose, Warning};
 use crate::request::{CONFLICT_RETRIES, yield_to_writer};
 use crate::{Error, Object, Patch, Result};
@@ -16,21 +16,30 @@ pub(super) const MANAGER: &str = "kubectl";
 /// Owns the annotation after the move, so that it survives and client-side apply can be used again.
 const ANNOTATION_KEEPER: &str = "kubectl-last-applied";
 
-pub(super) async fn apply(target: &Target<'_>) -> Result<Written> {
+pub(super) async fn apply(target: &Target<'_>) -> Result<Written, Failure> {
     let before = if target.applier.looks_back() { target.handle.get().await? } else { None };
     let mut intent = target.wanted();
     // The server would copy the revision into the annotation, where it breaks the next client-side apply.
     if let Some(live) = before.as_ref().filter(|live| !keeps_annotation(target, live)) {
         target.pin(&mut intent, live);
     }
-    let mut object = send(target, &intent).await?;
-    if target.applier.purpose == Purpose::Store && owners(&object).iter().any(is_client_side) {
-        match take_over(target, object.clone()).await {
-            Ok(()) => object = send(target, &target.wanted()).await?,
-            Err(error) => target.warnings.add(Warning::NotTakenOver(error.message().to_owned())),
+    let written = Written { change: Change::ServerSideApplied, before, object: send(target, &intent).await? };
+    if target.applier.purpose != Purpose::Store || !owners(&written.object).iter().any(is_client_side) {
+        return Ok(written);
+    }
+    match take_over(target, written.object.clone()).await {
+        Ok(taken) => match send(target, &target.wanted()).await {
+            Ok(object) => Ok(Written { object, ..written }),
+            Err(error) => {
+                let stored = target.record(Written { object: taken, ..written });
+                Err(Failure { error, trace: Some(Trace::Stored(stored.into())) })
+            }
+        },
+        Err(error) => {
+            target.warnings.add(Warning::NotTakenOver(error.message().to_owned()));
+            Ok(written)
         }
     }
-    Ok(Written { change: Change::ServerSideApplied, before, object })
 }
 
 async fn send(target: &Target<'_>, intent: &Value) -> Result<Object> {
@@ -52,7 +61,7 @@ fn keeps_annotation(target: &Target<'_>, live: &Value) -> bool {
     target.manager() == MANAGER && live.at("metadata.annotations").get(LAST_APPLIED).is_some()
 }
 
-async fn take_over(target: &Target<'_>, mut object: Object) -> Result<()> {
+async fn take_over(target: &Target<'_>, mut object: Object) -> Result<Object> {
     let is_kept = owners(&object).iter().any(|owner| owner["operation"] == "Apply" && owns_annotation(owner));
     // The server drops the annotation of an object that has outgrown it.
     let annotation = object.at("metadata.annotations").get(LAST_APPLIED);
@@ -70,14 +79,14 @@ async fn take_over(target: &Target<'_>, mut object: Object) -> Result<()> {
     rewrite_owners(target, &object).await
 }
 
-async fn rewrite_owners(target: &Target<'_>, object: &Object) -> Result<()> {
+async fn rewrite_owners(target: &Target<'_>, object: &Object) -> Result<Object> {
     let owners = handed_over(owners(object), target.manager());
     let operations = json!([
         {"op": "replace", "path": "/metadata/managedFields", "value": owners},
         // Unlike a failed `test`, a stale revision gives a conflict.
         {"op": "replace", "path": "/metadata/resourceVersion", "value": object.at("metadata.resourceVersion")},
     ]);
-    target.send(target.handle.patch(Patch::json(operations))).await.map(drop)
+    target.send(target.handle.patch(Patch::json(operations))).await
 }
 
 /// The entries of `managedFields`, with client-side apply's merged into the one of `manager`.

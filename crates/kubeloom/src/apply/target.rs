@@ -4,10 +4,10 @@ use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::warning::Warnings;
-use super::{Applier, Change, Mode, Purpose, Warning, client_side, load, server_side};
+use super::{Applied, Applier, Change, Mode, Purpose, Warning, client_side, load, server_side};
 use crate::manifests::Manifest;
 use crate::request::{CONFLICT_RETRIES, yield_to_writer};
-use crate::{Named, Object, Resources, Result, Write};
+use crate::{Error, Named, Object, Resources, Result, Write};
 
 const REVISION: &str = "metadata.resourceVersion";
 
@@ -29,6 +29,25 @@ pub(super) struct Written {
     pub object: Object,
 }
 
+/// A write that failed, and what it had done by then.
+pub(super) struct Failure {
+    pub error: Error,
+    pub trace: Option<Trace>,
+}
+
+pub(super) enum Trace {
+    /// The first of its requests was stored.
+    Stored(Box<Applied>),
+    /// The old object was deleted. The text tells what came of that.
+    Deleted(String),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, trace: None }
+    }
+}
+
 impl<'a> Target<'a> {
     pub fn new(
         applier: &'a Applier,
@@ -48,7 +67,7 @@ impl<'a> Target<'a> {
         target
     }
 
-    pub async fn write(&self) -> Result<Written> {
+    pub async fn write(&self) -> Result<Written, Failure> {
         let mut outcome = self.attempt().await;
         for conflicts in 0..CONFLICT_RETRIES {
             if !self.was_overtaken(&outcome) {
@@ -57,9 +76,8 @@ impl<'a> Target<'a> {
             yield_to_writer(conflicts).await;
             outcome = self.attempt().await;
         }
-        let may_recreate = self.applier.recreates && !self.is_server_side && !self.manifest.name().is_empty();
         let outcome = match outcome {
-            Err(error) if may_recreate && client_side::calls_for_recreation(&error) => {
+            Err(Failure { error, trace: None }) if self.may_recreate(&error) => {
                 client_side::recreate(self, error).await
             }
             outcome => outcome,
@@ -68,6 +86,15 @@ impl<'a> Target<'a> {
             self.warnings.add(Warning::BeingDeleted);
         }
         outcome
+    }
+
+    /// What the report keeps of a write.
+    pub fn record(&self, written: Written) -> Applied {
+        let mut handle = self.resources.named(written.object.name());
+        // Later warnings are not this write's.
+        handle.address.client = self.applier.client.clone();
+        let as_written = self.applier.rolls_back.then(|| written.object.clone());
+        Applied { as_written, ..Applied::new(self.manifest.clone(), handle, written) }
     }
 
     /// The manifest, in the namespace that it goes to.
@@ -91,15 +118,24 @@ impl<'a> Target<'a> {
 
     /// For a rollback, ties a write to the revision that was read, so that all the difference is this write's doing.
     pub fn pin(&self, body: &mut Value, live: &Value) {
-        // To `recreate`, a conflict that lasts is a reason to delete.
-        if self.applier.rolls_back && !self.applier.recreates {
+        if self.applier.rolls_back {
             body.field("metadata").set_default("resourceVersion", live.at(REVISION).clone());
         }
     }
 
-    async fn attempt(&self) -> Result<Written> {
+    fn may_recreate(&self, error: &Error) -> bool {
+        // A conflict that comes of `pin` is no fault of the object.
+        let is_pinned = || self.applier.rolls_back && self.wanted().at(REVISION).is_null();
+        self.applier.recreates
+            && !self.is_server_side
+            && !self.manifest.name().is_empty()
+            && client_side::calls_for_recreation(error)
+            && !(error.is_conflict() && is_pinned())
+    }
+
+    async fn attempt(&self) -> Result<Written, Failure> {
         match self.is_server_side {
-            _ if self.manifest.name().is_empty() => load::create(self).await,
+            _ if self.manifest.name().is_empty() => Ok(load::create(self).await?),
             true => server_side::apply(self).await,
             false => client_side::apply(self).await,
         }
@@ -107,16 +143,17 @@ impl<'a> Target<'a> {
 
     /// Whether another writer got in between our read and our write. A dry run keeps the revision that it started
     /// from, so a diff can tell that it would show that writer's change as ours.
-    fn was_overtaken(&self, outcome: &Result<Written>) -> bool {
+    fn was_overtaken(&self, outcome: &Result<Written, Failure>) -> bool {
         match outcome {
             Ok(Written { before, object, .. }) => {
                 self.applier.purpose == Purpose::Diff
                     && before.as_ref().is_some_and(|it| it.at(REVISION) != object.at(REVISION))
             }
-            Err(error) if self.is_server_side => {
+            Err(Failure { trace: Some(_), .. }) => false,
+            Err(Failure { error, .. }) if self.is_server_side => {
                 self.applier.rolls_back && error.is_conflict() && !server_side::is_about_fields(error)
             }
-            Err(error) => error.is_conflict() || error.is_already_exists(),
+            Err(Failure { error, .. }) => error.is_conflict() || error.is_already_exists(),
         }
     }
 }

@@ -7,7 +7,7 @@ use kubeloom_api::names::annotations_fit;
 use kubeloom_api::patch::ThreeWay;
 use serde_json::{Value, json};
 
-use super::target::{Target, Written};
+use super::target::{Failure, Target, Written};
 use super::{Change, LAST_APPLIED, Mode, Purpose, Warning, loss, server_side};
 use crate::manifests::{Flaw, check_metadata};
 use crate::{Error, ErrorKind, Object, Patch, Result, go_json};
@@ -16,7 +16,7 @@ pub(super) use recreate::{calls_for_recreation, recreate};
 /// kubectl's own name, whose fields a later server-side apply knows to take over.
 pub(super) const MANAGER: &str = "kubectl-client-side-apply";
 
-pub(super) async fn apply(target: &Target<'_>) -> Result<Written> {
+pub(super) async fn apply(target: &Target<'_>) -> Result<Written, Failure> {
     let is_diff = target.applier.purpose == Purpose::Diff;
     let wanted = wanted(target)?;
     let Some(live) = target.handle.get().await? else {

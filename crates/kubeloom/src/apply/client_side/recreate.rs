@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
-use crate::apply::target::{Target, Written};
+use crate::apply::target::{Failure, Target, Trace, Written};
 use crate::apply::{Change, Purpose};
 use crate::{Error, Object, Reason, Result};
 
@@ -17,22 +17,29 @@ pub(in crate::apply) fn calls_for_recreation(error: &Error) -> bool {
 }
 
 /// `refusal` is the server's answer to the change, and stands if there is no object to delete.
-pub(in crate::apply) async fn recreate(target: &Target<'_>, refusal: Error) -> Result<Written> {
-    let Some(live) = target.handle.get().await? else { return Err(refusal) };
+pub(in crate::apply) async fn recreate(target: &Target<'_>, refusal: Error) -> Result<Written, Failure> {
+    let Some(live) = target.handle.get().await? else { return Err(refusal.into()) };
     // Unlike its first create, kubectl sends this one with the nulls, so a null label becomes an empty one.
     let wanted = super::creatable(super::wanted(target)?);
     // The server validates and admits before it looks whether the name is taken.
-    match target.send(target.resources.create(&wanted).dry_run()).await {
-        Err(error) if !error.is_already_exists() && !error.is_allocated_to(&live) => return Err(error),
+    let end = match target.send(target.resources.create(&wanted).dry_run()).await {
+        Err(error) if !error.is_already_exists() && !error.is_allocated_to(&live) => return Err(error.into()),
         _ if target.applier.purpose != Purpose::Store => {
             return Ok(Written { change: Change::Configured, before: None, object: wanted });
         }
-        _ => target.handle.delete().if_uid(live.at("metadata.uid").text()).if_exists().wait().await?,
+        _ => target.handle.delete().if_uid(live.at("metadata.uid").text()).if_exists().begin().await?,
+    };
+    if let Some(end) = end {
+        end.await.map_err(|error| after_deletion(error, "the old object is being deleted".to_owned()))?;
     }
     match target.send(target.resources.create(&wanted)).await {
         Ok(object) => Ok(Written { change: Change::Configured, before: Some(live), object }),
-        Err(error) => Err(error.with_hint(restore(target, live).await)),
+        Err(error) => Err(after_deletion(error, restore(target, live).await)),
     }
+}
+
+fn after_deletion(error: Error, fate: String) -> Failure {
+    Failure { error: error.with_hint(&fate), trace: Some(Trace::Deleted(fate)) }
 }
 
 /// Creates the deleted object again, and says how that went.

@@ -56,13 +56,21 @@ pub(super) fn revert(before: &Value, written: &Value, current: &mut Value) {
 /// A manager that has set fields since `written`, beyond what a controller sets on any object that it serves.
 pub(super) fn newcomer<'a>(written: &'a Value, current: &'a Value) -> Option<&'a str> {
     let (written, now) = (Entries::of(written), Entries::of(current));
-    let is_routine = |path: &Vec<&str>| matches!(path[..], ["f:status", ..] | ["f:metadata", "f:finalizers", ..]);
     let found = now.0.keys().find(|key @ [manager, _, subresource, _]| {
         subresource.is_empty()
             && !CONTROL_PLANE.contains(manager)
-            && !now.fields(key).difference(&written.fields(key)).all(is_routine)
+            && !now.fields(key).difference(&written.fields(key)).all(|path| is_routine(path))
     });
     found.map(|[manager, ..]| *manager)
+}
+
+fn is_routine(path: &[&str]) -> bool {
+    match path {
+        ["f:status", ..] | ["f:metadata", "f:finalizers", ..] => true,
+        // A CA injector's. One that applies server-side also shares the key of each webhook.
+        ["f:webhooks" | "f:spec", .., "f:caBundle"] | ["f:webhooks", _] | ["f:webhooks", _, "f:name"] => true,
+        _ => false,
+    }
 }
 
 /// A member of the set is written `{}`, or with the key `.` if it has members beneath it.

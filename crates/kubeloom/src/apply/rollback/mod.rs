@@ -1,21 +1,24 @@
 //! Undoes the writes of an apply that has failed.
 //!
 //! Each write has kept the object as it was before and after. `step` takes that difference out of the object as it is
-//! now: `fields` out of its content, and `managers` out of its `managedFields`.
+//! now: `fields` out of its content, and `managers` out of its `managedFields`. `needs` finds what has to stay
+//! with an object that is left, and `pods` frees a StatefulSet that its failed revision holds up.
 
 mod fields;
 mod managers;
+mod needs;
+mod pods;
 mod step;
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use futures_util::{StreamExt, stream};
-use kubeloom_api::json::ValueExt;
 use tokio::time::Instant;
 
 use super::order::{Stage, grouped};
-use super::{CONCURRENCY, Refusal, Report, uid};
+use super::target::Trace;
+use super::{Applied, CONCURRENCY, Refusal, Report, uid};
 use crate::readiness::Readiness;
 use crate::{Error, ErrorKind, Manifest};
 use step::{Context, Step};
@@ -28,7 +31,7 @@ pub struct Rollback {
     pub restored: Vec<Manifest>,
     /// Those that the apply had created.
     pub deleted: Vec<Manifest>,
-    /// Those that may still be as the apply left them, each with the reason.
+    /// Those that could not be brought back to what they were, each with the reason.
     pub left: Vec<(Manifest, Error)>,
     /// Whether nothing was undone, because it is not known that the apply failed.
     pub was_withheld: bool,
@@ -78,15 +81,25 @@ pub(super) async fn run(report: &Report) -> Rollback {
     if !has_failed(report) {
         return Rollback { was_withheld: true, ..Rollback::default() };
     }
-    let in_doubt =
-        report.refused.iter().filter(|it| it.error.is_outage()).map(|Refusal { manifest, error, .. }| {
-            let reason = format!("it is not known whether it was written: {}", error.message());
-            (manifest.clone(), Error::new(error.kind(), reason))
-        });
-    let mut rollback = Rollback { left: in_doubt.collect(), ..Rollback::default() };
+    let (mut rollback, mut writes, mut lost) = (Rollback::default(), Vec::<&Applied>::new(), Vec::new());
+    for outcome in report.outcomes() {
+        let Err(Refusal { manifest, error, trace, .. }) = outcome else {
+            writes.extend(outcome.ok());
+            continue;
+        };
+        let entry = |reason: &str| (manifest.clone(), Error::new(error.kind(), reason));
+        match trace.as_deref() {
+            Some(Trace::Deleted(fate)) => lost.push(entry(fate)),
+            _ if error.is_outage() => {
+                rollback.left.push(entry(&format!("it is not known whether it was written: {}", error.message())));
+            }
+            Some(Trace::Stored(applied)) => writes.push(applied),
+            None => {}
+        }
+    }
     let (mut going, started) = (HashSet::new(), Instant::now());
-    for steps in grouped(Step::all_of(&report.applied), Turn::of) {
-        let context = Context { started, going: &going, named: names_in(&rollback.left) };
+    for steps in grouped(Step::all_of(&writes), Turn::of) {
+        let context = Context { started, going: &going, needed: needs::of(&rollback.left, &writes) };
         let undoings: Vec<_> = steps.iter().map(|step| step.undo(&context)).collect();
         let outcomes: Vec<_> = stream::iter(undoings).buffered(CONCURRENCY).collect().await;
         for (Step { manifest, before, written, .. }, outcome) in steps.into_iter().zip(outcomes) {
@@ -100,18 +113,9 @@ pub(super) async fn run(report: &Report) -> Rollback {
             }
         }
     }
+    // Only now, since what their manifests name is of no use to them.
+    rollback.left.append(&mut lost);
     rollback
-}
-
-/// Each text in the specs of the objects that are left, with one that has it. Any of them may be another object's name.
-fn names_in(left: &[(Manifest, Error)]) -> HashMap<&str, &Manifest> {
-    let mut names = HashMap::new();
-    let mut pending: Vec<_> = left.iter().map(|(manifest, _)| (&manifest.value()["spec"], manifest)).collect();
-    while let Some((value, manifest)) = pending.pop() {
-        names.extend(value.as_str().map(|text| (text, manifest)));
-        pending.extend(value.entries().map(|(_, field)| field).chain(value.items()).map(|inner| (inner, manifest)));
-    }
-    names
 }
 
 /// Whether the server has refused an object, or shown one to have failed or to be late.

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Type;
+use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use super::{fields, managers};
+use super::{fields, managers, pods};
 use crate::apply::server_side::owners;
 use crate::apply::{Applied, content, uid, vacancy};
 use crate::handles::Outage;
@@ -22,8 +23,23 @@ pub(super) struct Context<'a> {
     pub started: Instant,
     /// The uids that it has deleted.
     pub going: &'a HashSet<String>,
-    /// The names that the objects which it has left may refer to.
-    pub named: HashMap<&'a str, &'a Manifest>,
+    /// The uids that must stay with the objects which it has left, each with the reason.
+    pub needed: HashMap<&'a str, String>,
+}
+
+impl Context<'_> {
+    /// Repeats `attempt` after outages.
+    async fn persist<F: Future<Output = Result<()>>>(&self, attempt: impl Fn() -> F) -> Result<()> {
+        let mut outage = Outage::default();
+        loop {
+            match attempt().await {
+                Err(error) if self.started.elapsed() < PATIENCE && outage.outlasts(&error) => {
+                    sleep(outage.pause()).await
+                }
+                outcome => return outcome,
+            }
+        }
+    }
 }
 
 pub(super) struct Step<'a> {
@@ -36,7 +52,7 @@ pub(super) struct Step<'a> {
 
 impl<'a> Step<'a> {
     /// One for each object that was changed, even if it was written twice.
-    pub fn all_of(applied: &'a [Applied]) -> Vec<Self> {
+    pub fn all_of(applied: &[&'a Applied]) -> Vec<Self> {
         let (mut steps, mut places) = (Vec::<Self>::new(), HashMap::new());
         for Applied { manifest, before, as_written, handle, .. } in applied {
             let Some(written) = as_written else { continue };
@@ -51,17 +67,15 @@ impl<'a> Step<'a> {
     }
 
     pub async fn undo(&self, context: &Context<'_>) -> Result<()> {
-        let (started, mut outage) = (context.started, Outage::default());
-        loop {
-            let outcome = match self.before {
-                Some(before) => self.restore(before).await,
-                None => self.delete(context).await,
-            };
-            match outcome {
-                Err(error) if started.elapsed() < PATIENCE && outage.outlasts(&error) => sleep(outage.pause()).await,
-                outcome => return outcome,
-            }
+        let Some(before) = self.before else { return context.persist(|| self.delete(context)).await };
+        context.persist(|| self.restore(before)).await?;
+        if !pods::may_be_stuck(before, self.written) {
+            return Ok(());
         }
+        context.persist(|| pods::delete_stuck(self.handle, before)).await.map_err(|error| {
+            let problem = "its spec was restored, but an unready pod of the failed revision may hold it up";
+            Error::new(error.kind(), format!("{problem}: {}", error.message())).with_source(error)
+        })
     }
 
     /// It takes two writes, since the server gives each field that a write changes to the writer.
@@ -91,13 +105,13 @@ impl<'a> Step<'a> {
         verdict
     }
 
-    async fn delete(&self, Context { going, named, .. }: &Context<'_>) -> Result<()> {
+    async fn delete(&self, Context { going, needed, .. }: &Context<'_>) -> Result<()> {
         // A server-side apply does not fail on an object that another has created since it looked.
         if owners(self.written).len() > 1 {
             return Err(conflict("another writer created it at the same time"));
         }
-        if let Some(user) = named.get(self.written.name()) {
-            return Err(conflict(&format!("{user} names it, and stays")));
+        if let Some(reason) = needed.get(uid(self.written)) {
+            return Err(conflict(reason));
         }
         let mut conflicts = 0;
         while let Some(current) = self.handle.get().await? {
@@ -123,10 +137,19 @@ impl<'a> Step<'a> {
         if let Some(manager) = managers::newcomer(self.written, current) {
             return Err(conflict(&format!("{manager:?} has written to it since")));
         }
-        let mut changed = fields::overwritten(&content(self.written), current);
+        let mut changed = fields::overwritten(&without_ca(content(self.written)), &without_ca(content(current)));
         changed.retain(|path| !matches!(path.as_str(), "spec.replicas" | "metadata.finalizers"));
         if changed.is_empty() { Ok(()) } else { Err(overwritten(changed)) }
     }
+}
+
+/// Without the CA bundles of a webhook configuration, an APIService or a CRD, which an injector may keep up.
+fn without_ca(mut object: Value) -> Value {
+    let hooks = (0..object["webhooks"].items().len()).map(|index| format!("/webhooks/{index}/clientConfig"));
+    for place in hooks.chain(["/spec", "/spec/conversion/webhook/clientConfig"].map(String::from)) {
+        object.pointer_mut(&place).and_then(|holder| holder.unset("caBundle"));
+    }
+    object
 }
 
 fn overwritten(paths: Vec<String>) -> Error {

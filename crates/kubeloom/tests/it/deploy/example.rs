@@ -3,15 +3,13 @@
 #[path = "../../../examples/deploy_tool.rs"]
 mod deploy_tool;
 
-use std::time::Duration;
-
 use deploy_tool::{deploy, shop};
 use kubeloom::Client;
 use kubeloom::cluster::{Cluster, Outcome, PodRule};
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_release_that_fails_is_rolled_back_and_the_next_one_prunes() {
-    let cluster = Cluster::builder().manual_clock().start().await.unwrap();
+    let cluster = Cluster::start().await.unwrap();
     cluster.add_pod_rule(PodRule::new(Outcome::new().pull_error()).image("shop:2")).await;
     let client = Client::builder().namespace("shop").embedded(&cluster);
     let release = async |version| {
@@ -31,10 +29,7 @@ async fn a_release_that_fails_is_rolled_back_and_the_next_one_prunes() {
     outcome.unwrap();
     assert!(log.contains("+  password: '***'") && !log.contains("swordfish"), "{log}");
 
-    let ((log, outcome), ()) = tokio::join!(release(2), async {
-        client.pods().untyped().labelled("app", "web").wait_created().at_least(3).await.unwrap();
-        cluster.advance(Duration::from_secs(10)).await;
-    });
+    let (log, outcome) = release(2).await;
     let error = outcome.unwrap_err().to_string();
     assert!(log.contains("+        image: shop:2"), "{log}");
     assert!(error.contains("ProgressDeadlineExceeded") && error.contains("shop:2"), "{error}");

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use http::{Method, Request};
-use kubeloom::cluster::{Cluster, Fault};
+use kubeloom::apply::Apply;
+use kubeloom::cluster::{Cluster, Fault, Outcome, PodRule};
 use kubeloom::{Client, Patch, kube};
 use parking_lot::Mutex;
 use serde_json::json;
@@ -29,7 +30,7 @@ fn overtaken(client: &Client, method: Method, rival: impl Future<Output = ()> + 
     kube::Client::new(service, client.namespace()).into()
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn an_outage_rolls_nothing_back() {
     let (cluster, client) = start().await;
     cluster.inject(Fault::status(503).resource("deployments").verb("create").times(1)).unwrap();
@@ -45,7 +46,7 @@ async fn an_outage_rolls_nothing_back() {
     assert!(client.deployments().named("web").exists().await.unwrap());
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_rollback_outlasts_lost_replies_and_names_a_write_in_doubt() {
     let (cluster, client) = start().await;
     release(&client, &[&map("a", "k: old")]).await.unwrap();
@@ -65,9 +66,9 @@ async fn a_rollback_outlasts_lost_replies_and_names_a_write_in_doubt() {
     assert!(!restored["metadata"]["managedFields"].to_string().contains("rollback"));
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_write_just_before_the_applys_is_not_undone_with_it() {
-    for mode in MODES {
+    for mode in MODES.into_iter().chain([Apply::recreate as fn(_) -> _]) {
         let (_cluster, client) = start().await;
         mode(release(&client, &[&map("a", "k: old")])).await.unwrap();
         let stored = client.config_maps().untyped().named("a");
@@ -79,7 +80,7 @@ async fn a_write_just_before_the_applys_is_not_undone_with_it() {
     }
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn an_object_created_just_before_the_applys_is_not_deleted() {
     for (mode, method) in MODES.into_iter().zip([Method::POST, Method::PATCH]) {
         let (_cluster, client) = start().await;
@@ -91,7 +92,7 @@ async fn an_object_created_just_before_the_applys_is_not_deleted() {
     }
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn an_object_made_anew_just_before_its_pruning_is_spared() {
     let (_cluster, client) = start().await;
     release(&client, &[&map("a", ""), &map("b", "")]).await.unwrap();
@@ -106,7 +107,7 @@ async fn an_object_made_anew_just_before_its_pruning_is_spared() {
     assert!(client.config_maps().named("b").exists().await.unwrap());
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_failure_to_prune_a_workload_keeps_what_it_uses() {
     let (cluster, client) = start().await;
     release(&client, &[&map("a", ""), &map("b", ""), &web("app:1", 0)]).await.unwrap();
@@ -117,7 +118,7 @@ async fn a_failure_to_prune_a_workload_keeps_what_it_uses() {
     assert!(client.config_maps().named("b").exists().await.unwrap());
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_new_webhook_with_no_server_does_not_block_the_rollback() {
     let (_cluster, client) = start().await;
     release(&client, &[&map("a", "k: old")]).await.unwrap();
@@ -129,4 +130,42 @@ async fn a_new_webhook_with_no_server_does_not_block_the_rollback() {
     let error = release(&client, &[&map("a", "k: new"), webhook, INVALID]).or_roll_back().await.unwrap_err();
     let rollback = error.rollback.unwrap();
     assert_eq!((names(&rollback.restored), rollback.deleted.len()), (names(["configmap/a"]), 1), "{rollback:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_object_that_was_deleted_to_be_made_anew_is_never_passed_over() {
+    for (refusals, fate) in [(1, "was created again as it was"), (2, "could not be created again")] {
+        let (cluster, client) = start().await;
+        let frozen = |data| map("a", data).replace(" data:", " immutable: true, data:");
+        release(&client, &[&frozen("k: old")]).await.unwrap();
+        // The dry run passes.
+        cluster.inject(Fault::delay(Duration::from_nanos(1)).verb("create").name("a").times(1)).unwrap();
+        cluster.inject(Fault::status(403).verb("create").name("a").times(refusals)).unwrap();
+
+        let error = release(&client, &[&frozen("k: new")]).recreate().or_roll_back().await.unwrap_err();
+        let last = error.problems().pop().unwrap();
+        assert!(last.starts_with("not rolled back: configmap/a") && last.contains(fate), "{error}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_object_that_others_keep_writing_is_not_made_anew_for_a_rollbacks_sake() {
+    let (cluster, client) = start().await;
+    release(&client, &[&map("a", "k: old")]).await.unwrap();
+    cluster.inject(Fault::status(409).verb("patch")).unwrap();
+    let error = release(&client, &[&map("a", "k: new")]).recreate().or_roll_back().await.unwrap_err();
+    assert_eq!(error.problems()[1..], ["nothing had been changed"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stateful_set_whose_stuck_pod_cannot_be_deleted_is_not_called_restored() {
+    let cluster = Cluster::start().await.unwrap();
+    let client = Client::embedded(&cluster);
+    cluster.add_pod_rule(PodRule::new(Outcome::new().pull_error()).image("db:2")).await;
+    let apply = |image| release(&client, &[&web(image, 1).replace("Deployment", "StatefulSet")]).wait();
+    apply("db:1").await.unwrap();
+    cluster.inject(Fault::status(403).verb("delete").resource("pods")).unwrap();
+
+    let error = apply("db:2").or_roll_back().await.unwrap_err();
+    assert!(error.problems()[1].starts_with("not rolled back: statefulset.apps/web: its spec was restored"), "{error}");
 }

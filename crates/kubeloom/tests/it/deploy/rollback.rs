@@ -1,36 +1,12 @@
 use std::time::Duration;
 
-use kubeloom::apply::{Apply, ApplyError, Change};
-use kubeloom::{Client, ErrorKind, Object, Patch};
-use serde_json::{Value, json};
+use kubeloom::apply::Change;
+use kubeloom::{ErrorKind, Patch};
+use serde_json::json;
 
-use super::{INVALID, MODES, manifests, map, names, namespace, release, spools, web};
+use super::{INVALID, MIGRATE, MODES, failing_after, manifests, map, names, namespace, release, spools, state, web};
 use crate::harness::Fixture;
 use crate::kubelet::set_phase;
-
-/// All that a rollback must restore.
-async fn state(client: &Client, resource: &str, name: &str) -> Object {
-    let mut object = client.dynamic(resource).await.unwrap().named(name).require().await.unwrap();
-    object["status"] = Value::Null;
-    let metadata = &mut object["metadata"];
-    metadata["annotations"]["deployment.kubernetes.io/revision"] = Value::Null;
-    (metadata["resourceVersion"], metadata["generation"]) = (Value::Null, Value::Null);
-    let owners = metadata["managedFields"].as_array_mut().unwrap();
-    owners.retain(|owner| owner["subresource"].is_null());
-    owners.iter_mut().for_each(|owner| owner["time"] = Value::Null);
-    owners.sort_by_key(Value::to_string);
-    object
-}
-
-/// Waits for an apply of `web` with a pod, lets `meanwhile` run, and then fails the wait by deleting `web`.
-async fn failing_after(client: &Client, apply: Apply, meanwhile: impl Future<Output = ()>) -> ApplyError {
-    let sabotage = async {
-        client.pods().labelled("app", "web").wait_created().await.unwrap();
-        meanwhile.await;
-        client.deployments().named("web").delete().await.unwrap();
-    };
-    tokio::join!(apply.wait().or_roll_back(), sabotage).0.unwrap_err()
-}
 
 #[tokio::test]
 async fn a_refusal_restores_content_and_owners_from_either_mode_to_either() {
@@ -152,9 +128,7 @@ async fn what_controllers_have_filled_in_or_scaled_is_still_deleted() {
             "{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: data}},
               spec: {{{size}, resources: {{requests: {{storage: 1Gi}}}}}}}}"
         );
-        let job = "{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {backoffLimit: 0,
-            template: {spec: {restartPolicy: Never, containers: [{name: main, image: 'app:1'}]}}}}";
-        let apply = mode(release(client, &[&volume, &claim, job, &web("app:1", 1)]));
+        let apply = mode(release(client, &[&volume, &claim, MIGRATE, &web("app:1", 1)]));
         let (outcome, ()) = tokio::join!(apply.wait().or_roll_back(), async {
             client.pods().labelled("app", "web").wait_created().await.unwrap();
             client.deployments().named("web").scale(2).await.unwrap();
@@ -165,29 +139,6 @@ async fn what_controllers_have_filled_in_or_scaled_is_still_deleted() {
         assert!(rollback.is_complete() && rollback.deleted.len() == 4, "{rollback:?}");
         assert!(!client.deployments().named("web").exists().await.unwrap());
     }
-}
-
-#[tokio::test]
-async fn a_new_object_stays_while_one_that_is_not_restored_names_it() {
-    let Fixture { client, .. } = &Fixture::new().await;
-    release(client, &[&web("app:1", 0)]).wait().await.unwrap();
-    let user = web("app:2", 1).replace("name: app,", "name: app, envFrom: [configMapRef: {name: used}],");
-    let apply = release(client, &[&map("used", ""), &map("unused", ""), &user]);
-    let hotfix = async {
-        client.pods().labelled("app", "web").wait_created().await.unwrap();
-        let web = client.deployments().untyped().named("web");
-        web.edit(|web| web.set_image("app", "app:2.1").unwrap()).await.unwrap();
-        web.patch(Patch::merge(json!({"spec": {"progressDeadlineSeconds": 1}}))).await.unwrap();
-    };
-    assert_eq!(
-        tokio::join!(apply.wait().or_roll_back(), hotfix).0.unwrap_err().problems()[1..],
-        [
-            "rolled back: configmap/unused was deleted",
-            "not rolled back: deployment.apps/web: another writer has since changed \
-             spec.template.spec.containers[\"app\"].image",
-            "not rolled back: configmap/used: deployment.apps/web names it, and stays",
-        ]
-    );
 }
 
 #[tokio::test]
@@ -206,10 +157,25 @@ async fn what_cannot_be_undone_is_told_and_kept() {
 }
 
 #[tokio::test]
-async fn an_unknown_field_is_a_refusal_although_its_code_is_500() {
+async fn a_stateful_set_is_rid_of_the_pod_that_would_hold_it_up() {
     let Fixture { client, .. } = &Fixture::new().await;
-    let apply = release(client, &[&map("a", ""), &map("b", "").replace(" data", " dtaa")]).server_side();
-    let rollback = apply.or_roll_back().await.unwrap_err().rollback.unwrap();
-    assert!(rollback.is_complete());
-    assert_eq!(names(rollback.deleted), ["configmap/a"]);
+    let db = |image| web(image, 2).replace("Deployment", "StatefulSet").replace("web", "db");
+    let running = async |name: &str, image: &str| {
+        let pod = client.pods().untyped().labelled("statefulset.kubernetes.io/pod-name", name);
+        let wait =
+            pod.wait_until(|pod| pod["spec"]["containers"][0]["image"] == image).at_least(1).across_replacements();
+        wait.await.unwrap().remove(0)["metadata"]["uid"].clone()
+    };
+    release(client, &[&db("db:1")]).await.unwrap();
+    for count in [1, 2] {
+        set_phase(client, ("app", "db"), count, "Running").await;
+    }
+    let (untouched, apply) = (running("db-0", "db:1").await, release(client, &[&db("db:2"), &web("app:1", 1)]));
+    let error = failing_after(client, apply, async { drop(running("db-1", "db:2").await) }).await;
+
+    assert_eq!(names(&error.rollback.unwrap().restored), ["statefulset.apps/db"]);
+    let pods = client.pods().untyped().labelled("app", "db").list().await.unwrap();
+    assert!(pods.iter().all(|pod| pod["spec"]["containers"][0]["image"] == "db:1"));
+    running("db-1", "db:1").await;
+    assert_eq!(running("db-0", "db:1").await, untouched);
 }
