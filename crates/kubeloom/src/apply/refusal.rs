@@ -45,18 +45,6 @@ impl Refusal {
         let cause = self.error.status().and_then(|status| status.causes().first());
         self.manifest.locate(cause.map_or("", |cause| &cause.field))
     }
-
-    /// The server's words. For a Secret they lack the patch or the value that it quotes if it cannot decode one.
-    fn message(&self) -> &str {
-        let message = self.error.message();
-        if (self.manifest.api_version(), self.manifest.kind()) != ("v1", "Secret") {
-            return message;
-        }
-        match self.error.status().is_some_and(|status| status.causes().iter().any(|cause| cause.field == "patch")) {
-            true => message.rsplit_once("\": ").map_or("the patch is invalid", |(_, fault)| fault),
-            false => message.split_once(", got ").map_or(message, |(fault, _)| fault),
-        }
-    }
 }
 
 fn is_cause(found: &ManifestError, error: &Error) -> bool {
@@ -76,7 +64,7 @@ impl fmt::Display for Refusal {
             return f.write_str(&self.flaws.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "));
         }
         self.location().map_or(Ok(()), |location| write!(f, "{location}: "))?;
-        write!(f, "{}: {}", self.manifest, self.message())?;
+        write!(f, "{}: {}", self.manifest, self.error.message())?;
         self.error.hint().map_or(Ok(()), |hint| write!(f, "; {hint}"))
     }
 }

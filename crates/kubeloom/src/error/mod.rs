@@ -4,6 +4,7 @@ mod denial;
 mod miscoded;
 mod misfit;
 mod response;
+mod secret;
 
 use std::fmt::{self, Display};
 use std::sync::Arc;
@@ -142,6 +143,9 @@ impl Error {
     }
 
     pub(crate) fn during(mut self, call: Call) -> Self {
+        if call.resource.as_deref() == Some("secrets") {
+            self.conceal_values();
+        }
         self.0.call = Some(call);
         self
     }
@@ -179,7 +183,7 @@ impl Error {
             || was_requested && matches!(self.kind(), ErrorKind::Timeout | ErrorKind::UnexpectedResponse)
     }
 
-    /// The cause alone, in the server's words if it gave any.
+    /// The cause alone, in the server's words if it gave any, less the values of a Secret that they quote.
     pub fn message(&self) -> &str {
         &self.0.message
     }

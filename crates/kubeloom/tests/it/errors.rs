@@ -125,3 +125,22 @@ async fn a_500_with_no_reason_is_told_by_its_words() {
         assert_eq!(error.is_outage(), is_outage, "{error}");
     }
 }
+
+#[tokio::test]
+async fn an_error_about_a_secret_has_none_of_its_values() {
+    let Fixture { client, .. } = &Fixture::new().await;
+    client.secrets().create(&kubeloom::build::secret("keys").data("stored", "hunter2").build()).await.unwrap();
+    let keys = client.secrets().named("keys");
+    let typo = json!({"dta": 1, "stringData": {"sent": "a\\\": 12345"}});
+    for (write, cause) in [
+        (keys.patch(Patch::merge(typo.clone())).await, r#"unknown field "dta""#),
+        (keys.patch(Patch::strategic(typo)).await, r#"unknown field "dta""#),
+        (keys.patch(Patch::merge(json!({"data": {"sent": "12345!"}}))).await, "base64"),
+        (keys.patch(Patch::strategic(json!({"data": {"$patch": "x", "sent": "12345"}}))).await, "patch type"),
+        (keys.apply(&json!({"stringData": {"sent": 12345}})).await, "expected string"),
+    ] {
+        let error = write.unwrap_err();
+        let all = format!("{} {:?}", error.message(), error.status());
+        assert!(error.message().contains(cause) && !all.contains("aHVudGVyMg") && !all.contains("12345"), "{all}");
+    }
+}

@@ -8,6 +8,7 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+use kubeloom_api::text::printable;
 use tar::{Archive, Entry, EntryType};
 
 use super::install::Staging;
@@ -153,8 +154,10 @@ fn symlink(_: &Path, _: &Path) -> io::Result<()> {
 
 /// The cause may quote the archive, so it is escaped.
 fn damaged(cause: impl ToString) -> Error {
-    let cause: String = cause.to_string().chars().map(|it| if it.is_control() { '\u{fffd}' } else { it }).collect();
-    Error::new(ErrorKind::UnexpectedResponse, format!("the pod's archive is refused: {cause}"))
+    Error::new(
+        ErrorKind::UnexpectedResponse,
+        format!("the pod's archive is refused: {}", printable(&cause.to_string())),
+    )
 }
 
 /// Fails once more has been read than its allowance.
