@@ -103,7 +103,8 @@ impl<K: Kind> Reflector<K> {
             Step::Event(Event::Added(item) | Event::Modified(item)) => Some(Event::Modified(self.intake.entry(item))),
             Step::Event(Event::Deleted(item)) => Some(Event::Deleted(self.intake.entry(item))),
             Step::Connected => None,
-            Step::Setback(error) | Step::Misfit(error) => {
+            Step::Misfit(error) => return tracing::warn!(%error, "a cache cannot tell which object this is"),
+            Step::Setback(error) => {
                 // A server that comes back may have been restored, and would let a watch wait at a revision that it lacks.
                 if error.kind() != ErrorKind::Throttled {
                     self.watcher.relist();

@@ -86,7 +86,7 @@ impl<'a> Elector<'a> {
         if self.taken.is_some_and(|(since, duration)| since.elapsed() < duration) {
             return Ok(None);
         }
-        let transitions = self.stored.as_ref().map_or(0, |it| it.at("spec.leaseTransitions").int() + 1);
+        let transitions = self.stored.as_ref().map_or(0, |it| it.at("spec.leaseTransitions").int().saturating_add(1));
         let (sent, now, number) = (Instant::now(), self.stamp(), transitions.min(i32::MAX.into()));
         let spec = json!({
             "holderIdentity": self.identity,
