@@ -13,6 +13,11 @@ pub fn stamp(time: Timestamp) -> Value {
     format!("{time:.0}").into()
 }
 
+/// `period` for a field that counts seconds. It is rounded up, since zero often has a meaning of its own.
+pub fn whole_seconds(period: std::time::Duration) -> u64 {
+    period.as_secs().saturating_add((period.subsec_nanos() > 0).into())
+}
+
 /// `time` as it reads back from an object, so that a status compares equal to its stored self.
 pub fn to_the_second(time: Timestamp) -> Timestamp {
     Timestamp::from_second(time.as_second()).unwrap_or(time)

@@ -5,6 +5,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use kube::core::ObjectMeta;
+use kubeloom_api::time::whole_seconds;
 use serde_json::{Value, json};
 
 use crate::debug::debug_by;
@@ -168,8 +169,8 @@ impl<K: Kind> IntoFuture for Delete<Selection<K>> {
     fn into_future(self) -> Self::IntoFuture {
         let Self { target, options } = self;
         Box::pin(async move {
-            let Address { has_selector, labels, fields, resource, .. } = &target.address;
-            if *has_selector && labels.is_empty() && fields.is_empty() {
+            let resource = &target.address.resource;
+            if target.address.has_blank_selector() {
                 let problem = format!("the selector is empty, so it would delete all {}", resource.plural);
                 return Err(Error::new(ErrorKind::Invalid, problem).with_hint("if that is meant, use `all().delete()`"));
             }
@@ -224,11 +225,6 @@ impl Options {
         let ends = together(objects.into_iter().map(|object| object.end().timeout(self.timeout)));
         ends.filter_map(std::future::ready).try_collect().await
     }
-}
-
-/// Rounds up, so that a short grace period does not become none.
-pub(crate) fn whole_seconds(period: Duration) -> u64 {
-    period.as_secs().saturating_add((period.subsec_nanos() > 0).into())
 }
 
 /// An object whose deletion has begun.

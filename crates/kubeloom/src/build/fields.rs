@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use kubeloom_api::time::whole_seconds;
 
 pub(super) type Labels = BTreeMap<String, String>;
 
@@ -36,9 +37,13 @@ pub(super) fn strings(words: impl IntoIterator<Item: Into<String>>) -> Option<Ve
     Some(words.into_iter().map(Into::into).collect())
 }
 
-/// Rounds up, since zero often has a meaning of its own, and stops at 68 years.
+/// Rounds up, and stops at 68 years.
 pub(super) fn seconds<T: From<i32>>(time: Duration) -> Option<T> {
-    Some(i32::try_from(time.as_nanos().div_ceil(1_000_000_000)).unwrap_or(i32::MAX).into())
+    Some(i32::try_from(whole_seconds(time)).unwrap_or(i32::MAX).into())
+}
+
+pub(super) fn int_or_string(text: String) -> IntOrString {
+    text.parse().map_or(IntOrString::String(text), IntOrString::Int)
 }
 
 /// A container's port, by number (`8080`) or by name (`"http"`).
@@ -54,7 +59,7 @@ impl From<u16> for Port {
 impl From<&str> for Port {
     fn from(name: &str) -> Self {
         // A name has a letter in it.
-        Self(name.parse().map_or_else(|_| IntOrString::String(name.into()), IntOrString::Int))
+        Self(int_or_string(name.into()))
     }
 }
 

@@ -11,10 +11,9 @@ use k8s_openapi::api::apps::v1::{
 };
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, ReplicationController, ReplicationControllerSpec};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
-use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::core::ObjectMeta;
 
-use super::fields::{Labels, insert, push, seconds, strings};
+use super::fields::{Labels, insert, int_or_string, push, seconds, strings};
 use super::kinds::{label_with_pods, parts};
 use super::{Buildable, Builder, HasSpec, Replicated};
 use crate::operator::hashed_name;
@@ -65,7 +64,7 @@ impl Builder<Deployment> {
     /// Sets how many pods a rollout may add, and how many it may leave unavailable. Each is a number or a share, as in
     /// `rolling_update("25%", 0)`.
     pub fn rolling_update(self, max_surge: impl ToString, max_unavailable: impl ToString) -> Self {
-        let pods = |text: String| Some(text.parse().map_or(IntOrString::String(text), IntOrString::Int));
+        let pods = |text: String| Some(int_or_string(text));
         let (max_surge, max_unavailable) = (pods(max_surge.to_string()), pods(max_unavailable.to_string()));
         self.strategy("RollingUpdate", Some(RollingUpdateDeployment { max_surge, max_unavailable }))
     }

@@ -57,6 +57,11 @@ impl Address {
         address
     }
 
+    /// Whether selectors were given and all are empty, as one parsed from a blank setting is.
+    pub fn has_blank_selector(&self) -> bool {
+        self.has_selector && self.labels.is_empty() && self.fields.is_empty()
+    }
+
     pub fn request(&self, verb: Verb) -> Result<Request> {
         let (method, verb) = match verb {
             Verb::Get => (Method::GET, "get"),

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use kubeloom_api::time::whole_seconds;
+
 use crate::{Error, ErrorKind, Result};
 
 /// client-go compares renewals to the second, so it may count from one that is up to this much older than the last.
@@ -45,7 +47,7 @@ impl Timing {
     }
 
     pub fn lease_seconds(self) -> u64 {
-        self.lease_duration.as_secs() + u64::from(self.lease_duration.subsec_nanos() > 0)
+        whole_seconds(self.lease_duration)
     }
 
     /// One request that hangs must leave time for another.

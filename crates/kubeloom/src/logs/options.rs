@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use kubeloom_api::time::whole_seconds;
 
 use crate::handles::{Address, Verb};
 use crate::{Request, Result};
@@ -27,7 +28,7 @@ impl Options {
             ("follow", flag(self.follow)),
             ("limitBytes", self.limit_bytes.map(|bytes| bytes.to_string())),
             ("previous", flag(self.previous)),
-            ("sinceSeconds", self.since.map(|age| age.as_nanos().div_ceil(1_000_000_000).to_string())),
+            ("sinceSeconds", self.since.map(|age| whole_seconds(age).to_string())),
             ("sinceTime", self.since_time.map(|time| time.to_string())),
             ("tailLines", self.tail.map(|lines| lines.to_string())),
             ("timestamps", flag(self.timestamps)),

@@ -6,6 +6,7 @@ use std::pin::pin;
 use futures_util::future::{self, TryFutureExt};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::readiness::is_ended_job;
 use tokio::sync::mpsc;
 
 use super::container::Shared;
@@ -29,7 +30,7 @@ pub(super) async fn read(address: Address, options: Options, sink: Sink) -> Resu
 }
 
 fn check(address: &Address, options: &Options) -> Result<()> {
-    let (problem, hint) = if address.has_selector && address.labels.is_empty() && address.fields.is_empty() {
+    let (problem, hint) = if address.has_blank_selector() {
         ("the selector is empty, so it would read the logs of all pods", "if that is meant, use `all().logs()`")
     } else if options.since.is_some() && options.since_time.is_some() {
         ("a log cannot begin at both `since` and `since_time`", "give one of them")
@@ -127,12 +128,7 @@ impl Subject {
 }
 
 fn has_finished(subject: &Object) -> bool {
-    let mut holding = subject.at("status.conditions").items().iter().filter(|it| it["status"] == "True");
-    match subject.kind() {
-        "Pod" => status::has_ended(subject),
-        "Job" => holding.any(|it| matches!(it["type"].text(), "Complete" | "Failed")),
-        _ => false,
-    }
+    subject.kind() == "Pod" && status::has_ended(subject) || is_ended_job(subject)
 }
 
 struct Pods {

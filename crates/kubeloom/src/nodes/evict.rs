@@ -5,10 +5,10 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use k8s_openapi::api::core::v1::Pod;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::time::whole_seconds;
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::delete::whole_seconds;
 use crate::handles::{Verb, carrying, present};
 use crate::readiness::{DEFAULT_TIMEOUT, Goal, Wait};
 use crate::request::{JSON, backoff};

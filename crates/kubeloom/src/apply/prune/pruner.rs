@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 
 use futures_util::{StreamExt, stream};
-use kubeloom_api::json::ValueExt;
+use kubeloom_api::readiness::is_being_deleted;
 
 use super::claim::{self, Installation};
 use super::{Leftover, Prune};
@@ -130,7 +130,7 @@ impl<'a> Pruner<'a> {
             self.applier.manager.as_deref().map_or(vec![client_side::MANAGER, server_side::MANAGER], |it| vec![it]);
         found.retain(|Leftover { object, handle }| {
             !names.contains(&identity(handle))
-                && object.at("metadata.deletionTimestamp").is_null()
+                && !is_being_deleted(object)
                 && claim::was_applied(object, &managers)
                 && uids.insert(uid(object).to_owned())
         });

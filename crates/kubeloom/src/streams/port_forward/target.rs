@@ -1,11 +1,11 @@
 //! From a handle and a port to a pod, a port of that pod, and a tunnel that leads there.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::readiness::{condition, is_being_deleted};
 use serde_json::Value;
 
 use super::spdy::{PROTOCOL, Tunnel};
 use crate::handles::Verb;
-use crate::readiness::condition;
 use crate::request::Pulse;
 use crate::{Error, ErrorKind, Named, Object, Result};
 
@@ -49,8 +49,7 @@ async fn ready_pod(
 ) -> Result<(Named<Object>, u16)> {
     let pods = handle.address.client.pods().within(handle.namespace().unwrap_or_default()).untyped();
     let selected = pods.matching(&owner.pod_selector()?).list().await?;
-    let is_ready =
-        |pod: &&Object| condition(pod, "Ready", "True").is_some() && pod.at("metadata.deletionTimestamp").is_null();
+    let is_ready = |pod: &&Object| condition(pod, "Ready", "True").is_some() && !is_being_deleted(pod);
     let ready: Vec<_> = selected.iter().filter(is_ready).collect();
     let serving: Vec<_> = ready.iter().filter_map(|pod| Some((pod.name(), port_in(pod)?))).collect();
     let subject = format!("{} {:?}", owner.kind(), owner.name());
