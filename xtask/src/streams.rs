@@ -10,18 +10,24 @@ use anyhow::{Context, Result, ensure};
 use crate::programs::{built_by_go, go_tool, quietly};
 use crate::reference::Reference;
 use crate::scenarios;
-use crate::server::Server;
+use crate::server::{Server, binary};
 use crate::shell::cargo;
 use crate::tally::Tally;
 
 const SCRIPTS: &str = "conformance/streams";
 
-/// The client's tests pass on upstream as they do on the embedded cluster, and kubectl prints the same on both.
+/// The client's tests pass on upstream as they do on the embedded cluster, and kubectl and `kubeloom` print the same on both.
 pub fn beside_upstream() -> Result<Tally> {
-    let mut tally = scenarios::run(SCRIPTS, &Server::running_commands()?.kubeconfig(), None)?;
+    let cli = binary("dev")?;
+    let both_programs = |kubeconfig: &Path| -> Result<Tally> {
+        let mut tally = scenarios::run(SCRIPTS, kubeconfig, None)?;
+        tally += scenarios::run(SCRIPTS, kubeconfig, Some(&cli))?;
+        Ok(tally)
+    };
+    let mut tally = both_programs(&Server::running_commands()?.kubeconfig())?;
     let reference = Reference::start()?;
     let _kubelet = Kubelet::start(&reference.kubeconfig())?;
-    tally += scenarios::run(SCRIPTS, &reference.kubeconfig(), None)?;
+    tally += both_programs(&reference.kubeconfig())?;
     tally += client_tests(&reference.kubeconfig())?;
     Ok(tally)
 }

@@ -25,6 +25,9 @@ pub enum Error {
     Json(#[from] serde_json::Error),
     #[error("cannot read {}: {cause}", .path.display())]
     Read { path: PathBuf, cause: io::Error },
+    /// `action` completes "cannot", as "listen on port 80" does.
+    #[error("cannot {action}: {cause}")]
+    Io { action: String, cause: io::Error },
     #[error("cannot start: {0}")]
     Runtime(io::Error),
     #[error(transparent)]
@@ -63,6 +66,11 @@ pub enum Error {
 impl Error {
     pub fn usage(message: impl Into<String>) -> Self {
         Self::Usage(message.into())
+    }
+
+    /// For `map_err`.
+    pub fn io(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self::Io { action: action.into(), cause }
     }
 
     /// Fails with the message of the first fault that holds.

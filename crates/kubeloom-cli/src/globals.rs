@@ -102,6 +102,10 @@ pub struct Globals {
     /// Accepted for kubectl's sake; answers are never compressed
     #[arg(long)]
     disable_compression: bool,
+
+    /// The command as `--record` notes it.
+    #[arg(skip)]
+    pub command_line: String,
 }
 
 impl Globals {

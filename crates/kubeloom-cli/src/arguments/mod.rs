@@ -3,6 +3,7 @@
 
 mod kuberc;
 mod line;
+mod recorded;
 mod rules;
 
 use std::ffi::OsString;
@@ -67,10 +68,16 @@ fn is_embedding(path: &[String]) -> bool {
 }
 
 fn read(root: clap::Command, Line { words, path }: &Line) -> Result<Invocation, clap::Error> {
-    let matches = with_rules(root, &|name| path.iter().any(|step| step == name)).try_get_matches_from(words)?;
+    let mut root = with_rules(root, &|name| path.iter().any(|step| step == name));
+    let matches = root.try_get_matches_from_mut(words)?;
     let innermost = std::iter::successors(Some(&matches), |outer| Some(outer.subcommand()?.1)).last();
     let is_client = !path.is_empty() && !is_embedding(path);
-    let globals = innermost.filter(|_| is_client).map(Globals::from_arg_matches).transpose()?;
+    let mut globals = innermost.filter(|_| is_client).map(Globals::from_arg_matches).transpose()?;
+    if let Some((globals, command)) =
+        globals.as_mut().zip(path.iter().try_fold(&root, |it, name| it.find_subcommand(name)))
+    {
+        globals.command_line = recorded::command_line(command, words);
+    }
     Ok(Invocation { command: Arguments::from_arg_matches(&matches)?.command, globals })
 }
 

@@ -1,22 +1,37 @@
 //! The commands, one to a module.
 
 mod apply;
+mod attach;
 mod auth;
+mod autoscale;
+mod certificate;
+mod cluster_info;
 mod completion;
 mod config;
+mod cordon;
+mod cp;
 mod create;
+mod debug;
 mod delete;
 mod describe;
 mod diff;
 mod discovery;
+mod drain;
 mod edit;
 mod embedded;
 mod envtest;
+mod events;
 mod exec;
+mod explain;
+mod expose;
 mod get;
+mod kustomize;
 mod logs;
 mod metadata;
 mod patch;
+mod plugin;
+mod port_forward;
+mod proxy;
 mod prune;
 mod replace;
 mod rollout;
@@ -25,6 +40,8 @@ mod sandbox;
 mod scale;
 mod serve;
 mod set;
+mod taint;
+mod top;
 mod tree;
 mod version;
 mod wait;
@@ -38,19 +55,28 @@ pub use envtest::StandIn;
 use crate::error::Result;
 use crate::session::Session;
 
-// In the order of the help: looking, changing, the embedded cluster, and the rest.
+// In the order of the help: looking, reaching in, changing, nodes, the embedded cluster, and the rest.
 #[derive(Subcommand)]
 pub enum Command {
     Get(get::Get),
     Describe(describe::Describe),
     Tree(tree::Tree),
+    Events(events::Events),
+    Top(top::Top),
     Logs(logs::Logs),
-    Exec(exec::Exec),
     Wait(wait::Wait),
+    Exec(exec::Exec),
+    Attach(attach::Attach),
+    Debug(Box<debug::Debug>),
+    Cp(cp::Cp),
+    PortForward(port_forward::PortForward),
+    Proxy(proxy::Proxy),
     Create(Box<create::Create>),
     Run(Box<run::Run>),
+    Expose(Box<expose::Expose>),
     Apply(apply::Apply),
     Diff(diff::Diff),
+    Kustomize(kustomize::Kustomize),
     Replace(replace::Replace),
     Patch(patch::Patch),
     Edit(edit::Edit),
@@ -61,19 +87,30 @@ pub enum Command {
     /// Set or remove annotations
     Annotate(metadata::Metadata),
     Scale(scale::Scale),
+    Autoscale(autoscale::Autoscale),
     #[command(subcommand)]
     Rollout(rollout::Rollout),
     Delete(delete::Delete),
+    /// Keep new pods off nodes
+    Cordon(cordon::Cordon),
+    /// Let nodes take new pods again
+    Uncordon(cordon::Cordon),
+    Drain(drain::Drain),
+    Taint(taint::Taint),
+    Certificate(certificate::Certificate),
     Sandbox(sandbox::Sandbox),
     Serve(serve::Serve),
     Envtest(envtest::Envtest),
     #[command(subcommand)]
     Auth(auth::Auth),
+    ClusterInfo(cluster_info::ClusterInfo),
+    Explain(explain::Explain),
     ApiResources(discovery::ApiResources),
     /// List the groups and versions that the server has
     ApiVersions,
     #[command(subcommand)]
     Config(config::Config),
+    Plugin(plugin::Plugin),
     Version(version::Version),
     Completion(completion::Completion),
 }
@@ -93,13 +130,22 @@ impl Command {
             Self::Get(command) => command.run(session).await?,
             Self::Describe(command) => command.run(session).await?,
             Self::Tree(command) => command.run(session).await?,
+            Self::Events(command) => command.run(session).await?,
+            Self::Top(command) => command.run(session).await?,
             Self::Logs(command) => command.run(session).await?,
-            Self::Exec(command) => return command.run(session).await,
             Self::Wait(command) => command.run(session).await?,
+            Self::Exec(command) => return command.run(session).await,
+            Self::Attach(command) => return command.run(session).await,
+            Self::Debug(command) => return command.run(session).await,
+            Self::Cp(command) => command.run(session).await?,
+            Self::PortForward(command) => command.run(session).await?,
+            Self::Proxy(command) => command.run(session).await?,
             Self::Create(command) => command.run(session).await?,
             Self::Run(command) => command.run(session).await?,
+            Self::Expose(command) => command.run(session).await?,
             Self::Apply(command) => command.run(session).await?,
             Self::Diff(command) => command.run(session).await,
+            Self::Kustomize(command) => return command.run(session).await,
             Self::Replace(command) => command.run(session).await?,
             Self::Patch(command) => command.run(session).await?,
             Self::Edit(command) => command.run(session).await?,
@@ -107,15 +153,24 @@ impl Command {
             Self::Label(command) => command.run(session, metadata::Map::Labels).await?,
             Self::Annotate(command) => command.run(session, metadata::Map::Annotations).await?,
             Self::Scale(command) => command.run(session).await?,
+            Self::Autoscale(command) => command.run(session).await?,
             Self::Rollout(command) => command.run(session).await?,
             Self::Delete(command) => command.run(session).await?,
+            Self::Cordon(command) => command.run(session, false).await?,
+            Self::Uncordon(command) => command.run(session, true).await?,
+            Self::Drain(command) => command.run(session).await?,
+            Self::Taint(command) => command.run(session).await?,
+            Self::Certificate(command) => command.run(session).await?,
             Self::Sandbox(command) => return command.run().await,
             Self::Serve(command) => command.run().await?,
             Self::Envtest(command) => return command.run().await,
             Self::Auth(command) => command.run(session).await?,
+            Self::ClusterInfo(command) => command.run(session).await?,
+            Self::Explain(command) => command.run(session).await?,
             Self::ApiResources(command) => command.run(session).await?,
             Self::ApiVersions => discovery::api_versions(session).await?,
             Self::Config(command) => command.run(session)?,
+            Self::Plugin(command) => command.run(session).await?,
             Self::Version(command) => command.run(session).await?,
             Self::Completion(command) => command.run(grammar())?,
         }

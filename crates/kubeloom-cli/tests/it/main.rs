@@ -2,18 +2,29 @@
 #![cfg(test)]
 
 mod changes;
+mod completion;
 mod config;
+mod cp;
 mod create;
 mod data_dir;
+mod debug;
 mod envtest;
 mod get;
+mod inspect;
 mod kuberc;
+mod kustomize;
 mod loading;
 mod logs;
+mod nodes;
+mod plugins;
 mod process;
+mod proxy;
 mod run_commands;
 mod sandbox;
 mod serve;
+mod terminal;
 mod tree;
+mod tunnels;
+mod wait;
 mod webhook_server;
 mod webhooks;

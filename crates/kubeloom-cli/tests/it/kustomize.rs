@@ -1,0 +1,1 @@
+//! `-k` and `kubeloom kustomize`.

@@ -1,0 +1,1 @@
+//! `kubeloom port-forward`
