@@ -1,6 +1,7 @@
 //! Takes the objects through their stages, and makes ready what later stages need.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt, stream};
@@ -10,13 +11,15 @@ use serde_json::Value;
 
 use super::target::{Failure, Target};
 use super::warning::Warnings;
-use super::{Applied, CONCURRENCY, Refusal, order};
+use super::{Applied, Refusal, order};
 use crate::manifests::{Manifest, Manifests};
 use crate::request::backoff;
-use crate::{Client, Error, ErrorKind, FieldValidation, Result, Scope};
+use crate::{Client, Delete, Error, ErrorKind, FieldValidation, Named, Object, Result, Scope};
 
 /// How long a new namespace or definition may take to become usable before its dependants are tried regardless.
 const PREPARATION: Duration = Duration::from_secs(10);
+
+pub(super) type Deletion = dyn Fn(Delete<Named<Object>>) -> Delete<Named<Object>> + Send + Sync;
 
 #[derive(Clone)]
 pub(super) struct Applier {
@@ -27,7 +30,10 @@ pub(super) struct Applier {
     pub manager: Option<String>,
     pub validation: FieldValidation,
     pub quiet: bool,
-    pub recreates: bool,
+    /// How an object that cannot be changed in place is deleted, if it may be.
+    pub recreation: Option<Arc<Deletion>>,
+    pub overwrites: bool,
+    pub concurrency: usize,
     pub rolls_back: bool,
 }
 
@@ -78,7 +84,7 @@ impl Applier {
             self.discover(&stage).await;
             let writes = stream::iter(stage)
                 .map(|(place, manifest)| self.apply_and_prepare(manifest, &needs).map(move |outcome| (place, outcome)));
-            outcomes.extend(writes.buffer_unordered(CONCURRENCY).collect::<Vec<_>>().await);
+            outcomes.extend(writes.buffer_unordered(self.concurrency).collect::<Vec<_>>().await);
         }
         outcomes.sort_by_key(|(place, _)| *place);
         outcomes.into_iter().map(|(_, outcome)| outcome).inspect(|outcome| self.announce(outcome)).collect()

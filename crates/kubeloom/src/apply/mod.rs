@@ -21,6 +21,8 @@ mod vacancy;
 mod wait;
 mod warning;
 
+use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -39,7 +41,7 @@ pub use warning::Warning;
 use crate::debug::debug_by;
 use crate::manifests::Manifests;
 use crate::readiness::DEFAULT_TIMEOUT;
-use crate::{Client, FieldValidation, Result};
+use crate::{Client, Delete, FieldValidation, Named, Object, Result};
 
 /// The annotation in which client-side apply remembers the last manifest.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -85,7 +87,9 @@ impl Client {
             manager: None,
             validation: FieldValidation::default(),
             quiet: false,
-            recreates: false,
+            recreation: None,
+            overwrites: true,
+            concurrency: CONCURRENCY,
             rolls_back: false,
         };
         Apply { manifests: manifests.into(), applier, prune: None }
@@ -126,8 +130,30 @@ impl Apply {
 
     /// Deletes an object and creates it anew if the server refuses a client-side change as invalid, as it does a change
     /// to an immutable field. If the new object would be invalid too, the old one is kept.
-    pub fn recreate(mut self) -> Self {
-        self.applier.recreates = true;
+    pub fn recreate(self) -> Self {
+        self.recreate_with(|delete| delete)
+    }
+
+    /// Like [`recreate`](Self::recreate), with options for each deletion, such as [`Delete::orphan`].
+    pub fn recreate_with(
+        mut self,
+        options: impl Fn(Delete<Named<Object>>) -> Delete<Named<Object>> + Send + Sync + 'static,
+    ) -> Self {
+        self.applier.recreation = Some(Arc::new(options));
+        self
+    }
+
+    /// Refuses a client-side change to a value that others have set since the last apply. As with kubectl's
+    /// `--overwrite=false`, an object of a built-in kind that has been applied before can then not be changed at all.
+    /// [Server-side](Self::server_side) apply has the better check.
+    pub fn without_overwriting(mut self) -> Self {
+        self.applier.overwrites = false;
+        self
+    }
+
+    /// Writes at most this many objects at a time, instead of 32.
+    pub fn concurrency(mut self, limit: NonZeroUsize) -> Self {
+        self.applier.concurrency = limit.get();
         self
     }
 

@@ -126,7 +126,7 @@ impl<'a> Target<'a> {
     fn may_recreate(&self, error: &Error) -> bool {
         // A conflict that comes of `pin` is no fault of the object.
         let is_pinned = || self.applier.rolls_back && self.wanted().at(REVISION).is_null();
-        self.applier.recreates
+        self.applier.recreation.is_some()
             && !self.is_server_side
             && !self.manifest.name().is_empty()
             && client_side::calls_for_recreation(error)

@@ -16,6 +16,13 @@ impl Manifests {
         self
     }
 
+    /// Sets an annotation on each object, in place of any value that it has.
+    #[must_use]
+    pub fn with_annotation(mut self, key: &str, value: &str) -> Self {
+        self.set_in_metadata("annotations", key, value);
+        self
+    }
+
     /// Puts each object whose kind has namespaces into this one. An object that names another is an error, since
     /// whatever refers to it there would not follow it.
     ///

@@ -27,7 +27,10 @@ pub(in crate::apply) async fn recreate(target: &Target<'_>, refusal: Error) -> R
         _ if target.applier.purpose != Purpose::Store => {
             return Ok(Written { change: Change::Configured, before: None, object: wanted });
         }
-        _ => target.handle.delete().if_uid(live.at("metadata.uid").text()).if_exists().begin().await?,
+        _ => {
+            let delete = target.applier.recreation.iter().fold(target.handle.delete(), |it, options| options(it));
+            delete.if_uid(live.at("metadata.uid").text()).if_exists().begin().await?
+        }
     };
     if let Some(end) = end {
         end.await.map_err(|error| after_deletion(error, "the old object is being deleted".to_owned()))?;

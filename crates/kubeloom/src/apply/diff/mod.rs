@@ -11,6 +11,7 @@ use futures_util::future::BoxFuture;
 use kubeloom_api::json::ValueExt;
 
 pub use difference::Difference;
+pub(super) use text::mask;
 
 use super::prune::{Pruner, Pruning};
 use super::target::placed;

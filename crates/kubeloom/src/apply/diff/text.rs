@@ -48,7 +48,7 @@ pub(super) fn is_secret(object: &Value) -> bool {
 }
 
 /// If they are versions of a Secret, leaves of each value only whether it changes. An absent version is null.
-pub(super) fn mask(old: &mut Value, new: &mut Value) {
+pub(in crate::apply) fn mask(old: &mut Value, new: &mut Value) {
     if is_secret(old) || is_secret(new) {
         let annotation = format!("/metadata/annotations/{}", LAST_APPLIED.replace('/', "~1"));
         for pointer in ["/data", "/stringData", &annotation] {

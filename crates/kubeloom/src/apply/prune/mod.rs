@@ -11,9 +11,11 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use kubeloom_api::status::Qualified;
+use serde_json::Value;
 
 pub(super) use pruner::{Pruner, Pruning};
 
+use super::diff::mask;
 use super::uid;
 use crate::{Delete, LabelSelector, Named, Object, ResourceInfo, Result, Selection};
 
@@ -98,6 +100,13 @@ impl Leftover {
     /// Deletes it, if it is still there. A newer object of the same name is a conflict.
     pub fn delete(&self) -> Delete<Named<Object>> {
         self.handle.delete().if_uid(uid(&self.object)).if_exists()
+    }
+
+    /// Replaces a Secret's values, and the annotation that repeats them, with marks.
+    #[must_use]
+    pub fn masked(mut self) -> Self {
+        mask(&mut self.object, &mut Value::Null);
+        self
     }
 }
 
