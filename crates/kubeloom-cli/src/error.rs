@@ -34,6 +34,13 @@ pub enum Error {
     Cluster(#[from] kubeloom::cluster::Error),
     #[error(transparent)]
     Manifest(#[from] ManifestError),
+    #[error("{} is a kustomization, which -f cannot build; use -k {}", .file.display(), .folder.display())]
+    Kustomization { file: PathBuf, folder: PathBuf },
+    #[error(
+        "a kustomization needs kustomize or the real kubectl on PATH; install one with `brew install kustomize`, \
+         `conda install -c conda-forge kustomize` or `go install sigs.k8s.io/kustomize/kustomize/v5@latest`"
+    )]
+    NoKustomize,
     #[error("the manifests hold no objects")]
     NoObjects,
     #[error("{}", .0.join("; "))]

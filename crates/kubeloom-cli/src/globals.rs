@@ -95,6 +95,10 @@ pub struct Globals {
     #[arg(long)]
     pub warnings_as_errors: bool,
 
+    /// Fail unless the server is of the Kubernetes release whose kubectl this follows
+    #[arg(long)]
+    pub match_server_version: bool,
+
     /// From 6 up, log each request, its answer's code and its retries on stderr
     #[arg(short = 'v', long = "v", value_name = "LEVEL", default_value_t = 0, hide_default_value = true)]
     verbosity: u32,

@@ -3,13 +3,16 @@
 mod arguments;
 mod child;
 mod commands;
+mod download;
 mod dry_run;
 mod duration;
 mod error;
 mod flags;
 mod globals;
 mod kubeconfig;
+mod kustomize;
 mod output;
+mod path;
 mod pattern;
 mod pods;
 mod print;

@@ -6,6 +6,7 @@ use futures_util::TryStreamExt;
 use http::Method;
 use kubeloom::Request;
 
+use crate::download::Url;
 use crate::error::{Error, Result};
 use crate::flags::Files;
 use crate::print;
@@ -15,11 +16,11 @@ pub async fn send(session: &Session, method: Method, path: &str, files: &Files) 
     let request = session.client().await?.request(method, path);
     let request = match files.paths.as_slice() {
         _ if files.recursive => return Err(Error::usage("--raw takes no --recursive")),
-        [] => request,
-        [file] => {
+        [] if files.is_empty() => request,
+        [file] if Url::parse(file).is_none() && !files.is_kustomization() => {
             request.body("application/json", read(file).map_err(|cause| Error::Read { path: file.into(), cause })?)
         }
-        _ => return Err(Error::usage("--raw takes one file")),
+        _ => return Err(Error::usage("--raw takes one local file")),
     };
     print_answer(session, request).await
 }

@@ -9,13 +9,18 @@ use std::time::Duration;
 
 use kubeloom::apply::Refusal;
 use kubeloom::{Client, Discovery, ErrorKind, Manifest, Object, ResourceInfo, Resources};
+use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Qualified;
+use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use crate::error::{Error, Result};
 use crate::globals::Globals;
 use crate::print;
 use crate::report::{from_server, report};
+
+/// The Kubernetes release whose kubectl the commands follow.
+const RELEASE: &str = "v1.34";
 
 pub struct Session {
     pub globals: Globals,
@@ -39,7 +44,11 @@ impl Session {
                     print::warning(text);
                 }
             });
-            Ok(builder.connect().await?)
+            let client = builder.connect().await?;
+            if self.globals.match_server_version {
+                require_own_release(&client).await?;
+            }
+            Ok(client)
         };
         self.client.get_or_try_init(connect).await
     }
@@ -159,6 +168,14 @@ impl Session {
             self.fail(Error::Warned);
         }
         self.code.get().into()
+    }
+}
+
+async fn require_own_release(client: &Client) -> Result<()> {
+    let version: Value = client.request(http::Method::GET, "/version").json().await?;
+    match version["gitVersion"].text() {
+        theirs if theirs.starts_with(&format!("{RELEASE}.")) => Ok(()),
+        theirs => Err(Error::usage(format!("the server is {theirs}, and --match-server-version needs {RELEASE}"))),
     }
 }
 

@@ -1,18 +1,16 @@
 //! The command line as `--record` notes it: the operands, and then each flag by its long name.
 
 use std::ffi::OsString;
-use std::path::Path;
 
 use clap::Arg;
 
 /// Anyone who can read an object can read its annotations.
 const SECRET_FLAGS: [&str; 3] = ["token", "username", "password"];
 
-/// `command` is the innermost one, with its flags. It has accepted `words`.
+/// `command` is the innermost one, and has accepted `words`. Like the field managers, the line has kubectl's name.
 pub fn command_line(command: &clap::Command, words: &[OsString]) -> String {
-    let mut words = words.iter().map(|word| word.to_string_lossy().into_owned());
-    let program = words.next().and_then(|path| Some(Path::new(&path).file_name()?.to_string_lossy().into_owned()));
-    let (mut operands, mut flags) = (Vec::from_iter(program), Vec::new());
+    let mut words = words.iter().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let (mut operands, mut flags) = (vec!["kubectl".to_owned()], Vec::new());
     let mut note = |flag: &Arg, value: &str| {
         let name = flag.get_long().unwrap_or_default();
         flags.push(format!("--{name}={}", if SECRET_FLAGS.contains(&name) { "CLASSIFIED" } else { value }));

@@ -73,6 +73,9 @@ impl Delete {
         if self.interactive && session.has_failed() {
             return Ok(());
         }
+        if session.explicit_namespace().is_some() && targets.iter().any(|target| !target.resource().namespaced) {
+            print::warning("deleting cluster-scoped resources, not scoped to the provided namespace");
+        }
         let is_selection = targets.iter().any(|target| matches!(target, Target::Many(_)));
         let handles = handles(session, targets).await;
         if handles.is_empty() {

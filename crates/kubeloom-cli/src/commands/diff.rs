@@ -1,16 +1,20 @@
 //! `kubeloom diff`
 
 use std::fs::{self, Permissions};
+use std::num::NonZeroUsize;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use clap::Args;
+use futures_util::TryStreamExt;
 use kubeloom::Object;
-use kubeloom::apply::{Difference, Refusal};
+use kubeloom::apply::{Apply, Difference, Refusal};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::yaml;
+use serde_json::json;
 use tempfile::TempDir;
 
+use super::prune::Prune;
 use crate::error::{Error, Result};
 use crate::flags::{Merging, Untyped};
 use crate::session::Session;
@@ -28,6 +32,13 @@ pub struct Diff {
     #[arg(long, value_name = "NAME")]
     field_manager: Option<String>,
 
+    #[command(flatten)]
+    prune: Prune,
+
+    /// How many objects to compare at a time [default: 32]
+    #[arg(long, value_name = "COUNT")]
+    concurrency: Option<i32>,
+
     /// Compare managedFields too
     #[arg(long)]
     show_managed_fields: bool,
@@ -44,18 +55,30 @@ impl Diff {
 
     /// The program's exit code, unless an object has failed.
     async fn compare(&self, session: &Session) -> Result<Option<u8>> {
+        let pruning = self.prune.plan(session, &self.merging.selector).await?;
         let manifests = self.merging.manifests(session, Untyped::IsSkipped).await?;
         let apply = self.merging.apply(session.client().await?, manifests, self.field_manager.as_deref());
         let (live, merged) = (private_folder("LIVE-")?, private_folder("MERGED-")?);
-        for outcome in apply.diff().await {
+        let limit = self.concurrency.and_then(|count| NonZeroUsize::new(count.try_into().ok()?));
+        let mut kept = Vec::new();
+        for outcome in limit.into_iter().fold(apply, Apply::concurrency).diff().await {
             match outcome {
                 // kubectl shows only what the server has checked.
                 Ok(Difference { manifest, unchecked: Some(error), .. }) => {
                     session.refuse(&Refusal::of(manifest, error))
                 }
-                Ok(difference) => self.save(difference.masked(), &live, &merged)?,
+                Ok(difference) => {
+                    kept.push(json!({"metadata": difference.merged["metadata"]}));
+                    self.save(difference.masked(), &live, &merged)?;
+                }
                 Err(refusal) => session.refuse(&refusal),
             }
+        }
+        let mut leftovers = pruning.leftovers(session, &Vec::from_iter(&kept)).await?;
+        while let Some(leftover) = leftovers.try_next().await? {
+            leftover.delete().dry_run().await?;
+            let object = leftover.masked().object;
+            fs::write(live.path().join(file_name(&object)), yaml::write(&object)).map_err(Error::Scratch)?;
         }
         if session.has_failed() { Ok(None) } else { run_program(&live, &merged) }
     }

@@ -9,13 +9,10 @@ use kubeloom_api::names::label_value;
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
-use crate::flags::{Targets, Writing};
+use crate::flags::{CHANGE_CAUSE, Record, Targets, Writing};
 use crate::output::{Output, Printer, name_of};
 use crate::print;
 use crate::session::Session;
-
-/// The one annotation that is meant to be replaced at each change.
-const CHANGE_CAUSE: &str = "kubernetes.io/change-cause";
 
 #[derive(Args)]
 #[command(mut_arg("words", |words| words.help("TYPE NAME... or TYPE/NAME..., then KEY=VALUE to set and KEY- to remove")))]
@@ -41,6 +38,9 @@ pub struct Metadata {
 
     #[command(flatten)]
     writing: Writing,
+
+    #[command(flatten)]
+    record: Record,
 
     #[command(flatten)]
     output: Output,
@@ -81,15 +81,20 @@ impl Metadata {
             if handle.is_some() {
                 session.go_on_after(map.report_absent(&object, &operands))?;
             }
-            let Some(changed) = session.attempt(self.changed(&object, map, &changes)) else { continue };
+            let Some(mut changed) = session.attempt(self.changed(&object, map, &changes)) else { continue };
             if self.list {
                 map.list(&changed, is_single)?;
                 continue;
             }
+            let mut patch = self.patch(map, &changes);
+            if handle.is_some() {
+                self.record.stamp(session, &mut changed);
+                self.record.stamp(session, &mut patch);
+            }
             let verb = self.verb(map, &object, &changed);
             match handle {
                 Some(handle) => {
-                    if let Some(stored) = session.attempt(self.send(&handle, map, &changes).await) {
+                    if let Some(stored) = session.attempt(self.send(&handle, map, patch).await) {
                         session.go_on_after(self.report(&printer, &stored, verb))?;
                         written.insert(uid, stored);
                     }
@@ -101,6 +106,7 @@ impl Metadata {
     }
 
     fn changed(&self, object: &Object, map: Map, changes: &Changes) -> Result<Object> {
+        // That one annotation is meant to be replaced at each change.
         let may_replace = |key: &str| self.overwrite || (map, key) == (Map::Annotations, CHANGE_CAUSE);
         for (&key, new) in changes.iter().filter(|(key, _)| !may_replace(key)) {
             if let Some((old, _)) = map.of(object)[key].as_str().zip(*new).filter(|(old, new)| old != new) {
@@ -108,30 +114,30 @@ impl Metadata {
                 return Err(Error::usage(format!("{name} already has {key}={old}; add --overwrite to replace it")));
             }
         }
-        Ok(self.patch(map, changes).applied_to(object.clone().into())?.into())
+        Ok(Patch::merge(self.patch(map, changes)).applied_to(object.clone().into())?.into())
     }
 
-    async fn send(&self, handle: &Named<Object>, map: Map, changes: &Changes<'_>) -> kubeloom::Result<Object> {
+    async fn send(&self, handle: &Named<Object>, map: Map, patch: Value) -> kubeloom::Result<Object> {
         let manager = if map == Map::Labels { "kubectl-label" } else { "kubectl-annotate" };
-        self.writing.configure(handle.patch(self.patch(map, changes)), manager).await
+        self.writing.configure(handle.patch(Patch::merge(patch)), manager).await
     }
 
-    fn patch(&self, map: Map, changes: &Changes) -> Patch {
+    fn patch(&self, map: Map, changes: &Changes) -> Value {
         let mut metadata = json!({map.field(): changes});
         if let Some(version) = &self.resource_version {
             metadata.set("resourceVersion", version.as_str());
         }
-        Patch::merge(json!({"metadata": metadata}))
+        json!({"metadata": metadata})
     }
 
     /// kubectl calls any change that makes the object shorter a removal, unless it may have overwritten. It gives
     /// an object with no labels an empty map, which counts as a change.
     fn verb(&self, map: Map, before: &Object, after: &Object) -> &'static str {
-        let (before, after) = (map.of(before), map.of(after));
+        let (is_first, before, after) = (map.of(before).is_null(), &before["metadata"], &after["metadata"]);
         match map {
             Map::Annotations => "annotated",
             Map::Labels if before == after => "not labeled",
-            Map::Labels if before.is_null() => "labeled",
+            Map::Labels if is_first => "labeled",
             Map::Labels if !self.overwrite && after.to_string().len() < before.to_string().len() => "unlabeled",
             Map::Labels => "labeled",
         }

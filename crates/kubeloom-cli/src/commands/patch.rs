@@ -7,9 +7,11 @@ use serde_json::Value;
 
 use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::{Found, Part, Reach, Targets, Writing};
+use crate::flags::{Found, Part, Reach, Record, Targets, Writing};
 use crate::output::{self, Output, Printer};
 use crate::session::Session;
+
+const MANAGER: &str = "kubectl-patch";
 
 /// Change fields of objects with a patch
 #[derive(Args)]
@@ -41,6 +43,9 @@ pub struct Patch {
     writing: Writing,
 
     #[command(flatten)]
+    record: Record,
+
+    #[command(flatten)]
     output: Output,
 }
 
@@ -67,9 +72,16 @@ impl Patch {
             return Err(Error::usage("there are no objects to patch"));
         }
         for found in objects {
-            if let Some((before, after)) = session.attempt(self.send(&found, &patch).await) {
-                session.go_on_after(report(&printer, &patch, &before, &after))?;
+            let Some((before, mut after)) = session.attempt(self.send(&found, &patch).await) else { continue };
+            let verb = verb(&patch, &before, &after);
+            if let Some(note) = self.record.patch(session).filter(|_| !self.writing.is_client_only()) {
+                let noted = session.attempt(self.writing.configure(found.handle.patch(note), MANAGER).await);
+                // A dry run's second answer lacks the first patch.
+                if let Some(noted) = noted.filter(|_| self.part.is_whole() && self.writing.dry_run() == DryRun::None) {
+                    after = noted.into();
+                }
             }
+            session.go_on_after(report(&printer, &after, verb))?;
         }
         Ok(())
     }
@@ -96,7 +108,7 @@ impl Patch {
     async fn patch_manifests(&self, session: &Session, printer: &Printer, patch: &kubeloom::Patch) -> Result<()> {
         for (_, before) in self.targets.local_or_live(session, true, self.writing.dry_run()).await? {
             if let Some(after) = session.attempt(patch.applied_to(before.clone().into())) {
-                report(printer, patch, &before, &after)?;
+                report(printer, &after, verb(patch, &before, &after))?;
             }
         }
         Ok(())
@@ -108,7 +120,7 @@ impl Patch {
         if self.writing.is_client_only() {
             return Ok((before.clone(), patch.applied_to(before)?));
         }
-        match self.writing.configure(self.part.patch(&found.handle, patch.clone()), "kubectl-patch").await {
+        match self.writing.configure(self.part.patch(&found.handle, patch.clone()), MANAGER).await {
             Ok(after) => Ok((before, after.into())),
             // The server does not say which operation failed, so they are tried here.
             Err(error) if self.format == Format::Json && error.kind() == ErrorKind::Invalid => {
@@ -120,9 +132,12 @@ impl Patch {
 }
 
 /// kubectl does not mark a patch's dry run.
-fn report(printer: &Printer, patch: &kubeloom::Patch, before: &Value, after: &Value) -> Result<()> {
-    let outcome = if changed_nothing(patch, before, after) { "patched (no change)" } else { "patched" };
-    printer.report(after, outcome, DryRun::None)
+fn report(printer: &Printer, object: &Value, verb: &str) -> Result<()> {
+    printer.report(object, verb, DryRun::None)
+}
+
+fn verb(patch: &kubeloom::Patch, before: &Value, after: &Value) -> &'static str {
+    if changed_nothing(patch, before, after) { "patched (no change)" } else { "patched" }
 }
 
 /// A controller may write between the read and the patch, so a difference alone does not show that the patch made one.

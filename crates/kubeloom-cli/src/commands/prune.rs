@@ -1,14 +1,12 @@
-//! `kubeloom apply --prune`: deletes what an earlier apply made and this one leaves out.
+//! `--prune` of `apply` and `diff`: what an earlier apply made and this one leaves out.
 
 use clap::Args;
-use futures_util::TryStreamExt;
+use futures_util::stream::{self, BoxStream, StreamExt};
 use kubeloom::{Client, ResourceInfo, apply};
 use serde_json::Value;
 
-use crate::dry_run::DryRun;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::flags::SelectorText;
-use crate::output::Printer;
 use crate::session::Session;
 
 /// What kubectl prunes unless it is told otherwise, in its order.
@@ -34,18 +32,16 @@ const USUAL_KINDS: [(&str, &[&str]); 4] = [
 
 #[derive(Args)]
 pub struct Prune {
-    /// Delete what an earlier apply made and these manifests leave out: in their namespaces, and outside any
+    /// Take away what an earlier apply made and these manifests leave out: in their namespaces, and outside any
     #[arg(long = "prune")]
     is_on: bool,
-
-    /// With --prune and no -l, prune whatever its labels
-    #[arg(long)]
-    all: bool,
 
     /// Prune this kind, such as core/v1/ConfigMap, instead of kubectl's usual ones. May be repeated
     #[arg(long = "prune-allowlist", value_name = "GROUP/VERSION/KIND", value_parser = kind)]
     kinds: Vec<(String, String)>,
 }
+
+type Leftovers<'a> = BoxStream<'a, kubeloom::Result<apply::Leftover>>;
 
 /// Where to look for what is left out. Without `--prune`, nowhere.
 pub struct Pruning(Option<apply::Prune>);
@@ -57,13 +53,6 @@ impl Prune {
 
     /// Finds the kinds, so that a mistake shows before anything is applied.
     pub async fn plan(&self, session: &Session, selector: &SelectorText) -> Result<Pruning> {
-        match self.all {
-            true if selector.is_given() => return Err(Error::usage("--all does not work with -l")),
-            false if self.is_on && selector.is_blank() => {
-                return Err(Error::usage("--prune needs -l, or --all to prune whatever the labels"));
-            }
-            _ => {}
-        }
         let usual = USUAL_KINDS.iter().flat_map(|(api_version, kinds)| kinds.iter().map(|kind| (*api_version, *kind)));
         let chosen = self.kinds.iter().map(|(api_version, kind)| (api_version.as_str(), kind.as_str()));
         let names: Vec<_> = match (self.is_on, self.kinds.is_empty()) {
@@ -76,24 +65,22 @@ impl Prune {
             kinds.push(find(session.client().await?, api_version, kind).await?);
         }
         let prune = apply::Prune::from(selector.labels()?.unwrap_or_default()).kinds(kinds);
-        Ok(Pruning(self.is_on.then(|| session.explicit_namespace().into_iter().fold(prune, apply::Prune::within))))
+        Ok(Pruning(self.is_on.then_some(prune)))
     }
 }
 
 impl Pruning {
-    /// Does nothing after a failure, since an object that could not be applied would look left out.
-    pub async fn run(&self, session: &Session, applied: &[&Value], printer: &Printer, dry_run: DryRun) -> Result<()> {
-        let Some(prune) = self.0.as_ref().filter(|_| !session.has_failed()) else { return Ok(()) };
-        let mut leftovers = prune.leftovers_as_kubectl(session.client().await?, applied);
-        while let Some(leftover) = leftovers.try_next().await? {
-            match dry_run {
-                DryRun::None => leftover.delete().await?,
-                DryRun::Server => leftover.delete().dry_run().await?,
-                DryRun::Client => {}
-            }
-            printer.report(&leftover.object, "pruned", dry_run)?;
-        }
-        Ok(())
+    /// Looks in this namespace too, beside those of the objects.
+    pub fn within(self, namespace: Option<&str>) -> Self {
+        Self(self.0.map(|prune| namespace.into_iter().fold(prune, apply::Prune::within)))
+    }
+
+    /// None after a failure, since an object that could not be applied would look left out.
+    pub async fn leftovers<'a>(&'a self, session: &Session, applied: &[&'a Value]) -> Result<Leftovers<'a>> {
+        Ok(match self.0.as_ref().filter(|_| !session.has_failed()) {
+            Some(prune) => prune.leftovers_as_kubectl(session.client().await?, applied),
+            None => stream::empty().boxed(),
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use kubeloom::{Named, Object, Scaling};
 use crate::dry_run::DryRun;
 use crate::duration;
 use crate::error::{Error, Result};
-use crate::flags::{DryRunFlag, Reach, Targets};
+use crate::flags::{DryRunFlag, Reach, Record, Targets};
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::session::Session;
@@ -40,6 +40,9 @@ pub struct Scale {
     dry_run: DryRunFlag,
 
     #[command(flatten)]
+    record: Record,
+
+    #[command(flatten)]
     output: Output,
 }
 
@@ -57,6 +60,9 @@ impl Scale {
         }
         for found in objects {
             self.scale(&found.handle).await?;
+            if let Some(note) = self.record.patch(session).filter(|_| self.dry_run.mode == DryRun::None) {
+                found.handle.patch(note).field_manager("kubectl").await?;
+            }
             // As in kubectl, -o shows the object as it was before.
             printer.report(&found.object, "scaled", self.dry_run.mode)?;
         }

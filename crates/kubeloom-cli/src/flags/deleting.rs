@@ -1,4 +1,4 @@
-//! What `delete` and `replace --force` share: how objects go, and what is said of them.
+//! What the commands that delete share: how objects go, and what is said of them.
 
 use std::time::Duration;
 
@@ -15,8 +15,9 @@ use crate::progress::Progress;
 use crate::session::Session;
 use crate::{duration, print};
 
-#[derive(Args)]
-pub struct Deleting {
+/// How an object is deleted.
+#[derive(Args, Clone, Copy)]
+pub struct Cascading {
     /// What becomes of the objects that it owns
     #[arg(long, value_name = "HOW", default_value = "background")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "background")]
@@ -25,6 +26,12 @@ pub struct Deleting {
     /// How long a pod gets to stop; a negative number leaves that to the pod
     #[arg(long, value_name = "SECONDS", default_value_t = -1)]
     grace_period: i64,
+}
+
+#[derive(Args)]
+pub struct Deleting {
+    #[command(flatten)]
+    how: Cascading,
 
     /// How long to wait for the objects to go; 0 is without limit
     #[arg(long, value_name = "DURATION", default_value = "0", value_parser = duration::parse)]
@@ -40,27 +47,33 @@ enum Cascade {
     Orphan,
 }
 
-impl Deleting {
-    pub fn grace_period(&self) -> Option<u64> {
-        self.grace_period.try_into().ok()
-    }
-
-    pub fn is_grace_period_given(&self) -> bool {
-        self.grace_period != -1
-    }
-
-    pub fn set_grace_period(&mut self, seconds: u8) {
-        self.grace_period = seconds.into();
-    }
-
-    pub fn delete(&self, handle: &Named<Object>) -> Delete<Named<Object>> {
+impl Cascading {
+    pub fn configure(self, delete: Delete<Named<Object>>) -> Delete<Named<Object>> {
         let delete =
-            self.grace_period().map(Duration::from_secs).into_iter().fold(handle.delete(), Delete::grace_period);
+            self.grace_period.try_into().map(Duration::from_secs).into_iter().fold(delete, Delete::grace_period);
         match self.cascade {
             Cascade::Background => delete,
             Cascade::Foreground => delete.foreground(),
             Cascade::Orphan => delete.orphan(),
         }
+    }
+}
+
+impl Deleting {
+    pub fn grace_period(&self) -> Option<u64> {
+        self.how.grace_period.try_into().ok()
+    }
+
+    pub fn is_grace_period_given(&self) -> bool {
+        self.how.grace_period != -1
+    }
+
+    pub fn set_grace_period(&mut self, seconds: u8) {
+        self.how.grace_period = seconds.into();
+    }
+
+    pub fn delete(&self, handle: &Named<Object>) -> Delete<Named<Object>> {
+        self.how.configure(handle.delete())
     }
 
     pub fn report(&self, handle: &Named<Object>, name_only: bool, dry_run: DryRun) -> Result<()> {
@@ -68,7 +81,7 @@ impl Deleting {
         if name_only {
             return print::line(format_args!("{kind}/{name}"));
         }
-        let verb = if self.grace_period == 0 { "force deleted" } else { "deleted" };
+        let verb = if self.how.grace_period == 0 { "force deleted" } else { "deleted" };
         let place = handle.namespace().map(|namespace| format!(" from {namespace} namespace")).unwrap_or_default();
         print::line(format_args!("{kind} \"{name}\" {verb}{place}{}", dry_run.suffix()))
     }

@@ -1,33 +1,51 @@
-//! `-f` and `-R`
+//! `-f`, `-R` and `-k`
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use kubeloom::manifests::{ManifestError, files_at};
 
+use crate::download::Url;
 use crate::error::{Error, Result};
 use crate::pattern;
 
 #[derive(Args, Default)]
 pub struct Files {
-    /// Manifests: a file, a folder, a pattern such as 'app/*.yaml', or - for stdin. May be repeated
+    /// Manifests: a file, a folder, a pattern such as 'app/*.yaml', a URL, or - for stdin. May be repeated
     #[arg(short = 'f', long = "filename", value_name = "PATH", value_delimiter = ',')]
     pub paths: Vec<String>,
 
     /// Read the subfolders of folders too
     #[arg(short = 'R', long)]
     pub recursive: bool,
+
+    /// The manifests that kustomize builds from this folder or URL
+    #[arg(short, long, value_name = "FOLDER", default_value = "", hide_default_value = true)]
+    kustomize: String,
 }
 
 impl Files {
     pub fn is_empty(&self) -> bool {
-        self.paths.is_empty()
+        self.paths.is_empty() && !self.is_kustomization()
+    }
+
+    /// Whether kubectl expects a single object, and not a list.
+    pub fn is_single(&self) -> bool {
+        self.is_kustomization() || matches!(&self.paths[..], [path] if path != "-" && !Path::new(path).is_dir())
+    }
+
+    pub fn is_kustomization(&self) -> bool {
+        !self.kustomize.is_empty()
     }
 
     /// The files to read, in order. An error is a fault in the arguments, at which kubectl does nothing.
     pub(super) fn sources(&self) -> Result<Vec<Source>> {
+        if self.is_kustomization() {
+            Error::first_fault([(!self.paths.is_empty() || self.recursive, "-k cannot be combined with -f or -R")])?;
+            return Ok(vec![Source::Kustomization(self.kustomize.clone())]);
+        }
         if self.paths.iter().filter(|path| *path == "-").count() > 1 {
             return Err(Error::usage("-f - can be given only once"));
         }
@@ -35,6 +53,10 @@ impl Files {
         for argument in &self.paths {
             if argument == "-" {
                 sources.push(Source::Stdin);
+                continue;
+            }
+            if let Some(url) = Url::parse(argument) {
+                sources.push(Source::Url(url?));
                 continue;
             }
             let mut empty_folder = None;
@@ -55,15 +77,14 @@ impl Files {
 pub(super) enum Source {
     Stdin,
     File(PathBuf),
+    Url(Url),
+    Kustomization(String),
     /// kubectl takes it for a file, and so fails on it alone.
     LinkToFolder(PathBuf),
 }
 
 /// The paths that an argument stands for, all of which exist. It is a pattern only if no file has that name.
 fn expanded(argument: &str) -> Result<Vec<PathBuf>> {
-    if argument.starts_with("http://") || argument.starts_with("https://") {
-        return Err(Error::usage("-f does not take a URL; download it and pipe it to -f -"));
-    }
     let paths = match fs::metadata(argument) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => {
             let matches = pattern::find(argument)

@@ -23,14 +23,14 @@ pub struct Merging {
 
     /// With --server-side, take over the fields that others own
     #[arg(long)]
-    force_conflicts: bool,
+    pub force_conflicts: bool,
 }
 
 impl Merging {
     /// The selected manifests. Those that cannot be read, or that contradict `-n`, are reported and left out.
     pub async fn manifests(&self, session: &Session, untyped: Untyped) -> Result<Manifests> {
         if self.files.is_empty() {
-            return Err(Error::usage("name the manifests with -f"));
+            return Err(Error::usage("name the manifests with -f or -k"));
         }
         if self.force_conflicts && !self.server_side {
             return Err(Error::usage("--force-conflicts needs --server-side"));

@@ -13,12 +13,12 @@ mod words;
 mod writing;
 
 pub use controllers::Controllers;
-pub use deleting::Deleting;
+pub use deleting::{Cascading, Deleting};
 pub use files::Files;
 pub use merging::Merging;
 pub use part::Part;
 pub use reading::Untyped;
-pub use record::Record;
+pub use record::{CHANGE_CAUSE, Record};
 pub use selecting::SelectorText;
 pub use targets::{Found, Reach, Target, Targets};
 pub use writing::{DryRunFlag, Writing};

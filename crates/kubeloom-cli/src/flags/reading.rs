@@ -11,7 +11,10 @@ use kubeloom_api::json::ValueExt;
 use super::Files;
 use super::files::Source;
 use crate::error::{Error, Result};
+use crate::kustomize;
 use crate::session::Session;
+
+type Document = std::result::Result<Manifest, ManifestError>;
 
 /// What a document does to the rest of its file if it has no `apiVersion` or `kind`, or is a list with no items.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,8 +27,14 @@ pub enum Untyped {
 impl Files {
     /// All the manifests, or the first fault.
     pub fn read(&self) -> Result<Manifests> {
-        let read = |source: Source| Ok(source.read()?.into_iter().collect::<std::result::Result<Manifests, _>>()?);
-        let manifests: Manifests = self.sources()?.into_iter().map(read).collect::<Result<_>>()?;
+        let mut outcomes = Vec::new();
+        for source in self.sources()? {
+            let documents = source.read()?;
+            // It explains the faults of the patches beside it, so it comes before them.
+            documents.iter().find_map(|document| source.kustomization(document)).map_or(Ok(()), Err)?;
+            outcomes.extend(documents);
+        }
+        let manifests = outcomes.into_iter().collect::<std::result::Result<Manifests, _>>()?;
         if manifests.is_empty() && !self.is_empty() { Err(Error::NoObjects) } else { Ok(manifests) }
     }
 
@@ -33,8 +42,12 @@ impl Files {
     pub fn read_sound(&self, session: &Session, untyped: Untyped) -> Vec<Manifest> {
         let mut sound = Vec::new();
         let sources = session.attempt(self.sources()).unwrap_or_default();
-        for outcomes in sources.into_iter().filter_map(|source| session.attempt(source.read())) {
-            for outcome in outcomes {
+        for source in sources {
+            for outcome in session.attempt(source.read()).unwrap_or_default() {
+                if let Some(error) = source.kustomization(&outcome) {
+                    session.fail(error);
+                    break;
+                }
                 let flaw = match &outcome {
                     Err(ManifestError::Flawed { flaw, .. }) => Some(&**flaw),
                     _ => None,
@@ -66,17 +79,26 @@ impl Files {
 }
 
 impl Source {
-    fn read(self) -> Result<Vec<std::result::Result<Manifest, ManifestError>>> {
+    fn read(&self) -> Result<Vec<Document>> {
         match self {
             Self::Stdin => Ok(Manifests::each_from_reader("STDIN", io::stdin())?),
-            Self::File(path) => match File::open(&path) {
+            Self::File(path) => match File::open(path) {
                 Ok(file) => Ok(Manifests::each_from_reader(&path.to_string_lossy(), file)?),
-                Err(cause) => Err(Error::Read { path, cause }),
+                Err(cause) => Err(Error::Read { path: path.clone(), cause }),
             },
+            Self::Url(url) => Ok(Manifests::each_from_reader(&url.name(), url.open()?)?),
+            Self::Kustomization(place) => {
+                Ok(Manifests::each_from_reader(&format!("kustomize build {place}"), &kustomize::build(place)?[..])?)
+            }
             Self::LinkToFolder(path) => {
                 Err(Error::usage(format!("{0} is a link to a folder; write {0}/ to follow it", path.display())))
             }
         }
+    }
+
+    fn kustomization(&self, document: &Document) -> Option<Error> {
+        let Self::File(file) = self else { return None };
+        kustomize::folder_of(file, document).map(|folder| Error::Kustomization { file: file.clone(), folder })
     }
 }
 

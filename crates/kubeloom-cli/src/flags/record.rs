@@ -1,17 +1,18 @@
 //! `--record`
 
 use clap::Args;
+use kubeloom::Patch;
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::session::Session;
 
-const CHANGE_CAUSE: &str = "kubernetes.io/change-cause";
+pub const CHANGE_CAUSE: &str = "kubernetes.io/change-cause";
 
 #[derive(Args, Default)]
 pub struct Record {
     /// Note this command line in each object, where `rollout history` shows it as the cause of the change
-    #[arg(long = "record")]
+    #[arg(id = "record", long)]
     is_on: bool,
 }
 
@@ -20,10 +21,19 @@ impl Record {
         self.is_on
     }
 
+    pub fn cause<'a>(&self, session: &'a Session) -> Option<&'a str> {
+        self.is_on.then_some(&session.globals.command_line)
+    }
+
     /// Without `--record` it changes nothing.
     pub fn stamp(&self, session: &Session, object: &mut Value) {
-        if self.is_on {
-            object.field("metadata").field("annotations").set(CHANGE_CAUSE, session.globals.command_line.as_str());
+        if let Some(cause) = self.cause(session) {
+            object.field("metadata").field("annotations").set(CHANGE_CAUSE, cause);
         }
+    }
+
+    /// For a command whose own write cannot carry the note.
+    pub fn patch(&self, session: &Session) -> Option<Patch> {
+        self.cause(session).map(|cause| Patch::merge(json!({"metadata": {"annotations": {CHANGE_CAUSE: cause}}})))
     }
 }

@@ -1,17 +1,22 @@
 //! `kubeloom apply`
 
+mod edit_last_applied;
+mod set_last_applied;
+mod view_last_applied;
+
 use std::time::Duration;
 
-use clap::Args;
+use clap::{Args, Subcommand};
+use futures_util::TryStreamExt;
 use kubeloom::apply::{self, Change, Report};
 use kubeloom::{Manifest, Manifests, Object};
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
-use super::prune::Prune;
+use super::prune::{Prune, Pruning};
 use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::{Merging, Writing};
+use crate::flags::{CHANGE_CAUSE, Cascading, Merging, Record, Writing};
 use crate::output::{Format, Output, Printer};
 use crate::progress::Progress;
 use crate::session::Session;
@@ -19,28 +24,50 @@ use crate::{duration, print};
 
 /// Create or update objects so that they match manifests
 #[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct Apply {
+    #[command(subcommand)]
+    last_applied: Option<LastApplied>,
+
     #[command(flatten)]
     merging: Merging,
 
     #[command(flatten)]
     prune: Prune,
 
+    /// With --prune and no -l, prune whatever its labels
+    #[arg(long)]
+    all: bool,
+
     /// Delete and create an object that cannot be changed in place
     #[arg(long)]
     force: bool,
+
+    #[command(flatten)]
+    cascading: Cascading,
+
+    /// With --server-side, apply to this subresource, such as status
+    #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
+    subresource: String,
 
     /// Go on until every object is ready or finished
     #[arg(long)]
     wait: bool,
 
-    /// How long to --wait; 0 is without limit
+    /// How long to --wait, and to wait for what --force deletes; 0 is without limit
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration::parse)]
     timeout: Duration,
 
-    /// Overwrite values that others have changed. Only true is supported; --server-side refuses such changes
-    #[arg(long, num_args = 0..=1, require_equals = true, value_parser = ["true"], hide_possible_values = true)]
-    overwrite: Option<String>,
+    /// Overwrite values that others have changed [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    overwrite: Option<bool>,
+
+    /// Accepted for kubectl's sake; the merge rules of the built-in kinds are always kubeloom's own copy
+    #[arg(long)]
+    openapi_patch: bool,
+
+    #[command(flatten)]
+    record: Record,
 
     #[command(flatten)]
     writing: Writing,
@@ -49,14 +76,43 @@ pub struct Apply {
     output: Output,
 }
 
+#[derive(Subcommand)]
+enum LastApplied {
+    #[command(name = "view-last-applied")]
+    View(view_last_applied::View),
+    #[command(name = "set-last-applied")]
+    Set(set_last_applied::Set),
+    #[command(name = "edit-last-applied")]
+    Edit(edit_last_applied::Edit),
+}
+
 impl Apply {
-    pub async fn run(self, session: &Session) -> Result<()> {
+    pub async fn run(mut self, session: &Session) -> Result<()> {
+        match self.last_applied.take() {
+            Some(LastApplied::View(view)) => view.run(session).await,
+            Some(LastApplied::Set(set)) => set.run(session).await,
+            Some(LastApplied::Edit(edit)) => edit.run(session).await,
+            None => self.apply(session).await,
+        }
+    }
+
+    async fn apply(&self, session: &Session) -> Result<()> {
         self.check()?;
         let printer = self.output.printer()?;
-        let pruning = self.prune.plan(session, &self.merging.selector).await?;
-        let manifests = self.merging.manifests(session, self.writing.untyped()).await?;
+        let pruning = self.prune.plan(session, &self.merging.selector).await?.within(session.explicit_namespace());
+        let mut manifests = self.merging.manifests(session, self.writing.untyped()).await?;
         if manifests.is_empty() {
             return if session.has_failed() { Ok(()) } else { Err(Error::usage("there are no objects to apply")) };
+        }
+        if let Some(cause) = self.record.cause(session) {
+            manifests = manifests.with_annotation(CHANGE_CAUSE, cause);
+        }
+        if !self.subresource.is_empty() {
+            let mut objects = Vec::new();
+            for manifest in &manifests {
+                objects.extend(session.attempt(self.send_part(session, manifest).await));
+            }
+            return self.print(&printer, objects.iter().map(|object| (&**object, Change::ServerSideApplied)));
         }
         if self.writing.is_client_only() {
             let mut outcomes = Vec::new();
@@ -65,13 +121,13 @@ impl Apply {
             }
             self.print(&printer, outcomes.iter().map(|(object, change)| (object, *change)))?;
             let applied: Vec<_> = outcomes.iter().map(|(object, _)| object).collect();
-            return pruning.run(session, &applied, &printer, DryRun::Client).await;
+            return self.prune(session, &pruning, &applied, &printer).await;
         }
         let report = self.send(session, manifests).await?;
         self.print(&printer, report.applied.iter().map(|applied| (&*applied.object, applied.change)))?;
         report.refused.iter().for_each(|refusal| session.refuse(refusal));
         let applied: Vec<_> = report.applied.iter().map(|applied| &*applied.object).collect();
-        pruning.run(session, &applied, &printer, self.writing.dry_run()).await?;
+        self.prune(session, &pruning, &applied, &printer).await?;
         if !self.merging.server_side || report.refused.iter().all(|refusal| !refusal.error.is_conflict()) {
             return self.wait(session, report).await;
         }
@@ -81,7 +137,11 @@ impl Apply {
 
     fn check(&self) -> Result<()> {
         let (server_side, prunes, dry_run) = (self.merging.server_side, self.prune.is_on(), self.writing.dry_run());
+        let selector = &self.merging.selector;
         Error::first_fault([
+            (self.all && selector.is_given(), "--all does not work with -l"),
+            (prunes && !self.all && selector.is_blank(), "--prune needs -l, or --all to prune whatever the labels"),
+            (!server_side && !self.subresource.is_empty(), "--subresource needs --server-side"),
             (server_side && dry_run == DryRun::Client, "--server-side needs the server; use --dry-run=server"),
             (server_side && self.force, "--force does not work with --server-side; did you mean --force-conflicts?"),
             (self.force && dry_run == DryRun::Server, "--force does not work with --dry-run=server"),
@@ -93,9 +153,32 @@ impl Apply {
     async fn send(&self, session: &Session, manifests: Manifests) -> Result<Report> {
         let apply = self.merging.apply(session.client().await?, manifests, self.writing.field_manager.as_deref());
         let apply = self.writing.validate.into_iter().fold(apply, apply::Apply::field_validation);
-        let apply = if self.force { apply.recreate() } else { apply };
+        let (cascading, limit) = (self.cascading, duration::or_unlimited(self.timeout));
+        let apply =
+            if self.force { apply.recreate_with(move |it| cascading.configure(it).timeout(limit)) } else { apply };
+        let apply = if self.overwrite == Some(false) { apply.without_overwriting() } else { apply };
         let apply = if self.writing.dry_run() == DryRun::Server { apply.dry_run() } else { apply };
         Ok(apply.await.unwrap_or_else(|error| error.report))
+    }
+
+    async fn send_part(&self, session: &Session, manifest: &Manifest) -> Result<Object> {
+        let part = session.home_of(manifest).await?.named(manifest.name()).subresource(&self.subresource);
+        let write = self.writing.configure(part.apply(manifest.value()), "kubectl");
+        Ok(if self.merging.force_conflicts { write.force_conflicts() } else { write }.await?)
+    }
+
+    async fn prune(&self, session: &Session, pruning: &Pruning, applied: &[&Value], printer: &Printer) -> Result<()> {
+        let mut leftovers = pruning.leftovers(session, applied).await?;
+        while let Some(leftover) = leftovers.try_next().await? {
+            let delete = self.cascading.configure(leftover.delete());
+            match self.writing.dry_run() {
+                DryRun::None => delete.await?,
+                DryRun::Server => delete.dry_run().await?,
+                DryRun::Client => {}
+            }
+            printer.report(&leftover.object, "pruned", self.writing.dry_run())?;
+        }
+        Ok(())
     }
 
     fn print<'a>(&self, printer: &Printer, mut outcomes: impl Iterator<Item = (&'a Value, Change)>) -> Result<()> {

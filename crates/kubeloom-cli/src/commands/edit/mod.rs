@@ -9,7 +9,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::yaml;
 use serde_json::{Value, json};
 
-use draft::Draft;
+pub use draft::Draft;
 
 use crate::dry_run::DryRun;
 use crate::error::{Error, Result};

@@ -7,8 +7,6 @@ mod table;
 mod view;
 mod watch;
 
-use std::path::Path;
-
 use clap::Args;
 use futures_util::{StreamExt, stream};
 use kubeloom::{ErrorKind, List, Object, Selection, Table};
@@ -147,7 +145,7 @@ impl Get {
         {
             return Err(Error::usage(key.absence()));
         }
-        let is_one_file = matches!(&self.targets.files.paths[..], [path] if path != "-" && !Path::new(path).is_dir());
+        let is_one_file = self.targets.files.is_single();
         let is_single = match targets {
             [] | [_] if is_one_file => true,
             [Target::One(..)] => self.targets.files.is_empty(),

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::commands::describe::pod_template;
 use crate::error::Result;
-use crate::flags::{Found, Targets};
+use crate::flags::{CHANGE_CAUSE, Found, Targets};
 use crate::output::{Format, Output, Printer, name_of};
 use crate::print;
 use crate::session::Session;
@@ -35,7 +35,10 @@ impl History {
     pub async fn run(mut self, session: &Session) -> Result<()> {
         let printer = self.output.printer()?;
         for found in super::workloads(&mut self.targets, session).await? {
-            if let Some(revisions) = session.attempt(self.read(&found).await) {
+            // As in kubectl, a template without -o is given the workload itself.
+            if self.output.format.as_deref().is_none_or(str::is_empty) && self.output.template.is_some() {
+                printer.print(found.object.into())?;
+            } else if let Some(revisions) = session.attempt(self.read(&found).await) {
                 self.print(&printer, &found.object, revisions)?;
             }
         }
@@ -88,7 +91,7 @@ pub(super) fn described(revision: &Revision, with_cause: bool) -> String {
     }
     let mut template = revision.record.at("spec.template").clone();
     if let Some(cause) = revision.change_cause.as_deref().filter(|_| with_cause) {
-        template.field("metadata").field("annotations").set("kubernetes.io/change-cause", cause);
+        template.field("metadata").field("annotations").set(CHANGE_CAUSE, cause);
     }
     pod_template(&template)
 }
