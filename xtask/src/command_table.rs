@@ -1,11 +1,13 @@
-//! The table in `docs/cli.md` of kubectl's commands and flags, read off the two programs' help.
+//! The table in `docs/cli.md` of the commands and flags in which kubeloom and kubectl differ, read off the two programs' help.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display, Formatter};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use crate::reference::installed;
 use crate::server::binary;
@@ -13,7 +15,7 @@ use crate::shell::{output, root};
 use crate::tally::Tally;
 
 /// The table is the last thing on its page.
-const HEAD: &str = "| Command | Flags that work | Flags that are refused |\n|---|---|---|\n";
+const HEAD: &str = "| kubeloom | Flags | Commands |\n|---|---|---|\n";
 
 pub fn rewrite() -> Result<()> {
     Ok(fs::write(path(), page()?)?)
@@ -31,37 +33,88 @@ fn path() -> PathBuf {
     root().join("docs/cli.md")
 }
 
+/// Fails if a command is missing, since the table has no row for that.
 fn page() -> Result<String> {
     let old = fs::read_to_string(path())?;
     let (prose, _) = old.split_once(HEAD).context("docs/cli.md has lost its table's head")?;
     let (kubectl, ours) = (installed(&[])?.join("kubectl"), binary("dev")?);
-    let mut rows = row("Every command", &Help::of(&kubectl, &["options"])?, &Help::of(&ours, &["get", "--help"])?);
-    let mut missing = Vec::new();
-    let mut pending = vec![Vec::<String>::new()];
+    let (their_globals, our_globals) = (Help::of(&kubectl, &["options"])?, Help::of(&ours, &["get", "--help"])?);
+    let mut rows = Rows::default();
+    rows.note("Refuses", "Every command", their_globals.flags.difference(&our_globals.flags));
+    let (mut pending, mut own_commands) = (vec![Vec::<String>::new()], BTreeSet::new());
     while let Some(words) = pending.pop() {
         let arguments: Vec<_> = words.iter().map(String::as_str).chain(["--help"]).collect();
         let (theirs, ours) = (Help::of(&kubectl, &arguments)?, Help::of(&ours, &arguments)?);
-        if !words.is_empty() && (theirs.commands.is_empty() || !theirs.flags.is_empty()) {
-            rows += &row(&format!("`{}`", words.join(" ")), &theirs, &ours);
-        }
         let below = |name: &String| [&words[..], std::slice::from_ref(name)].concat();
-        pending.extend(theirs.commands.intersection(&ours.commands).map(below).collect::<Vec<_>>().into_iter().rev());
-        missing.extend(theirs.commands.difference(&ours.commands).map(|name| below(name).join(" ")));
+        if let Some(missing) = theirs.commands.difference(&ours.commands).next() {
+            bail!("kubeloom lacks `{}`", below(missing).join(" "));
+        }
+        pending.extend(theirs.commands.iter().map(below));
+        own_commands.extend(
+            ours.commands
+                .difference(&theirs.commands)
+                .filter(|it| !has(&kubectl, &below(it)))
+                .map(|it| below(it).join(" ")),
+        );
+
+        let title = format!("`{}`", words.join(" "));
+        rows.note("Refuses", &title, theirs.flags.difference(&ours.flags));
+        let unlisted = ours
+            .flags
+            .difference(&theirs.flags)
+            .filter(|it| it.starts_with("--") && !their_globals.flags.contains(*it));
+        rows.note(
+            "Adds",
+            &title,
+            unlisted.filter(|flag| !words.is_empty() && !has(&kubectl, &below(&format!("{flag}=true")))),
+        );
     }
-    missing.sort();
-    Ok(format!("{prose}{HEAD}{rows}| **Not supported:** {} | | All |\n", listed(missing.iter())))
+    Ok(format!("{prose}{HEAD}{rows}| Adds | | {} |\n", listed(own_commands.iter())))
 }
 
-fn row(title: &str, theirs: &Help, ours: &Help) -> String {
-    let (shared, lacking) = (theirs.flags.intersection(&ours.flags), theirs.flags.difference(&ours.flags));
-    format!("| {title} | {} | {} |\n", listed(shared), listed(lacking))
+/// Whether kubectl has a command or flag that its help leaves out, as it does the deprecated ones.
+fn has(kubectl: &Path, words: &[String]) -> bool {
+    isolated(kubectl).args(words).arg("--help").output().is_ok_and(|said| !said.stderr.starts_with(b"error: unknown"))
+}
+
+fn isolated(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    // An empty PATH keeps the user's plugins out of the help.
+    command.env("KUBECONFIG", "/dev/null").env("KUBERC", "off").env("PATH", "");
+    command
+}
+
+/// For each verb and flag, the commands of which it holds.
+#[derive(Default)]
+struct Rows(BTreeMap<(&'static str, String), BTreeSet<String>>);
+
+impl Rows {
+    fn note<'a>(&mut self, verb: &'static str, command: &str, flags: impl Iterator<Item = &'a String>) {
+        for flag in flags {
+            self.0.entry((verb, flag.clone())).or_default().insert(command.to_owned());
+        }
+    }
+}
+
+/// Flags that have the same commands share a row.
+impl Display for Rows {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut rows = BTreeMap::<_, Vec<_>>::new();
+        for ((verb, flag), commands) in &self.0 {
+            rows.entry((Reverse(verb), commands)).or_default().push(flag);
+        }
+        rows.into_iter().try_for_each(|((Reverse(verb), commands), flags)| {
+            let commands = Vec::from_iter(commands.iter().map(String::as_str)).join(" ");
+            writeln!(f, "| {verb} | {} | {commands} |", listed(flags.into_iter()))
+        })
+    }
 }
 
 fn listed<'a>(names: impl Iterator<Item = &'a String>) -> String {
     names.map(|name| format!("`{name}`")).collect::<Vec<_>>().join(" ")
 }
 
-/// The subcommands and long flags that a help text lists.
+/// The subcommands and flags that a help text lists.
 #[derive(Default)]
 struct Help {
     commands: BTreeSet<String>,
@@ -71,7 +124,7 @@ struct Help {
 impl Help {
     fn of(program: &Path, arguments: &[&str]) -> Result<Self> {
         let (mut help, mut heading) = (Self::default(), "");
-        let text = output(Command::new(program).args(arguments).env("KUBECONFIG", "/dev/null").env("KUBERC", "off"))?;
+        let text = output(isolated(program).args(arguments))?;
         for line in text.lines().filter(|line| !line.is_empty()) {
             let entry = line.trim_start_matches(' ');
             let mut words = entry.split([' ', ',', '=', '[']);
@@ -79,7 +132,10 @@ impl Help {
                 0 if !line.starts_with('\t') => heading = line,
                 2 if heading.contains("Commands") => help.commands.extend(words.next().map(String::from)),
                 2..=6 if entry.starts_with('-') && heading.to_lowercase().contains("options") => {
-                    help.flags.extend(words.find(|word| word.starts_with("--")).map(String::from));
+                    let names = words.filter(|word| !word.is_empty()).take_while(|word| word.starts_with('-'));
+                    let (short, long): (Vec<_>, Vec<_>) =
+                        names.partition(|name| name.len() == 2 && entry.starts_with(name));
+                    help.flags.extend(short.into_iter().chain(long.into_iter().take(1)).map(String::from));
                 }
                 _ => {}
             }
