@@ -92,6 +92,22 @@ pub fn config_key(key: &str) -> Vec<String> {
     messages
 }
 
+/// An IANA service name, by which a container's port is known.
+pub fn port_name(name: &str) -> Vec<String> {
+    let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+    let rules = [
+        (name.len() > 15, "must be no more than 15 characters"),
+        (
+            name.is_empty() || !name.bytes().all(is_allowed),
+            "must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-)",
+        ),
+        (!name.bytes().any(|byte| byte.is_ascii_lowercase()), "must contain at least one letter (a-z)"),
+        (name.contains("--"), "must not contain consecutive hyphens"),
+        (name.starts_with('-') || name.ends_with('-'), "must not begin or end with a hyphen"),
+    ];
+    rules.into_iter().filter(|(is_broken, _)| *is_broken).map(|(_, message)| message.to_owned()).collect()
+}
+
 fn faults(name: &str, limit: usize, well_formed: bool, format: &str) -> Vec<String> {
     let too_long = (name.len() > limit).then(|| format!("must be no more than {limit} characters"));
     too_long.into_iter().chain((!well_formed).then(|| format.to_owned())).collect()

@@ -1,6 +1,6 @@
 //! What a pod asks for as a whole. The scheduler, the kubelet, quota, validation and `describe node` must agree on it.
 //!
-//! Each function takes a pod's `spec`.
+//! The totals take a pod's `spec`.
 //!
 //! ```
 //! let spec = serde_json::json!({
@@ -68,6 +68,13 @@ pub fn limits(spec: &Value) -> Amounts<'_> {
         *limit += Quantity::of(&spec["overhead"][*name]);
     }
     limits
+}
+
+/// What a variable's `resourceFieldRef` makes of this amount of its resource: units of its divisor, rounded up.
+pub fn in_divisors(reference: &Value, amount: Quantity) -> u64 {
+    let measure = if reference["resource"].text().ends_with(".cpu") { Quantity::millis } else { Quantity::units };
+    let divisor = Some(Quantity::of(&reference["divisor"])).filter(|it| !it.is_zero()).unwrap_or(Quantity::from_int(1));
+    measure(amount).unsigned_abs().div_ceil(measure(divisor).unsigned_abs().max(1))
 }
 
 fn amounts(list: &Value) -> impl Iterator<Item = (&str, Quantity)> {

@@ -3,10 +3,10 @@
 use std::net::IpAddr;
 
 use kubeloom_api::json::ValueExt;
-pub use kubeloom_api::names::config_key;
 use kubeloom_api::names::{
     MAX_ANNOTATION_BYTES, annotations_fit, dns_1035_label, dns_subdomain, label_value, qualified_name,
 };
+pub use kubeloom_api::names::{config_key, port_name};
 use kubeloom_api::quantity::Quantity;
 
 use super::check::Field;
@@ -116,21 +116,6 @@ impl Field<'_> {
             self.invalid("must be greater than or equal to 0");
         }
     }
-}
-
-/// An IANA service name, by which a container's port is known.
-pub fn port_name(name: &str) -> Vec<String> {
-    let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-    broken([
-        (name.len() > 15, "must be no more than 15 characters"),
-        (
-            name.is_empty() || !name.bytes().all(is_allowed),
-            "must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-)",
-        ),
-        (!name.bytes().any(|byte| byte.is_ascii_lowercase()), "must contain at least one letter (a-z)"),
-        (name.contains("--"), "must not contain consecutive hyphens"),
-        (name.starts_with('-') || name.ends_with('-'), "must not begin or end with a hyphen"),
-    ])
 }
 
 pub fn c_identifier(name: &str) -> Vec<String> {

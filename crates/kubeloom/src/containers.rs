@@ -58,7 +58,7 @@ impl Object {
     }
 }
 
-fn pod_spec_pointer(object: &Object) -> Option<&'static str> {
+pub(crate) fn pod_spec_pointer(object: &Object) -> Option<&'static str> {
     match (object.api_version(), object.kind()) {
         ("v1", "Pod") => Some("/spec"),
         ("batch/v1", "CronJob") => Some("/spec/jobTemplate/spec/template/spec"),

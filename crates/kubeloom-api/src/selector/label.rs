@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::SelectorError;
 use crate::json::ValueExt;
@@ -71,6 +71,32 @@ impl LabelSelector {
         });
         let requirements = labels.chain(expressions).collect::<Result<_, _>>()?;
         Ok(Self { selects_nothing: selector.is_null(), ..Self::all_of(requirements) })
+    }
+
+    /// Writes `matchLabels` and `matchExpressions`, as upstream does: they have no `!=`, `<` or `>`, and of two values
+    /// that one label must equal, the last is kept.
+    pub fn to_object(&self) -> Result<Value, SelectorError> {
+        if self.selects_nothing {
+            return Ok(Value::Null);
+        }
+        let mut selector = json!({});
+        for Requirement { key, operator, values } in &self.requirements {
+            let operator = match operator {
+                Operator::Equals | Operator::DoubleEquals => {
+                    selector.field("matchLabels").set(key, values.concat());
+                    continue;
+                }
+                Operator::In => "In",
+                Operator::NotIn => "NotIn",
+                Operator::Exists => "Exists",
+                Operator::Absent => "DoesNotExist",
+                Operator::NotEquals => return Err(SelectorError::Operator("!=".into())),
+                Operator::Greater => return Err(SelectorError::Operator(">".into())),
+                Operator::Less => return Err(SelectorError::Operator("<".into())),
+            };
+            selector.field("matchExpressions").push(json!({"key": key, "operator": operator, "values": values}));
+        }
+        Ok(selector)
     }
 
     /// Requires each label of a plain map, such as a Service's selector.
@@ -264,8 +290,6 @@ impl Display for Requirement {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
@@ -293,6 +317,15 @@ mod tests {
             let object = json!({"matchExpressions": [{"key": "a", "operator": operator, "values": values}]});
             assert!(LabelSelector::from_object(&object).is_err(), "{operator}");
         }
+    }
+
+    #[test]
+    fn an_object_has_every_operator_but_three() {
+        let written = |text: &str| text.parse::<LabelSelector>().unwrap().to_object();
+        let selector = "a in (x,y),b=1,!c,d,e notin (z)";
+        assert_eq!(LabelSelector::from_object(&written(selector).unwrap()).unwrap().to_string(), selector);
+        assert!(["a!=b", "a>1", "a<1"].into_iter().all(|text| written(text).is_err()));
+        assert_eq!(LabelSelector::from_object(&Value::Null).unwrap().to_object(), Ok(Value::Null));
     }
 
     #[test]

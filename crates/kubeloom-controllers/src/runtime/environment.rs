@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::pod::in_divisors;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_apiserver::Reader;
 use kubeloom_kinds::resources::{CONFIG_MAPS, NODES, SECRETS};
@@ -90,9 +91,6 @@ impl Sources<'_> {
             let node = self.reader.get(NODES, &Key::new("", spec["nodeName"].text()))?;
             amount = Quantity::of(&node.at("status.allocatable")[name]);
         }
-        let divisor = Some(Quantity::of(&reference["divisor"])).filter(|divisor| !divisor.is_zero());
-        let scaled = |quantity: Quantity| if name == "cpu" { quantity.millis() } else { quantity.units() };
-        let [amount, divisor] = [amount, divisor.unwrap_or(Quantity::from_int(1))].map(scaled);
-        Some(u64::try_from(amount).ok()?.div_ceil(u64::try_from(divisor.max(1)).ok()?))
+        Some(in_divisors(reference, amount))
     }
 }

@@ -1,6 +1,7 @@
 //! The containers of a pod or a template.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::pod::in_divisors;
 use kubeloom_api::quantity::Quantity;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
@@ -158,16 +159,10 @@ fn reference(kind: &str, from: &Value, container: &Value, pod: &Value) -> Option
             let known = if matches!(path, "metadata.name" | "metadata.namespace") { pod.at(path).text() } else { "" };
             format!("{known} ({}:{path})", from["apiVersion"].text())
         }
-        "resourceFieldRef" => {
-            let measure = if resource.ends_with(".cpu") { Quantity::millis } else { Quantity::units };
-            let divisor =
-                Some(Quantity::of(&from["divisor"])).filter(|it| !it.is_zero()).unwrap_or(Quantity::from_int(1));
-            let amount = measure(Quantity::of(container["resources"].at(resource))).unsigned_abs();
-            match amount.div_ceil(measure(divisor).unsigned_abs().max(1)) {
-                0 if matches!(resource, "limits.cpu" | "limits.memory") => format!("node allocatable ({resource})"),
-                amount => format!("{amount} ({resource})"),
-            }
-        }
+        "resourceFieldRef" => match in_divisors(from, Quantity::of(container["resources"].at(resource))) {
+            0 if matches!(resource, "limits.cpu" | "limits.memory") => format!("node allocatable ({resource})"),
+            amount => format!("{amount} ({resource})"),
+        },
         "secretKeyRef" => format!("<set to the key '{key}' in secret '{name}'>\tOptional: {optional}"),
         "configMapKeyRef" => format!("<set to the key '{key}' of config map '{name}'>\tOptional: {optional}"),
         _ => return None,
