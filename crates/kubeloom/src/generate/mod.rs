@@ -1,5 +1,5 @@
-//! The objects that `kubectl create` and `kubectl run` make from a few words. Nothing here is sent to a cluster.
-//! For any other shape, and for typed values, use [`build`](crate::build).
+//! The objects that kubectl's `create`, `run`, `expose` and `autoscale` make from a few words. Nothing here is sent to a
+//! cluster. For any other shape, and for typed values, use [`build`](crate::build).
 //!
 //! ```
 //! use kubeloom::generate::{self, Data};
@@ -12,10 +12,18 @@
 //! # Ok::<(), kubeloom::Error>(())
 //! ```
 
+mod autoscaler;
 mod data;
+mod exposure;
+mod ingress;
+mod policies;
 mod rbac;
 mod secrets;
+mod services;
 mod workloads;
+
+use std::collections::HashSet;
+use std::hash::Hash;
 
 use kubeloom_api::decode::decode;
 use kubeloom_api::json::ValueExt;
@@ -23,10 +31,15 @@ use kubeloom_api::schema::{Type, in_field_order};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+pub use autoscaler::{Autoscaler, Usage};
 pub use data::{Data, append_hash};
+pub use exposure::Exposure;
+pub use ingress::Ingress;
+pub use policies::{Budget, PriorityClass, pod_disruption_budget, resource_quota};
 pub use rbac::{Role, Rules, Subject, aggregated_cluster_role, cluster_role_binding, role_binding};
 pub use secrets::{RegistryLogin, registry_secret, tls_secret};
-pub use workloads::{Pod, cron_job, deployment, job, job_from, service_for};
+pub use services::{ServiceType, service};
+pub use workloads::{Pod, check_variable_name, cron_job, deployment, job, job_from, service_for};
 
 use crate::apply::LAST_APPLIED;
 use crate::build::{Buildable, Builder};
@@ -72,6 +85,16 @@ fn normalized(mut object: Object) -> Object {
     // A value that does not fit its type is the server's to refuse.
     normalize(&mut object).ok();
     object
+}
+
+/// Upstream's `IntOrString`.
+fn number_or_name(text: &str) -> Value {
+    text.parse::<i32>().map_or_else(|_| text.into(), Value::from)
+}
+
+fn distinct<T: Copy + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.into_iter().filter(|item| seen.insert(*item)).collect()
 }
 
 fn invalid(message: impl std::fmt::Display) -> Error {

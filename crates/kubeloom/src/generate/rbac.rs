@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{invalid, object};
+use super::{distinct, invalid, object};
 use crate::{Client, ErrorKind, Object, Result};
 
 const GROUP: &str = "rbac.authorization.k8s.io";
@@ -59,7 +59,11 @@ impl Rules {
     }
 
     async fn resolve(&self, client: &Client) -> Result<Vec<Value>> {
-        let verbs = if self.verbs.iter().any(|verb| verb == "*") { vec!["*"] } else { distinct(&self.verbs) };
+        let verbs = if self.verbs.iter().any(|verb| verb == "*") {
+            vec!["*"]
+        } else {
+            distinct(self.verbs.iter().map(String::as_str))
+        };
         let mut groups = BTreeMap::<String, Vec<String>>::new();
         for written in &self.resources {
             let (name, subresource) = written.split_at(written.find('/').unwrap_or(written.len()));
@@ -108,11 +112,6 @@ fn check_url(url: &str, verbs: &[&str]) -> Result<()> {
     }
 }
 
-fn distinct(words: &[String]) -> Vec<&str> {
-    let mut seen = std::collections::HashSet::new();
-    words.iter().map(String::as_str).filter(|word| seen.insert(*word)).collect()
-}
-
 /// A ClusterRole that gathers the rules of the ClusterRoles with these labels.
 pub fn aggregated_cluster_role(name: &str, labels: &BTreeMap<String, String>) -> Object {
     let rule = json!({"clusterRoleSelectors": [{"matchLabels": labels}]});
@@ -145,6 +144,18 @@ pub enum Subject<'a> {
     },
 }
 
+impl Subject<'_> {
+    pub(crate) fn to_json(self) -> Value {
+        match self {
+            Self::User(name) => reference("User", name),
+            Self::Group(name) => reference("Group", name),
+            Self::ServiceAccount { namespace, name } => {
+                json!({"kind": "ServiceAccount", "namespace": namespace, "name": name})
+            }
+        }
+    }
+}
+
 /// A RoleBinding.
 pub fn role_binding(name: &str, role: Role, subjects: &[Subject]) -> Object {
     binding("RoleBinding", name, role, subjects)
@@ -156,17 +167,14 @@ pub fn cluster_role_binding(name: &str, cluster_role: &str, subjects: &[Subject]
 }
 
 fn binding(kind: &str, name: &str, role: Role, subjects: &[Subject]) -> Object {
-    let reference = |kind: &str, name: &str| json!({"apiGroup": GROUP, "kind": kind, "name": name});
     let role = match role {
         Role::Namespaced(name) => reference("Role", name),
         Role::Cluster(name) => reference("ClusterRole", name),
     };
-    let subjects = subjects.iter().map(|subject| match *subject {
-        Subject::User(name) => reference("User", name),
-        Subject::Group(name) => reference("Group", name),
-        Subject::ServiceAccount { namespace, name } => {
-            json!({"kind": "ServiceAccount", "namespace": namespace, "name": name})
-        }
-    });
-    object(API_VERSION, kind, name, json!({"roleRef": role, "subjects": subjects.collect::<Value>()}))
+    let subjects: Value = subjects.iter().copied().map(Subject::to_json).collect();
+    object(API_VERSION, kind, name, json!({"roleRef": role, "subjects": subjects}))
+}
+
+fn reference(kind: &str, name: &str) -> Value {
+    json!({"apiGroup": GROUP, "kind": kind, "name": name})
 }

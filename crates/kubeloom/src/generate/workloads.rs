@@ -89,11 +89,7 @@ impl Pod {
             return Err(invalid(format!("{:?} is not an image", self.image))
                 .with_hint("write [REGISTRY/]NAME[:TAG][@DIGEST], with the name in lower case"));
         }
-        let is_variable = |name: &str| config_key(name).is_empty() && !name.starts_with(char::is_numeric);
-        if let Some((name, _)) = self.env.iter().find(|(name, _)| !is_variable(name)) {
-            return Err(invalid(format!("{name:?} cannot be a variable's name"))
-                .with_hint("use letters, digits, _, - and ., and start with no digit"));
-        }
+        self.env.iter().try_for_each(|(name, _)| check_variable_name(name))?;
         let pod = self.annotations.iter().fold(build::pod(name), |pod, (key, value)| pod.annotation(key, value));
         let pod = if self.labels.is_empty() { pod.label("run", name) } else { pod.labels(&self.labels) };
         Ok(built(pod.container(name, &self.image, |c| self.container(c)).with_pod(|spec| {
@@ -113,6 +109,15 @@ impl Pod {
             }
         })
     }
+}
+
+/// Refuses a name that kubectl would not give to an environment variable. Servers allow more from 1.32 on.
+pub fn check_variable_name(name: &str) -> Result<()> {
+    if config_key(name).is_empty() && !name.starts_with(char::is_numeric) {
+        return Ok(());
+    }
+    Err(invalid(format!("{name:?} cannot be a variable's name"))
+        .with_hint("use letters, digits, _, - and ., and start with no digit"))
 }
 
 fn listening(container: Container, port: Option<u16>) -> Container {
