@@ -60,7 +60,9 @@ pub mod readiness;
 mod request;
 pub mod rollout;
 mod scale;
+pub mod set;
 pub mod streams;
+mod token;
 mod transport;
 
 pub use cache::Cache;

@@ -3,7 +3,7 @@
 use crate::process::{Ended, Kubeloom};
 
 /// Runs a script in an empty folder, where `k` is kubeloom on a new cluster and `input` is the file `in`.
-fn script(lines: &str, input: &str) -> Ended {
+pub fn script(lines: &str, input: &str) -> Ended {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("in"), input).unwrap();
     let script = format!("cd \"$1\"; export TMPDIR=$1 KUBECACHEDIR=$1; k() {{ \"$0\" \"$@\"; }}; {lines}");
