@@ -1,7 +1,7 @@
 //! What the commands that generate an object share.
 
 use clap::Args;
-use kubeloom::{Object, generate};
+use kubeloom::{Object, ResourceInfo, generate};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::builtin_resources;
 
@@ -34,11 +34,8 @@ impl Generated {
 
     /// Creates a built-in object. It needs no discovery, and a client's dry run needs no cluster.
     pub async fn create(&self, session: &Session, mut object: Object, manager: &str) -> Result<Object> {
-        let resource = builtin_resources()
-            .iter()
-            .find(|it| it.kind == object.kind() && it.api_version() == object.api_version())
-            .ok_or_else(|| Error::usage(format!("{} has no kind {}", object.api_version(), object.kind())))?;
-        if let Some(namespace) = session.explicit_namespace().filter(|_| resource.namespaced) {
+        let is_namespaced = resource_of(&object)?.namespaced;
+        if let Some(namespace) = session.explicit_namespace().filter(|_| is_namespaced) {
             object.field("metadata").set_default("namespace", namespace);
         }
         if self.save_config {
@@ -47,8 +44,7 @@ impl Generated {
         if self.writing.is_client_only() {
             return Ok(object);
         }
-        let resources = session.client().await?.dynamic_for(resource.clone());
-        Ok(self.writing.configure(resources.create(&object), manager).await?)
+        send(session, &self.writing, &object, manager).await
     }
 
     pub fn report(&self, printer: &Printer, object: Object) -> Result<()> {
@@ -56,8 +52,15 @@ impl Generated {
     }
 }
 
-/// Reads `KEY=VALUE`.
-pub fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
-    Ok((key.into(), value.into()))
+/// Creates a built-in object in the current namespace.
+pub(super) async fn send(session: &Session, writing: &Writing, object: &Object, manager: &str) -> Result<Object> {
+    let resources = session.client().await?.dynamic_for(resource_of(object)?.clone());
+    Ok(writing.configure(resources.create(object), manager).await?)
+}
+
+fn resource_of(object: &Object) -> Result<&'static ResourceInfo> {
+    builtin_resources()
+        .iter()
+        .find(|it| it.kind == object.kind() && it.api_version() == object.api_version())
+        .ok_or_else(|| Error::usage(format!("{} has no kind {}", object.api_version(), object.kind())))
 }

@@ -1,22 +1,27 @@
 //! `kubeloom create`
 
 mod data;
+mod derived;
+mod edited;
 mod generated;
+mod lists;
+mod manifests;
+mod network;
+mod overrides;
+mod policies;
 mod rbac;
 mod token;
 mod workloads;
 
 use clap::{Args, Subcommand};
-use kubeloom::{Manifest, Manifests, Object, generate};
-use kubeloom_api::json::ValueExt;
+use kubeloom::generate;
 
-pub use generated::{Generated, pair};
+pub use derived::Derived;
+pub use generated::Generated;
+pub use lists::{Amounts, Pairs, amount, amounts, items, pair, pairs};
+pub use overrides::Overrides;
 
-use crate::dry_run::DryRun;
-use crate::error::{Error, Result};
-use crate::flags::{Files, SelectorText, Writing};
-use crate::output::Output;
-use crate::print;
+use crate::error::Result;
 use crate::session::Session;
 
 const MANAGER: &str = "kubectl-create";
@@ -29,25 +34,7 @@ pub struct Create {
     kind: Option<Kind>,
 
     #[command(flatten)]
-    files: Files,
-
-    /// Only the manifests with these labels
-    #[arg(short = 'l', long, value_name = "LABELS", default_value = "", hide_default_value = true)]
-    selector: SelectorText,
-
-    /// Post the one file, as it is, to this path
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["selector", "output", "recursive"])]
-    raw: Option<String>,
-
-    /// Keep a copy in each object's annotation, for a later apply
-    #[arg(long)]
-    save_config: bool,
-
-    #[command(flatten)]
-    writing: Writing,
-
-    #[command(flatten)]
-    output: Output,
+    manifests: manifests::FromManifests,
 }
 
 #[derive(Subcommand)]
@@ -72,63 +59,30 @@ enum Kind {
     Clusterrole(rbac::ClusterRole),
     Rolebinding(rbac::RoleBinding),
     Clusterrolebinding(rbac::ClusterRoleBinding),
+    #[command(subcommand, visible_alias = "svc")]
+    Service(network::Service),
+    #[command(visible_alias = "ing")]
+    Ingress(network::Ingress),
+    #[command(visible_alias = "resourcequota")]
+    Quota(policies::Quota),
+    #[command(visible_alias = "pc")]
+    Priorityclass(policies::PriorityClass),
+    #[command(visible_alias = "pdb")]
+    Poddisruptionbudget(policies::PodDisruptionBudget),
 }
 
 impl Create {
     pub async fn run(self, session: &Session) -> Result<()> {
-        match (&self.kind, &self.raw) {
-            (Some(kind), _) => kind.run(session).await,
-            (None, _) if self.files.is_empty() => Err(Error::usage("give manifests with -f, or name a kind to create")),
-            (None, Some(path)) => self.post(session, path).await,
-            (None, None) => self.create_all(session).await,
+        match self.kind {
+            Some(mut kind) => kind.run(session).await,
+            None => self.manifests.run(session).await,
         }
-    }
-
-    async fn post(&self, session: &Session, path: &str) -> Result<()> {
-        if self.writing.dry_run() != DryRun::None {
-            return Err(Error::usage("--raw has no --dry-run; add ?dryRun=All to the path"));
-        }
-        crate::raw::send(session, http::Method::POST, path, &self.files).await
-    }
-
-    async fn create_all(&self, session: &Session) -> Result<()> {
-        let printer = self.output.printer()?;
-        let selector = self.selector.labels()?.unwrap_or_default();
-        let manifests = self.files.read_selected(session, self.writing.untyped(), &selector).await;
-        if manifests.is_empty() && !session.has_failed() {
-            return Err(Error::NoObjects);
-        }
-        for manifest in manifests {
-            match session.attempt(self.create(session, &manifest).await) {
-                Some(object) => session.go_on_after(printer.report(&object, "created", self.writing.dry_run()))?,
-                None => point_to(manifest),
-            }
-        }
-        Ok(())
-    }
-
-    async fn create(&self, session: &Session, manifest: &Manifest) -> Result<Object> {
-        let home = session.home_of(manifest).await?;
-        let mut object = Object::from(manifest.value().clone());
-        match home.namespace() {
-            Some(namespace) => object.field("metadata").set("namespace", namespace),
-            None => drop(object.field("metadata").unset("namespace")),
-        }
-        if self.save_config {
-            object = object.with_last_applied()?;
-        }
-        if self.writing.is_client_only() {
-            return Ok(object);
-        }
-        // A manifest that was saved from a cluster has one, which a new object may not.
-        object.field("metadata").unset("resourceVersion");
-        Ok(self.writing.configure(home.create(&object), MANAGER).await?)
     }
 }
 
 impl Kind {
-    async fn run(&self, session: &Session) -> Result<()> {
-        let (common, object) = match self {
+    async fn run(&mut self, session: &Session) -> Result<()> {
+        let (common, object): (&Generated, _) = match self {
             Self::Token(token) => return token.run(session).await,
             Self::Namespace(common) => (common, generate::namespace(&common.name)),
             Self::Serviceaccount(common) => (common, generate::service_account(&common.name)),
@@ -141,17 +95,13 @@ impl Kind {
             Self::Clusterrole(it) => (&it.role.common, it.object(session).await?),
             Self::Rolebinding(it) => (&it.common, it.object()?),
             Self::Clusterrolebinding(it) => (&it.common, it.object()?),
+            Self::Service(it) => it.object()?,
+            Self::Ingress(it) => (&it.common, it.object()?),
+            Self::Quota(it) => (&it.common, it.object()?),
+            Self::Priorityclass(it) => (&it.common, it.object()),
+            Self::Poddisruptionbudget(it) => (&it.common, it.object()?),
         };
         let printer = common.printer()?;
         common.report(&printer, common.create(session, object, MANAGER).await?)
-    }
-}
-
-/// Says where a refused object was written, down to the faulty fields if there are any.
-fn point_to(manifest: Manifest) {
-    let place = manifest.locate("").map(|place| format!("{manifest} is at {place}"));
-    match Manifests::from(manifest).check().as_slice() {
-        [] => place.into_iter().for_each(print::hint),
-        faults => faults.iter().for_each(print::hint),
     }
 }

@@ -4,7 +4,6 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use clap::Args;
-use kubeloom::Object;
 use kubeloom_api::json::ValueExt;
 use serde_json::json;
 
@@ -55,10 +54,9 @@ impl Token {
             |kind| json!({"apiVersion": "v1", "kind": kind, "name": self.bound_object_name, "uid": self.bound_object_uid}),
         );
         let seconds = duration.map(|duration| duration.as_secs());
-        let request =
-            json!({"spec": {"audiences": self.audience, "expirationSeconds": seconds, "boundObjectRef": bound}});
+        let spec = json!({"audiences": self.audience, "expirationSeconds": seconds, "boundObjectRef": bound});
         let account = session.client().await?.service_accounts().named(&self.name);
-        let granted = account.subresource::<Object>("token").create(&request.into()).await?;
+        let granted = account.request_token(&spec).await?;
         match (printer.format(), granted.at("status.token").text()) {
             (Format::Message, token) if io::stdout().is_terminal() => print::line(token),
             (Format::Message, token) => print::out(token),

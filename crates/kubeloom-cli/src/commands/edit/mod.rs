@@ -13,7 +13,7 @@ pub use draft::Draft;
 
 use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::{Part, Reach, Targets, Writing};
+use crate::flags::{Part, Reach, Record, Targets, Writing};
 use crate::output::{self, Format, Output, Printer};
 use crate::print;
 use crate::session::Session;
@@ -43,6 +43,9 @@ pub struct Edit {
     part: Part,
 
     #[command(flatten)]
+    record: Record,
+
+    #[command(flatten)]
     writing: Writing,
 
     #[command(flatten)]
@@ -69,7 +72,7 @@ impl Edit {
             return Ok(());
         }
         let draft = self.draft(&printer, &subjects)?;
-        let outcome = self.revise(&draft, &printer, &mut subjects).await;
+        let outcome = self.revise(session, &draft, &printer, &mut subjects).await;
         if session.attempt(outcome).is_none() {
             print::hint(format_args!("your text is kept in {}", draft.keep()?.display()));
         }
@@ -93,18 +96,21 @@ impl Edit {
             [only] => only.clone(),
             _ => json!({"apiVersion": "v1", "kind": "List", "metadata": {}, "items": items}),
         };
-        match printer.format() {
-            Format::Json => Draft::json(&output::json::pretty(&shown)?, self.windows_line_endings),
-            _ => Draft::yaml(&yaml::write(&shown), self.windows_line_endings),
-        }
+        draft_of(&shown, printer, self.windows_line_endings)
     }
 
     /// Opens the draft until all of it is accepted, or the user leaves a refused one as it is.
-    async fn revise(&self, draft: &Draft, printer: &Printer, subjects: &mut [Subject]) -> Result<()> {
+    async fn revise(
+        &self,
+        session: &Session,
+        draft: &Draft,
+        printer: &Printer,
+        subjects: &mut [Subject],
+    ) -> Result<()> {
         let mut problems = Vec::new();
         while draft.open()? || problems.is_empty() {
             problems = match Manifests::read(draft.path()) {
-                Ok(manifests) => self.submit(manifests, printer, subjects).await?,
+                Ok(manifests) => self.submit(session, manifests, printer, subjects).await?,
                 Err(error) => vec![error.to_string()],
             };
             if problems.is_empty() {
@@ -116,7 +122,13 @@ impl Edit {
     }
 
     /// Sends the changes, and gives the refusals that more editing could mend.
-    async fn submit(&self, manifests: Manifests, printer: &Printer, subjects: &mut [Subject]) -> Result<Vec<String>> {
+    async fn submit(
+        &self,
+        session: &Session,
+        manifests: Manifests,
+        printer: &Printer,
+        subjects: &mut [Subject],
+    ) -> Result<Vec<String>> {
         if manifests.is_empty() {
             return Err(Error::usage("the edit is cancelled, as the file holds no object"));
         }
@@ -127,7 +139,7 @@ impl Edit {
         }
         let mut problems = Vec::new();
         for (manifest, place) in manifests.into_iter().zip(places) {
-            match self.save(&manifest, printer, &mut subjects[place]).await {
+            match self.save(session, &manifest, printer, &mut subjects[place]).await {
                 Err(Error::Client(error)) if error.kind() == ErrorKind::Invalid => {
                     problems.push(Refusal::of(manifest, error).to_string());
                 }
@@ -137,11 +149,19 @@ impl Edit {
         Ok(problems)
     }
 
-    async fn save(&self, manifest: &Manifest, printer: &Printer, subject: &mut Subject) -> Result<()> {
+    async fn save(
+        &self,
+        session: &Session,
+        manifest: &Manifest,
+        printer: &Printer,
+        subject: &mut Subject,
+    ) -> Result<()> {
         let edited = manifest.value();
-        if *edited != subject.base {
-            let wanted = Object::from(edited.clone());
-            let wanted = if self.save_config { wanted.with_last_applied()? } else { wanted };
+        let wanted = Object::from(edited.clone());
+        let mut wanted = if self.save_config { wanted.with_last_applied()? } else { wanted };
+        self.record.stamp(session, &mut wanted);
+        // As in kubectl, the two annotations also go on the objects of the draft that were left as they are.
+        if *edited != subject.base || *wanted != subject.base && !subject.is_reported {
             let patch = Patch::between(&subject.base, &wanted)?;
             if self.output_patch {
                 print::line(format_args!("Patch: {}", kubeloom_api::go::json(patch.body())))?;
@@ -154,6 +174,14 @@ impl Edit {
         }
         subject.is_reported = true;
         Ok(())
+    }
+}
+
+/// A draft in JSON if `-o` asks for that, and otherwise in YAML.
+pub fn draft_of(shown: &Value, printer: &Printer, crlf: bool) -> Result<Draft> {
+    match printer.format() {
+        Format::Json => Draft::json(&output::json::pretty(shown)?, crlf),
+        _ => Draft::yaml(&yaml::write(shown), crlf),
     }
 }
 
