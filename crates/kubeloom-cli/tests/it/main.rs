@@ -22,6 +22,7 @@ mod proxy;
 mod run_commands;
 mod sandbox;
 mod serve;
+mod served;
 mod terminal;
 mod tree;
 mod tunnels;
