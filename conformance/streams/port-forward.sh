@@ -32,8 +32,8 @@ for websockets in true false; do
   KUBECTL_PORT_FORWARD_WEBSOCKETS=$websockets forward web ":$port"
   python3 client.py "$local_port"
   kill $!
-  # This shows that it did not fall back.
-  sed -n 's/.*verb="\([A-Z]*\)".*portforward" status="\([0-9]*\).*/\1 \2/p' logged
+  # This shows that kubectl did not fall back.
+  sed -n 's/.*verb="\([A-Z]*\)".*portforward" status="\([0-9]*\).*/! \1 \2/p' logged
 done
 
 # With the pod gone, the next connection ends the command.
@@ -42,4 +42,4 @@ k delete pod web
 python3 -c "import socket; socket.create_connection(('127.0.0.1', $local_port)).recv(1)" 2>/dev/null
 wait $!
 echo "exit $?"
-grep -o 'error forwarding port\|^error: .*' logged | uniq
+grep -o 'error forwarding port\|^error: .*' logged | uniq | sed 's/^/! /'

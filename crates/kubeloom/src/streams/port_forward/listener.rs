@@ -4,6 +4,7 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
+use futures_util::TryFutureExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
@@ -49,7 +50,10 @@ async fn serve(socket: TcpListener, forward: PortForward) {
     loop {
         tokio::select! {
             accepted = socket.accept() => match accepted {
-                Ok((socket, _)) => drop(connections.spawn(Local { socket, has_ended: false }.relay(forward.clone()))),
+                Ok((socket, _)) => {
+                    let on_error = forward.on_error.clone();
+                    connections.spawn(relay(socket, forward.clone()).unwrap_or_else(move |error| on_error(&error)));
+                }
                 Err(cause) => {
                     (forward.on_error)(&failure(cause));
                     tokio::time::sleep(ACCEPT_PAUSE).await;
@@ -60,24 +64,18 @@ async fn serve(socket: TcpListener, forward: PortForward) {
     }
 }
 
+pub(super) async fn relay(socket: TcpStream, forward: PortForward) -> Result<()> {
+    let mut local = Local { socket, has_ended: false };
+    local.socket.set_nodelay(true).map_err(failure)?;
+    tokio::io::copy_bidirectional(&mut local.socket, &mut forward.await?).await.map_err(failure)?;
+    local.has_ended = true;
+    Ok(())
+}
+
 /// An accepted connection. Unless it has come to a clean end it is reset, so that its client can tell.
 struct Local {
     socket: TcpStream,
     has_ended: bool,
-}
-
-impl Local {
-    async fn relay(mut self, forward: PortForward) {
-        match self.copy(forward.clone()).await {
-            Ok(()) => self.has_ended = true,
-            Err(error) => (forward.on_error)(&error),
-        }
-    }
-
-    async fn copy(&mut self, forward: PortForward) -> Result<()> {
-        self.socket.set_nodelay(true).map_err(failure)?;
-        tokio::io::copy_bidirectional(&mut self.socket, &mut forward.await?).await.map(drop).map_err(failure)
-    }
 }
 
 impl Drop for Local {
@@ -90,6 +88,6 @@ impl Drop for Local {
 
 fn failure(cause: io::Error) -> Error {
     cause.downcast().unwrap_or_else(|cause| {
-        Error::new(ErrorKind::Connection, format!("the local connection failed: {cause}")).with_source(cause)
+        Error::new(ErrorKind::Io, format!("the local connection failed: {cause}")).with_source(cause)
     })
 }

@@ -1,6 +1,7 @@
 //! TCP connections to a pod, by way of the API server.
 
 mod listener;
+mod ports;
 mod spdy;
 mod stream;
 mod target;
@@ -11,6 +12,7 @@ use futures_util::future::BoxFuture;
 use k8s_openapi::api::apps::v1::{DaemonSet, Deployment, ReplicaSet, StatefulSet};
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::{Pod, ReplicationController, Service};
+use tokio::net::TcpStream;
 
 pub use listener::Listener;
 pub use stream::PortStream;
@@ -85,6 +87,18 @@ impl PortForward {
     pub async fn listen(self, local_port: u16) -> Result<Listener> {
         self.target.tunnel().await?;
         Listener::bind(local_port, self).await
+    }
+
+    /// Forwards one connection that the caller has accepted, to its end, and resets it if that is no clean one. A failure
+    /// on this machine's side is [`Io`](crate::ErrorKind::Io).
+    pub async fn relay(self, socket: TcpStream) -> Result<()> {
+        listener::relay(socket, self).await
+    }
+
+    /// Opens a way to the pod that carries no connection, which shows that there is a pod to reach and the right to. The
+    /// future that it gives holds it open, and ends with the cause when the API server or the node is lost.
+    pub async fn monitor(&self) -> Result<impl Future<Output = Error> + Send + use<>> {
+        Ok(self.target.tunnel().await?.idle())
     }
 }
 

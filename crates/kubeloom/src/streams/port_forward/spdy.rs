@@ -3,6 +3,7 @@
 //! The plainer WebSocket protocol cannot end one direction alone, so a pod would never learn that a request is whole.
 //! SPDY has no flow control, so each connection gets a tunnel of its own and none can hold up another.
 
+use std::convert::Infallible;
 use std::future::pending;
 use std::io::{self, Write};
 use std::pin::pin;
@@ -10,8 +11,8 @@ use std::pin::pin;
 use bytes::{BufMut, Bytes};
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
-use futures_util::stream::{self, SplitStream};
-use futures_util::{FutureExt, SinkExt, Stream, StreamExt};
+use futures_util::stream::{self, BoxStream, SplitSink, SplitStream};
+use futures_util::{FutureExt, SinkExt, Stream, StreamExt, TryStreamExt};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, DuplexStream};
 use tokio::sync::Notify;
 use tokio_tungstenite::tungstenite::Message;
@@ -46,20 +47,35 @@ impl Tunnel {
     /// Carries bytes between the pod and `caller`, and succeeds only if the node says that the pod has closed.
     pub async fn carry(self, caller: &mut DuplexStream) -> Result<()> {
         let Self { socket, port, pulse, request } = self;
-        let ((mut sink, source), (input, output), accepted) = (socket.split(), tokio::io::split(caller), Notify::new());
+        let ((sink, source), (input, output), accepted) = (socket.split(), tokio::io::split(caller), Notify::new());
         // The node drops what is sent on a stream before it has accepted it.
         let data = accepted.notified().map(|()| data_frames(input)).flatten_stream();
         let frames = stream::iter(openings(port).map_err(broken)?).chain(data).boxed();
-        // A ping of SPDY's own goes all the way to the node.
-        let mut frames = pulse.among(frames).map(|it| Ok(if it.is_ping() { frame(PING, 0, &OUR_PING) } else { it }));
-        // A failure to send is left to the reader, which may yet learn its cause.
-        let sending = sink.send_all(&mut frames).then(|_| pending());
         let source = pin!(payloads(source, &pulse));
         tokio::select! {
-            never = sending => never,
+            never = send(sink, frames, &pulse) => match never {},
             outcome = receive(StreamReader::new(source), output, &accepted) => outcome.map_err(|it| request.blame(it)),
         }
     }
+
+    /// Opens no stream, and tells why the tunnel ended.
+    pub async fn idle(self) -> Error {
+        let Self { socket, pulse, request, .. } = self;
+        let (sink, source) = socket.split();
+        let ended = tokio::select! {
+            never = send(sink, stream::empty().boxed(), &pulse) => match never {},
+            ended = payloads(source, &pulse).try_for_each(async |_| Ok(())) => ended,
+        };
+        request.blame(broken(ended.err().unwrap_or(io::ErrorKind::UnexpectedEof.into())))
+    }
+}
+
+/// A failure to send is left to the reader, which may yet learn its cause.
+async fn send(mut sink: SplitSink<Socket, Message>, frames: BoxStream<'_, Message>, pulse: &Pulse) -> Infallible {
+    // A ping of SPDY's own goes all the way to the node.
+    let mut frames = pulse.among(frames).map(|it| Ok(if it.is_ping() { frame(PING, 0, &OUR_PING) } else { it }));
+    sink.send_all(&mut frames).await.ok();
+    pending().await
 }
 
 async fn receive(

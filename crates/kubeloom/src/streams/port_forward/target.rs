@@ -1,9 +1,8 @@
 //! From a handle and a port to a pod, a port of that pod, and a tunnel that leads there.
 
-use kubeloom_api::json::ValueExt;
 use kubeloom_api::readiness::{condition, is_being_deleted};
-use serde_json::Value;
 
+use super::ports::{number_in, target_of};
 use super::spdy::{PROTOCOL, Tunnel};
 use crate::handles::Verb;
 use crate::request::Pulse;
@@ -34,7 +33,7 @@ impl Target {
             Self::Workload(ref workload, port) => ready_pod(workload, &workload.require().await?, |_| Some(port)).await,
             Self::Service(ref handle, port) => {
                 let service = handle.require().await?;
-                let target = target_port(&service, port)?;
+                let target = target_of(&service, port)?;
                 ready_pod(handle, &service, |pod| number_in(pod, target)).await
             }
         }
@@ -58,28 +57,4 @@ async fn ready_pod(
         None if ready.is_empty() => Err(Error::new(ErrorKind::Unavailable, format!("{subject} has no ready pod"))),
         None => Err(Error::new(ErrorKind::Invalid, format!("no ready pod of {subject} has its targetPort"))),
     }
-}
-
-/// A number, or the name of a container's port.
-fn target_port(service: &Object, port: u16) -> Result<&Value> {
-    let ports = || service.at("spec.ports").items().iter().filter(|it| is_tcp(it));
-    ports().find(|it| it["port"] == port).map(|it| &it["targetPort"]).ok_or_else(|| {
-        let numbers: Vec<_> = ports().map(|it| it["port"].to_string()).collect();
-        Error::new(ErrorKind::Invalid, format!("Service {:?} has no TCP port {port}", service.name()))
-            .with_hint(format!("it has [{}]", numbers.join(", ")))
-    })
-}
-
-fn number_in(pod: &Object, target: &Value) -> Option<u16> {
-    let sidecars = pod.at("spec.initContainers").items().iter().filter(|it| it["restartPolicy"] == "Always");
-    let mut ports = pod.at("spec.containers").items().iter().chain(sidecars).flat_map(|it| it["ports"].items());
-    let number = match target {
-        Value::String(_) => &ports.find(|it| it["name"] == *target && is_tcp(it))?["containerPort"],
-        number => number,
-    };
-    number.as_u64()?.try_into().ok()
-}
-
-fn is_tcp(port: &Value) -> bool {
-    port["protocol"] == "TCP"
 }
