@@ -1,1 +1,51 @@
-//! `kubeloom cp`
+//! `cp`, from a pod whose `tar` misbehaves.
+
+use std::fs;
+
+use crate::served::Served;
+
+/// A cluster whose pod `web` has the file `data`, and runs `script` for `tar`. There, `$tar` is the real one.
+fn with_tar(script: &str) -> Served {
+    let cluster = Served::start("{apiVersion: v1, kind: ConfigMap, metadata: {name: any}}");
+    let path = format!("--env=PATH={}:{}", cluster.folder().display(), std::env::var("PATH").unwrap());
+    assert_eq!(cluster.run(&["run", "web", "--image=local", &path, "--command", "--", "sleep", "600"]).code, 0);
+    cluster.ask("wait pod/web --for=condition=Ready");
+    // A file that this process had open for writing could not be run while another test forks.
+    let install = r#"seq 100000 >data; tar=$(command -v tar); cd "${PATH%%:*}"
+        printf '#!/bin/sh\ntar=%s\n%s\n' "$tar" "$0" >tar; chmod +x tar"#;
+    assert_eq!(cluster.run(&["exec", "web", "--", "sh", "-c", install, script]).code, 0);
+    cluster
+}
+
+fn is_whole(cluster: &Served) -> bool {
+    let numbers: String = (1..=100_000).map(|number| format!("{number}\n")).collect();
+    fs::read_to_string(cluster.folder().join("copy")).unwrap() == numbers
+}
+
+#[test]
+fn retries_resume_an_archive_that_breaks_off() {
+    let cluster = with_tar(r#"echo >>runs; "$tar" "$@" | head -c $(($(wc -l <runs) % 4 * 200000))"#);
+    cluster.run(&["cp", "web:data", "copy"]).assert_refused(&["archive"]);
+    assert!(!cluster.folder().join("copy").exists());
+    assert_eq!(cluster.ask("cp web:data copy --retries=-1"), "Resuming copy at 400000 bytes, retry 1/-1\n");
+    assert!(is_whole(&cluster));
+    let ended = cluster.run(&["cp", "web:data", "other", "--retries=2"]);
+    assert_eq!((ended.code, ended.stdout.lines().count()), (1, 2), "{ended:?}");
+}
+
+#[test]
+fn a_file_that_changed_meanwhile_is_not_spliced() {
+    let cluster = with_tar(r#""$tar" "$@" | head -c 200000; seq 2 100000 >data"#);
+    cluster.run(&["cp", "web:data", "copy", "--retries=1"]).assert_refused(&["changed"]);
+    assert!(!cluster.folder().join("copy").exists());
+}
+
+#[test]
+fn what_tar_could_read_is_kept_and_only_a_change_is_no_failure() {
+    for (tar_code, code) in [(1, 0), (2, 2)] {
+        let cluster = with_tar(&format!(r#""$tar" "$@"; echo trouble >&2; exit {tar_code}"#));
+        let ended = cluster.run(&["cp", "web:data", "copy"]);
+        assert!(ended.code == code && ended.stderr.contains("trouble") && is_whole(&cluster), "{ended:?}");
+        assert_eq!(cluster.run(&["cp", "web:absent", "other"]).code, tar_code);
+    }
+}

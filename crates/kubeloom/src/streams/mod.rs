@@ -16,6 +16,6 @@ mod port_forward;
 pub(crate) mod session;
 
 pub use attach::Attach;
-pub use copy::{CopyIn, CopyOut};
+pub use copy::{CopyIn, CopyOut, Preserve, TarFailure};
 pub use port_forward::{Listener, PortForward, PortStream};
 pub use session::{Input, TerminalSize};

@@ -7,21 +7,33 @@
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
-use tokio::sync::mpsc;
 
+use super::Preserve;
 use crate::handles::Address;
 use crate::streams::session::{Events, ExecEvent, Session};
 use crate::{Error, ErrorKind, Result};
 
 const CREATE: &str = r#"cd "$1" && TAR_OPTIONS=--no-unquote exec tar "$3" - "$2""#;
-/// The API server reports success if it loses the node, so the script says for itself that it is done. Without
-/// `--same-permissions`, a folder that is there would lose its sticky bit unless root runs it.
-const EXTRACT: &str = r#"cd "$1" || exit
-if [ "$3" = file ] && [ -d "$2" ]; then echo "the target is a folder: give the path of the file in it" >&2; exit 1; fi
-if [ "$3" = folder ]; then mkdir -p "$2" || exit; fi
-TAR_OPTIONS='--no-overwrite-dir --same-permissions' tar -xmof - >&2 && echo done"#;
+/// The same from the byte `$4` on, with the exit code of `tar` and not that of the pipe's end.
+const RESUME: &str = r#"cd "$1" && exec 3>&1 &&
+exit "$({ { TAR_OPTIONS=--no-unquote tar "$3" - "$2"; echo $? >&4; } | tail -c "+$4" >&3; } 4>&1)""#;
+/// The API server reports success if it loses the node, so the script says for itself that it is done. Where it fails
+/// in the place of `tar`, it has GNU tar's exit code.
+const EXTRACT: &str = r#"cd "$1" || exit 2
+if [ "$3" = file ] && [ -d "$2" ]; then echo "the target is a folder: give the path of the file in it" >&2; exit 2; fi
+if [ "$3" = folder ]; then mkdir -p "$2" || exit 2; fi
+TAR_OPTIONS="--no-overwrite-dir $4" tar $5 - >&2 && echo done"#;
 /// How much is kept of what a script says besides an archive.
 const MAX_MESSAGE: usize = 2 << 10;
+
+/// The [source](std::error::Error::source) of the error of a copy that failed in the pod.
+#[derive(Debug, thiserror::Error)]
+#[error("tar exited with code {exit_code}")]
+#[non_exhaustive]
+pub struct TarFailure {
+    /// GNU tar has 1 for a file that changed while it was read, and 2 for anything worse.
+    pub exit_code: i32,
+}
 
 /// A path in a container.
 #[derive(Debug)]
@@ -44,22 +56,38 @@ impl Remote {
         }
     }
 
-    pub async fn create_archive(self, follows_links: bool) -> Result<Events> {
-        self.session(CREATE, if follows_links { "-chf" } else { "-cf" }).stream().await
+    /// The archive without its first `skip` bytes.
+    pub async fn create_archive(&self, follows_links: bool, skip: u64) -> Result<Events> {
+        let flags = if follows_links { "-chf" } else { "-cf" };
+        match skip {
+            0 => self.session(CREATE, &[flags]).stream().await,
+            _ => self.session(RESUME, &[flags, &skip.saturating_add(1).to_string()]).stream().await,
+        }
     }
 
-    pub async fn extract_archive(self, archive: BoxStream<'static, Bytes>, is_folder: bool) -> Result<Events> {
-        let mut session = self.session(EXTRACT, if is_folder { "folder" } else { "file" });
+    pub async fn extract_archive(
+        &self,
+        archive: BoxStream<'static, Bytes>,
+        is_folder: bool,
+        preserve: Preserve,
+    ) -> Result<Events> {
+        let (gnu_options, flags) = match preserve {
+            // Without that option, a folder that is there would lose its sticky bit unless root runs it.
+            Preserve::Permissions => ("--same-permissions", "-xmof"),
+            Preserve::Owners => ("", "-xmf"),
+            Preserve::Nothing => ("", "--no-same-permissions -xmof"),
+        };
+        let mut session = self.session(EXTRACT, &[if is_folder { "folder" } else { "file" }, gnu_options, flags]);
         session.input = Some(archive);
         session.stream().await
     }
 
-    fn session(self, script: &str, mode: &str) -> Session {
+    fn session(&self, script: &str, arguments: &[&str]) -> Session {
         let (folder, name) = split(&self.path);
         let folder = if folder.starts_with('/') { folder.into() } else { format!("./{folder}") };
-        let command = ["sh", "-c", script, "sh", &folder, &format!("./{name}"), mode];
-        let mut session = Session::exec(&self.pod, command.map(String::from).into());
-        session.container = self.container;
+        let command = ["sh", "-c", script, "sh", &folder, &format!("./{name}")];
+        let mut session = Session::exec(&self.pod, command.iter().chain(arguments).map(|&word| word.into()).collect());
+        session.container = self.container.clone();
         session
     }
 }
@@ -69,23 +97,6 @@ fn split(path: &str) -> (&str, &str) {
     match path.split_at(path.rfind('/').map_or(0, |slash| slash + 1)) {
         (_, "" | "." | "..") => (path, "."),
         parts => parts,
-    }
-}
-
-/// Passes the archive on until the script has succeeded, or its reader has given up.
-pub async fn receive(mut events: Events, archive: mpsc::Sender<Bytes>) -> Result<()> {
-    let mut stderr = Vec::new();
-    loop {
-        let event = tokio::select! {
-            event = events.try_next() => event?,
-            () = archive.closed() => return Ok(()),
-        };
-        match event {
-            Some(ExecEvent::Stdout(bytes)) => drop(archive.send(bytes).await),
-            Some(ExecEvent::Stderr(bytes)) => keep(&mut stderr, &bytes),
-            Some(ExecEvent::Exit(code)) => judge(code, &stderr)?,
-            None => return Ok(()),
-        }
     }
 }
 
@@ -105,18 +116,19 @@ pub async fn confirm(mut events: Events) -> Result<()> {
     }
 }
 
-fn keep(message: &mut Vec<u8>, bytes: &[u8]) {
+pub fn keep(message: &mut Vec<u8>, bytes: &[u8]) {
     message.extend(bytes.iter().take(MAX_MESSAGE.saturating_sub(message.len())));
 }
 
 /// The pod's words are quoted, so that they cannot steer a terminal.
-fn judge(code: i32, stderr: &[u8]) -> Result<()> {
+pub fn judge(code: i32, stderr: &[u8]) -> Result<()> {
     let said = String::from_utf8_lossy(stderr);
     match code {
         0 => Ok(()),
         _ => Err(Error::new(
             ErrorKind::Invalid,
             format!("the copy failed in the pod with code {code}: {:?}", said.trim()),
-        )),
+        )
+        .with_source(TarFailure { exit_code: code })),
     }
 }

@@ -25,7 +25,9 @@ pub fn unpack(source: impl Read, name: &Path, staging: &Staging, on_skip: Option
     let mut archive = Archive::new(Metered { source, allowance: &allowance });
     let unpacker =
         Unpacker { root: name.components().filter(|it| *it != Component::CurDir).collect(), staging, on_skip };
+    let mut is_empty = true;
     for entry in archive.entries().map_err(damaged)? {
+        is_empty = false;
         allowance.set(u64::MAX);
         unpacker.make(entry.map_err(damaged)?)?;
         allowance.set(MAX_HEADERS);
@@ -34,6 +36,7 @@ pub fn unpack(source: impl Read, name: &Path, staging: &Staging, on_skip: Option
     let mut rest = Vec::new();
     archive.into_inner().read_to_end(&mut rest).map_err(damaged)?;
     match rest.len() >= BLOCK && rest.iter().all(|byte| *byte == 0) {
+        true if is_empty => Err(Error::new(ErrorKind::UnexpectedResponse, "the pod's archive is empty")),
         true => Ok(()),
         false => Err(damaged("it lacks its end")),
     }
@@ -53,16 +56,23 @@ impl Unpacker<'_> {
         let path = self.place(&inner).map_err(at(&shown))?;
         // Without setuid, setgid and sticky.
         let mode = entry.header().mode().map_err(damaged)? & 0o777;
+        let is_contents_only = self.staging.is_contents_only;
+        // What is private in the pod stays so.
+        let (file_mode, folder_mode) =
+            if is_contents_only { (mode & 0o666 | 0o600, mode & 0o755) } else { (mode, mode) };
         let link = entry.link_name().map_err(damaged)?.map(PathBuf::from);
         let made = match (entry.header().entry_type(), link) {
             (EntryType::Regular, _) => {
-                let written = new_file(&path, mode).and_then(|mut file| io::copy(&mut entry, &mut file));
+                let written = new_file(&path, file_mode).and_then(|mut file| io::copy(&mut entry, &mut file));
                 let is_whole = written.map_err(at(&shown))? == entry.size();
                 return if is_whole { Ok(()) } else { Err(damaged(format!("it ends within {shown:?}"))) };
             }
-            (EntryType::Directory, _) => folder(&path, mode),
+            (EntryType::Directory, _) => folder(&path, folder_mode),
             (EntryType::Link, Some(original)) => {
                 self.place(&self.inside(&original)?).and_then(|it| hard_link(&it, &path))
+            }
+            (EntryType::Symlink, _) if is_contents_only => {
+                return self.skip(&inner, "it is a link", "use .follow_links() or .on_skip(..)");
             }
             (EntryType::Symlink, Some(target)) if stays_inside(&inner, &target) => symlink(&target, &path),
             (EntryType::Symlink, Some(target)) => {
@@ -91,7 +101,7 @@ impl Unpacker<'_> {
         let refusal = Error::new(ErrorKind::Invalid, format!("cannot copy {shown:?}: {why}"));
         match &self.on_skip {
             // Without this one there would be no copy.
-            _ if inner.as_os_str().is_empty() => {
+            _ if inner.as_os_str().is_empty() && !self.staging.is_contents_only => {
                 Err(refusal.with_hint("if it leads to a file or a folder, use .follow_links()"))
             }
             Some(listener) => {
