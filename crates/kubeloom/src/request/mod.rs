@@ -3,6 +3,7 @@
 mod connection;
 mod path;
 mod pulse;
+mod relay;
 mod websocket;
 
 use std::sync::Arc;
@@ -26,7 +27,7 @@ pub(crate) use websocket::Socket;
 use crate::debug::debug_by;
 use crate::error::Call;
 pub(crate) use crate::transport::retry::{CONFLICT_RETRIES, backoff, yield_to_writer};
-use crate::transport::{self, Settings, Streaming, USER_AGENT};
+use crate::transport::{self, AtRoot, Settings, Streaming, USER_AGENT};
 use crate::{Error, ErrorKind, Result, patch};
 
 pub(crate) const JSON: &str = "application/json";
@@ -43,6 +44,7 @@ pub struct Request {
     settings: Settings,
     subject: Option<Subject>,
     offer: Option<websocket::Offer>,
+    root: Option<AtRoot>,
 }
 
 debug_by!(Request { method, path });
@@ -58,7 +60,7 @@ impl Request {
     fn new(connection: Arc<Connection>, method: Method, path: String) -> Self {
         let settings = connection.settings.clone();
         let accept = "application/json, */*".into();
-        Self { connection, method, path, accept, body: None, settings, subject: None, offer: None }
+        Self { connection, method, path, accept, body: None, settings, subject: None, offer: None, root: None }
     }
 
     /// Adds a query parameter, escaped.
@@ -89,6 +91,12 @@ impl Request {
     /// Overrides the [client's retries](crate::ClientBuilder::retries).
     pub fn retries(mut self, retries: u32) -> Self {
         self.settings.set_retries(retries);
+        self
+    }
+
+    /// Leaves out the path that the server's URL has, as it may behind a gateway.
+    pub fn at_root(mut self) -> Self {
+        self.root = Some(AtRoot);
         self
     }
 
@@ -138,8 +146,11 @@ impl Request {
                 false => Err(self.refusal(&transport::whole(response).await?)),
             }
         };
-        let span = tracing::debug_span!("request", method = %self.method, path = self.path);
-        answer.instrument(span).await.map_err(|error| self.blame(error))
+        answer.instrument(self.span()).await.map_err(|error| self.blame(error))
+    }
+
+    fn span(&self) -> tracing::Span {
+        tracing::debug_span!("request", method = %self.method, path = self.path)
     }
 
     fn refusal(&self, response: &Response<Bytes>) -> Error {
@@ -165,6 +176,7 @@ impl Request {
             .extension(self.settings.clone())
             .header(header::USER_AGENT, USER_AGENT)
             .header(header::ACCEPT, &self.accept);
+        let request = self.root.into_iter().fold(request, http::request::Builder::extension);
         let request = self.offer.iter().fold(request, |request, offer| offer.add_to(request));
         match &self.body {
             Some((content_type, body)) => request.header(header::CONTENT_TYPE, content_type).body(body.clone()),

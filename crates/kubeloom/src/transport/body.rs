@@ -5,7 +5,7 @@ use http::StatusCode;
 use http_body_util::{BodyExt, Full, Limited};
 use tower::ServiceExt;
 
-use super::{Request, Response, Transport};
+use super::{Relayed, Request, Response, Transport};
 use crate::Result;
 
 const MAX_ERROR_BYTES: usize = 4 << 20;
@@ -16,9 +16,10 @@ pub(crate) struct Streaming;
 
 pub(super) async fn read(request: Request, next: Transport) -> Result<Response> {
     let is_streaming = request.extensions().get::<Streaming>().is_some();
+    let is_relayed = request.extensions().get::<Relayed>().is_some();
     let response = next.oneshot(request).await?;
     let status = response.status();
-    if status == StatusCode::SWITCHING_PROTOCOLS || (is_streaming && status.is_success()) {
+    if is_relayed || status == StatusCode::SWITCHING_PROTOCOLS || (is_streaming && status.is_success()) {
         return Ok(response);
     }
     let (head, body) = response.into_parts();

@@ -10,7 +10,7 @@ use tower::{Layer, ServiceExt};
 use super::Transport;
 use crate::{Error, ErrorKind, Result};
 
-const USER: &str = "impersonate-user";
+pub(crate) const USER: &str = "impersonate-user";
 /// What a header's name cannot hold. The server undoes the escapes.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 

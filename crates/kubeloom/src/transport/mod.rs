@@ -33,6 +33,14 @@ pub(crate) type Request = http::Request<Bytes>;
 pub(crate) type Response = http::Response<UnsyncBoxBody<Bytes, Error>>;
 pub(crate) type Transport = BoxCloneSyncService<Request, Response, Error>;
 
+/// Marks a request that is made for someone else, who gets the answer as it comes, even a refusal or a redirect.
+#[derive(Clone, Copy)]
+pub(crate) struct Relayed;
+
+/// Marks a request whose path takes the place of that in the server's URL.
+#[derive(Clone, Copy)]
+pub(crate) struct AtRoot;
+
 pub(crate) const USER_AGENT: &str = concat!("kubeloom/", env!("CARGO_PKG_VERSION"));
 
 /// The layers that every client has, whatever carries its requests.

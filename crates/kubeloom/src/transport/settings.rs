@@ -46,8 +46,8 @@ impl Settings {
         request.extensions().get().unwrap_or(Self::inert())
     }
 
-    /// For a stack beneath another one, which already waits, repeats and warns.
-    pub(super) fn inert() -> &'static Self {
+    /// For a request whose maker, such as another stack, does its own waiting, repeating and warning.
+    pub fn inert() -> &'static Self {
         static INERT: LazyLock<Settings> = LazyLock::new(|| Settings {
             timeout: Duration::MAX,
             retries: 0,

@@ -18,7 +18,7 @@ pub(crate) use proxy::Proxy;
 pub(crate) use tls::{Identity, Pem, trust_in};
 pub(crate) use url::{Url, basic_authorization};
 
-use super::{KeepAlive, Request, Transport, layer};
+use super::{AtRoot, KeepAlive, Relayed, Request, Transport, layer};
 use crate::Result;
 
 /// How a server is reached.
@@ -44,8 +44,11 @@ pub(crate) fn carrier(route: Route, keep_alive: KeepAlive) -> Transport {
 }
 
 fn address(mut request: Request, server: &Url) -> Result<Request> {
+    let root = request.extensions().get::<AtRoot>().map(|_| Url { path: String::new(), ..server.clone() });
+    let server = root.as_ref().unwrap_or(server);
     *request.uri_mut() = server.join(request.uri().path_and_query().map_or("/", |path| path.as_str()))?;
-    if let Some(login) = server.basic_authorization() {
+    // It would take the place of the caller's own.
+    if let Some(login) = server.basic_authorization().filter(|_| request.extensions().get::<Relayed>().is_none()) {
         request.headers_mut().insert(header::AUTHORIZATION, login);
     }
     Ok(request)

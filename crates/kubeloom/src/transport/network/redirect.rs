@@ -4,12 +4,15 @@ use http::{StatusCode, Uri, header};
 use tower::ServiceExt;
 
 use super::Url;
-use crate::transport::{Request, Response, Transport};
+use crate::transport::{Relayed, Request, Response, Transport};
 use crate::{Error, ErrorKind, Result};
 
 const MAX_REDIRECTS: usize = 10;
 
 pub(super) async fn follow(mut request: Request, next: Transport) -> Result<Response> {
+    if request.extensions().get::<Relayed>().is_some() {
+        return next.oneshot(request).await;
+    }
     for _ in 0..=MAX_REDIRECTS {
         let response = next.clone().oneshot(request.clone()).await?;
         let status = response.status();
