@@ -1,4 +1,4 @@
-//! `logs`, against a server whose every log is the request for it. No container runs in the other tests' clusters.
+//! `logs`: its flags against a server whose every log is the request for it, and `--follow-new` against real pods.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -6,6 +6,7 @@ use std::net::TcpListener;
 use serde_json::{Value, json};
 
 use crate::process::Kubeloom;
+use crate::served::Served;
 
 fn pod(name: &str, annotations: Value) -> Value {
     let spec = json!({"initContainers": [{"name": "init"}], "containers": [{"name": "app"}, {"name": "side"}]});
@@ -58,4 +59,34 @@ fn flags_choose_the_logs_and_their_part() {
         lines.sort_unstable();
         assert_eq!(lines, expected, "{line}: {ended:?}");
     }
+}
+
+#[test]
+fn follow_new_picks_up_later_pods() {
+    let cluster = Served::start(
+        "---\n{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}
+---\n{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
+    template: {metadata: {labels: {app: web}}, spec: {containers: [
+      {name: main, image: local, command: [sh, -c, 'echo up; exec sleep 600']},
+      {name: side, image: local, command: [sh, -c, 'echo beside; exec sleep 600']}]}}}}",
+    );
+    cluster.ask("rollout status sts/web");
+    let follow = |words| cluster.spawn(&format!("logs --follow-new {words}"));
+    let (mut all, mut one) =
+        (["sts/web --prefix", "svc/web --prefix", "-l app=web --prefix"].map(follow), follow("web-0 side"));
+    let mut expect = |line| all.iter_mut().for_each(|logs| assert_eq!(logs.line(), line));
+    expect("[pod/web-0/main] up");
+    assert_eq!(one.line(), "beside");
+    cluster.ask("scale sts/web --replicas=2");
+    expect("[pod/web-1/main] up");
+    cluster.ask("delete pod web-0");
+    expect("[pod/web-0/main] up");
+    assert_eq!(one.line(), "beside");
+
+    let [of_workload, ..] = all;
+    cluster.ask("delete sts/web");
+    assert_eq!(of_workload.code(), Some(0));
+    cluster.run(&["logs", "--follow-new", "sts/web"]).assert_refused(&["not found"]);
+    cluster.run(&["logs", "--follow-new", "sa/default"]).assert_refused(&["selects no pods"]);
+    cluster.run(&["logs", "--follow-new", "svc/web", "-p"]).assert_refused(&["--previous"]);
 }

@@ -145,8 +145,9 @@ impl Container {
     /// Opens the log of a run. A request can name only the current or the previous run of whichever pod has the name,
     /// so it looks afterwards, and gives `None` if that has become another.
     pub async fn open(&mut self, run: &Run, options: Options) -> Result<Option<Body>> {
-        let container = Some(self.name.clone());
-        let options = Options { container, previous: run.is_previous, timestamps: true, ..options };
+        let (container, skips_backend_check) = (Some(self.name.clone()), self.shared.options.skips_backend_check);
+        let options =
+            Options { container, skips_backend_check, previous: run.is_previous, timestamps: true, ..options };
         let body = options.request(&self.pod.address)?.stream().await?;
         self.look_once().await?;
         Ok((self.fate != Fate::Replaced && self.status.leads_to(run)).then_some(body))

@@ -33,7 +33,7 @@ pub use lines::LogLines;
 use options::Options;
 
 use crate::handles::Address;
-use crate::{Named, Result, Selection};
+use crate::{Named, Object, Result, Selection};
 
 /// A read of logs that has yet to be sent. [`lines`](Self::lines) gives those of all its containers. For one pod,
 /// awaiting it gives the whole text of one container, with invalid UTF-8 replaced.
@@ -72,6 +72,14 @@ impl Named<Pod> {
     }
 }
 
+impl Named<Object> {
+    /// Reads the logs of a pod, of a built-in workload's pods or of those that a Service selects. Any other kind is
+    /// [`Unsupported`](crate::ErrorKind::Unsupported).
+    pub fn logs(&self) -> Logs<ManyPods> {
+        Logs::at(&self.address)
+    }
+}
+
 impl Selection<Pod> {
     /// Reads their logs. Following them never ends. An empty selector is [`Invalid`](crate::ErrorKind::Invalid).
     pub fn logs(&self) -> Logs<ManyPods> {
@@ -96,6 +104,12 @@ impl<Of> Logs<Of> {
     /// Chooses the container. Text and bytes need that if the pod has several; lines are by default from all.
     pub fn container(self, name: &str) -> Self {
         self.with(|it| it.container = Some(name.into()))
+    }
+
+    /// Lets the API server read from a kubelet whose certificate it cannot verify, such as one that has expired. **The log
+    /// may then be anyone's.**
+    pub fn insecure_skip_tls_verify_backend(self) -> Self {
+        self.with(|it| it.skips_backend_check = true)
     }
 
     /// Goes on as the log grows. Text and bytes end with the container or the connection; lines outlast both.
@@ -135,6 +149,13 @@ impl<Of> Logs<Of> {
     fn with(mut self, change: impl FnOnce(&mut Options)) -> Self {
         change(&mut self.options);
         self
+    }
+}
+
+impl Logs<ManyPods> {
+    /// Reads only each pod's [default container](Object::default_container), or else its first.
+    pub fn default_container(self) -> Self {
+        self.with(|it| it.is_default_only = true)
     }
 }
 

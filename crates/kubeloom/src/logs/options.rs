@@ -6,12 +6,14 @@ use jiff::Timestamp;
 use kubeloom_api::time::whole_seconds;
 
 use crate::handles::{Address, Verb};
-use crate::{Request, Result};
+use crate::{Object, Request, Result};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Options {
     pub container: Option<String>,
+    pub is_default_only: bool,
     pub follow: bool,
+    pub skips_backend_check: bool,
     pub limit_bytes: Option<u64>,
     pub previous: bool,
     pub since: Option<Duration>,
@@ -21,11 +23,18 @@ pub(super) struct Options {
 }
 
 impl Options {
+    /// The one container of `pod` that is read, or `None` for all.
+    pub fn container_in<'a>(&'a self, pod: &'a Object) -> Option<&'a str> {
+        let default = || pod.default_container().or(pod["spec"]["containers"][0]["name"].as_str());
+        self.container.as_deref().or_else(|| self.is_default_only.then(default)?)
+    }
+
     pub fn request(&self, pod: &Address) -> Result<Request> {
         let flag = |is_set: bool| is_set.then(|| "true".to_owned());
         let query = [
             ("container", self.container.clone()),
             ("follow", flag(self.follow)),
+            ("insecureSkipTLSVerifyBackend", flag(self.skips_backend_check)),
             ("limitBytes", self.limit_bytes.map(|bytes| bytes.to_string())),
             ("previous", flag(self.previous)),
             ("sinceSeconds", self.since.map(|age| whole_seconds(age).to_string())),

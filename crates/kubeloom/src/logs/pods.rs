@@ -162,6 +162,7 @@ impl Pods {
         let mut controllers = pod.at("metadata.ownerReferences").items().iter().filter(|it| it["controller"].flag());
         match owner.kind() {
             "Pod" => pod.at("metadata.uid") == owner.at("metadata.uid"),
+            "Service" => true,
             "Deployment" => controllers.any(|it| it["kind"] == "ReplicaSet"),
             _ => controllers.any(|it| it["uid"] == *owner.at("metadata.uid")),
         }

@@ -56,7 +56,7 @@ impl Roster {
     fn admit(&mut self, pod: &Object, is_first: bool) {
         let returned = self.departed.remove(uid(pod));
         let readers = self.selected.entry(uid(pod).into()).or_insert_with(|| returned.unwrap_or_default());
-        let wanted = self.shared.options.container.as_deref();
+        let wanted = self.shared.options.container_in(pod);
         for name in pod.container_names().filter(|name| wanted.is_none_or(|wanted| wanted == *name)) {
             let news = News { status: Status::of(pod, name), is_watched: true };
             if let Some(reader) = readers.get(name) {

@@ -1,12 +1,16 @@
 //! `kubeloom logs`
 
+mod follow_new;
+mod lines;
+
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::time::Duration;
 
 use clap::Args;
 use futures_util::{TryStreamExt, future};
-use kubeloom::Object;
+use kubeloom::{LabelSelector, Object};
 
+use self::lines::Lines;
 use crate::error::{Error, Result};
 use crate::flags::SelectorText;
 use crate::session::Session;
@@ -14,8 +18,7 @@ use crate::{duration, pods, print};
 
 /// The lines of each log that a selector shows by default.
 const SELECTOR_TAIL: i64 = 10;
-/// How much of a line is held back to keep it apart from other logs' lines.
-const MAX_LINE: usize = 1 << 20;
+const MAX_LOG_REQUESTS: usize = 5;
 
 /// Print the log of a container
 #[derive(Args)]
@@ -47,6 +50,10 @@ pub struct Logs {
     /// Go on as the log grows
     #[arg(short, long)]
     follow: bool,
+
+    /// Follow every pod of the workload or selector, those that come later too, across restarts and outages
+    #[arg(long)]
+    follow_new: bool,
 
     /// The log of the run before the last restart
     #[arg(short, long)]
@@ -80,13 +87,22 @@ pub struct Logs {
     #[arg(long)]
     ignore_errors: bool,
 
-    /// How many logs may be followed at once
-    #[arg(long, value_name = "COUNT", default_value = "5")]
-    max_log_requests: NonZeroUsize,
+    /// How many logs may be followed at once [default: 5]
+    #[arg(long, value_name = "COUNT")]
+    max_log_requests: Option<NonZeroUsize>,
+
+    /// Take the log from a kubelet whose certificate the API server cannot verify
+    #[arg(long)]
+    insecure_skip_tls_verify_backend: bool,
 
     /// How long to wait for a workload's first pod
     #[arg(long, value_name = "DURATION", value_parser = duration::parse, default_value = "20s")]
     pod_running_timeout: Duration,
+}
+
+enum Subject<'a> {
+    Named(&'a str),
+    Labelled(LabelSelector),
 }
 
 impl Logs {
@@ -94,21 +110,21 @@ impl Logs {
         if self.all_containers && self.named_container().is_some() {
             return Err(Error::usage("give a container or --all-containers, not both"));
         }
+        if self.follow_new {
+            return self.follow_new(session).await;
+        }
         let pods = self.pods(session).await?;
         let mut sources = Vec::new();
         for pod in &pods {
             sources.extend(self.containers(pod)?.into_iter().map(|container| (pod.name(), container)));
         }
         let (count, interleaved) = (sources.len(), self.follow && sources.len() > 1);
-        if self.follow && count > self.max_log_requests.get() {
+        if self.follow && count > self.max_log_requests.map_or(MAX_LOG_REQUESTS, NonZeroUsize::get) {
             return Err(Error::usage(format!("that is {count} logs to follow; add --max-log-requests={count}")));
         }
-        let copies = sources.into_iter().map(async |(pod, container)| {
-            match self.copy(session, pod, container, interleaved).await {
-                Err(Error::Client(error)) if self.ignore_errors => print::line(format!("error: {}", error.message())),
-                outcome => outcome,
-            }
-        });
+        let copies = sources
+            .into_iter()
+            .map(async |(pod, container)| self.unless_ignored(self.copy(session, pod, container, interleaved).await));
         if interleaved {
             return future::try_join_all(copies).await.map(drop);
         }
@@ -118,13 +134,27 @@ impl Logs {
         Ok(())
     }
 
+    fn unless_ignored(&self, outcome: Result<()>) -> Result<()> {
+        match outcome {
+            Err(Error::Client(error)) if self.ignore_errors => print::line(format!("error: {}", error.message())),
+            outcome => outcome,
+        }
+    }
+
+    fn subject(&self) -> Result<Subject<'_>> {
+        match (&self.target, self.selector.labels()?) {
+            (Some(target), _) if !self.selector.is_given() => Ok(Subject::Named(target)),
+            (Some(_), _) => Err(Error::usage("give a pod or a selector, not both")),
+            (None, None) => Err(Error::usage("give POD, TYPE/NAME, or a selector with -l that is not blank")),
+            (None, Some(labels)) => Ok(Subject::Labelled(labels)),
+        }
+    }
+
     async fn pods(&self, session: &Session) -> Result<Vec<Object>> {
         let client = session.client().await?;
-        let target = match (&self.target, self.selector.labels()?) {
-            (Some(target), _) if !self.selector.is_given() => target,
-            (Some(_), _) => return Err(Error::usage("give a pod or a selector, not both")),
-            (None, None) => return Err(Error::usage("give POD, TYPE/NAME, or a selector with -l that is not blank")),
-            (None, Some(labels)) => {
+        let target = match self.subject()? {
+            Subject::Named(target) => target,
+            Subject::Labelled(labels) => {
                 let found = client.pods().untyped().matching(&labels).list().await?;
                 if found.is_empty() {
                     print::note(format_args!("No resources found in {} namespace.", client.namespace()));
@@ -152,18 +182,21 @@ impl Logs {
     }
 
     async fn copy(&self, session: &Session, pod: &str, container: &str, interleaved: bool) -> Result<()> {
-        let prefix = if self.prefix || self.all_pods { format!("[pod/{pod}/{container}] ") } else { String::new() };
-        let mut lines = Lines { prefix, pending: Vec::new(), mid_line: false };
+        let mut lines = Lines::after(self.prefix(pod, container));
         let logs = session.client().await?.pods().named(pod).logs().container(container);
         let mut pieces = self.options(logs).stream().await?;
         let copy = async {
             while let Some(piece) = pieces.try_next().await? {
                 lines.push(&piece);
-                print::out(if interleaved { lines.take_whole() } else { std::mem::take(&mut lines.pending) })?;
+                print::out(if interleaved { lines.take_whole() } else { lines.take_all() })?;
             }
-            print::out(lines.pending)
+            print::out(lines.take_all())
         };
         session.within_request_timeout(copy).await
+    }
+
+    fn prefix(&self, pod: &str, container: &str) -> String {
+        if self.prefix || self.all_pods { format!("[pod/{pod}/{container}] ") } else { String::new() }
     }
 
     fn options(&self, mut logs: kubeloom::Logs) -> kubeloom::Logs {
@@ -171,50 +204,17 @@ impl Logs {
         type Step = fn(Log) -> Log;
         let switches: [(bool, Step); 3] =
             [(self.follow, Log::follow), (self.previous, Log::previous), (self.timestamps, Log::timestamps)];
-        logs = switches.into_iter().filter(|(is_set, _)| *is_set).fold(logs, |logs, (_, set)| set(logs));
+        logs = switches.into_iter().filter(|(is_set, _)| *is_set).fold(self.part(logs), |logs, (_, set)| set(logs));
+        NonZeroU64::new(self.limit_bytes).map(u64::from).into_iter().fold(logs, Log::limit_bytes)
+    }
+
+    /// The options that hold for one log and for many.
+    fn part<Of>(&self, mut logs: kubeloom::Logs<Of>) -> kubeloom::Logs<Of> {
+        use kubeloom::Logs as Log;
         let tail = self.tail.or(self.selector.is_given().then_some(SELECTOR_TAIL));
         logs = tail.and_then(|lines| lines.try_into().ok()).into_iter().fold(logs, Log::tail);
         logs = self.since.filter(|age| !age.is_zero()).into_iter().fold(logs, Log::since);
         logs = self.since_time.into_iter().fold(logs, Log::since_time);
-        NonZeroU64::new(self.limit_bytes).map(u64::from).into_iter().fold(logs, Log::limit_bytes)
-    }
-}
-
-/// The bytes of one log that are yet to be printed, with the prefix before each line.
-struct Lines {
-    prefix: String,
-    pending: Vec<u8>,
-    mid_line: bool,
-}
-
-impl Lines {
-    fn push(&mut self, piece: &[u8]) {
-        for part in piece.split_inclusive(|&byte| byte == b'\n') {
-            if !self.mid_line {
-                self.pending.extend(self.prefix.as_bytes());
-            }
-            self.pending.extend(part);
-            self.mid_line = !part.ends_with(b"\n");
-        }
-    }
-
-    fn take_whole(&mut self) -> Vec<u8> {
-        let whole = self.pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
-        let end = if self.pending.len() > MAX_LINE { self.pending.len() } else { whole };
-        self.pending.drain(..end).collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn lines_get_one_prefix_however_they_are_cut() {
-        let mut lines = super::Lines { prefix: "> ".into(), pending: Vec::new(), mid_line: false };
-        let printed = ["o", "ne\n\ntw", "o\nthr"].map(|piece| {
-            lines.push(piece.as_bytes());
-            String::from_utf8(lines.take_whole()).unwrap()
-        });
-        assert_eq!(printed, ["", "> one\n> \n", "> two\n"]);
-        assert_eq!(lines.pending, b"> thr");
+        if self.insecure_skip_tls_verify_backend { logs.insecure_skip_tls_verify_backend() } else { logs }
     }
 }
