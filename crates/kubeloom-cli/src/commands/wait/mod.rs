@@ -1,5 +1,6 @@
 //! `kubeloom wait`
 
+mod finished;
 mod patience;
 
 use std::str::FromStr;
@@ -18,10 +19,11 @@ use crate::dry_run::DryRun;
 use crate::duration;
 use crate::error::{Error, Result};
 use crate::flags::{Found, Target, Targets};
-use crate::output::{Output, field_path};
+use crate::output::{Output, Printer, field_path};
 use crate::progress::Progress;
 use crate::session::Session;
 
+const MET: &str = "condition met";
 const WEEK: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 /// Wait until objects reach a state
@@ -33,13 +35,19 @@ pub struct Wait {
     #[command(flatten)]
     targets: Targets,
 
-    /// create, delete, condition=NAME[=STATUS] or jsonpath=PATH[=VALUE]
+    /// create, delete, finished, condition=NAME[=STATUS] or jsonpath=PATH[=VALUE]
+    ///
+    /// finished is for Jobs and pods. The exit code is 0 if all succeeded, and 2 if one failed.
     #[arg(long = "for", value_name = "STATE")]
     goal: Goal,
 
     /// How long to wait; 0 looks once, and a negative time is a week
     #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = timeout)]
     timeout: Duration,
+
+    /// Take the manifests of -f for the objects, and ask no server. Only with --for=create
+    #[arg(long)]
+    local: bool,
 
     #[command(flatten)]
     output: Output,
@@ -49,6 +57,7 @@ pub struct Wait {
 enum Goal {
     Create,
     Delete,
+    Finished,
     Condition { name: String, status: String },
     Field { path: Template, value: Option<String> },
 }
@@ -57,19 +66,33 @@ impl Wait {
     pub async fn run(mut self, session: &Session) -> Result<()> {
         self.targets.files.recursive = true;
         let (printer, started) = (self.output.printer()?, Instant::now());
+        if self.local {
+            return self.report_manifests(session, &printer).await;
+        }
         let objects = self.find(session, started).await?;
         if objects.is_empty() && !session.has_failed() && !matches!(self.goal, Goal::Delete) {
             return Err(Error::usage("no objects match; --for=create waits until there is one"));
         }
+        let is_for_finish = matches!(self.goal, Goal::Finished);
+        objects.iter().filter(|_| is_for_finish).try_for_each(|found| finished::check_kind(&found.object))?;
         let progress = Progress::new();
         let mut outcomes = self.reach(&objects, &progress, started);
         while let Some(outcome) = outcomes.next().await {
             progress.clear();
             if let Some(object) = outcome.and_then(|outcome| session.attempt(outcome)) {
-                printer.report(&object, "condition met", DryRun::None)?;
+                let verb = if is_for_finish { finished::verdict(session, &object) } else { MET };
+                printer.report(&object, verb, DryRun::None)?;
             }
         }
         Ok(())
+    }
+
+    async fn report_manifests(&self, session: &Session, printer: &Printer) -> Result<()> {
+        let manifests = self.targets.local_or_live(session, true, DryRun::None).await?;
+        if !matches!(self.goal, Goal::Create) {
+            return Err(Error::usage("a manifest does not change, so --local has only --for=create"));
+        }
+        manifests.iter().try_for_each(|(_, object)| printer.report(object, MET, DryRun::None))
     }
 
     async fn find(&self, session: &Session, started: Instant) -> Result<Vec<Found>> {
@@ -101,7 +124,7 @@ impl Wait {
             Goal::Field { path, value } => {
                 Some(handle.wait_field(path, value.as_deref()).starting_from(object.clone()))
             }
-            Goal::Create | Goal::Delete => None,
+            Goal::Create | Goal::Delete | Goal::Finished => None,
         };
         match self.goal {
             Goal::Create => as_found.map(|object| Some(Ok(object))).boxed(),
@@ -110,6 +133,10 @@ impl Wait {
                 let ends = together(ends.map(|end| self.bound(progress.follow(end), started)));
                 ends.zip(as_found).map(|(end, object)| Some(end?.map(|()| object))).boxed()
             }
+            Goal::Finished => together(objects.iter().map(|Found { handle, object, .. }| {
+                let end = handle.wait_until(finished::has_finished).starting_from(object.clone());
+                self.bound(progress.follow(end), started)
+            })),
             Goal::Condition { .. } | Goal::Field { .. } => {
                 // As in kubectl, it is the name that is waited for.
                 let waits = objects.iter().filter_map(wait).map(readiness::Wait::across_replacements);
@@ -131,12 +158,13 @@ impl FromStr for Goal {
         match (word.to_ascii_lowercase().as_str(), rest) {
             ("create", "") => Ok(Self::Create),
             ("delete", "") => Ok(Self::Delete),
+            ("finished", "") => Ok(Self::Finished),
             ("condition", _) if !rest.is_empty() => {
                 let (name, status) = rest.split_once('=').unwrap_or((rest, "True"));
                 Ok(Self::Condition { name: name.into(), status: status.into() })
             }
             ("jsonpath", _) if !rest.is_empty() => field_goal(rest),
-            _ => Err("expected create, delete, condition=NAME[=STATUS] or jsonpath=PATH[=VALUE]".into()),
+            _ => Err("expected create, delete, finished, condition=NAME[=STATUS] or jsonpath=PATH[=VALUE]".into()),
         }
     }
 }
