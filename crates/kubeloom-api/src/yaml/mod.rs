@@ -3,6 +3,7 @@
 //! Where kubectl would stop reading and drop the rest, a text is refused. YAML may nest 120 levels deep,
 //! and the anchors and aliases of one text may copy 8 MiB.
 
+mod edit;
 mod locate;
 mod reader;
 mod repeated;
@@ -16,6 +17,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+pub use edit::edit;
 pub use repeated::repeated_keys;
 pub use writer::write;
 

@@ -41,7 +41,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn value(&mut self, Node { at, properties, content }: Node<'_>, depth: usize) -> Result<Value, YamlError> {
+    fn value(&mut self, Node { at, properties, content, .. }: Node<'_>, depth: usize) -> Result<Value, YamlError> {
         let refuse = |message| YamlError::at(self.text, at, message);
         let scalar = |text, is_plain| Scalar::resolve(text, is_plain, properties.tag).and_then(Scalar::into_value);
         let value = match content {

@@ -29,7 +29,7 @@ impl<'a> Parser<'a> {
                 continue;
             } else if matches!(self.cursor.peek(), Some(b'|' | b'>')) {
                 let text = self.cursor.block_scalar(indent)?;
-                break self.with(own, Node::new(at, Content::Text(text)))?;
+                break self.with(own, Node { end: self.cursor.at, ..Node::new(at, Content::Text(text)) })?;
             }
             let node = self.inline_node(at, own, Context::block(indent))?;
             if !self.is_at_block_colon() {

@@ -36,7 +36,7 @@ impl<'a> Parser<'a> {
             }
             None => Node::omitted(at),
         };
-        self.with(properties, node)
+        self.with(properties, Node { end: self.cursor.at, ..node })
     }
 
     fn flow_sequence(&mut self, context: Context) -> Result<Content<'a>> {

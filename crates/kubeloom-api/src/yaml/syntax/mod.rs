@@ -27,6 +27,8 @@ type Result<T> = std::result::Result<T, YamlError>;
 pub(super) struct Node<'a> {
     /// The offset at which it starts.
     pub(super) at: usize,
+    /// The offset at which it ends, or the white space after it. It is `at` for a collection that has no brackets.
+    pub(super) end: usize,
     pub(super) properties: Properties,
     pub(super) content: Content<'a>,
 }
@@ -44,7 +46,7 @@ pub(super) enum Content<'a> {
 
 impl<'a> Node<'a> {
     fn new(at: usize, content: Content<'a>) -> Self {
-        Self { at, properties: Properties::default(), content }
+        Self { at, end: at, properties: Properties::default(), content }
     }
 
     fn omitted(at: usize) -> Self {
