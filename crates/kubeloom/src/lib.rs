@@ -47,7 +47,7 @@ pub mod generate;
 mod go_json;
 mod handles;
 mod jobs;
-mod kubeconfig;
+pub mod kubeconfig;
 pub mod leader;
 mod logs;
 pub mod manifests;
