@@ -1,12 +1,24 @@
-//! Writes the kubeconfig of an embedded cluster.
+//! Reads the user's kubeconfig, and writes that of an embedded cluster.
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
+use kubeloom::Kubeconfig;
 use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
+use crate::globals::Globals;
+
+/// The file that `--kubeconfig` names.
+pub fn explicit(globals: &Globals) -> Option<&str> {
+    globals.kubeconfig.as_deref().filter(|path| !path.is_empty())
+}
+
+/// That file, or else the default ones. None of them need exist.
+pub fn read(globals: &Globals) -> Result<Kubeconfig> {
+    Ok(Kubeconfig::read(&explicit(globals).map_or_else(Kubeconfig::default_paths, |path| vec![path.into()]))?)
+}
 
 /// Makes `path` appear whole, readable by its owner alone.
 pub fn write(path: &Path, text: &str) -> Result<()> {
