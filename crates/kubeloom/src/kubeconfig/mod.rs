@@ -1,18 +1,23 @@
 //! Kubeconfig files as documents: to merge them, to show them, and to change them.
 
+mod draft;
 mod edit;
 mod file;
 mod lock;
+mod paths;
+mod property;
+mod settings;
+mod view;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use kubeloom_api::json::ValueExt;
-use serde_json::{Value, json};
+use serde_json::Value;
+
+pub use settings::{ClusterSettings, UserSettings};
 
 use crate::debug::debug_by;
 use crate::{Error, ErrorKind, Result};
@@ -21,6 +26,11 @@ use crate::{Error, ErrorKind, Result};
 const FILE_FIELDS: [&str; 3] = ["certificate-authority", "client-certificate", "client-key"];
 
 /// Kubeconfig files, merged: the first to name a cluster, a user or a context, or to choose the current one, wins.
+///
+/// A change goes to the file that its entry is from, and what is new to the [default one](Self::default_file). The
+/// file keeps its comments, order, unknown fields, line ends, mode and links; one that is new, or just as kubectl
+/// writes it, comes out as kubectl would write it. Each change holds kubectl's lock, `FILE.lock`, for which it waits up
+/// to five seconds.
 ///
 /// ```no_run
 /// let mut kubeconfig = kubeloom::Kubeconfig::read(&kubeloom::Kubeconfig::default_paths())?;
@@ -50,6 +60,32 @@ struct Entry {
     value: Value,
     /// The file that it is from, where its relative paths start.
     file: PathBuf,
+}
+
+/// What an entry is.
+#[derive(Clone, Copy)]
+enum Noun {
+    Cluster,
+    User,
+    Context,
+}
+
+impl Noun {
+    const ALL: [Self; 3] = [Self::Cluster, Self::User, Self::Context];
+
+    /// The field that stands beside an entry's name.
+    fn field(self) -> &'static str {
+        match self {
+            Self::Cluster => "cluster",
+            Self::User => "user",
+            Self::Context => "context",
+        }
+    }
+
+    /// The field that lists such entries.
+    fn list(self) -> String {
+        format!("{}s", self.field())
+    }
 }
 
 impl Kubeconfig {
@@ -89,6 +125,11 @@ impl Kubeconfig {
         Ok(only)
     }
 
+    /// Where what is new is written: the first file that exists, or else the last that was asked for.
+    pub fn default_file(&self) -> Option<&Path> {
+        self.files.first().or(self.paths.last()).map(PathBuf::as_path)
+    }
+
     /// The name of the current context, if one is chosen.
     pub fn current_context(&self) -> Option<&str> {
         Some(self.current_context.as_str()).filter(|name| !name.is_empty())
@@ -120,7 +161,7 @@ impl Kubeconfig {
     }
 
     /// A user, with whole paths.
-    pub(crate) fn user(&self, name: &str) -> Result<Value> {
+    pub fn user(&self, name: &str) -> Result<Value> {
         find(&self.users, "user", name).map(Entry::anchored)
     }
 
@@ -128,115 +169,13 @@ impl Kubeconfig {
         Ok(&find(&self.users, "user", name)?.file)
     }
 
-    /// Makes a context the current one, in the first file. Its comments, order and unknown fields stay as they are.
-    ///
-    /// Like every change it holds kubectl's lock, `FILE.lock`, for which it waits up to five seconds.
-    pub fn use_context(&mut self, name: &str) -> Result<()> {
-        self.change(|fresh| {
-            fresh.context(name)?;
-            let path = fresh.files.first().filter(|_| fresh.current_context != name);
-            path.map_or(Ok(()), |path| edit::choose_context(path, name).map_err(|cause| faulty(path, cause)))
-        })
-    }
-
-    /// Sets fields of a context, such as `("namespace", "shop")`; an empty value removes one. A new context goes into the
-    /// first file or, if none exists, a new one. The file keeps its unknown fields, but not its comments.
-    pub fn set_context(&mut self, name: &str, fields: &[(&str, &str)]) -> Result<()> {
-        if let Some(path) = self.paths.last().filter(|_| self.files.is_empty()) {
-            file::create(path).map_err(|cause| faulty(path, cause))?;
+    /// The clusters, the users or the contexts.
+    fn section(&self, noun: Noun) -> &Section {
+        match noun {
+            Noun::Cluster => &self.clusters,
+            Noun::User => &self.users,
+            Noun::Context => &self.contexts,
         }
-        self.change(|fresh| {
-            let home = fresh.contexts.get(name).map(|entry| &entry.file).or(fresh.files.first());
-            let path = home.ok_or_else(|| Error::new(ErrorKind::Config, "there is no kubeconfig file to write"))?;
-            edit::set_context(path, name, fields).map_err(|cause| faulty(path, cause))
-        })
-    }
-
-    /// Stores settings of a user's auth provider, other than empty ones.
-    pub(crate) fn set_auth_provider(&mut self, user: &str, fields: &[(&str, &str)]) -> Result<()> {
-        self.change(|fresh| {
-            let path = fresh.file_of_user(user)?;
-            edit::set_auth_provider(path, user, fields).map_err(|cause| faulty(path, cause))
-        })
-    }
-
-    /// What was read before the lock was taken may be stale, or half written.
-    fn change(&mut self, edit: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
-        let _locks = lock::all(&self.paths)?;
-        edit(&Self::read_with(&self.paths, file::text)?)?;
-        *self = Self::read_with(&self.paths, file::text)?;
-        Ok(())
-    }
-
-    /// Only one context, by default the current one, with its cluster and its user.
-    pub fn minified(mut self, context: Option<&str>) -> Result<Self> {
-        let name = context.or(self.current_context()).map(str::to_owned);
-        let name = name.ok_or_else(|| Error::new(ErrorKind::Config, "the kubeconfig has no current context"))?;
-        let context = self.context(&name)?.clone();
-        for (section, noun) in [(&mut self.clusters, "cluster"), (&mut self.users, "user")] {
-            let wanted = context[noun].text();
-            if !wanted.is_empty() {
-                find(section, noun, wanted)?;
-            }
-            section.retain(|name, _| name == wanted);
-        }
-        self.contexts.retain(|other, _| *other == name);
-        Ok(Self { current_context: name, ..self })
-    }
-
-    /// With the content of each certificate and key in the place of its file's name.
-    pub fn flattened(mut self) -> Result<Self> {
-        for Entry { value, file } in self.clusters.values_mut().chain(self.users.values_mut()) {
-            for field in FILE_FIELDS {
-                let Some(path) = value.unset(field).map(|path| file.with_file_name("").join(path.text())) else {
-                    continue;
-                };
-                let twin = format!("{field}-data");
-                if !value[&twin].is_blank() {
-                    return Err(Error::new(ErrorKind::Config, format!("the kubeconfig has both {field} and {twin}")));
-                }
-                value.set(&twin, BASE64_STANDARD.encode(fs::read(&path).map_err(|cause| faulty(&path, cause))?));
-            }
-        }
-        Ok(self)
-    }
-
-    /// Without certificates, keys, tokens and passwords. As in kubectl, the settings of login plugins are still shown.
-    #[must_use]
-    pub fn redacted(mut self) -> Self {
-        let data = FILE_FIELDS.map(|field| (format!("{field}-data"), "DATA+OMITTED"));
-        let words = ["token", "password"].map(|field| (field.to_owned(), "REDACTED"));
-        for Entry { value, .. } in self.clusters.values_mut().chain(self.users.values_mut()) {
-            for (field, mask) in data.iter().chain(&words) {
-                if let Some(secret) = value.get_mut(field) {
-                    *secret = json!(mask);
-                }
-            }
-        }
-        self
-    }
-
-    /// The one document that says it all.
-    pub fn to_json(&self) -> Value {
-        let list = |section: &Section, noun: &str| {
-            let entries = section.iter().map(|(name, entry)| json!({"name": name, noun: entry.value}));
-            (!section.is_empty()).then(|| entries.collect::<Value>())
-        };
-        let mut document = json!({
-            "apiVersion": "v1",
-            "kind": "Config",
-            "clusters": list(&self.clusters, "cluster"),
-            "users": list(&self.users, "user"),
-            "contexts": list(&self.contexts, "context"),
-            "current-context": self.current_context,
-        });
-        if !self.preferences.is_blank() {
-            document.set("preferences", self.preferences.clone());
-        }
-        if let Some(extensions) = list(&self.extensions, "extension") {
-            document.set("extensions", extensions);
-        }
-        document
     }
 
     fn add(&mut self, path: &Path, file: &Value) {
@@ -258,29 +197,14 @@ impl Kubeconfig {
                 section.entry(item["name"].text().into()).or_insert(entry);
             }
         }
-        // Only the current version of the plugin protocol makes a user choose.
-        for exec in self.users.values_mut().filter_map(|user| user.value.get_mut("exec")) {
-            if exec["apiVersion"].text().ends_with("/v1beta1") || exec["apiVersion"].text().ends_with("/v1alpha1") {
-                exec.set_default("interactiveMode", "IfAvailable");
-            }
-        }
     }
 }
 
 impl Entry {
-    /// A plugin's bare name is no path: it is looked for on `PATH`.
     fn anchored(&self) -> Value {
         let file = std::path::absolute(&self.file).unwrap_or_else(|_| self.file.clone());
-        let anchor = |path: &mut Value| {
-            if !path.is_blank() {
-                *path = file.with_file_name(path.text()).to_string_lossy().into();
-            }
-        };
         let mut value = self.value.clone();
-        for field in FILE_FIELDS.into_iter().chain(["tokenFile"]) {
-            value.get_mut(field).map(anchor);
-        }
-        value.pointer_mut("/exec/command").filter(|it| it.text().contains(std::path::is_separator)).map(anchor);
+        paths::each(&mut value, |path| file.with_file_name(path));
         value
     }
 }
@@ -289,10 +213,14 @@ fn find<'a>(section: &'a Section, noun: &str, name: &str) -> Result<&'a Entry> {
     section.get(name).ok_or_else(|| {
         let names: Vec<_> = section.keys().map(String::as_str).collect();
         let hint = if names.is_empty() { "it has none".into() } else { format!("it has {}", names.join(", ")) };
-        Error::new(ErrorKind::Config, format!("the kubeconfig has no {noun} {name:?}")).with_hint(hint)
+        refusal(format!("the kubeconfig has no {noun} {name:?}")).with_hint(hint)
     })
 }
 
 fn faulty(path: &Path, cause: impl Display) -> Error {
-    Error::new(ErrorKind::Config, format!("{}: {cause}", path.display()))
+    refusal(format!("{}: {cause}", path.display()))
+}
+
+fn refusal(message: impl Display) -> Error {
+    Error::new(ErrorKind::Config, message)
 }
