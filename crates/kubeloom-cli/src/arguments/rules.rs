@@ -25,16 +25,21 @@ pub fn global_flags() -> Vec<Arg> {
     Globals::augment_args(clap::Command::new("")).get_arguments().cloned().chain([Kuberc::flag()]).collect()
 }
 
-/// A command's own flag, such as a binding's `--user`, hides the global one of that name.
-fn with_globals(command: clap::Command) -> clap::Command {
+/// A command's own flag, such as a binding's `--user`, hides the global one of that name. If it has that one's id too,
+/// it takes its place.
+pub fn with_globals(command: clap::Command) -> clap::Command {
     global_flags().into_iter().fold(command, |command, flag| {
-        let is_hidden = command.get_arguments().any(|own| own.get_long() == flag.get_long());
-        let id = Str::from(flag.get_id().clone());
-        command.arg(if is_hidden { flag.long(id).hide(true) } else { flag.help_heading("Global options") })
+        let id = flag.get_id().clone();
+        let own = command.get_arguments().find(|own| own.get_long() == flag.get_long());
+        match own.map(|own| *own.get_id() == id) {
+            None => command.arg(flag.help_heading("Global options")),
+            Some(false) => command.arg(flag.long(Str::from(id)).hide(true)),
+            Some(true) => command,
+        }
     })
 }
 
-fn loosened(flag: Arg) -> Arg {
+pub fn loosened(flag: Arg) -> Arg {
     let is_switch = flag.get_value_parser().type_id() == TypeId::of::<bool>();
     let flag = if is_switch { flag.value_parser(boolean) } else { flag };
     match flag.get_action() {

@@ -1,7 +1,8 @@
-//! `config` and `completion`, which need no cluster.
+//! What `config` keeps of a file, where kubectl would write it anew.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Command;
 
 use crate::process::Kubeloom;
 
@@ -35,12 +36,109 @@ fn a_malformed_kubeconfig_is_not_quoted() {
     assert!(!ended.stderr.contains("hunter2"), "{ended:?}");
 }
 
-#[test]
-fn completion_knows_nested_commands_and_global_flags() {
-    for shell in ["bash", "zsh", "fish", "powershell"] {
-        let script = Kubeloom::run(&["completion", shell], "").stdout;
-        assert!(script.contains("docker-registry") && script.contains("request-timeout"), "{shell}");
+/// The file after each of the `changes` has been made to one that held `before`.
+fn changed(before: impl AsRef<[u8]>, changes: &[&str]) -> Vec<u8> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, before).unwrap();
+    for change in changes {
+        let words: Vec<_> =
+            ["config", "--kubeconfig", file.path().to_str().unwrap()].into_iter().chain(change.split(' ')).collect();
+        let ended = Kubeloom::run(&words, "");
+        assert_eq!(ended.code, 0, "{change}: {ended:?}");
     }
+    fs::read(&file).unwrap()
+}
+
+#[test]
+fn every_change_keeps_what_the_user_wrote() {
+    let before = "# mine
+current-context: work # for now
+contexts:
+  # by day
+  - name: work # the office
+    x-colour: red
+    context: {user: ann, cluster: shop}
+  - name: old
+users:
+  - name: ann
+    user:
+      exec: {command: ./login, x-note: kept} # beside this file
+  # expired
+  - name: bob
+clusters: null # none yet
+---
+second: document
+";
+    let after = "# mine
+current-context: day # for now
+contexts:
+  # by day
+  - name: day # the office
+    x-colour: red
+    context: {user: ann, cluster: shop, namespace: web}
+users:
+  - name: ann
+    user:
+      exec: {command: ./login, x-note: kept, args: [a]} # beside this file
+      as: root
+  # expired
+clusters: # none yet
+- cluster:
+    server: https://127.0.0.1:1
+  name: shop
+---
+second: document
+";
+    let changes = [
+        "rename-context work day",
+        "set-context --current --namespace web",
+        "delete-context old",
+        "delete-user bob",
+        "set-credentials ann --exec-arg a",
+        "set users.ann.act-as root",
+        "set-cluster shop --server https://127.0.0.1:1 --insecure-skip-tls-verify",
+        "unset clusters.shop.insecure-skip-tls-verify",
+    ];
+    assert_eq!(String::from_utf8(changed(before, &changes)).unwrap(), after);
+
+    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    assert_eq!(String::from_utf8(changed(windows(before), &changes)).unwrap(), windows(after));
+    let powershell = |text| windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    assert_eq!(changed(powershell(before), &changes), powershell(after));
+}
+
+#[test]
+fn json_stays_json() {
+    let set = |before| String::from_utf8(changed(before, &["set current-context a"])).unwrap();
+    assert_eq!(set(r#"{"users": [], "kind": "Config"}"#), r#"{"users": [], "kind": "Config", "current-context": "a"}"#);
+    assert_eq!(set(r#"{"x-url": "\/"}"#), "{\n  \"current-context\": \"a\",\n  \"x-url\": \"/\"\n}\n");
+}
+
+#[test]
+fn an_unknown_field_is_kept_in_a_file_that_is_otherwise_kubectls() {
+    let before = "apiVersion: v1\ncurrent-context: a\nkind: Config\nx-tool: kept\n";
+    assert_eq!(changed(before, &["set current-context b"]), before.replace(": a", ": b").as_bytes());
+}
+
+#[test]
+fn a_change_that_one_file_cannot_take_is_made_in_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let texts =
+        [("a", "contexts: [{name: old}]\ncurrent-context: old\n"), ("b", "x-note: |+\n  blank lines count\n\n")];
+    texts.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    let mut command = Command::new(env!("CARGO_BIN_EXE_kubeloom"));
+    command.current_dir(&folder).env("KUBECONFIG", "b:a");
+    let ended = Kubeloom::start_through(command, &["config", "rename-context", "old", "new"], "").end();
+    ended.assert_refused(&["b: ", "make it in an editor"]);
+    texts.iter().for_each(|(name, text)| assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), *text));
+}
+
+#[test]
+fn a_flag_that_has_no_effect_is_reported() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let path = file.path().to_str().unwrap();
+    let ended = Kubeloom::run(&["config", "set-credentials", "ann", "--exec-arg=a", "--kubeconfig", path], "");
+    assert!(ended.code == 0 && ended.stderr.contains("needs an --exec-command"), "{ended:?}");
 }
 
 #[test]
