@@ -3,6 +3,7 @@
 mod arguments;
 mod child;
 mod commands;
+mod completion;
 mod download;
 mod dry_run;
 mod duration;
@@ -14,6 +15,7 @@ mod kustomize;
 mod output;
 mod path;
 mod pattern;
+mod plugins;
 mod pods;
 mod print;
 mod progress;
@@ -37,9 +39,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
-    let outcome = match StandIn::named_by(&words) {
-        Some(stand_in) => block_on(Builder::new_multi_thread(), stand_in.run()).map(|()| ExitCode::SUCCESS),
-        None => arguments::parse(words).map_or_else(Ok, run),
+    let outcome = if let Some(stand_in) = StandIn::named_by(&words) {
+        block_on(Builder::new_multi_thread(), stand_in.run()).map(|()| ExitCode::SUCCESS)
+    } else if let Some(request) = completion::Request::made_by(&words) {
+        block_on(Builder::new_multi_thread(), request.answer()).map(|()| ExitCode::SUCCESS)
+    } else {
+        arguments::parse(words).map_or_else(Ok, run)
     };
     outcome.unwrap_or_else(report::report)
 }

@@ -50,7 +50,12 @@ fn takes_next_word<'a>(flag: &str, mut known: impl Iterator<Item = &'a Arg>) -> 
         None if flag.len() == 2 => known.find(|it| it.get_short() == flag.chars().last()),
         None => return false,
     };
-    declared.is_none_or(|it| it.get_action().takes_values() && !it.is_require_equals_set())
+    declared.is_none_or(needs_value)
+}
+
+/// Whether a flag that stands by itself takes the next word.
+pub fn needs_value(flag: &Arg) -> bool {
+    flag.get_action().takes_values() && !flag.is_require_equals_set()
 }
 
 #[cfg(test)]

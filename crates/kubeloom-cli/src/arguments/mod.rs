@@ -1,28 +1,33 @@
 //! Reads the command line as kubectl does: any flag may come before the command's name, the last of a repeated flag
 //! wins, and the user's kuberc adds aliases and defaults.
 
+mod help;
 mod kuberc;
 mod line;
+mod partial;
 mod recorded;
+mod refusal;
 mod rules;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::error::{ContextKind, ErrorKind};
-use clap::{Arg, CommandFactory, FromArgMatches, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use kuberc::{Kuberc, KubercError};
 use line::Line;
-use rules::with_rules;
+pub use partial::Partial;
+use rules::{global_flags, loosened, with_rules};
 
 use crate::commands::Command;
 use crate::globals::Globals;
+use crate::plugins::Plugin;
 use crate::print;
+use crate::report::report;
 
 /// kubectl's commands for any Kubernetes cluster, and an embedded cluster that starts in milliseconds
 #[derive(Parser)]
-#[command(name = "kubeloom", version, args_override_self = true)]
+#[command(name = "kubeloom", version, args_override_self = true, after_help = help::MORE)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -35,23 +40,35 @@ pub struct Invocation {
 }
 
 /// The invocation, or else the code to exit with, after the help or the refusal has been printed.
-pub fn parse(mut words: Vec<OsString>) -> Result<Invocation, ExitCode> {
-    if words.len() == 1 {
-        words.push("--help".into());
-    }
+///
+/// If the words name a plugin, that takes this program's place.
+pub fn parse(words: Vec<OsString>) -> Result<Invocation, ExitCode> {
     let root = Arguments::command();
     let (line, hint) = with_kuberc(&root, &words).map_err(|error| {
         print::error(error);
         ExitCode::FAILURE
     })?;
+    if let Some((plugin, arguments)) = plugin_for(&line, &words) {
+        return Err(report(plugin.run(arguments)));
+    } else if let Some(outcome) = help::topic(&root, &line) {
+        return Err(outcome.map_or_else(report, |()| ExitCode::SUCCESS));
+    }
     read(root, &line).map_err(|error| {
-        explain(&error, &line.words);
+        if let Some(outcome) = help::in_place_of(&error, &line.path) {
+            return outcome.unwrap_or_else(report);
+        }
+        refusal::explain(&error, &line);
         if !error.use_stderr() {
             return ExitCode::SUCCESS;
         }
         hint.into_iter().for_each(print::hint);
         Command::refusal_code(line.path.first().map(String::as_str))
     })
+}
+
+/// The plugin that the `typed` words name, and its arguments. A kuberc's alias comes first.
+fn plugin_for<'a>(line: &Line, typed: &'a [OsString]) -> Option<(Plugin, &'a [OsString])> {
+    Plugin::in_place_of(&line.path, typed.get(1..).filter(|words| words.first() == line.words.get(1))?)
 }
 
 /// The line as the kuberc has it, and a hint that names the flags which the user did not type.
@@ -69,6 +86,9 @@ fn is_embedding(path: &[String]) -> bool {
 
 fn read(root: clap::Command, Line { words, path }: &Line) -> Result<Invocation, clap::Error> {
     let mut root = with_rules(root, &|name| path.iter().any(|step| step == name));
+    if path.is_empty() {
+        root = root.args(global_flags().into_iter().map(|flag| loosened(flag).hide(true)));
+    }
     let matches = root.try_get_matches_from_mut(words)?;
     let innermost = std::iter::successors(Some(&matches), |outer| Some(outer.subcommand()?.1)).last();
     let is_client = !path.is_empty() && !is_embedding(path);
@@ -84,31 +104,6 @@ fn read(root: clap::Command, Line { words, path }: &Line) -> Result<Invocation, 
 /// Every command with all its flags.
 pub fn grammar() -> clap::Command {
     with_rules(Arguments::command(), &|_| true)
-}
-
-/// Prints the help that was asked for, or what is wrong. Whatever kubectl has and we lack is refused here, by name.
-fn explain(error: &clap::Error, words: &[OsString]) {
-    let (role, given, nearest) = match error.kind() {
-        ErrorKind::UnknownArgument => ("argument", ContextKind::InvalidArg, ContextKind::SuggestedArg),
-        ErrorKind::InvalidSubcommand => ("command", ContextKind::InvalidSubcommand, ContextKind::SuggestedSubcommand),
-        _ => return error.print().unwrap_or_default(),
-    };
-    let given = error.get(given).map(ToString::to_string).unwrap_or_default();
-    let role = if given.starts_with('-') { "flag" } else { role };
-    print::error(format_args!("the {role} {given} is unknown or not supported"));
-    match error.get(nearest).map(ToString::to_string).or_else(|| joined_to_its_flag(&given, words)) {
-        Some(nearest) => print::hint(format_args!("did you mean {nearest}?")),
-        None => print::hint("--help lists what is"),
-    }
-}
-
-/// `--flag=stray`, if the word `stray` follows a flag whose optional value needs the `=`.
-fn joined_to_its_flag(stray: &str, words: &[OsString]) -> Option<String> {
-    let [before, _] = words.array_windows().find(|[_, word]| word == stray && !stray.starts_with('-'))?;
-    let long = before.to_str()?.strip_prefix("--")?;
-    let is_it = |flag: &Arg| flag.get_long() == Some(long) && flag.is_require_equals_set();
-    let has_it = Arguments::command().get_subcommands().any(|command| command.get_arguments().any(is_it));
-    has_it.then(|| format!("--{long}={stray}"))
 }
 
 #[cfg(test)]

@@ -34,7 +34,7 @@ fn a_default_asks_before_deleting() {
 #[test]
 fn a_default_that_cannot_be_honoured_stops_the_command() {
     for (option, message) in [
-        ("{name: kustomize, default: dir}", "sets --kustomize for delete, where that flag is unknown or not supported"),
+        ("{name: profile, default: cpu}", "sets --profile for delete, where that flag is unknown or not supported"),
         ("{name: interactive, default: 'no'}", "kuberc added --interactive=no"),
     ] {
         let ended = delete_with(option);
@@ -62,10 +62,10 @@ fn a_kuberc_that_only_kubectl_may_understand_stops_the_command() {
 }
 
 #[test]
-fn an_alias_neither_hides_nor_stands_for_a_command_that_only_kubectl_has() {
-    let kuberc = format!("{HEAD}aliases: [{{name: drain, command: version}}, {{name: web, command: create ingress}}]");
-    run_with(&kuberc, &["drain", "--client"], "").assert_refused(&["the command drain is unknown or not supported"]);
-    run_with(&kuberc, &["web"], "").assert_refused(&["the alias web is for the command \"create ingress\""]);
+fn an_alias_neither_hides_a_command_nor_stands_for_an_unknown_one() {
+    let kuberc = format!("{HEAD}aliases: [{{name: options, command: version}}, {{name: web, command: serf}}]");
+    assert!(run_with(&kuberc, &["options"], "").stdout.contains("--kuberc"));
+    run_with(&kuberc, &["web"], "").assert_refused(&["the alias web is for the command \"serf\""]);
 }
 
 #[test]

@@ -1,22 +1,13 @@
 //! Finds the command that a kuberc's words name.
 
-/// kubectl's commands that we lack, and their short forms, by the command above them. No alias may take such a name, and
-/// `apply view-last-applied` must not be taken for `apply` with a stray word.
-const UNSUPPORTED: [(&[&str], &str); 3] = [
-    (
-        &[],
-        "alpha attach autoscale certificate cluster-info cordon cp debug drain events explain expose help kustomize \
-         options plugin port-forward proxy taint top uncordon",
-    ),
-    (&["apply"], "edit-last-applied set-last-applied view-last-applied"),
-    (&["create"], "ingress ing poddisruptionbudget pdb priorityclass pc quota resourcequota service svc"),
-];
+use crate::arguments::help;
 
 #[derive(PartialEq)]
 pub enum Named {
-    /// The canonical words of one of ours.
-    Supported(Vec<String>),
-    Unsupported,
+    /// Its canonical words.
+    Command(Vec<String>),
+    /// One such as `help`, which has no flags to set.
+    Topic,
     Unknown,
 }
 
@@ -25,15 +16,14 @@ impl Named {
     pub fn by(text: &str, root: &clap::Command) -> Self {
         let (mut command, mut path) = (root, Vec::new());
         for word in text.split_whitespace() {
-            let Some(inner) = command.find_subcommand(word) else {
-                if UNSUPPORTED.iter().any(|(above, names)| path == *above && names.split(' ').any(|it| it == word)) {
-                    return Self::Unsupported;
-                }
-                break;
-            };
+            let Some(inner) = command.find_subcommand(word) else { break };
             path.push(inner.get_name().to_owned());
             command = inner;
         }
-        if path.is_empty() { Self::Unknown } else { Self::Supported(path) }
+        match text.split_whitespace().next() {
+            _ if !path.is_empty() => Self::Command(path),
+            Some(first) if help::is_topic(first.as_ref()) => Self::Topic,
+            _ => Self::Unknown,
+        }
     }
 }

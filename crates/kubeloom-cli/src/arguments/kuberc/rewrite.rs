@@ -9,6 +9,7 @@ use super::preference::{Alias, Setting};
 use super::{Fault, Kuberc, KubercError};
 use crate::arguments::line::Line;
 use crate::arguments::rules::global_flags;
+use crate::plugins::Plugin;
 use crate::print;
 
 impl Kuberc {
@@ -34,7 +35,8 @@ impl Kuberc {
             words.iter().enumerate().skip(1).find(|(_, word)| !word.to_string_lossy().starts_with('-'))?;
         let alias = self.preference.aliases.iter().find(|alias| *word == *alias.name)?;
         let is_command = Line::new(root, words.to_vec()).words.get(1) == Some(word);
-        (is_command && Named::by(&alias.name, root) == Named::Unknown).then_some((index, alias))
+        let is_free = alias.name == Plugin::YIELDING || Named::by(&alias.name, root) == Named::Unknown;
+        (is_command && is_free).then_some((index, alias))
     }
 
     fn expand(
@@ -44,7 +46,7 @@ impl Kuberc {
         index: usize,
         alias: &Alias,
     ) -> Result<(Line, Vec<String>), Fault> {
-        let Named::Supported(path) = Named::by(&alias.command, root) else {
+        let Named::Command(path) = Named::by(&alias.command, root) else {
             return Err(Fault::AliasCommand { alias: alias.name.clone(), command: alias.command.clone() });
         };
         let mut expanded = words.to_vec();
@@ -69,7 +71,7 @@ impl Kuberc {
         let mut flags = Vec::new();
         for defaults in &self.preference.defaults {
             match Named::by(&defaults.command, root) {
-                Named::Supported(path) if path == line.path => {
+                Named::Command(path) if path == line.path => {
                     flags.extend(flags_for(root, &path, &defaults.options, &line.words)?);
                 }
                 Named::Unknown => print::warning(format_args!(

@@ -1,0 +1,50 @@
+//! What the cluster has to offer.
+
+use itertools::Itertools;
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::status::Qualified;
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::pods;
+use crate::session::Session;
+
+/// The resources whose objects can be read, by group and then by name.
+pub async fn types(session: &Session) -> Result<Vec<String>> {
+    let discovery = session.client().await?.discover().await?;
+    let readable = discovery.preferred().into_iter().filter(|it| it.verbs.iter().any(|verb| verb == "get"));
+    let sorted = readable.sorted_by_key(|it| (&it.group, &it.plural));
+    Ok(sorted.map(|it| Qualified { name: &it.plural, group: &it.group }.to_string()).collect())
+}
+
+/// The names of the objects of `TYPE[,TYPE...]`, by default in the session's namespace.
+pub async fn names(session: &Session, types: &str, namespace: Option<&str>) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for name in types.split(',') {
+        let resources = session.resource(name).await?;
+        let list = namespace.map_or_else(|| resources.list(), |namespace| resources.within(namespace).list());
+        names.extend(list.metadata().await?.into_iter().filter_map(|metadata| metadata.name));
+    }
+    Ok(names)
+}
+
+/// The containers of `POD`, or of the workload `TYPE/NAME`.
+pub async fn containers(session: &Session, target: Option<&String>) -> Result<Vec<String>> {
+    let Some(target) = target else { return Ok(Vec::new()) };
+    let object = pods::target(session, target).await?;
+    Ok(containers_in(&object["spec"]).map(|container| container["name"].text().into()).collect())
+}
+
+/// `PORT:PORT` for each port of a pod, a workload or a Service that can be forwarded.
+pub async fn ports(session: &Session, target: &str) -> Result<Vec<String>> {
+    let object = pods::target(session, target).await?;
+    let ports = containers_in(&object["spec"]).chain([&object["spec"]]).flat_map(|owner| owner["ports"].items());
+    let numbers =
+        ports.filter(|it| it["protocol"] == "TCP").filter_map(|it| it.get("containerPort").or(it.get("port")));
+    Ok(numbers.map(|port| format!("{port}:{port}")).collect())
+}
+
+fn containers_in(spec: &Value) -> impl Iterator<Item = &Value> {
+    let spec = spec.pointer("/template/spec").unwrap_or(spec);
+    ["initContainers", "containers", "ephemeralContainers"].into_iter().flat_map(|list| spec[list].items())
+}
