@@ -19,7 +19,7 @@ use line::Line;
 pub use partial::Partial;
 use rules::{global_flags, loosened, with_rules};
 
-use crate::commands::Command;
+use crate::commands::{self, Command};
 use crate::globals::Globals;
 use crate::plugins::Plugin;
 use crate::print;
@@ -43,8 +43,7 @@ pub struct Invocation {
 ///
 /// If the words name a plugin, that takes this program's place.
 pub fn parse(words: Vec<OsString>) -> Result<Invocation, ExitCode> {
-    let root = Arguments::command();
-    let (line, hint) = with_kuberc(&root, &words).map_err(|error| {
+    let (root, line, hint) = with_kuberc(&words).map_err(|error| {
         print::error(error);
         ExitCode::FAILURE
     })?;
@@ -71,13 +70,19 @@ fn plugin_for<'a>(line: &Line, typed: &'a [OsString]) -> Option<(Plugin, &'a [Os
     Plugin::in_place_of(&line.path, typed.get(1..).filter(|words| words.first() == line.words.get(1))?)
 }
 
-/// The line as the kuberc has it, and a hint that names the flags which the user did not type.
-fn with_kuberc(root: &clap::Command, words: &[OsString]) -> Result<(Line, Option<String>), KubercError> {
-    let typed = Line::new(root, words.to_vec());
+/// As much of the grammar as the line needs, the line as the kuberc has it, and a hint that names the flags which the
+/// user did not type.
+fn with_kuberc(words: &[OsString]) -> Result<(clap::Command, Line, Option<String>), KubercError> {
+    let names: Vec<_> = words.iter().skip(1).filter_map(|word| word.to_str()).collect();
+    let bare = clap::Command::new("kubeloom").subcommand_required(true).args_override_self(true);
+    let part = commands::declare_among(&names, bare);
+    let typed = Line::new(&part, words.to_vec());
     let kuberc = if is_embedding(&typed.path) { None } else { Kuberc::load(words)? };
-    let Some(kuberc) = kuberc else { return Ok((typed, None)) };
-    let (line, added) = kuberc.rewrite(root, words)?;
-    Ok((line, (!added.is_empty()).then(|| format!("the kuberc {} added {}", kuberc.path().display(), added.join(" ")))))
+    let root = if kuberc.is_none() && !typed.path.is_empty() { part } else { Arguments::command() };
+    let Some(kuberc) = kuberc else { return Ok((root, typed, None)) };
+    let (line, added) = kuberc.rewrite(&root, words)?;
+    let hint = (!added.is_empty()).then(|| format!("the kuberc {} added {}", kuberc.path().display(), added.join(" ")));
+    Ok((root, line, hint))
 }
 
 fn is_embedding(path: &[String]) -> bool {

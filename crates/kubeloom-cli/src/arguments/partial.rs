@@ -27,7 +27,7 @@ impl Partial {
     /// `words` start with the program's name. Flags that the command lacks are passed over.
     pub fn read(words: &[OsString]) -> Self {
         let root = grammar();
-        let line = with_kuberc(&root, words).map_or_else(|_| Line::new(&root, words.to_vec()), |(line, _)| line);
+        let line = with_kuberc(words).map_or_else(|_| Line::new(&root, words.to_vec()), |(_, line, _)| line);
         let command = match line.path.iter().try_fold(&root, |outer, name| outer.find_subcommand(name)) {
             Some(inner) if !line.path.is_empty() => inner.clone(),
             _ => with_globals(root).mut_args(loosened),

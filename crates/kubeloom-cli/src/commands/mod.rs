@@ -55,9 +55,33 @@ pub use envtest::StandIn;
 use crate::error::Result;
 use crate::session::Session;
 
+/// Makes the enum `Command` of these variants, with a way to declare only some of them to clap.
+macro_rules! commands {
+    ($($(#[$($attribute:tt)*])* $name:ident $(($arguments:ty))?,)*) => {
+        #[derive(Subcommand)]
+        pub enum Command {
+            $($(#[$($attribute)*])* $name $(($arguments))?,)*
+        }
+
+        /// Declares the commands whose names are among `words`. All their flags would take a fifth of a short run.
+        pub fn declare_among(words: &[&str], mut root: clap::Command) -> clap::Command {
+            $({
+                #[derive(Subcommand)]
+                #[allow(dead_code, reason = "it is declared, and then parsed as a `Command`")]
+                enum One {
+                    $(#[$($attribute)*])* $name $(($arguments))?
+                }
+                if words.iter().any(|word| One::has_subcommand(word)) {
+                    root = One::augment_subcommands(root);
+                }
+            })*
+            root
+        }
+    };
+}
+
 // In the order of the help: looking, reaching in, changing, nodes, the embedded cluster, and the rest.
-#[derive(Subcommand)]
-pub enum Command {
+commands! {
     Get(get::Get),
     Describe(describe::Describe),
     Tree(tree::Tree),
