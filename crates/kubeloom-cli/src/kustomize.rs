@@ -14,8 +14,10 @@ const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kusto
 
 /// `kustomize build`, or else `kubectl kustomize`. Both take the same flags.
 pub fn command() -> Result<Command> {
-    let standalone = path::programs("kustomize").next().map(|program| (program, "build"));
-    let built_in = || path::programs("kubectl").find(|it| has_kustomize(it)).map(|program| (program, "kustomize"));
+    // A folder of manifests that someone else wrote must not supply the program, as it could through a relative entry.
+    let installed = |name| path::programs(name).filter(|program| program.is_absolute());
+    let standalone = installed("kustomize").next().map(|program| (program, "build"));
+    let built_in = || installed("kubectl").find(|it| has_kustomize(it)).map(|program| (program, "kustomize"));
     let (program, verb) = standalone.or_else(built_in).ok_or(Error::NoKustomize)?;
     let mut command = Command::new(program);
     command.arg(verb);

@@ -1,11 +1,22 @@
 //! The programs on `PATH`.
 
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// Every program of this name, in order. As in Go, none is taken from the working folder through a relative entry.
+use rustix::fs::Access;
+
+pub fn folders() -> Vec<PathBuf> {
+    std::env::var_os("PATH").filter(|it| !it.is_empty()).iter().flat_map(std::env::split_paths).collect()
+}
+
+/// Every program of this name, in order.
 pub fn programs(name: &str) -> impl Iterator<Item = PathBuf> {
-    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-    let files = folders.into_iter().filter(|folder| folder.is_absolute()).map(move |folder| folder.join(name));
-    files.filter(|file| file.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0))
+    // An empty entry is the working folder. The `.` keeps that path from being searched for again.
+    let within = move |folder: PathBuf| {
+        if folder.as_os_str().is_empty() { Path::new(".").join(name) } else { folder.join(name) }
+    };
+    folders().into_iter().map(within).filter(|path| is_executable(path))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
 }

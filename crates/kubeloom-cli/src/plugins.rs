@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use itertools::Itertools;
-use rustix::fs::Access;
 
 use crate::error::Error;
+use crate::path;
 
 const PREFIX: &str = "kubectl-";
 /// No file's name is longer.
@@ -47,15 +47,17 @@ impl Plugin {
         let steps: Vec<_> = steps.take(MAX_NAME_BYTES).map(|step| step.replace('-', "_")).collect();
         (least..=steps.len()).rev().find_map(|count| {
             let name = steps.get(..count)?.join("-");
-            Some((Self { path: on_path(&format!("{PREFIX}{name}"))?, name }, words.get(count..)?))
+            Some((Self { path: path::programs(&format!("{PREFIX}{name}")).next()?, name }, words.get(count..)?))
         })
     }
 
     /// Every file that is named like one, whether or not it can be run, by folder and then by name.
     pub fn all() -> Vec<Self> {
         let mut all = Vec::new();
-        for folder in
-            folders().into_iter().unique_by(|it| it.as_os_str().to_owned()).filter(|it| !it.as_os_str().is_empty())
+        for folder in path::folders()
+            .into_iter()
+            .unique_by(|it| it.as_os_str().to_owned())
+            .filter(|it| !it.as_os_str().is_empty())
         {
             let files = fs::read_dir(&folder).into_iter().flatten().flatten();
             let files = files.filter(|file| file.file_type().is_ok_and(|kind| !kind.is_dir()));
@@ -74,12 +76,12 @@ impl Plugin {
     }
 
     pub fn is_executable(&self) -> bool {
-        is_executable(&self.path)
+        path::is_executable(&self.path)
     }
 
     /// The program that completes its arguments.
     pub fn completer(&self) -> Option<PathBuf> {
-        on_path(&format!("kubectl_complete-{}", self.name))
+        path::programs(&format!("kubectl_complete-{}", self.name)).next()
     }
 
     /// Becomes the plugin, which so has this program's environment, streams, signals and exit code.
@@ -91,21 +93,6 @@ impl Plugin {
         };
         Error::io(format!("run the plugin {}", self.path.display()))(cause)
     }
-}
-
-fn folders() -> Vec<PathBuf> {
-    std::env::var_os("PATH").filter(|it| !it.is_empty()).iter().flat_map(std::env::split_paths).collect()
-}
-
-fn on_path(file: &str) -> Option<PathBuf> {
-    // An empty entry is the working folder. The `.` keeps that path from being searched for again.
-    let within =
-        |folder: PathBuf| if folder.as_os_str().is_empty() { Path::new(".").join(file) } else { folder.join(file) };
-    folders().into_iter().map(within).find(|path| is_executable(path))
-}
-
-fn is_executable(path: &Path) -> bool {
-    path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
 }
 
 /// kubectl fails for such a file, where the C library would guess that it is for `sh`.

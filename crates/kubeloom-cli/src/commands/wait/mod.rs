@@ -64,7 +64,7 @@ enum Goal {
 
 impl Wait {
     pub async fn run(mut self, session: &Session) -> Result<()> {
-        self.targets.files.recursive = true;
+        self.targets.files.recursive |= !self.targets.files.is_kustomization();
         let (printer, started) = (self.output.printer()?, Instant::now());
         if self.local {
             return self.report_manifests(session, &printer).await;
