@@ -18,6 +18,7 @@ pub mod patch;
 pub mod pod;
 pub mod protobuf;
 pub mod quantity;
+pub mod rbac;
 pub mod readiness;
 pub mod schedule;
 pub mod schema;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::rbac::{Grant, MOST_GRANTS};
 use kubeloom_api::status::{Qualified, Status};
 use kubeloom_api::user::MASTERS;
 use kubeloom_kinds::resources::{CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES};
@@ -15,9 +15,6 @@ use serde_json::Value;
 use super::{Attributes, Plugin};
 use crate::auth::rbac::{Access, Binding, GROUP, Held, Role, Rule, decide, held};
 use crate::auth::token::quoted;
-
-/// A rule multiplies its lists out. Past this many single permissions, only `escalate` or `bind` lets it through.
-const MOST_PERMISSIONS: usize = 100_000;
 
 /// Refuses a role or binding that would grant more than its writer holds.
 pub struct RbacEscalation;
@@ -55,7 +52,7 @@ fn note_needs(object: &Value, attributes: &Attributes<'_>) {
         let role = reference.resolve(attributes.store, attributes.namespace);
         (role, Access { verb: "bind", resource, name: &reference.name, ..here })
     };
-    match role.filter(|role| !is_vast(&role.rules)) {
+    match role.filter(|role| !Rule::are_vast(&role.rules)) {
         Some(role) => {
             role.rules.iter().for_each(|rule| rule.for_each_access(attributes.namespace, |it| attributes.needs(it)))
         }
@@ -65,10 +62,6 @@ fn note_needs(object: &Value, attributes: &Attributes<'_>) {
 
 fn aggregates(role: &Value) -> bool {
     !role["aggregationRule"]["clusterRoleSelectors"].is_blank()
-}
-
-fn is_vast(rules: &[Rule]) -> bool {
-    rules.iter().map(permissions).fold(0, usize::saturating_add) > MOST_PERMISSIONS
 }
 
 /// A garbage collector has to be able to release a role without holding its permissions.
@@ -121,14 +114,15 @@ fn check_binding(binding: &Value, attributes: &Attributes<'_>) -> Result<(), Sta
 }
 
 fn holds_everything(held: &Held) -> bool {
-    held.rules().any(|own| own.allows_path("*", "*")) && held.rules().any(|own| covers(own, "*", "*", "*", None))
+    let resources = Grant::Resource { verb: "*", group: "*", resource: "*", name: None };
+    [resources, Grant::Path { verb: "*", path: "*" }].into_iter().all(|grant| held.rules().any(|own| own.covers(grant)))
 }
 
 fn confirm_held(attributes: &Attributes<'_>, name: &str, held: &Held, granted: &[Rule]) -> Result<(), Status> {
     let forbidden = |why: String| Err(Status::forbidden(attributes.resource.qualified(), name, why));
-    if is_vast(granted) {
+    if Rule::are_vast(granted) {
         return forbidden(format!(
-            "its rules combine to more than {MOST_PERMISSIONS} permissions; split it, or ask for the escalate or bind verb"
+            "its rules combine to more than {MOST_GRANTS} permissions; split it, or ask for the escalate or bind verb"
         ));
     }
     let lacking = lacking(held, granted);
@@ -148,40 +142,16 @@ fn confirm_held(attributes: &Attributes<'_>, name: &str, held: &Held, granted: &
     forbidden(why)
 }
 
-fn permissions(rule: &Rule) -> usize {
-    let objects =
-        [rule.groups.len(), rule.resources.len(), rule.names.len().max(1)].into_iter().fold(1, usize::saturating_mul);
-    objects.saturating_add(rule.paths.len()).saturating_mul(rule.verbs.len())
-}
-
-/// Whether `own` includes one permission of another rule. Without a `name`, that is to every object.
-fn covers(own: &Rule, verb: &str, group: &str, resource: &str, name: Option<&CompactString>) -> bool {
-    let (parent, child) = resource.split_once('/').filter(|(_, child)| !child.is_empty()).unwrap_or((resource, ""));
-    own.allows_verb(verb)
-        && own.allows_group(group)
-        && own.allows_resource(parent, child)
-        && (own.names.is_empty() || name.is_some_and(|name| own.names.contains(name)))
-}
-
 /// What `granted` has beyond `held`: a line for each resource or object with its verbs, and for each path and verb.
 fn lacking(held: &Held, granted: &[Rule]) -> BTreeSet<String> {
     let mut verbs_by_target = BTreeMap::<_, Vec<_>>::new();
     let mut lines = BTreeSet::new();
-    for rule in granted {
-        let names: Vec<_> = if rule.names.is_empty() { vec![None] } else { rule.names.iter().map(Some).collect() };
-        let resources =
-            rule.groups.iter().flat_map(|group| rule.resources.iter().map(move |resource| (group, resource)));
-        for (group, resource, name) in
-            resources.flat_map(|(group, resource)| names.iter().map(move |name| (group, resource, *name)))
-        {
-            for verb in
-                rule.verbs.iter().filter(|verb| !held.rules().any(|own| covers(own, verb, group, resource, name)))
-            {
+    for grant in granted.iter().flat_map(Rule::grants).filter(|grant| !held.rules().any(|own| own.covers(*grant))) {
+        match grant {
+            Grant::Resource { verb, group, resource, name } => {
                 verbs_by_target.entry((group, resource, name)).or_default().push(verb);
             }
-        }
-        for (path, verb) in rule.paths.iter().flat_map(|path| rule.verbs.iter().map(move |verb| (path, verb))) {
-            if !held.rules().any(|own| own.allows_path(verb, path)) {
+            Grant::Path { verb, path } => {
                 lines.insert(format!("{{NonResourceURLs:[{path:?}], Verbs:[{verb:?}]}}"));
             }
         }

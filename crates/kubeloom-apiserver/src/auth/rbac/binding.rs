@@ -4,13 +4,14 @@ use std::iter;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use kubeloom_api::rbac::or_empty;
 use kubeloom_api::user::User;
 use kubeloom_kinds::index::{self, SUBJECTS};
 use kubeloom_kinds::resources::{CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES};
 use kubeloom_store::{Key, Object, Store, Term};
 use serde::Deserialize;
 
-use super::{Rule, or_empty};
+use super::Rule;
 
 /// The view of a Role or ClusterRole.
 #[derive(Default, Deserialize)]

@@ -4,18 +4,16 @@
 //! however many roles there are, and follows a change to one at once.
 
 mod binding;
-mod rule;
 
 use std::sync::Arc;
 
 use kubeloom_api::status::{Qualified, Status};
 use kubeloom_api::user::{MASTERS, User};
 use kubeloom_store::{Object, Store};
-use serde::{Deserialize, Deserializer};
 
 use binding::bindings_of;
 pub use binding::{Binding, Role, RoleRef};
-pub use rule::{Access, Rule};
+pub use kubeloom_api::rbac::{Access, Rule};
 
 pub const GROUP: &str = "rbac.authorization.k8s.io";
 
@@ -127,9 +125,4 @@ pub fn describe_missing(roles: &[RoleRef]) -> Option<String> {
         roles.iter().map(|role| format!("{}.{GROUP} {:?} not found", role.kind.to_lowercase(), role.name)).collect();
     faults.dedup();
     if faults.len() > 1 { Some(format!("[{}]", faults.join(", "))) } else { faults.pop() }
-}
-
-/// Reads a list that the API writes as `null` when it is empty.
-fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
-    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }

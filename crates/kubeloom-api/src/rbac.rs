@@ -1,7 +1,10 @@
-//! What a policy rule allows.
+//! What an RBAC rule allows, and whether it covers another.
 
 use compact_str::CompactString;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+
+/// A rule multiplies its lists out. Rules that give more [grants](Grant) than this are not compared.
+pub const MOST_GRANTS: usize = 100_000;
 
 /// What a request wants to do. Without a `resource` it is a request for `path`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,11 +20,29 @@ pub struct Access<'a> {
     pub path: &'a str,
 }
 
+/// One verb on one resource, object or path. Any part may be a wildcard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the fields are those of a rule, in the singular")]
+pub enum Grant<'a> {
+    /// Without a `name`, it is for every object.
+    Resource {
+        verb: &'a str,
+        group: &'a str,
+        resource: &'a str,
+        name: Option<&'a str>,
+    },
+    Path {
+        verb: &'a str,
+        path: &'a str,
+    },
+}
+
 /// An entry of a role's `rules`.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[expect(missing_docs, reason = "the fields are those of a PolicyRule")]
 pub struct Rule {
-    #[serde(deserialize_with = "super::or_empty")]
+    #[serde(deserialize_with = "or_empty")]
     pub verbs: Vec<CompactString>,
     #[serde(rename = "apiGroups", skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<CompactString>,
@@ -34,6 +55,7 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// Whether it lets a request through.
     pub fn allows(&self, access: &Access<'_>) -> bool {
         if access.resource.is_empty() && !access.path.is_empty() {
             return self.allows_path(access.verb, access.path);
@@ -58,15 +80,54 @@ impl Rule {
         }
     }
 
-    pub fn allows_verb(&self, verb: &str) -> bool {
+    /// What it gives, in the order in which upstream splits a rule.
+    pub fn grants(&self) -> impl Iterator<Item = Grant<'_>> {
+        let names = || self.names.iter().map(|name| Some(name.as_str())).chain(self.names.is_empty().then_some(None));
+        let on_resource = move |group, resource| {
+            self.verbs
+                .iter()
+                .flat_map(move |verb| names().map(move |name| Grant::Resource { verb, group, resource, name }))
+        };
+        let resources = self.groups.iter().flat_map(move |group| {
+            self.resources.iter().flat_map(move |resource| on_resource(group.as_str(), resource.as_str()))
+        });
+        resources.chain(self.paths.iter().flat_map(|path| self.verbs.iter().map(|verb| Grant::Path { verb, path })))
+    }
+
+    /// Whether it gives at least as much as `grant`.
+    pub fn covers(&self, grant: Grant<'_>) -> bool {
+        match grant {
+            Grant::Path { verb, path } => self.allows_path(verb, path),
+            Grant::Resource { verb, group, resource, name } => {
+                let parts = resource.split_once('/').filter(|(_, child)| !child.is_empty());
+                let (parent, child) = parts.unwrap_or((resource, ""));
+                self.allows_verb(verb)
+                    && self.allows_group(group)
+                    && self.allows_resource(parent, child)
+                    && (self.names.is_empty() || self.names.iter().any(|own| Some(own.as_str()) == name))
+            }
+        }
+    }
+
+    /// Whether `rules` give more than [`MOST_GRANTS`].
+    pub fn are_vast(rules: &[Self]) -> bool {
+        let grants = |rule: &Self| {
+            let lists = [rule.groups.len(), rule.resources.len(), rule.names.len().max(1)];
+            let objects = lists.into_iter().fold(1, usize::saturating_mul);
+            objects.saturating_add(rule.paths.len()).saturating_mul(rule.verbs.len().max(1))
+        };
+        rules.iter().map(grants).fold(0, usize::saturating_add) > MOST_GRANTS
+    }
+
+    fn allows_verb(&self, verb: &str) -> bool {
         lists(&self.verbs, verb)
     }
 
-    pub fn allows_group(&self, group: &str) -> bool {
+    fn allows_group(&self, group: &str) -> bool {
         lists(&self.groups, group)
     }
 
-    pub fn allows_resource(&self, resource: &str, subresource: &str) -> bool {
+    fn allows_resource(&self, resource: &str, subresource: &str) -> bool {
         self.resources.iter().any(|own| match (own.split_once('/'), subresource) {
             _ if own == "*" => true,
             (_, "") => own == resource,
@@ -75,11 +136,32 @@ impl Rule {
         })
     }
 
-    pub fn allows_path(&self, verb: &str, path: &str) -> bool {
+    fn allows_path(&self, verb: &str, path: &str) -> bool {
         let covers =
             |own: &CompactString| own == path || (own.ends_with('*') && path.starts_with(own.trim_end_matches('*')));
         self.allows_verb(verb) && self.paths.iter().any(covers)
     }
+}
+
+impl From<Grant<'_>> for Rule {
+    fn from(grant: Grant<'_>) -> Self {
+        let only = |word: &str| vec![word.into()];
+        match grant {
+            Grant::Path { verb, path } => Self { verbs: only(verb), paths: only(path), ..Self::default() },
+            Grant::Resource { verb, group, resource, name } => Self {
+                verbs: only(verb),
+                groups: only(group),
+                resources: only(resource),
+                names: name.map(only).unwrap_or_default(),
+                paths: Vec::new(),
+            },
+        }
+    }
+}
+
+/// Reads a list that Go writes as null when it is empty, as it does a role's `rules` and a rule's `verbs`.
+pub fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }
 
 fn lists(list: &[CompactString], wanted: &str) -> bool {
