@@ -101,7 +101,7 @@ pub struct Globals {
 
     /// From 6 up, log each request, its answer's code and its retries on stderr
     #[arg(short = 'v', long = "v", value_name = "LEVEL", default_value_t = 0, hide_default_value = true)]
-    verbosity: u32,
+    pub verbosity: u32,
 
     /// Accepted for kubectl's sake; answers are never compressed
     #[arg(long)]

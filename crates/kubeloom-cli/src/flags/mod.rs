@@ -21,4 +21,5 @@ pub use reading::Untyped;
 pub use record::{CHANGE_CAUSE, Record};
 pub use selecting::SelectorText;
 pub use targets::{Found, Reach, Target, Targets};
+pub use words::names_of;
 pub use writing::{DryRunFlag, Writing};

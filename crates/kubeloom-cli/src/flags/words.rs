@@ -31,6 +31,18 @@ pub async fn pairs(session: &Session, words: &[String]) -> Result<Vec<Named<Obje
     Ok(handles)
 }
 
+/// The objects of `NAME...` for a command that implies their type. A word may still be `TYPE/NAME`.
+pub async fn names_of(session: &Session, implied: &Resources<Object>, words: &[String]) -> Result<Vec<Named<Object>>> {
+    let mut handles = Vec::new();
+    for word in words {
+        match word.contains('/') {
+            true => handles.extend(pairs(session, std::slice::from_ref(word)).await?),
+            false => handles.push(implied.named(word)),
+        }
+    }
+    Ok(handles)
+}
+
 /// The objects of `TYPE[,TYPE...] NAME...`.
 pub async fn product(session: &Session, types: &str, names: &[String]) -> Result<Vec<Named<Object>>> {
     if let [kind] = split(types)?[..] {
