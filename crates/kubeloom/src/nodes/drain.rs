@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use futures_util::StreamExt;
-use futures_util::future::{BoxFuture, join_all};
+use futures_util::future::BoxFuture;
 use k8s_openapi::api::core::v1::Node;
-use kubeloom_api::json::ValueExt;
 use tokio::time::Instant;
 
 use super::evict::Options;
-use super::{DrainError, Drained, Hazard, PodName, hazard};
-use crate::readiness::together;
-use crate::{Error, ErrorKind, Named, Object, Result};
+use super::removal::{Fate, Listener, Removal};
+use super::survey::{Criteria, Survey};
+use super::{DrainError, Drained, Hazard, PodName, Progress};
+use crate::debug::debug_by;
+use crate::{LabelSelector, Named};
 
 impl Named<Node> {
     /// Cordons it, evicts its pods as fast as their PodDisruptionBudgets allow, and waits until they are gone. As with
@@ -25,25 +25,22 @@ impl Named<Node> {
     /// # Ok(()) }
     /// ```
     pub fn drain(&self) -> Drain {
-        Drain { node: self.clone(), accepted: Vec::new(), options: Options::default() }
+        let (criteria, options) = Default::default();
+        Drain { node: self.clone(), cordons: true, criteria, options, listener: Box::new(|_, _| {}) }
     }
 }
 
 /// A drain that has yet to begin.
-#[derive(Debug)]
 #[must_use = "a drain begins when it is awaited"]
 pub struct Drain {
     node: Named<Node>,
-    accepted: Vec<Hazard>,
+    cordons: bool,
+    criteria: Criteria,
     options: Options,
+    listener: Box<Listener>,
 }
 
-/// A pod that is to be evicted.
-struct Tenant {
-    name: PodName,
-    handle: Named<Object>,
-    uid: String,
-}
+debug_by!(Drain { node, cordons, criteria, options });
 
 impl Drain {
     /// Leaves the pods of DaemonSets running.
@@ -59,6 +56,48 @@ impl Drain {
     /// Also evicts the pods that have `emptyDir` volumes, whose data is then lost.
     pub fn delete_empty_dir_data(self) -> Self {
         self.accepting(Hazard::EmptyDir)
+    }
+
+    /// Only the pods that `labels` select; the others are no hazard either. An empty selector is
+    /// [`Invalid`](crate::ErrorKind::Invalid).
+    pub fn matching(mut self, labels: &LabelSelector) -> Self {
+        self.criteria.labels = Some(labels.clone());
+        self
+    }
+
+    /// Deletes the pods instead of evicting them, whatever their PodDisruptionBudgets say.
+    pub fn disable_eviction(mut self) -> Self {
+        self.options.deletes = true;
+        self
+    }
+
+    /// Gives up on a pod, without failing, once it is this long past its `deletionTimestamp`, as one on a dead node is.
+    pub fn abandon_after(mut self, patience: Duration) -> Self {
+        self.criteria.patience = Some(patience);
+        self
+    }
+
+    /// Leaves the cordon to the caller, who may want it to outlast a refusal, or to be on several nodes first.
+    pub fn without_cordon(self) -> Self {
+        Self { cordons: false, ..self }
+    }
+
+    /// Asks again at this interval when an eviction is refused, even in a dry run. By default the pause grows to three
+    /// seconds.
+    pub fn retry_every(mut self, interval: Duration) -> Self {
+        self.options.interval = Some(interval);
+        self
+    }
+
+    /// Sets [how many pods one request lists](crate::List::page_size).
+    pub fn page_size(mut self, pods: u32) -> Self {
+        self.criteria.page_size = Some(pods);
+        self
+    }
+
+    /// Calls `listener` as each pod's turn comes and ends.
+    pub fn on_progress(self, listener: impl Fn(&PodName, Progress<'_>) + Send + Sync + 'static) -> Self {
+        Self { listener: Box::new(listener), ..self }
     }
 
     /// Gives each pod this long to stop, rounded up to seconds, instead of the time that it asks for.
@@ -80,31 +119,48 @@ impl Drain {
         self
     }
 
+    /// Tells which pods it would evict, and only reads. Unlike a [dry run](Self::dry_run) it asks no budget.
+    pub async fn plan(&self) -> Result<Drained, DrainError> {
+        let survey = self.survey().await?;
+        self.announce(&survey);
+        Ok(Drained { evicted: survey.tenants.into_iter().map(|it| it.name).collect(), ..survey.left })
+    }
+
     fn accepting(mut self, hazard: Hazard) -> Self {
-        self.accepted.push(hazard);
+        self.criteria.accepted.push(hazard);
         self
     }
 
     async fn run(self) -> Result<Drained, DrainError> {
         let started = Instant::now();
-        // A drain that is refused should leave the node in service. But pods may arrive until it is cordoned.
-        self.node.cordon().dry_run().await?;
-        let survey = self.survey().await?;
-        let (tenants, skipped) = if self.options.dry_run { survey } else { self.cordon_and_survey().await? };
-        let outcomes = self.evict(&tenants, started).await;
-
-        let (mut drained, mut remaining) = (Drained { evicted: Vec::new(), skipped }, Vec::new());
-        for (Tenant { name, .. }, outcome) in tenants.into_iter().zip(outcomes) {
-            match outcome {
-                Ok(()) => drained.evicted.push(name),
-                Err(reason) => remaining.push((name, reason)),
+        let survey = self.prepare().await?;
+        self.announce(&survey);
+        let removal = Removal { options: &self.options, criteria: &self.criteria, listener: &*self.listener, started };
+        let (mut drained, mut remaining) = (survey.left, Vec::new());
+        for (name, fate) in removal.run(&survey.tenants).await {
+            match fate {
+                Fate::Gone => drained.evicted.push(name),
+                Fate::Abandoned => drained.abandoned.push(name),
+                Fate::Remains(reason) => remaining.push((name, reason)),
             }
         }
         if remaining.is_empty() { Ok(drained) } else { Err(DrainError::Incomplete { drained, remaining }) }
     }
 
+    /// A drain that is refused should leave the node in service. But pods may arrive until it is cordoned.
+    async fn prepare(&self) -> Result<Survey, DrainError> {
+        if !self.cordons {
+            // A node that does not exist has no pods, and would pass for drained.
+            self.node.untyped().require().await?;
+            return self.survey().await;
+        }
+        self.node.cordon().dry_run().await?;
+        let survey = self.survey().await?;
+        if self.options.dry_run { Ok(survey) } else { self.cordon_and_survey().await }
+    }
+
     /// A failure takes back the cordon, unless the node had one before.
-    async fn cordon_and_survey(&self) -> Result<(Vec<Tenant>, Vec<PodName>), DrainError> {
+    async fn cordon_and_survey(&self) -> Result<Survey, DrainError> {
         if self.node.require().await?.spec.is_some_and(|spec| spec.unschedulable == Some(true)) {
             return self.survey().await;
         }
@@ -123,46 +179,12 @@ impl Drain {
         }
     }
 
-    /// The pods to evict, and those to leave.
-    async fn survey(&self) -> Result<(Vec<Tenant>, Vec<PodName>), DrainError> {
-        let pods = self.node.address.client.pods().untyped();
-        let (mut tenants, mut skipped, mut refused) = (Vec::new(), Vec::new(), Vec::new());
-        for pod in pods.everywhere().with_field("spec.nodeName", self.node.name()).list().await? {
-            let name = PodName::of(&pod);
-            if hazard::is_mirror(&pod) {
-                skipped.push(name);
-                continue;
-            }
-            let hazards = hazard::hazards(&pod, self.has_daemon_set(&pod).await?);
-            refused.extend(hazards.iter().filter(|it| !self.accepted.contains(it)).map(|it| (name.clone(), *it)));
-            if hazards.contains(&Hazard::DaemonSet) {
-                skipped.push(name);
-            } else {
-                let handle = pods.within(&name.namespace).named(&name.name);
-                tenants.push(Tenant { name, handle, uid: pod.at("metadata.uid").text().to_owned() });
-            }
-        }
-        if refused.is_empty() { Ok((tenants, skipped)) } else { Err(DrainError::Refused(refused)) }
+    async fn survey(&self) -> Result<Survey, DrainError> {
+        self.criteria.survey(&self.node.address.client, self.node.name()).await
     }
 
-    async fn has_daemon_set(&self, pod: &Object) -> Result<bool> {
-        let Some((namespace, name)) = pod.namespace().zip(hazard::daemon_set_of(pod)) else { return Ok(false) };
-        self.node.address.client.daemon_sets().within(namespace).named(name).exists().await
-    }
-
-    /// All at once, so that no pod waits behind another's budget.
-    async fn evict(&self, tenants: &[Tenant], started: Instant) -> Vec<Result<()>> {
-        let mut outcomes = join_all(tenants.iter().map(|it| self.options.insist(&it.handle, &it.uid, started))).await;
-        if self.options.dry_run {
-            return outcomes;
-        }
-        let leaving = tenants.iter().zip(&mut outcomes).filter(|(_, outcome)| outcome.is_ok());
-        let (ends, outcomes_of_leaving): (Vec<_>, Vec<_>) =
-            leaving.map(|(it, outcome)| (self.options.end_of(&it.handle, &it.uid, started), outcome)).unzip();
-        for (outcome, end) in outcomes_of_leaving.into_iter().zip(together(ends).collect::<Vec<_>>().await) {
-            *outcome = end.unwrap_or_else(|| Err(Error::new(ErrorKind::Timeout, "it was evicted, but not seen to go")));
-        }
-        outcomes
+    fn announce(&self, survey: &Survey) {
+        survey.accepted.iter().for_each(|(pod, hazard)| (self.listener)(pod, Progress::Accepted(*hazard)));
     }
 }
 

@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::handles::{Verb, carrying, present};
 use crate::readiness::{DEFAULT_TIMEOUT, Goal, Wait};
 use crate::request::{JSON, backoff};
-use crate::{Error, ErrorKind, Named, Object, Request, Result};
+use crate::{Delete, Error, ErrorKind, Named, Object, Request, Result};
 
 impl Named<Pod> {
     /// Deletes it, if its PodDisruptionBudget can spare it. If not, it fails at once with
@@ -38,11 +38,15 @@ pub(super) struct Options {
     pub grace_period: Option<Duration>,
     pub dry_run: bool,
     pub timeout: Duration,
+    /// The pause between requests, in place of a growing one.
+    pub interval: Option<Duration>,
+    /// Whether to send a deletion, which no budget can refuse.
+    pub deletes: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { grace_period: None, dry_run: false, timeout: DEFAULT_TIMEOUT }
+        Self { grace_period: None, dry_run: false, timeout: DEFAULT_TIMEOUT, interval: None, deletes: false }
     }
 }
 
@@ -89,7 +93,9 @@ impl Evict {
                 format!("the pod {:?} has the uid {own}, not {uid}", pod.name()),
             ));
         }
-        options.insist(&pod, own, started).await?;
+        if let Err(obstacle) = options.attempt(&pod, own).await {
+            options.insist(&pod, own, started, obstacle, |_| {}).await?;
+        }
         options.end_of(&pod, own, started).await
     }
 }
@@ -104,16 +110,23 @@ impl IntoFuture for Evict {
 }
 
 impl Options {
-    /// Asks until the pod with this uid is evicted or gone. It asks once however little time is left, and in a dry run
-    /// only once, since the budget would wait in vain for the evictions before it.
-    pub async fn insist(&self, pod: &Named<Object>, uid: &str, started: Instant) -> Result<()> {
-        let mut obstacle = match self.attempt(pod, uid).await {
-            Err(error) if may_pass(&error) && !self.dry_run => error,
-            outcome => return outcome,
-        };
+    /// After a first refusal, asks until the pod with this uid is evicted or gone. A dry run does so only at a stated
+    /// interval, since the budget may wait in vain for the evictions before it.
+    pub async fn insist(
+        &self,
+        pod: &Named<Object>,
+        uid: &str,
+        started: Instant,
+        mut obstacle: Error,
+        on_refusal: impl Fn(&Error),
+    ) -> Result<()> {
+        if !may_pass(&obstacle) || (self.dry_run && self.interval.is_none()) {
+            return Err(obstacle);
+        }
         for refusals in 0..u32::MAX {
+            on_refusal(&obstacle);
             let again = async {
-                sleep(backoff(refusals)).await;
+                sleep(self.interval.unwrap_or_else(|| backoff(refusals))).await;
                 self.attempt(pod, uid).await
             };
             match timeout(self.timeout.saturating_sub(started.elapsed()), again).await {
@@ -132,17 +145,24 @@ impl Options {
         end.timeout(self.timeout).counting_from(started)
     }
 
-    async fn attempt(&self, pod: &Named<Object>, uid: &str) -> Result<()> {
+    /// Asks once. It succeeds too if the pod with this uid is gone, or is going with its namespace.
+    pub async fn attempt(&self, pod: &Named<Object>, uid: &str) -> Result<()> {
         let Err(refusal) = present(self.send(pod, Some(uid)).await) else { return Ok(()) };
         // The server asks the budget before it compares uids, so this may be about the pod's successor.
         match pod.metadata().await {
             Ok(now) if now.as_ref().is_none_or(|now| now.uid.as_deref() != Some(uid)) => Ok(()),
+            Ok(Some(now)) if now.deletion_timestamp.is_some() && is_in_terminating_namespace(&refusal) => Ok(()),
             _ => Err(refusal),
         }
     }
 
     /// A budget refuses with 429, which the transport would take for a request to slow down and repeat for a minute.
     async fn send(&self, pod: &Named<Object>, uid: Option<&str>) -> Result<()> {
+        if self.deletes {
+            let delete = uid.into_iter().fold(pod.delete(), Delete::if_uid);
+            let delete = self.grace_period.into_iter().fold(delete, Delete::grace_period);
+            return if self.dry_run { delete.dry_run().await } else { delete.await };
+        }
         match self.request(pod, uid)?.retries(0).await {
             Err(error) if error.kind() == ErrorKind::Throttled => self.request(pod, uid)?.await.map(drop),
             outcome => outcome.map(drop),
@@ -164,10 +184,14 @@ impl Options {
     }
 }
 
-/// A namespace that is being deleted refuses evictions, and will delete the pod itself.
 fn may_pass(error: &Error) -> bool {
-    let causes = error.status().map(|status| status.causes()).unwrap_or_default();
     matches!(error.kind(), ErrorKind::DisruptionBudget | ErrorKind::Conflict)
         || error.is_outage()
-        || causes.iter().any(|cause| cause.reason == "NamespaceTerminating")
+        || is_in_terminating_namespace(error)
+}
+
+/// A namespace that is being deleted refuses evictions, and will delete the pod itself.
+fn is_in_terminating_namespace(error: &Error) -> bool {
+    let causes = error.status().map(|status| status.causes()).unwrap_or_default();
+    causes.iter().any(|cause| cause.reason == "NamespaceTerminating")
 }

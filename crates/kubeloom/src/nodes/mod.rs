@@ -3,7 +3,10 @@
 mod drain;
 mod evict;
 mod hazard;
+mod removal;
 mod report;
+mod survey;
+mod taints;
 
 use k8s_openapi::api::core::v1::{Node, Taint};
 use serde_json::json;
@@ -12,7 +15,8 @@ pub use drain::Drain;
 pub use evict::Evict;
 pub use hazard::Hazard;
 pub use kubeloom_api::taint::TaintEffect;
-pub use report::{DrainError, Drained, PodName};
+pub use report::{DrainError, Drained, PodName, Progress};
+pub use taints::TaintEdit;
 
 use crate::{Named, Patch, Write};
 

@@ -6,7 +6,7 @@ use super::Hazard;
 use crate::{Error, ErrorKind, Object};
 
 /// A pod. It displays as `namespace/name`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct PodName {
     /// Its namespace.
@@ -23,6 +23,24 @@ pub struct Drained {
     pub evicted: Vec<PodName>,
     /// Those that were meant to stay: mirror pods, and those of DaemonSets.
     pub skipped: Vec<PodName>,
+    /// Those that are still being deleted, and were [not waited for](super::Drain::abandon_after).
+    pub abandoned: Vec<PodName>,
+}
+
+/// What has just happened to one pod of a drain.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    /// It is a hazard that the drain was told about.
+    Accepted(Hazard),
+    /// Its eviction is being asked for.
+    Begun,
+    /// That was refused for now, as by a PodDisruptionBudget, and is asked for again if there is time.
+    Delayed(&'a Error),
+    /// It is gone. A dry run never says so.
+    Gone,
+    /// The drain has [stopped waiting](super::Drain::abandon_after) for it.
+    Abandoned,
 }
 
 /// Why a node was not drained.

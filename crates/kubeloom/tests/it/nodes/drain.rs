@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use kubeloom::cluster::{Cluster, Fault, Outcome, PodRule};
 use kubeloom::nodes::{DrainError, Hazard, PodName};
-use kubeloom::{Client, ErrorKind, Object};
+use kubeloom::{Client, ErrorKind, LabelSelector, Object};
 use serde_json::json;
 use tokio::time::Instant;
 
@@ -139,4 +139,37 @@ async fn a_drain_that_fails_just_after_its_cordon_takes_it_back_or_says_so() {
         let is_cordoned = node.require().await.unwrap().spec.unwrap().unschedulable.is_some();
         assert_eq!(is_cordoned, was_cordoned || !may_uncordon);
     }
+}
+
+#[tokio::test]
+async fn a_selector_narrows_a_drain_and_a_blank_one_is_refused() {
+    let fixture = Fixture::new().await;
+    let node = node(&fixture).await;
+    pod(&fixture, "bare", json!({"metadata": {"ownerReferences": null}})).await;
+    guarded_pod(&fixture, "db").await;
+
+    let blank = node.drain().evict_unmanaged().matching(&LabelSelector::default()).await.unwrap_err();
+    assert_eq!(kubeloom::Error::from(blank).kind(), ErrorKind::Invalid);
+    let drain = node.drain().matching(&"app=db".parse().unwrap()).disable_eviction().without_cordon();
+    assert_eq!(names(&drain.plan().await.unwrap().evicted), ["db"]);
+    assert_eq!(fixture.client.pods().list().await.unwrap().len(), 2);
+    assert_eq!(names(&drain.await.unwrap().evicted), ["db"]);
+    assert_eq!(fixture.client.pods().list().await.unwrap().len(), 1);
+    assert_eq!(node.require().await.unwrap().spec.unwrap().unschedulable, None);
+}
+
+#[tokio::test]
+async fn a_pod_that_never_goes_is_abandoned_and_each_step_is_told() {
+    let fixture = Fixture::new().await;
+    let node = node(&fixture).await;
+    pod(&fixture, "held", json!({"metadata": {"finalizers": ["example.test/hold"]}})).await;
+    pod(&fixture, "plain", json!({})).await;
+
+    let (sender, news) = std::sync::mpsc::channel();
+    let drain = || node.drain().abandon_after(Duration::ZERO);
+    let drained = drain().on_progress(move |pod, step| sender.send(format!("{} {step:?}", pod.name)).unwrap());
+    let drained = drained.await.unwrap();
+    assert_eq!((names(&drained.evicted), names(&drained.abandoned)), (vec!["plain"], vec!["held"]));
+    assert_eq!(Vec::from_iter(news), ["held Begun", "plain Begun", "plain Gone", "held Abandoned"]);
+    assert_eq!(names(&drain().plan().await.unwrap().abandoned), ["held"]);
 }
