@@ -1,4 +1,4 @@
-//! Who the client is, and what it may do.
+//! Asks the server who the client is, and what it may do.
 
 use std::collections::HashMap;
 
