@@ -1,24 +1,32 @@
-//! `kubeloom auth can-i` and `kubeloom auth whoami`
+//! `kubeloom auth can-i`
 
-use clap::{Args, Subcommand};
+use clap::Args;
 use kubeloom::access::{Action, Permission};
-use kubeloom::{Client, ErrorKind};
-use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom::{Client, ErrorKind, ResourceInfo};
 
-use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::output::{Format, Output};
 use crate::print::{self, Columns};
 use crate::session::Session;
 
-/// Ask who you are and what you may do
-#[derive(Subcommand)]
-pub enum Auth {
-    CanI(CanI),
-    /// Print who the server takes you for
-    Whoami(Output),
-}
+const VERBS: [&str; 16] = [
+    "*",
+    "get",
+    "list",
+    "watch",
+    "create",
+    "update",
+    "patch",
+    "delete",
+    "deletecollection",
+    "use",
+    "bind",
+    "escalate",
+    "impersonate",
+    "approve",
+    "sign",
+    "attest",
+];
+const PATH_VERBS: [&str; 8] = ["*", "get", "head", "options", "post", "put", "patch", "delete"];
 
 /// Ask whether something is allowed; it exits with 1 if not
 #[derive(Args)]
@@ -50,17 +58,8 @@ pub struct CanI {
     no_headers: bool,
 }
 
-impl Auth {
-    pub async fn run(self, session: &Session) -> Result<()> {
-        match self {
-            Self::CanI(question) => question.run(session).await,
-            Self::Whoami(output) => who_am_i(session.client().await?, &output).await,
-        }
-    }
-}
-
 impl CanI {
-    async fn run(self, session: &Session) -> Result<()> {
+    pub async fn run(self, session: &Session) -> Result<()> {
         let client = session.client().await?;
         let is_plain = !self.quiet && !self.all_namespaces && self.subresource.is_none();
         let action = match (&self.verb, &self.target, self.list) {
@@ -79,13 +78,17 @@ impl CanI {
     }
 
     async fn action(&self, session: &Session, verb: &str, target: &str) -> Result<Action> {
+        let known = if target.starts_with('/') { &PATH_VERBS[..] } else { &VERBS };
+        if !known.contains(&verb) {
+            print::warning(format_args!("verb '{verb}' is not a known verb"));
+        }
         match (target.starts_with('/'), &self.subresource) {
             (true, None) => return Ok(Action::on_path(verb, target)),
             (true, Some(_)) => return Err(Error::usage("a path has no --subresource")),
             (false, _) => {}
         }
         let (kind, name) = target.split_once('/').unwrap_or((target, ""));
-        let action = match kind {
+        let action = match kind.to_lowercase().as_str() {
             // These can be impersonated, but are not served.
             "*" | "users" | "groups" => Action::on(verb, "", kind),
             _ => match session.resource(kind).await {
@@ -93,6 +96,9 @@ impl CanI {
                     let resource = found.resource();
                     if resource.subresources.iter().any(|subresource| subresource.name == name) {
                         print::warning(format_args!("{name} is taken as a name; did you mean --subresource={name}?"));
+                    }
+                    if !resource.namespaced && !self.all_namespaces {
+                        warn_of_scope(resource);
                     }
                     Action::on(verb, &resource.group, &resource.plural)
                 }
@@ -118,19 +124,8 @@ impl CanI {
     }
 }
 
-async fn who_am_i(client: &Client, output: &Output) -> Result<()> {
-    let (printer, review) = (output.printer()?, client.who_am_i().await?);
-    if !matches!(printer.format(), Format::Message) {
-        return printer.report_typed(review.into(), "", DryRun::None);
-    }
-    let user = review.at("status.userInfo");
-    let known = [("Username", "username"), ("UID", "uid"), ("Groups", "groups")];
-    let known = known.into_iter().map(|(label, field)| (label.to_owned(), &user[field]));
-    let extra = user["extra"].entries().map(|(key, values)| (format!("Extra: {key}"), values));
-    let shown = |value: &Value| match value {
-        Value::Array(items) => format!("[{}]", items.iter().map(Value::text).collect::<Vec<_>>().join(" ")),
-        text => text.text().to_owned(),
-    };
-    let rows = known.chain(extra).filter(|(_, value)| !value.is_blank()).map(|(label, value)| [label, shown(value)]);
-    print::table(["ATTRIBUTE", "VALUE"], &rows.collect::<Vec<_>>())
+/// A RoleBinding in the namespace makes the answer yes, though it would let no real request through.
+fn warn_of_scope(ResourceInfo { plural, group, .. }: &ResourceInfo) {
+    let place = if group.is_empty() { String::new() } else { format!(" in group '{group}'") };
+    print::warning(format_args!("resource '{plural}' is not namespace scoped{place}; -A asks about the whole cluster"));
 }
