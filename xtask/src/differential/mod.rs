@@ -46,6 +46,9 @@ pub struct Differential {
     /// For `kinds` and `updates`, only these, such as `Pod,Service`
     #[arg(long, value_delimiter = ',')]
     kind: Vec<String>,
+    /// For `commands`, only these, such as `drain,apply --prune`. Give the same to replay a case
+    #[arg(long, value_delimiter = ',')]
+    command: Vec<String>,
     /// For `kinds`, `updates` and `cel`, also print the refusals and warnings that are worded differently
     #[arg(long)]
     words: bool,
@@ -90,7 +93,8 @@ impl Differential {
             Subject::PodSecurity => 1000,
             _ => 300,
         });
-        Self { subject, seed: 1, cases, from: 0, kind: Vec::new(), words: false, upstream: None, ours: None, cli: None }
+        let (kind, command, upstream, ours, cli) = Default::default();
+        Self { subject, seed: 1, cases, from: 0, kind, command, words: false, upstream, ours, cli }
     }
 
     fn cases(&self) -> usize {
@@ -120,7 +124,7 @@ impl Differential {
     fn run_commands(&self, upstream: &Path) -> Result<Tally> {
         let ours = self.cli.as_ref().map_or_else(|| binary("dev"), |cli| Ok(cli.canonicalize()?))?;
         let programs = commands::Programs { kubectl: &installed(&[])?.join("kubectl"), ours: &ours };
-        commands::run(upstream, &programs, self.seed, self.from..self.cases())
+        commands::run(upstream, &programs, &self.command, self.seed, self.from..self.cases())
     }
 
     fn run_on(&self, upstream: &Path, ours: &Path) -> Result<Tally> {

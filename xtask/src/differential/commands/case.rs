@@ -5,7 +5,8 @@ use std::fmt;
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::lines::COMMANDS;
+use super::lines::Row;
+use super::scene::Scene;
 
 /// In words and documents, these stand for the context's namespace and for another one.
 pub const HOME: &str = "HOME-NS";
@@ -18,12 +19,15 @@ pub const GIBBERISH: &str = "{a: [}";
 #[derive(Clone, Default)]
 pub struct Case {
     pub number: usize,
-    /// Its row of [`COMMANDS`].
+    /// The words of its [`Row`].
     pub command: &'static str,
+    pub scene: Scene,
     pub words: Vec<String>,
     pub files: Vec<File>,
     /// Whether it may reach beyond its two namespaces.
     pub is_wide: bool,
+    /// Whether the order of the lines of its stdout is left to chance.
+    pub is_unordered: bool,
 }
 
 #[derive(Clone)]
@@ -34,10 +38,10 @@ pub struct File {
 
 impl Case {
     /// It depends on no other case, so it can be replayed alone.
-    pub fn generate(seed: u64, number: usize) -> Self {
+    pub fn generate(rows: &[Row], seed: u64, number: usize) -> Self {
         let rng = &mut Rng::with_seed(Rng::with_seed(seed).u64(..) ^ number as u64).fork();
-        let (command, write) = COMMANDS[number % COMMANDS.len()];
-        let mut case = Self { number, command, ..Self::default() };
+        let (command, scene, write) = rows[number % rows.len()];
+        let mut case = Self { number, command, scene, ..Self::default() };
         case.add(command.split(' '));
         write(&mut case, rng);
         case
@@ -90,4 +94,22 @@ pub fn one_in(rng: &mut Rng, times: u32) -> bool {
 
 pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())].clone()
+}
+
+/// Once in so many `times`, adds the words of one of the `choices`.
+pub fn sometimes(case: &mut Case, rng: &mut Rng, times: u32, choices: &'static str) {
+    if one_in(rng, times) {
+        case.add(one_of(rng, choices).split(' '));
+    }
+}
+
+/// One of the `usual` choices, but once in so many `times` one of the `odd`.
+pub fn one_of_either(rng: &mut Rng, times: u32, usual: &'static str, odd: &'static str) -> &'static str {
+    let choices = if one_in(rng, times) { odd } else { usual };
+    one_of(rng, choices)
+}
+
+/// The choices are separated by `|`.
+pub fn one_of(rng: &mut Rng, choices: &'static str) -> &'static str {
+    pick(rng, &choices.split('|').collect::<Vec<_>>())
 }

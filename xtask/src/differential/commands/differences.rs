@@ -37,9 +37,7 @@ const LIST_PHRASE: &str = "An item of a `List` is faulty";
 const DIFFERENCES: &[Difference] = &[
     Difference {
         phrase: "`apply --prune` has a selector of spaces",
-        applies: |case| {
-            case.has("--prune") && case.value("-l").is_some_and(|it| !it.is_empty() && it.trim().is_empty())
-        },
+        applies: |case| case.has("--prune") && case.value("-l").is_some_and(is_spaces),
         rule: Rule::Refuses,
     },
     Difference {
@@ -94,6 +92,51 @@ const DIFFERENCES: &[Difference] = &[
         applies: |case| case.command == "replace --force",
         rule: Rule::Allows(|kubectl, ours| kubectl.has_failed() && ours.is_refusal()),
     },
+    Difference {
+        phrase: "`drain` has a `--pod-selector` of spaces",
+        applies: |case| case.value("--pod-selector").is_some_and(is_spaces),
+        rule: Rule::Refuses,
+    },
+    Difference {
+        phrase: "`drain --disable-eviction` has `--dry-run=server`",
+        applies: |case| case.has("--disable-eviction") && case.has("--dry-run=server"),
+        rule: Rule::Allows(|kubectl, ours| {
+            let rest = |it: &Outcome| it.stdout.lines().filter(|line| !line.contains(" drained")).collect::<String>();
+            kubectl.has_failed() && ours.fates.is_empty() && rest(kubectl) == rest(ours)
+        }),
+    },
+    Difference {
+        phrase: "`taint` adds a `NoExecute` taint, and has names beside `-l` or `--all`",
+        applies: |case| {
+            let selects = case.has("--all") || case.value("-l").is_some_and(|it| !it.is_empty());
+            case.command == "taint" && selects && case.words.iter().any(|word| word.ends_with(":NoExecute"))
+        },
+        rule: Rule::Allows(|_, ours| ours.is_refusal() && ours.stderr.contains("either names")),
+    },
+    Difference {
+        phrase: "`auth reconcile` has an unknown field in a rule",
+        applies: |case| {
+            manifests(case).any(|it| it["rules"].items().iter().any(|rule| rule["resourceName"].is_string()))
+        },
+        rule: Rule::Allows(|kubectl, ours| does_less_for(kubectl, ours, "unknown field rules")),
+    },
+    Difference {
+        phrase: "`auth reconcile` would drop subjects only because a `roleRef` has no `apiGroup`",
+        applies: |case| manifests(case).any(|it| it["roleRef"].is_object() && it.at("roleRef.apiGroup").is_blank()),
+        rule: Rule::Allows(|kubectl, ours| does_less_for(kubectl, ours, "lose subjects")),
+    },
+    Difference {
+        phrase: "`auth reconcile` would replace a binding with one that the server refuses",
+        applies: |case| case.command == "auth reconcile",
+        rule: Rule::Allows(|kubectl, ours| {
+            // A later manifest may create what kubectl has deleted.
+            let is_lost =
+                |path| matches!(kubectl.fates.get(path), Some(Fate::Deleted | Fate::Remade(_) | Fate::Restored));
+            let is_spared = |path| is_lost(path) && ours.fates.get(path) != Some(&Fate::Deleted);
+            let spared = kubectl.disputed(ours).into_iter().all(is_spared);
+            kubectl.has_failed() && (kubectl.code, &kubectl.stdout) == (ours.code, &ours.stdout) && spared
+        }),
+    },
 ];
 
 pub fn check_listed() -> Result<()> {
@@ -136,6 +179,15 @@ fn fails_and_does_less(kubectl: &Outcome, ours: &Outcome) -> bool {
     ours.code == Some(1) && kubectl.disputed(ours).into_iter().all(|path| !ours.fates.contains_key(path))
 }
 
+/// Whether we [did less](fails_and_does_less), and gave this reason.
+fn does_less_for(kubectl: &Outcome, ours: &Outcome, reason: &str) -> bool {
+    fails_and_does_less(kubectl, ours) && ours.stderr.contains(reason)
+}
+
+fn is_spaces(selector: &str) -> bool {
+    !selector.is_empty() && selector.trim().is_empty()
+}
+
 /// An object that is created again starts at the first generation.
 fn ageless(object: &Value) -> Value {
     let mut object = object.clone();
@@ -152,7 +204,8 @@ fn is_faulty_list(document: &Value) -> bool {
     let is_plain = |(field, value): (&str, &Value)| match field {
         "apiVersion" | "kind" | "type" | "name" | "namespace" => !value.text().is_empty(),
         "labels" => value.is_object() && value.entries().all(|(_, label)| label.is_string()),
-        "metadata" | "data" | "spec" => value.is_object(),
+        "metadata" | "data" | "spec" | "roleRef" => value.is_object(),
+        "rules" | "subjects" => value.is_array(),
         _ => field == "immutable",
     };
     document["items"].items().iter().any(|item| !item.entries().chain(item["metadata"].entries()).all(is_plain))

@@ -2,21 +2,27 @@
 
 use fastrand::Rng;
 
-use super::case::{AWAY, Case, HOME, one_in, pick};
-use super::manifests;
+use super::case::{AWAY, Case, HOME, one_in, one_of, one_of_either, pick, sometimes};
+use super::scene::Scene;
+use super::{manifests, nodes, rbac};
 
-/// Adds what follows a command's own words.
-type Writer = fn(&mut Case, &mut Rng);
+/// A command's own words, the objects that it runs on, and what adds the rest of its arguments.
+pub type Row = (&'static str, Scene, fn(&mut Case, &mut Rng));
 
 /// The cases take these in turn.
-pub const COMMANDS: &[(&str, Writer)] = &[
-    ("delete", delete),
-    ("apply --prune", prune),
-    ("apply --force", apply),
-    ("delete", delete),
-    ("replace", replace),
-    ("replace --force", replace),
-    ("label", label),
+pub const COMMANDS: &[Row] = &[
+    ("delete", Scene::Applied, delete),
+    ("apply --prune", Scene::Applied, prune),
+    ("apply --force", Scene::Applied, apply),
+    ("delete", Scene::Applied, delete),
+    ("replace", Scene::Applied, replace),
+    ("replace --force", Scene::Applied, replace),
+    ("label", Scene::Applied, label),
+    ("cordon", Scene::Nodes, nodes::cordon),
+    ("uncordon", Scene::Nodes, nodes::cordon),
+    ("drain", Scene::Nodes, nodes::drain),
+    ("taint", Scene::Nodes, nodes::taint),
+    ("auth reconcile", Scene::Rbac, rbac::reconcile),
 ];
 
 const TYPES: [&str; 8] = ["cm", "cm", "configmaps", "secret", "deploy", "widgets", "cm,secrets", "ConfigMap"];
@@ -48,6 +54,8 @@ fn delete(case: &mut Case, rng: &mut Rng) {
 }
 
 fn prune(case: &mut Case, rng: &mut Rng) {
+    // kubectl prunes its namespaces in no fixed order.
+    case.is_unordered = true;
     manifests::add(case, rng);
     if one_in(rng, 4) {
         case.add(["--all"]);
@@ -141,22 +149,4 @@ fn common(case: &mut Case, rng: &mut Rng) {
     }
     sometimes(case, rng, 12, "--dry-run=client|--dry-run=server|--dry-run=none|--dry-run|--dry-run=|--dry-run=maybe");
     sometimes(case, rng, 12, "-o name");
-}
-
-/// Once in so many `times`, adds the words of one of the `choices`.
-fn sometimes(case: &mut Case, rng: &mut Rng, times: u32, choices: &'static str) {
-    if one_in(rng, times) {
-        case.add(one_of(rng, choices).split(' '));
-    }
-}
-
-/// One of the `usual` choices, but once in so many `times` one of the `odd`.
-fn one_of_either(rng: &mut Rng, times: u32, usual: &'static str, odd: &'static str) -> &'static str {
-    let choices = if one_in(rng, times) { odd } else { usual };
-    one_of(rng, choices)
-}
-
-/// The choices are separated by `|`.
-fn one_of(rng: &mut Rng, choices: &'static str) -> &'static str {
-    pick(rng, &choices.split('|').collect::<Vec<_>>())
 }

@@ -5,7 +5,7 @@ use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
 use super::case::{AWAY, Case, File, GIBBERISH, HOME, STDIN, one_in, pick};
-use super::objects;
+use super::objects::{self, put};
 
 /// Every field of `metadata`, and some beneath them.
 const METADATA: [&str; 18] = [
@@ -31,6 +31,11 @@ const METADATA: [&str; 18] = [
 
 /// Adds `-f` and the files that it names.
 pub fn add(case: &mut Case, rng: &mut Rng) {
+    add_of(case, rng, manifest);
+}
+
+/// The same, with the objects that `manifest` makes.
+pub fn add_of(case: &mut Case, rng: &mut Rng, manifest: fn(&mut Rng) -> Value) {
     let (flags, paths): (&[&str], &[&str]) = match rng.u32(..24) {
         0..4 => (&["-f", "-"], &[STDIN]),
         4 => (&["-f", "a.yaml", "-f", "b.yaml"], &["a.yaml", "b.yaml"]),
@@ -45,11 +50,11 @@ pub fn add(case: &mut Case, rng: &mut Rng) {
     let most = if paths.len() == 1 { 3 } else { 2 };
     for path in paths {
         let count = if one_in(rng, 40) { 0 } else { rng.usize(1..=most) };
-        case.files.push(File { path, documents: (0..count).map(|_| document(rng)).collect() });
+        case.files.push(File { path, documents: (0..count).map(|_| document(rng, manifest)).collect() });
     }
 }
 
-fn document(rng: &mut Rng) -> Value {
+fn document(rng: &mut Rng, manifest: fn(&mut Rng) -> Value) -> Value {
     match rng.u32(..100) {
         0 => GIBBERISH.into(),
         1 => pick(rng, &[json!(null), json!({}), json!([]), json!("text")]),
@@ -130,8 +135,4 @@ fn make_odd(object: &mut Value, rng: &mut Rng) {
         _ => ("metadata", json!([null, {}, {"generateName": "Bad-"}])),
     };
     put(object, path, pick(rng, values.items()));
-}
-
-fn put(object: &mut Value, path: &str, value: Value) {
-    *path.split('.').fold(object, ValueExt::field) = value;
 }

@@ -1,14 +1,17 @@
 //! Commands that destroy: kubectl and `kubeloom` run the same generated command on the same objects of upstream.
 //!
-//! `lines` writes a command's arguments and `manifests` its files. A `world` holds the objects, and tells what a
-//! program made of them. The two outcomes must be equal, unless one of the `differences` explains why not.
+//! `lines` writes a command's arguments and `manifests` its files. A `world` holds the objects of a `scene`, and tells
+//! what a program made of them. The two outcomes must be equal, unless one of the `differences` explains why not.
 
 mod case;
 mod differences;
 mod lines;
 mod manifests;
+mod nodes;
 mod objects;
 mod outcome;
+mod rbac;
+mod scene;
 mod world;
 
 use std::collections::BTreeMap;
@@ -17,12 +20,13 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 
 use super::MAX_SHOWN;
 use crate::tally::Tally;
 use case::Case;
 use differences::Verdict;
+use lines::{COMMANDS, Row};
 use outcome::Outcome;
 use world::World;
 
@@ -40,9 +44,19 @@ struct Played<'a> {
     ours: Outcome,
 }
 
-pub fn run(kubeconfig: &Path, programs: &Programs, seed: u64, numbers: Range<usize>) -> Result<Tally> {
+/// With `commands`, only those take turns.
+pub fn run(
+    kubeconfig: &Path,
+    programs: &Programs,
+    commands: &[String],
+    seed: u64,
+    numbers: Range<usize>,
+) -> Result<Tally> {
     differences::check_listed()?;
-    let cases: Vec<_> = numbers.map(|number| Case::generate(seed, number)).collect();
+    let rows = rows_of(commands)?;
+    let mut cases: Vec<_> = numbers.map(|number| Case::generate(&rows, seed, number)).collect();
+    // A change of scene costs a world all its objects.
+    cases.sort_by_key(|case| case.scene);
     let (wide, narrow): (Vec<_>, Vec<_>) = cases.iter().partition(|case| case.is_wide);
     world::define_widgets(kubeconfig)?;
 
@@ -60,6 +74,16 @@ pub fn run(kubeconfig: &Path, programs: &Programs, seed: u64, numbers: Range<usi
     let mut played: Vec<_> = played.into_iter().flatten().collect();
     played.sort_by_key(|it| it.case.number);
     Ok(report(&played))
+}
+
+/// `apply` stands for `apply --prune` and `apply --force` too.
+fn rows_of(commands: &[String]) -> Result<Vec<Row>> {
+    let is_named = |(words, ..): &Row, name: &str| format!("{words} ").starts_with(&format!("{name} "));
+    for name in commands {
+        ensure!(COMMANDS.iter().any(|row| is_named(row, name)), "no row of COMMANDS begins with {name:?}");
+    }
+    let is_chosen = |row: &Row| commands.is_empty() || commands.iter().any(|name| is_named(row, name));
+    Ok(COMMANDS.iter().copied().filter(is_chosen).collect())
 }
 
 fn play<'a>(mut world: World, programs: &Programs, cases: impl Iterator<Item = &'a Case>) -> Result<Vec<Played<'a>>> {

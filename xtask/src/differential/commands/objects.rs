@@ -1,19 +1,10 @@
-//! The objects that every case starts from.
+//! The objects that an earlier apply has left, and the means to write others.
 
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
 use super::case::{AWAY, HOME};
-
-/// Each kind, with its `apiVersion` and plural. Only the last has no namespace.
-pub const KINDS: [(&str, &str, &str); 5] = [
-    ("ConfigMap", "v1", "configmaps"),
-    ("Secret", "v1", "secrets"),
-    ("Deployment", "apps/v1", "deployments"),
-    ("Widget", "example.com/v1", "widgets"),
-    (VOLUME, "v1", "persistentvolumes"),
-];
-pub const VOLUME: &str = "PersistentVolume";
+use super::scene::{Kind, VOLUME};
 
 /// The manifests of the objects that an earlier apply has made in the two namespaces.
 pub fn applied() -> Vec<Value> {
@@ -48,13 +39,23 @@ pub fn object(kind: &str, namespace: &str, name: &str, labels: Value) -> Value {
         }
         _ => json!({"spec": {"v": "old", "serial": "1"}}),
     };
-    object.set("apiVersion", KINDS.iter().find(|(known, ..)| *known == kind).map(|(_, version, _)| *version));
+    object.set("metadata", json!({"labels": labels}));
+    typed(kind, namespace, name, object)
+}
+
+/// Gives an object its type and its name.
+pub fn typed(kind: &str, namespace: &str, name: &str, mut object: Value) -> Value {
+    object.set("apiVersion", Kind::named(kind).ok().map(|kind| kind.api_version));
     object.set("kind", kind);
-    object.set("metadata", json!({"name": name, "labels": labels}));
+    object.field("metadata").set("name", name);
     if !namespace.is_empty() {
         object.field("metadata").set("namespace", namespace);
     }
     object
+}
+
+pub fn put(object: &mut Value, path: &str, value: Value) {
+    *path.split('.').fold(object, ValueExt::field) = value;
 }
 
 pub fn deployment(app: &str) -> Value {

@@ -15,8 +15,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::case::{AWAY, Case, HOME, STDIN};
-use super::objects::{self, KINDS, VOLUME};
+use super::objects;
 use super::outcome::{Objects, Outcome, fates};
+use super::scene::{Kind, Scene, VOLUME};
 use crate::api::Api;
 
 /// A program that hangs is ended, and disagrees by its exit code.
@@ -28,8 +29,9 @@ pub struct World {
     folder: TempDir,
     /// The namespaces that [`HOME`] and [`AWAY`] stand for.
     namespaces: [String; 2],
-    /// Whether it also has the objects outside namespaces.
+    /// Whether it has the cluster to itself.
     is_wide: bool,
+    scene: Scene,
     /// The objects as they were created, and as they were last seen.
     pristine: Objects,
     current: Objects,
@@ -53,7 +55,7 @@ impl World {
     pub fn new(kubeconfig: &Path, is_wide: bool) -> Result<Self> {
         let (api, folder) = (Api::connect(kubeconfig)?, TempDir::with_prefix("kubeloom-world-")?);
         let suffix = fastrand::u32(..);
-        let namespaces = ["home", "away"].map(|name| format!("{name}-{suffix}"));
+        let namespaces = ["home", "away"].map(|name| format!("{name}-{suffix:010}"));
         for name in &namespaces {
             api.create("/api/v1/namespaces", &json!({"metadata": {"name": name}}))?;
         }
@@ -62,10 +64,15 @@ impl World {
             context.field("context").set("namespace", namespaces[0].as_str());
         }
         fs::write(folder.path().join("kubeconfig"), config.to_string())?;
-        Ok(Self { api, folder, namespaces, is_wide, pristine: Objects::new(), current: Objects::new() })
+        let (scene, pristine, current) = Default::default();
+        Ok(Self { api, folder, namespaces, is_wide, scene, pristine, current })
     }
 
     pub fn run(&mut self, program: &Path, case: &Case) -> Result<Outcome> {
+        if self.scene != case.scene {
+            self.clear()?;
+            self.scene = case.scene;
+        }
         self.reset()?;
         let files = TempDir::new_in(&self.folder)?;
         for file in &case.files {
@@ -88,8 +95,7 @@ impl World {
         self.current = self.look()?;
         let [stdout, stderr] = [done.stdout, done.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let mut lines: Vec<_> = stdout.split_inclusive('\n').collect();
-        // kubectl prunes its namespaces in no fixed order.
-        if case.has("--prune") {
+        if case.is_unordered {
             lines.sort_unstable();
         }
         Ok(Outcome {
@@ -108,12 +114,15 @@ impl World {
 
     fn reset(&mut self) -> Result<()> {
         self.remove_changed()?;
-        for object in objects::stored(self.is_wide) {
+        for object in self.scene.objects(self.is_wide) {
             let object: Value = serde_json::from_str(&self.filled(&object.to_string()))?;
-            let collection = collection(object["kind"].text(), object.at("metadata.namespace").text())?;
+            let collection = Kind::named(object["kind"].text())?.collection(object.at("metadata.namespace").text());
             let path = format!("{collection}/{}", object.at("metadata.name").text());
             if !self.current.contains_key(&path) {
-                let created = self.api.create(&collection, &object)?;
+                let mut created = self.api.create(&collection, &object)?;
+                if let Some(status) = object.get("status") {
+                    created = self.api.must("PATCH", &format!("{path}/status"), &json!({"status": status}))?;
+                }
                 let created = self.released(&path, created)?;
                 self.pristine.insert(path, untyped(created));
             }
@@ -126,8 +135,9 @@ impl World {
         let pristine = &self.pristine;
         let changed: Vec<_> = self.current.extract_if(.., |path, object| pristine.get(path) != Some(object)).collect();
         for (path, object) in changed {
-            if self.released(&path, object)?.at("metadata.deletionTimestamp").is_null() {
-                self.api.must("DELETE", &path, &json!({}))?;
+            let was_held = !object.at("metadata.finalizers").is_blank();
+            if self.released(&path, object)?.at("metadata.deletionTimestamp").is_null() || !was_held {
+                self.api.must("DELETE", &path, &json!({"gracePeriodSeconds": 0}))?;
             }
         }
         Ok(())
@@ -143,13 +153,15 @@ impl World {
 
     fn look(&self) -> Result<Objects> {
         let mut objects = Objects::new();
-        for (kind, ..) in KINDS {
-            let places = if kind == VOLUME { &self.namespaces[..self.is_wide.into()] } else { &self.namespaces };
-            for namespace in places {
-                let collection = collection(kind, namespace)?;
+        let [home, _] = &self.namespaces;
+        for kind in self.scene.kinds(self.is_wide) {
+            for namespace in self.namespaces.iter().take(if kind.is_namespaced { 2 } else { 1 }) {
+                let collection = kind.collection(namespace);
                 for object in self.api.get(&collection)?["items"].items() {
-                    let path = format!("{collection}/{}", object.at("metadata.name").text());
-                    objects.insert(path, untyped(object.clone()));
+                    let name = object.at("metadata.name").text();
+                    if kind.is_namespaced || kind.name == VOLUME || name.starts_with(home) {
+                        objects.insert(format!("{collection}/{name}"), untyped(object.clone()));
+                    }
                 }
             }
         }
@@ -159,13 +171,6 @@ impl World {
     fn filled(&self, text: &str) -> String {
         text.replace(HOME, &self.namespaces[0]).replace(AWAY, &self.namespaces[1])
     }
-}
-
-fn collection(kind: &str, namespace: &str) -> Result<String> {
-    let (_, version, plural) = KINDS.iter().find(|(known, ..)| *known == kind).context("an unknown kind")?;
-    let root = if version.contains('/') { "apis" } else { "api" };
-    let place = if kind == VOLUME { String::new() } else { format!("/namespaces/{namespace}") };
-    Ok(format!("/{root}/{version}{place}/{plural}"))
 }
 
 /// As an item of a built-in list is.
