@@ -58,9 +58,8 @@ impl Client {
     pub async fn ownership_tree<K: Kind>(&self, root: &Named<K>) -> Result<OwnershipTree> {
         let object = root.untyped().require().await?;
         let discovery = self.discover().await?;
-        let mut resources = discovery.preferred();
-        resources
-            .retain(|it| it.verbs.iter().any(|verb| verb == "list") && (it.namespaced || object.namespace().is_none()));
+        let mut resources = discovery.listable();
+        resources.retain(|it| it.namespaced || object.namespace().is_none());
         let lists: Vec<_> = resources.iter().map(|resource| self.owned(resource, object.namespace())).collect();
         let lists: Vec<_> = stream::iter(lists).buffered(CONCURRENCY).collect().await;
 

@@ -33,6 +33,14 @@ pub(crate) async fn everything(connection: &Arc<Connection>, cache: &Cache) -> R
     Ok(discovery)
 }
 
+/// Everything that the server served when it was last asked. Only the groups that were not read then are read now.
+pub(crate) async fn remembered(connection: &Arc<Connection>, cache: &Cache) -> Result<Arc<Discovery>> {
+    match cache.discovery() {
+        Some(cached) => Ok(fetch::complete(connection, cached, Version::is_unread).await),
+        None => everything(connection, cache).await,
+    }
+}
+
 /// As much as it takes to look up `name`: what is cached if that knows the name, and otherwise a fresh answer.
 pub(crate) async fn of_name(connection: &Arc<Connection>, cache: &Cache, name: &str) -> Result<Arc<Discovery>> {
     if let Some(cached) = cache.discovery() {

@@ -49,6 +49,13 @@ impl Discovery {
         self.select(|_| true)
     }
 
+    /// The [preferred](Self::preferred) resources that can be listed. Events, which two groups serve, come once.
+    pub fn listable(&self) -> Vec<&ResourceInfo> {
+        let has_core_events = self.kind("v1", "Event").is_some();
+        let is_repeat = |it: &ResourceInfo| has_core_events && it.group == "events.k8s.io" && it.plural == "events";
+        self.select(|it| it.verbs.iter().any(|verb| verb == "list") && !is_repeat(it))
+    }
+
     /// The `apiVersion`s that the server lists but cannot describe at present.
     pub fn unavailable(&self) -> impl Iterator<Item = String> {
         self.versions.iter().filter(|version| version.state == State::Unavailable).map(Version::api_version)
