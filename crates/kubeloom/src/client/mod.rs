@@ -93,6 +93,11 @@ impl Client {
         discovery::everything(&self.0.connection, &self.0.discovery).await
     }
 
+    /// Like [`discover`](Self::discover), but from the cache if that has an answer, which may be out of date.
+    pub async fn discover_cached(&self) -> Result<Arc<Discovery>> {
+        discovery::remembered(&self.0.connection, &self.0.discovery).await
+    }
+
     /// As much of discovery as it takes to look up `name`, be it a resource's or a category's. What is cached is used
     /// if it knows the name, and is otherwise refreshed, once.
     pub async fn discovery_of(&self, name: &str) -> Result<Arc<Discovery>> {

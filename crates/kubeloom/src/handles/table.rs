@@ -70,6 +70,11 @@ impl Table {
         let whole: Value = serde_json::from_slice(json)?;
         let is_list = kind.ends_with("List") && whole.get("items").is_some();
         let objects = if is_list { whole["items"].items() } else { std::slice::from_ref(&whole) };
+        Ok(Self::of_objects(objects.iter().cloned().map(Object::from)))
+    }
+
+    /// The table of a name and an age, which needs no help from the server.
+    pub fn of_objects(objects: impl IntoIterator<Item = Object>) -> Self {
         let column = |name: &str, format: &str| Column {
             name: name.into(),
             ty: "string".into(),
@@ -77,16 +82,16 @@ impl Table {
             priority: 0,
         };
         let columns = vec![column("Name", "name"), column("Age", "")];
-        Ok(Self { columns, rows: objects.iter().map(Row::of).collect() })
+        Self { columns, rows: objects.into_iter().map(Row::of).collect() }
     }
 }
 
 impl Row {
-    fn of(object: &Value) -> Self {
+    fn of(object: Object) -> Self {
         let created = object["metadata"]["creationTimestamp"].text().parse::<Timestamp>();
         let age =
             created.map_or("<unknown>".into(), |it| human_duration(Timestamp::now().duration_since(it).as_secs()));
-        Self { cells: vec![object["metadata"]["name"].clone(), age.into()], object: object.clone().into() }
+        Self { cells: vec![object["metadata"]["name"].clone(), age.into()], object }
     }
 }
 
