@@ -20,8 +20,6 @@ pub enum Error {
     #[error(transparent)]
     JsonPath(#[from] kubeloom_api::jsonpath::Error),
     #[error(transparent)]
-    GoTemplate(#[from] gotmpl::TemplateError),
-    #[error(transparent)]
     Json(#[from] serde_json::Error),
     #[error("cannot read {}: {cause}", .path.display())]
     Read { path: PathBuf, cause: io::Error },

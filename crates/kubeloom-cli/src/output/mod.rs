@@ -8,7 +8,7 @@ use std::cell::Cell;
 use clap::Args;
 use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::schema::{Type, in_field_order};
+use kubeloom_api::schema::{Field, Identity, List, Struct, Type, in_field_order};
 use kubeloom_api::status::Qualified;
 use kubeloom_api::text::printable;
 use kubeloom_api::{jsonpath, yaml};
@@ -51,7 +51,7 @@ pub enum Format {
     Yaml,
     JsonPath(jsonpath::Template),
     JsonPathAsJson(jsonpath::Template),
-    GoTemplate(Box<gotmpl::Template>),
+    GoTemplate(go_template::Template),
 }
 
 impl Output {
@@ -86,7 +86,7 @@ impl Output {
             ("jsonpath" | "jsonpath-file", _) => Format::JsonPath(path()?),
             ("jsonpath-as-json", _) => Format::JsonPathAsJson(path()?),
             ("" | "go-template" | "go-template-file" | "template" | "templatefile", _) => {
-                Format::GoTemplate(go_template::parse(&text()?, is_strict)?.into())
+                Format::GoTemplate(go_template::Template::parse(&text()?, is_strict)?)
             }
             _ => {
                 return Err(Error::usage(format!(
@@ -119,14 +119,19 @@ impl Printer {
     }
 
     /// Like [`print`](Self::print), with JSON's fields in the order that `ty` declares.
-    pub fn print_as(&self, mut object: Value, ty: &Type) -> Result<()> {
+    pub fn print_as(&self, object: Value, ty: &Type) -> Result<()> {
+        print::out(self.render_as(object, ty)?)
+    }
+
+    /// What [`print_as`](Self::print_as) prints.
+    pub fn render_as(&self, mut object: Value, ty: &Type) -> Result<Vec<u8>> {
         if !matches!(self.format, Format::Json) {
-            return self.print(object);
+            return self.render(object);
         }
         if !self.show_managed_fields {
             hide_managed_fields(&mut object);
         }
-        print::out(json::pretty(&in_field_order(&object, ty))?)
+        Ok(json::pretty(&in_field_order(&object, ty))?.into())
     }
 
     /// Prints one object as itself, and several in the `List` that kubectl makes of a command's results.
@@ -153,12 +158,16 @@ impl Printer {
     }
 
     /// Prints an object, or a [`list`].
-    pub fn print(&self, mut object: Value) -> Result<()> {
+    pub fn print(&self, object: Value) -> Result<()> {
+        print::out(self.render(object)?)
+    }
+
+    fn render(&self, mut object: Value) -> Result<Vec<u8>> {
         if !self.show_managed_fields && matches!(self.format, Format::Json | Format::Yaml) {
             hide_managed_fields(&mut object);
         }
         let follows_another = self.has_printed.replace(true);
-        print::out(match &self.format {
+        let text = match &self.format {
             Format::Message | Format::Name => {
                 let objects = if is_list(&object) { object["items"].items() } else { std::slice::from_ref(&object) };
                 objects.iter().map(|object| format!("{}\n", printable(&name_of(object)))).collect()
@@ -170,8 +179,9 @@ impl Printer {
             Format::JsonPathAsJson(template) => {
                 template.find(&object)?.iter().map(json::pretty).collect::<Result<_>>()?
             }
-            Format::GoTemplate(template) => template.execute_to_string(&gotmpl::to_value(&object)?)?,
-        })
+            Format::GoTemplate(template) => return template.execute(&object),
+        };
+        Ok(text.into())
     }
 }
 
@@ -192,6 +202,13 @@ pub fn list(items: impl IntoIterator<Item: Into<Value>>) -> Value {
     let mut list = serde_json::json!({"apiVersion": "v1", "kind": "List", "metadata": {"resourceVersion": ""}});
     list.set("items", Value::from_iter(items));
     list
+}
+
+/// The type of a list of one built-in kind, such as a `PodList`, for [`Printer::print_as`].
+pub fn list_type(api_version: &str, kind: &str) -> Type {
+    let items = List { item: Type::of_kind(api_version, kind).unwrap_or(Type::Any), identity: Identity::Atomic };
+    let head = ["kind", "apiVersion", "metadata"].map(|name| Field::new(name, Type::Any));
+    Struct::new(head.into_iter().chain([Field::new("items", Type::List(items.into()))]).collect()).into()
 }
 
 /// Reads a file that a flag names.
