@@ -43,6 +43,14 @@ pub struct ApiResources {
     #[arg(long)]
     no_headers: bool,
 
+    /// Use the list that is cached, if there is one
+    #[arg(long)]
+    cached: bool,
+
+    /// Changes nothing, since a list of resources has no managedFields
+    #[arg(long = "show-managed-fields")]
+    _show_managed_fields: bool,
+
     /// Another form than the table
     #[arg(short, long, value_name = "FORMAT", value_parser = ["wide", "name", "json", "yaml"])]
     output: Option<String>,
@@ -83,7 +91,8 @@ struct Entry<'a> {
 
 impl ApiResources {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let discovery = session.client().await?.discover().await?;
+        let client = session.client().await?;
+        let discovery = if self.cached { client.discover_cached().await } else { client.discover().await }?;
         let mut resources = discovery.preferred();
         resources.retain(|resource| self.wants(resource));
         resources.sort_by_key(|&resource| match self.sort_by {

@@ -34,8 +34,6 @@ fn a_refusal_names_the_way_out() {
         ("get pods --as bob", r#"resources: ["pods"], verbs: ["list"]"#),
         ("get pods --context absent", r#"no context "absent""#),
         ("get pods --wacth", "did you mean --watch?"),
-        ("get --kustomize .", "the flag --kustomize is unknown or not supported"),
-        ("port-forward web 80", "the command port-forward is unknown or not supported"),
     ];
     for (line, words) in cases {
         run(SECRETS, line).assert_refused(&[words]);

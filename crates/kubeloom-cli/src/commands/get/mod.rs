@@ -2,6 +2,7 @@
 
 mod cell;
 mod custom_columns;
+mod everything;
 mod sort;
 mod table;
 mod view;
@@ -16,14 +17,18 @@ use crate::flags::{Target, Targets};
 use crate::output::Output;
 use crate::print;
 use crate::session::Session;
+use everything::Seen;
 use sort::SortKey;
 use table::{Layout, Tables};
 use view::{Objects, View};
+pub use watch::relay;
 
 /// How many names or types are fetched at once.
 const CONCURRENCY: usize = 16;
 
 /// Show objects, as a table or in another format
+///
+/// The type `everything` stands for every kind that has namespaces and can be listed, custom ones too.
 ///
 /// Besides the common formats, -o takes wide, custom-columns=HEADER:PATH,... and custom-columns-file=FILE.
 #[derive(Args)]
@@ -65,10 +70,18 @@ pub struct Get {
     #[arg(long, value_name = "N", default_value_t = 500)]
     chunk_size: u32,
 
+    /// Let the server choose the columns; with false they are a name and an age [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    server_print: Option<bool>,
+
     /// Print the server's answer for this path and query
     #[arg(long, value_name = "PATH")]
     #[arg(conflicts_with_all = ["words", "paths", "output", "selector", "watch", "watch_only"])]
     raw: Option<String>,
+
+    /// Whether the types were given as `everything`.
+    #[arg(skip)]
+    is_everything: bool,
 }
 
 impl Get {
@@ -83,6 +96,7 @@ impl Get {
         let view = View::new(&self.output, &self.layout, self.targets.all_namespaces)?;
         let key = self.sort_by.as_deref().filter(|path| !path.is_empty()).map(SortKey::parse).transpose()?;
         self.targets = self.targets.or_all();
+        self.is_everything = everything::spell_out(session, &mut self.targets.words).await?;
         let targets = self.targets.resolve(session).await?;
         if self.subresource.is_some() && (is_watch || targets.iter().any(|it| matches!(it, Target::Many(_)))) {
             return Err(Error::usage("--subresource needs objects by name, and cannot be watched"));
@@ -108,14 +122,23 @@ impl Get {
                 _ => sections.push((target, table)),
             }
         }
-        view.layout.show_kind |= sections.len() > 1;
+        if self.is_everything {
+            let mut seen = Seen::default();
+            for (target, table) in &mut sections {
+                table.rows.retain(|row| seen.is_new(&target.resource().kind, &row.object));
+            }
+        }
+        view.layout.show_kind |= sections.len() > 1 || self.is_everything;
         let is_empty = sections.iter().all(|(_, table)| table.rows.is_empty());
         for (target, mut table) in sections {
             if let Some(key) = &key
                 && table.rows.len() > 1
                 && !key.sort(&mut table.rows, |row| &row.object)?
             {
-                // kubectl prints no rows then, and succeeds.
+                if !self.asks_for_tables() {
+                    return Err(Error::usage(key.absence()));
+                }
+                // kubectl prints none of the server's rows then, and succeeds.
                 print::warning(key.absence());
                 table.rows.clear();
             }
@@ -140,6 +163,10 @@ impl Get {
     ) -> Result<()> {
         let found = self.gather(session, targets, |target| self.objects(target)).await;
         let mut objects: Vec<_> = found.into_iter().flat_map(|(_, objects)| objects).collect();
+        if self.is_everything {
+            let mut seen = Seen::default();
+            objects.retain(|object| seen.is_new(object.kind(), object));
+        }
         if let Some(key) = &key
             && !key.sort(&mut objects, |object| object)?
         {
@@ -170,7 +197,15 @@ impl Get {
         let outcomes: Vec<_> = stream::iter(targets).map(fetch).buffered(CONCURRENCY).collect().await;
         let wanted =
             targets.iter().zip(outcomes).filter(|(_, it)| !it.as_ref().is_err_and(|error| self.ignores(error)));
-        wanted.filter_map(|(target, outcome)| Some((target, session.attempt(outcome)?))).collect()
+        let blame = |target: &Target, error| match self.is_everything {
+            true => everything::unlisted(target.resource(), &error),
+            false => Error::from(error),
+        };
+        wanted.filter_map(|(target, it)| Some((target, session.attempt(it.map_err(|it| blame(target, it)))?))).collect()
+    }
+
+    fn asks_for_tables(&self) -> bool {
+        self.server_print != Some(false)
     }
 
     fn ignores(&self, error: &kubeloom::Error) -> bool {
@@ -186,6 +221,9 @@ impl Get {
     }
 
     async fn table(&self, target: &Target, with_objects: bool) -> kubeloom::Result<Table> {
+        if !self.asks_for_tables() {
+            return self.objects(target).await.map(Table::of_objects);
+        }
         let mut table = match (target, &self.subresource) {
             (Target::One(handle), None) => handle.table().await?,
             (Target::One(handle), Some(name)) => handle.subresource::<Object>(name).table().await?,

@@ -26,52 +26,68 @@ impl Get {
         if self.sort_by.is_some() {
             print::warning("--sort-by does not apply to a watch");
         }
-        let (list, limit) = (self.list(&selection), session.globals.request_timeout.unwrap_or(Duration::MAX));
+        let list = self.list(&selection);
         match view {
             View::Objects(mut view) => {
-                self.relay(list.watch(), limit, |objects, event| view.print_each(objects, event)).await
+                self.show_changes(session, list.watch(), |objects, event| view.print_each(objects, event)).await
+            }
+            View::Tables(mut view) if !self.asks_for_tables() => {
+                view.begin(selection.resource());
+                let show = |objects, event: Option<&str>| view.print(Table::of_objects(objects), event);
+                self.show_changes(session, list.watch(), show).await
             }
             View::Tables(mut view) => {
                 view.begin(selection.resource());
                 let show = |pages: Vec<Table>, event: Option<&str>| view.print(pages.into_iter().collect(), event);
-                self.relay(list.tables().watch(), limit, show).await
+                self.show_changes(session, list.tables().watch(), show).await
             }
         }
     }
 
-    async fn relay<T>(
+    async fn show_changes<T>(
         &self,
+        session: &Session,
         events: Watch<T>,
-        limit: Duration,
         mut show: impl FnMut(Vec<T>, Option<&str>) -> Result<()>,
     ) -> Result<()> {
-        let mut events = events.report_after(Duration::ZERO);
-        let mut show = |items, change| show(items, self.output_watch_events.then_some(change));
-        // As in kubectl, a first list that fails is the command's failure.
-        if let Some(Event::Listed(items)) = events.try_next().await?
-            && !self.watch_only
-        {
-            show(items, "ADDED")?;
-        }
-        let relaying = async {
-            let mut has_warned = false;
-            while let Some(event) = events.next().await {
-                let was_failing = std::mem::replace(&mut has_warned, event.is_err());
-                match event {
-                    Ok(Event::Listed(items)) => {
-                        print::warning("the watch fell behind and missed changes; what exists now follows");
-                        show(items, "ADDED")?;
-                    }
-                    Ok(Event::Added(item)) => show(vec![item], "ADDED")?,
-                    Ok(Event::Modified(item)) => show(vec![item], "MODIFIED")?,
-                    Ok(Event::Deleted(item)) => show(vec![item], "DELETED")?,
-                    Err(error) if events.has_ended() => return Err(error.into()),
-                    Err(error) if !was_failing => warn_of_outage(&error),
-                    Err(_) => {}
-                }
-            }
-            Ok(())
-        };
-        tokio::time::timeout(limit, relaying).await.unwrap_or(Ok(()))
+        let mut skips = self.watch_only;
+        relay(session, events, |items, change| match std::mem::take(&mut skips) {
+            true => Ok(()),
+            false => show(items, self.output_watch_events.then_some(change)),
+        })
+        .await
     }
+}
+
+/// Gives `show` the first list as `ADDED`, and then each change, until `--request-timeout` has passed.
+pub async fn relay<T>(
+    session: &Session,
+    events: Watch<T>,
+    mut show: impl FnMut(Vec<T>, &str) -> Result<()>,
+) -> Result<()> {
+    let mut events = events.report_after(Duration::ZERO);
+    // As in kubectl, a first list that fails is the command's failure.
+    if let Some(Event::Listed(items)) = events.try_next().await? {
+        show(items, "ADDED")?;
+    }
+    let relaying = async {
+        let mut has_warned = false;
+        while let Some(event) = events.next().await {
+            let was_failing = std::mem::replace(&mut has_warned, event.is_err());
+            match event {
+                Ok(Event::Listed(items)) => {
+                    print::warning("the watch fell behind and missed changes; what exists now follows");
+                    show(items, "ADDED")?;
+                }
+                Ok(Event::Added(item)) => show(vec![item], "ADDED")?,
+                Ok(Event::Modified(item)) => show(vec![item], "MODIFIED")?,
+                Ok(Event::Deleted(item)) => show(vec![item], "DELETED")?,
+                Err(error) if events.has_ended() => return Err(error.into()),
+                Err(error) if !was_failing => warn_of_outage(&error),
+                Err(_) => {}
+            }
+        }
+        Ok(())
+    };
+    tokio::time::timeout(session.globals.request_timeout.unwrap_or(Duration::MAX), relaying).await.unwrap_or(Ok(()))
 }
