@@ -38,7 +38,8 @@ pub async fn events(out: &mut Sheet, subject: &Subject<'_>) {
     }
 }
 
-fn when(event: &Value) -> String {
+/// How long ago an event was last seen, and how often: `2m (x3 over 1h)`.
+pub fn when(event: &Value) -> String {
     let first = age(&event[if event["eventTime"].is_null() { "firstTimestamp" } else { "eventTime" }]);
     let (last, count) = match &event["series"] {
         Value::Null if event["count"].int() <= 1 => return first,

@@ -26,6 +26,7 @@ use crate::error::Result;
 use crate::flags::{Target, Targets};
 use crate::print;
 use crate::session::Session;
+pub use events::when;
 use sheet::Sheet;
 use subject::Subject;
 

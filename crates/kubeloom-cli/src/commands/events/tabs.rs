@@ -1,0 +1,33 @@
+//! kubectl's `events` turns the tabs that a template prints into columns, as none of its other commands does.
+
+const GAP: usize = 3;
+const MIN_WIDTH: usize = 6;
+
+/// The widths of the columns so far, which never narrow.
+#[derive(Default)]
+pub struct Tabs(Vec<usize>);
+
+impl Tabs {
+    pub fn expand(&mut self, output: Vec<u8>) -> Vec<u8> {
+        let Some(text) = str::from_utf8(&output).ok().filter(|text| text.contains('\t')) else { return output };
+        let lines: Vec<_> = text.split_inclusive('\n').collect();
+        let mut expanded = String::new();
+        for block in lines.split_inclusive(|line| !line.contains('\t')) {
+            block.iter().for_each(|line| self.measure(line));
+            for (piece, column) in block.iter().flat_map(|line| line.split_inclusive('\t').zip(0..)) {
+                let (cell, width) = piece.strip_suffix('\t').zip(self.0.get(column)).unwrap_or((piece, &0));
+                expanded += cell;
+                expanded.extend(std::iter::repeat_n(' ', width.saturating_sub(cell.chars().count())));
+            }
+        }
+        expanded.into()
+    }
+
+    fn measure(&mut self, line: &str) {
+        let cells: Vec<_> = line.split_inclusive('\t').filter_map(|piece| piece.strip_suffix('\t')).collect();
+        self.0.resize(self.0.len().max(cells.len()), MIN_WIDTH);
+        for (width, cell) in self.0.iter_mut().zip(cells) {
+            *width = (*width).max(cell.chars().count() + GAP);
+        }
+    }
+}
