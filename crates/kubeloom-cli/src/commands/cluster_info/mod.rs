@@ -1,0 +1,65 @@
+//! `kubeloom cluster-info`
+
+mod dump;
+
+use clap::{Args, Subcommand};
+use kubeloom::Object;
+use kubeloom_api::json::ValueExt;
+
+use crate::error::Result;
+use crate::print;
+use crate::session::Session;
+
+/// Show the addresses of the control plane and of the cluster's own services
+///
+/// Those are the Services in kube-system, or in -n, with the label kubernetes.io/cluster-service=true.
+#[derive(Args)]
+pub struct ClusterInfo {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    Dump(dump::Dump),
+}
+
+impl ClusterInfo {
+    pub async fn run(self, session: &Session) -> Result<()> {
+        if let Some(Action::Dump(dump)) = self.action {
+            return dump.run(session).await;
+        }
+        let client = session.client().await?;
+        let server = client.server().unwrap_or_default();
+        let services = client.services().within(session.explicit_namespace().unwrap_or("kube-system")).untyped();
+        let listed = services.labelled("kubernetes.io/cluster-service", "true").list().await;
+        if let Ok(services) = &listed {
+            print::line(format_args!("Kubernetes control plane is running at {server}"))?;
+            for service in services {
+                let title = service.at("metadata.labels")["kubernetes.io/name"].as_str().filter(|it| !it.is_empty());
+                print::line(format_args!(
+                    "{} is running at {}",
+                    title.unwrap_or(service.name()),
+                    link(server, service)
+                ))?;
+            }
+        }
+        print::out("\nTo further debug and diagnose cluster problems, use 'kubectl cluster-info dump'.\n")?;
+        Ok(listed.map(drop)?)
+    }
+}
+
+/// Each port at the load balancer if there is one, and otherwise the first through the API server's proxy.
+fn link(server: &str, service: &Object) -> String {
+    let (name, ports) = (service.name(), service.at("spec.ports").items());
+    if let Some(ingress) = service.at("status.loadBalancer.ingress").get(0) {
+        let host = ingress["ip"].as_str().unwrap_or(ingress["hostname"].text());
+        return ports.iter().map(|port| format!("http://{host}:{} ", port["port"])).collect();
+    }
+    let target = match ports.first().map(|port| (port["name"].text(), port["port"].int())) {
+        Some((port @ "https", _) | (port, 443)) => format!("https:{name}:{port}"),
+        None | Some(("", _)) => name.to_owned(),
+        Some((port, _)) => format!("{name}:{port}"),
+    };
+    format!("{server}/api/v1/namespaces/{}/services/{target}/proxy", service.namespace().unwrap_or_default())
+}
