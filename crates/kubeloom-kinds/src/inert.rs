@@ -1,7 +1,6 @@
 //! What is stored but not acted on. A test that relies on any of it would pass here for the wrong reason, so each
 //! write of it is answered with a warning.
 
-use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use crate::strategy::Write;
@@ -48,15 +47,13 @@ const INERT: &[Inert] = &[
         &["CSIDriver", "CSINode", "CSIStorageCapacity", "VolumeAttachment", "VolumeAttributesClass"],
         "runs no CSI drivers and attaches no volumes",
     ),
-    Inert::all("", &["Pod"], "does not run ephemeral containers")
-        .when(|pod| !pod["spec"]["ephemeralContainers"].is_blank()),
 ];
 
 /// Warns the writer of an accepted object of what will not come of it. Whoever writes a status does that work itself.
 pub fn warn_if_inert(object: &Value, write: &Write<'_>) {
     let kind = write.qualified_kind();
     let is_about = |inert: &&Inert| inert.group == kind.group && inert.kinds.contains(&kind.name);
-    if matches!(write.subresource, "" | "ephemeralcontainers")
+    if write.subresource.is_empty()
         && let Some(inert) = INERT.iter().filter(is_about).find(|inert| (inert.concerns)(object))
     {
         write.warn(format!("kubeloom stores this {}, but {}", kind.name, inert.omission));

@@ -93,7 +93,8 @@ impl Handler<'_> {
 }
 
 fn container_statuses(status: &Value) -> impl Iterator<Item = &Value> {
-    status["containerStatuses"].items().iter().chain(status["initContainerStatuses"].items())
+    let lists = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];
+    lists.into_iter().flat_map(|list| status[list].items())
 }
 
 fn is_running(status: &Value, id: &str) -> bool {

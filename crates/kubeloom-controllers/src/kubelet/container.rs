@@ -18,6 +18,19 @@ pub enum Role {
     /// An init container that keeps running beside the main ones.
     Sidecar,
     Main,
+    /// Added to a running pod. It runs once, and has no bearing on the pod's phase or readiness.
+    Ephemeral,
+}
+
+impl Role {
+    /// The list that has its containers in a pod's spec, and the one in its status.
+    pub fn lists(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Init | Self::Sidecar => ("initContainers", "initContainerStatuses"),
+            Self::Main => ("containers", "containerStatuses"),
+            Self::Ephemeral => ("ephemeralContainers", "ephemeralContainerStatuses"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -84,7 +97,7 @@ pub struct Container<'a> {
 impl<'a> Container<'a> {
     /// The container `spec` of `pod`, as the pod's status last left it.
     pub fn resume(pod: &'a Value, spec: &'a Value, role: Role, memory: Memory) -> Self {
-        let list = if role == Role::Main { "containerStatuses" } else { "initContainerStatuses" };
+        let (_, list) = role.lists();
         let reported = pod["status"][list].items().iter().find(|entry| entry["name"] == spec["name"]);
         let reported = reported.unwrap_or(&Value::Null);
         let stage = match (time_in(&reported["state"]["running"]["startedAt"]), Exit::read(&reported["state"])) {
@@ -128,7 +141,11 @@ impl<'a> Container<'a> {
 
     /// An init container is ready when it is done.
     pub fn is_ready(&self) -> bool {
-        if self.role == Role::Init { self.has_succeeded() } else { self.is_running() && self.passes_probe }
+        match self.role {
+            Role::Init => self.has_succeeded(),
+            Role::Sidecar | Role::Main => self.is_running() && self.passes_probe,
+            Role::Ephemeral => false,
+        }
     }
 
     /// Whether the containers after it have to wait for it.
@@ -136,7 +153,7 @@ impl<'a> Container<'a> {
         match self.role {
             Role::Init => !self.has_succeeded(),
             Role::Sidecar => !self.is_running(),
-            Role::Main => false,
+            Role::Main | Role::Ephemeral => false,
         }
     }
 
@@ -169,7 +186,7 @@ impl<'a> Container<'a> {
         self.stage = stage;
     }
 
-    /// Its entry in `containerStatuses` or `initContainerStatuses`.
+    /// Its entry in the pod's status.
     pub fn status(&self) -> Value {
         let mut status = json!({
             "name": self.name(),

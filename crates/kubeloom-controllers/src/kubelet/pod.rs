@@ -32,9 +32,14 @@ impl<'a> Pod<'a> {
         let init = spec["initContainers"].items().iter();
         let init = init.map(|spec| (spec, if spec["restartPolicy"] == "Always" { Role::Sidecar } else { Role::Init }));
         let main = spec["containers"].items().iter().map(|spec| (spec, Role::Main));
+        // A write may reorder these, so they keep the order of their statuses, which is that of their memories.
+        let (mut ephemeral, known) =
+            (Vec::from_iter(spec["ephemeralContainers"].items()), &status["ephemeralContainerStatuses"]);
+        ephemeral.sort_by_cached_key(|spec| known.items().iter().take_while(|it| it["name"] != spec["name"]).count());
+        let ephemeral = ephemeral.into_iter().map(|spec| (spec, Role::Ephemeral));
         let resume = |(spec, role)| Container::resume(step.pod, spec, role, memories.next().unwrap_or_default());
         Self {
-            containers: init.chain(main).map(resume).collect(),
+            containers: init.chain(main).chain(ephemeral).map(resume).collect(),
             started: time_in(&status["startTime"]).unwrap_or(step.now),
             has_sandbox: !status["podIP"].is_blank(),
             failure: (status["reason"] == OVERDUE.0).then_some(OVERDUE),
@@ -129,7 +134,7 @@ impl<'a> Pod<'a> {
         }
         let mut is_held_up = false;
         for container in &mut self.containers {
-            if !is_held_up || container.has_run() {
+            if !is_held_up || container.has_run() || container.role == Role::Ephemeral {
                 self.step.advance(container);
             }
             is_held_up |= container.holds_up_others();

@@ -42,6 +42,8 @@ impl Pod<'_> {
         }
         status.set("initContainerStatuses", self.init().map(Container::status).collect::<Value>());
         status.set("containerStatuses", self.main().map(Container::status).collect::<Value>());
+        let ephemeral = self.containers.iter().filter(|container| container.role == Role::Ephemeral);
+        status.set("ephemeralContainerStatuses", ephemeral.map(Container::status).collect::<Value>());
 
         let containers_ready = self.containers_ready(phase);
         let ready = if containers_ready.0 { self.gates_open(status) } else { containers_ready.clone() };
@@ -62,7 +64,7 @@ impl Pod<'_> {
     }
 
     fn init(&self) -> impl Iterator<Item = &Container<'_>> {
-        self.containers.iter().filter(|container| container.role != Role::Main)
+        self.containers.iter().filter(|container| matches!(container.role, Role::Init | Role::Sidecar))
     }
 
     fn phase(&self) -> Phase {
@@ -84,7 +86,8 @@ impl Pod<'_> {
     }
 
     fn containers_ready(&self, phase: Phase) -> Finding {
-        let unready = self.containers.iter().filter(|container| container.role != Role::Init && !container.is_ready());
+        let serving = self.containers.iter().filter(|container| matches!(container.role, Role::Sidecar | Role::Main));
+        let unready = serving.filter(|container| !container.is_ready());
         match (phase, names(unready)) {
             (Phase::Succeeded, _) => (false, "PodCompleted", String::new()),
             (Phase::Failed, _) => (false, "PodFailed", String::new()),

@@ -8,7 +8,7 @@ use kubeloom_apiserver::Reader;
 use kubeloom_apiserver::logs::Logs;
 use serde_json::Value;
 
-use super::container::{Container, Role};
+use super::container::Container;
 use super::needs::Needs;
 use crate::blocked::Awaited;
 use crate::outcomes::PodRules;
@@ -86,6 +86,6 @@ impl<'a> Step<'a> {
 }
 
 fn field_path(container: &Container<'_>) -> String {
-    let list = if container.role == Role::Main { "containers" } else { "initContainers" };
+    let (list, _) = container.role.lists();
     format!("spec.{list}{{{}}}", container.name())
 }

@@ -47,6 +47,7 @@ impl Step<'_> {
     pub fn is_done(&self, container: &Container<'_>) -> bool {
         let policy = self.pod["spec"]["restartPolicy"].text();
         match &container.stage {
+            Stage::Exited(_) if container.role == Role::Ephemeral => true,
             Stage::Exited(_) if self.is_server(container) => false,
             Stage::Exited(exit) => exit.code == 0 || policy == "Never",
             Stage::Abandoned => true,
@@ -96,7 +97,13 @@ impl Step<'_> {
 
     /// Whether it is meant to run for as long as its pod does.
     fn is_server(&self, container: &Container<'_>) -> bool {
-        container.role == Role::Sidecar || container.role == Role::Main && self.pod["spec"]["restartPolicy"] == "Always"
+        match container.role {
+            Role::Init => false,
+            Role::Sidecar => true,
+            Role::Main => self.pod["spec"]["restartPolicy"] == "Always",
+            // A shell waits for its user.
+            Role::Ephemeral => container.spec["stdin"].flag(),
+        }
     }
 
     /// Whether a run of which nothing is remembered was a process, which ended with the cluster's previous life.

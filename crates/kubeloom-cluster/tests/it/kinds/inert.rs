@@ -58,20 +58,6 @@ async fn a_hard_constraint_that_the_scheduler_ignores_is_warned_in_pods_and_temp
 }
 
 #[tokio::test]
-async fn an_ephemeral_container_is_warned() {
-    let api = Harness::start().await;
-    let pods = "/api/v1/namespaces/default/pods";
-    api.post(pods, json!({"metadata": {"name": "a"}, "spec": {"containers": [{"name": "a", "image": "a"}]}}))
-        .await
-        .ok();
-    let debugger = json!({"spec": {"ephemeralContainers": [{"name": "b", "image": "b"}]}});
-    assert_eq!(
-        api.patch(&format!("{pods}/a/ephemeralcontainers"), debugger).await.warnings(),
-        ["kubeloom stores this Pod, but does not run ephemeral containers"]
-    );
-}
-
-#[tokio::test]
 async fn an_expression_that_never_runs_is_still_checked() {
     let api = Harness::start().await;
     let classes = "/apis/resource.k8s.io/v1/deviceclasses?dryRun=All";
