@@ -39,6 +39,7 @@ pub use policies::{Budget, PriorityClass, pod_disruption_budget, resource_quota}
 pub use rbac::{Role, Rules, Subject, aggregated_cluster_role, cluster_role_binding, role_binding};
 pub use secrets::{RegistryLogin, registry_secret, tls_secret};
 pub use services::{ServiceType, service};
+pub(crate) use workloads::check_image;
 pub use workloads::{Pod, check_variable_name, cron_job, deployment, job, job_from, service_for};
 
 use crate::apply::LAST_APPLIED;

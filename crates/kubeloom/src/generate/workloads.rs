@@ -85,10 +85,7 @@ pub struct Pod {
 impl Pod {
     /// The pod. It fails if the image is not a reference to one, or a variable's name is malformed.
     pub fn named(&self, name: &str) -> Result<Object> {
-        if !is_image_reference(&self.image) {
-            return Err(invalid(format!("{:?} is not an image", self.image))
-                .with_hint("write [REGISTRY/]NAME[:TAG][@DIGEST], with the name in lower case"));
-        }
+        check_image(&self.image)?;
         self.env.iter().try_for_each(|(name, _)| check_variable_name(name))?;
         let pod = self.annotations.iter().fold(build::pod(name), |pod, (key, value)| pod.annotation(key, value));
         let pod = if self.labels.is_empty() { pod.label("run", name) } else { pod.labels(&self.labels) };
@@ -132,6 +129,14 @@ fn container_name(image: &str) -> String {
     }
     let suffix: String = std::iter::repeat_with(fastrand::lowercase).take(5).collect();
     format!("{}-{suffix}", name.replace(['_', '.'], "-"))
+}
+
+pub(crate) fn check_image(image: &str) -> Result<()> {
+    if is_image_reference(image) {
+        return Ok(());
+    }
+    Err(invalid(format!("{image:?} is not an image"))
+        .with_hint("write [REGISTRY/]NAME[:TAG][@DIGEST], with the name in lower case"))
 }
 
 fn is_image_reference(image: &str) -> bool {
