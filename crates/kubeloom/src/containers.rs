@@ -1,6 +1,7 @@
 //! The containers of a pod or a workload, and the pods of a workload.
 
 use kubeloom_api::json::ValueExt;
+use serde_json::Value;
 
 use crate::{Error, ErrorKind, LabelSelector, Object, Result};
 
@@ -9,8 +10,22 @@ const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
 impl Object {
     /// The names of a pod's containers: those that initialise it, its own, then the ephemeral ones.
     pub fn container_names(&self) -> impl Iterator<Item = &str> {
-        let lists = ["initContainers", "containers", "ephemeralContainers"].map(|list| self["spec"][list].items());
-        lists.into_iter().flatten().map(|container| container["name"].text())
+        self.containers().map(|container| container["name"].text())
+    }
+
+    /// A pod's container of this name, of whichever sort.
+    pub fn container(&self, name: &str) -> Option<&Value> {
+        self.containers().find(|container| container["name"] == name)
+    }
+
+    /// What a pod's status says of that container, once its node has reported on it.
+    pub fn container_status(&self, name: &str) -> Option<&Value> {
+        let lists = ["initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses"];
+        lists.into_iter().flat_map(|list| self["status"][list].items()).find(|status| status["name"] == name)
+    }
+
+    fn containers(&self) -> impl Iterator<Item = &Value> {
+        ["initContainers", "containers", "ephemeralContainers"].into_iter().flat_map(|list| self["spec"][list].items())
     }
 
     /// The container that a pod's annotation `kubectl.kubernetes.io/default-container` names, if the pod has it.

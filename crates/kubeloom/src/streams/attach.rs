@@ -6,9 +6,13 @@ use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use k8s_openapi::api::core::v1::Pod;
+use kubeloom_api::json::ValueExt;
+use serde_json::Value;
 
+use super::backlog::Backlog;
 use super::session::{Events, ExecEvent, Input, Session, TerminalSize};
-use crate::{Named, Result};
+use crate::readiness::{Goal, Readiness, Wait, one};
+use crate::{Named, Object, Result};
 
 /// An attachment to a container's own process that has yet to be made.
 ///
@@ -28,47 +32,96 @@ use crate::{Named, Result};
 /// ```
 #[derive(Debug)]
 #[must_use = "nothing is attached until stream or interact is awaited"]
-pub struct Attach(Session);
+pub struct Attach {
+    session: Session,
+    pod: Named<Pod>,
+    includes_earlier_output: bool,
+}
 
 impl Named<Pod> {
     /// Attaches to the process of its container.
     pub fn attach(&self) -> Attach {
-        Attach(Session::attach(&self.address))
+        Attach { session: Session::attach(&self.address), pod: self.clone(), includes_earlier_output: false }
+    }
+
+    /// Waits until there is something to attach to, or a log to read: `container` runs or has run, or the pod has ended.
+    pub fn wait_started<'a>(&self, container: &str) -> Wait<'a, Pod> {
+        let container = container.to_owned();
+        let goal = Goal::new(format!("has not started {container:?}"), move |pod| Ok(judge_start(pod, &container)));
+        Wait::new(&self.address, goal, one)
     }
 }
 
 impl Attach {
     /// Chooses the container, which is required if the pod has several.
     pub fn container(mut self, name: &str) -> Self {
-        self.0.container = Some(name.into());
+        self.session.container = Some(name.into());
         self
     }
 
     /// Gives the process this input, if its container has `stdin`. With `stdinOnce` that is all of its input. With
     /// neither that nor a terminal, its end detaches, so wait for an answer with [`interact`](Self::interact).
     pub fn stdin(mut self, input: impl Into<Bytes>) -> Self {
-        self.0.input = Some(stream::iter([input.into()]).boxed());
+        self.session.input = Some(stream::iter([input.into()]).boxed());
         self
     }
 
     /// Uses the container's terminal, at this size. It is required if the container has `tty`.
     pub fn terminal(mut self, size: TerminalSize) -> Self {
-        self.0.terminal = Some(size);
+        self.session.terminal = Some(size);
+        self
+    }
+
+    /// Gives first what the process has printed already, from its log. That needs the right to `get` `pods/log`, and
+    /// comes as standard output, since a log has both outputs in one.
+    ///
+    /// What is printed during the attaching may be in both the log and the stream. It is recognised by its text, so
+    /// output that repeats itself just then may come a few times too often or too seldom.
+    pub fn including_earlier_output(mut self) -> Self {
+        self.includes_earlier_output = true;
         self
     }
 
     /// Gives the output as it arrives, until the process ends. Dropping the stream detaches.
-    pub async fn stream(self) -> Result<BoxStream<'static, Result<ExecEvent>>> {
-        self.0.stream().await.map(without_exit)
+    pub async fn stream(mut self) -> Result<BoxStream<'static, Result<ExecEvent>>> {
+        let backlog = self.backlog().await?;
+        output(backlog, self.session.stream().await?).await
     }
 
     /// The same, with the means to send input and resize the terminal along the way.
-    pub async fn interact(self) -> Result<(Input, BoxStream<'static, Result<ExecEvent>>)> {
-        self.0.interact().await.map(|(input, events)| (input, without_exit(events)))
+    pub async fn interact(mut self) -> Result<(Input, BoxStream<'static, Result<ExecEvent>>)> {
+        let backlog = self.backlog().await?;
+        let (input, events) = self.session.interact().await?;
+        Ok((input, output(backlog, events).await?))
+    }
+
+    /// It takes `&mut` to be `Send`: the input is not `Sync`.
+    async fn backlog(&mut self) -> Result<Option<Backlog>> {
+        if !self.includes_earlier_output {
+            return Ok(None);
+        }
+        Backlog::read(self.pod.clone(), self.session.container.clone(), self.session.terminal.is_some()).await.map(Some)
     }
 }
 
-/// The server says "success" however the process ended.
-fn without_exit(events: Events) -> Events {
-    events.try_filter(|event| ready(*event != ExecEvent::Exit(0))).boxed()
+async fn output(backlog: Option<Backlog>, events: Events) -> Result<Events> {
+    // The server says "success" however the process ended.
+    let events = events.try_filter(|event| ready(*event != ExecEvent::Exit(0))).boxed();
+    match backlog {
+        Some(backlog) => backlog.followed_by(events).await,
+        None => Ok(events),
+    }
+}
+
+fn judge_start(pod: &Object, container: &str) -> Readiness {
+    let status = pod.container_status(container).unwrap_or(&Value::Null);
+    let has_run = ["state.running", "state.terminated", "lastState.terminated"].map(|run| status.at(run).is_object());
+    if has_run.contains(&true) || matches!(pod.at("status.phase").text(), "Succeeded" | "Failed") {
+        return Readiness::Ready;
+    }
+    Readiness::InProgress(match status.at("state.waiting.reason").as_str() {
+        Some(reason) => [reason, status.at("state.waiting.message").text()].join(": ").trim_end_matches(": ").into(),
+        None if pod.at("spec.nodeName").is_blank() => "it has no node".into(),
+        None => "its node has not reported on that container".into(),
+    })
 }

@@ -1,4 +1,5 @@
-//! Ways into a running pod: attaching to its process, forwarding its ports and copying its files.
+//! Ways into a running pod: attaching to its process, forwarding its ports, copying its files and adding a container
+//! to debug it with.
 //!
 //! ```no_run
 //! # async fn example(client: kubeloom::Client) -> kubeloom::Result<()> {
@@ -8,14 +9,17 @@
 //! # Ok(()) }
 //! ```
 //!
-//! Each is a WebSocket, which is never opened a second time by itself. One that breaks gives an error, not an end.
+//! Each stream is a WebSocket, which is never opened a second time by itself. One that breaks gives an error, not an end.
 
 mod attach;
+mod backlog;
 mod copy;
+mod debugger;
 mod port_forward;
 pub(crate) mod session;
 
 pub use attach::Attach;
 pub use copy::{CopyIn, CopyOut, Preserve, TarFailure};
+pub use debugger::{Debugger, Keep, PodCopy, Profile};
 pub use port_forward::{Listener, PortForward, PortStream};
 pub use session::{Input, TerminalSize};
