@@ -4,6 +4,7 @@ mod arguments;
 mod child;
 mod commands;
 mod completion;
+mod console;
 mod download;
 mod dry_run;
 mod duration;

@@ -72,6 +72,10 @@ impl Deleting {
         self.how.grace_period = seconds.into();
     }
 
+    pub fn unset_grace_period(&mut self) {
+        self.how.grace_period = -1;
+    }
+
     pub fn delete(&self, handle: &Named<Object>) -> Delete<Named<Object>> {
         self.how.configure(handle.delete())
     }
