@@ -3,18 +3,29 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use kubeloom::Object;
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use k8s_openapi::api::core::v1::Pod;
+use kubeloom::{Named, Object};
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
+use crate::duration;
 use crate::error::{Error, Result};
+use crate::output::name_of;
 use crate::session::Session;
+
+pub const PULL_POLICIES: [&str; 3] = ["Always", "IfNotPresent", "Never"];
 
 /// The object that `POD` or `TYPE/NAME` names.
 pub async fn target(session: &Session, target: &str) -> Result<Object> {
+    Ok(named(session, target).await?.require().await?)
+}
+
+/// The handle on that object.
+pub async fn named(session: &Session, target: &str) -> Result<Named<Object>> {
     Ok(match target.split_once('/') {
-        Some((kind, name)) => session.resource(kind).await?.named(name).require().await?,
-        None => session.client().await?.pods().untyped().named(target).require().await?,
+        Some((kind, name)) => session.resource(kind).await?.named(name),
+        None => session.client().await?.pods().untyped().named(target),
     })
 }
 
@@ -23,7 +34,9 @@ pub async fn of(session: &Session, object: Object, patience: Duration) -> Result
     if object.kind() == "Pod" {
         return Ok(vec![object]);
     }
-    let selection = session.client().await?.pods().untyped().matching(&object.pod_selector()?);
+    let client = session.client().await?;
+    let pods = client.pods().within(object.namespace().unwrap_or(client.namespace()));
+    let selection = pods.untyped().matching(&object.pod_selector()?);
     let mut found = selection.list().await?;
     if found.is_empty() {
         found = selection.wait_created().timeout(patience).await?;
@@ -32,12 +45,54 @@ pub async fn of(session: &Session, object: Object, patience: Duration) -> Result
     Ok(found)
 }
 
+/// The one of [those pods](of) to reach into. Unlike for a log, one that has ended or is ending comes last.
+pub async fn to_enter(session: &Session, object: Object, patience: Duration) -> Result<Object> {
+    let name = name_of(&object);
+    let best = of(session, object, patience).await?.into_iter().min_by_key(|pod| {
+        let phase = Reverse(["Unknown", "Running"].iter().position(|phase| pod.at("status.phase") == phase));
+        let is_deleted = !pod.at("metadata.deletionTimestamp").is_null();
+        (pod.at("spec.nodeName").is_blank(), phase, readiness(pod).is_none(), is_deleted)
+    });
+    match best {
+        Some(pod) if has_ended(&pod) => Err(Error::usage(format!(
+            "cannot reach into a container in a completed pod; the phase of {} is {}",
+            name_of(&pod),
+            pod.at("status.phase").text()
+        ))),
+        best => best.ok_or_else(|| Error::usage(format!("{name} has no pod"))),
+    }
+}
+
+pub fn has_ended(pod: &Object) -> bool {
+    matches!(pod.at("status.phase").text(), "Succeeded" | "Failed")
+}
+
+/// The handle on a pod that the server has sent.
+pub async fn handle(session: &Session, pod: &Object) -> Result<Named<Pod>> {
+    let client = session.client().await?;
+    Ok(client.pods().within(pod.namespace().unwrap_or(client.namespace())).named(pod.name()))
+}
+
+/// Reads `--pod-running-timeout`.
+pub fn patience(text: &str) -> std::result::Result<Duration, &'static str> {
+    Some(duration::parse(text)?).filter(|patience| !patience.is_zero()).ok_or("expected more than zero")
+}
+
+/// Reads a flag that takes one of `policies`, or nothing for the default.
+pub fn one_of(policies: [&'static str; 3]) -> PossibleValuesParser {
+    policies.into_iter().map(PossibleValue::new).chain([PossibleValue::new("").hide(true)]).into()
+}
+
+/// Its condition `Ready`, if that holds.
+fn readiness(pod: &Object) -> Option<&Value> {
+    pod.at("status.conditions").items().iter().find(|it| it["type"] == "Ready" && it["status"] == "True")
+}
+
 /// Puts first the pod whose log is likely to say most: placed, running, long ready, often restarted and old.
 fn sort_by_liveliness(pods: &mut [Object]) {
     pods.sort_by_cached_key(|pod| {
         let phase = ["Unknown", "Pending"].iter().position(|phase| pod.at("status.phase") == phase);
-        let ready =
-            pod.at("status.conditions").items().iter().find(|it| it["type"] == "Ready" && it["status"] == "True");
+        let ready = readiness(pod);
         let restarts = pod.at("status.containerStatuses").items().iter().map(|it| it["restartCount"].int()).max();
         let time = |time: &Value| time.text().to_owned();
         let ready_since = (ready.is_none(), ready.map(|ready| time(&ready["lastTransitionTime"])));

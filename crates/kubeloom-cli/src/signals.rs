@@ -1,5 +1,6 @@
 //! The signals that ask a program to end.
 
+use std::future::pending;
 use std::process::Command;
 
 use futures_util::FutureExt;
@@ -8,13 +9,20 @@ use rustix::process::Signal;
 use tokio::signal::unix::{self, SignalKind};
 
 use crate::error::{Error, Result};
+use crate::session::Session;
 
-/// From its creation on, SIGINT and SIGTERM no longer end the process.
+/// From its creation on, SIGINT and SIGTERM no longer end the process. The default catches none.
+#[derive(Default)]
 pub struct Signals(Vec<(Signal, unix::Signal)>);
 
 impl Signals {
     pub fn catch() -> Result<Self> {
         Self(Vec::new()).and(Signal::INT)?.and(Signal::TERM)
+    }
+
+    /// All with which a user or a terminal ends a program, for one that has something to undo.
+    pub fn catch_all() -> Result<Self> {
+        Self::catch()?.and_hangup()?.and(Signal::QUIT)
     }
 
     /// Catches SIGHUP too, unless it is ignored: catching it would undo `nohup`, for our children as well.
@@ -31,6 +39,18 @@ impl Signals {
 
     pub async fn next(&mut self) -> Signal {
         let arrivals = self.0.iter_mut().map(|(signal, stream)| Box::pin(stream.recv().map(|_| *signal)));
-        select_all(arrivals).await.0
+        if arrivals.len() == 0 { pending().await } else { select_all(arrivals).await.0 }
+    }
+
+    /// The outcome of `work`, or none if a signal comes first. It is then dropped, and the exit code is a shell's.
+    pub async fn interrupting<T>(&mut self, session: &Session, work: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            signal = self.next() => {
+                session.exit_with(u8::try_from(128 + signal.as_raw()).unwrap_or(1));
+                None
+            }
+            outcome = work => Some(outcome),
+        }
     }
 }
