@@ -1,4 +1,4 @@
-# `exec -it` and `run -it` get a terminal that follows the size of kubectl's own.
+# `exec`, `run`, `attach` and `debug` get a terminal that follows the size of kubectl's own.
 cat >user.py <<'P'
 import os, pty, signal, sys, termios
 pid, screen = pty.fork()
@@ -26,3 +26,8 @@ for websockets in true false; do
   python3 user.py "$CLI" --namespace "$NS" exec -it web -- sh -c "$script"
   python3 user.py "$CLI" --namespace "$NS" run "shell-$websockets" -it --image=local --restart=Never --command -- sh -c "$script"
 done
+unset KUBECTL_REMOTE_COMMAND_WEBSOCKETS
+k run waiting -it --attach=false --image=local --restart=Never --command -- sh -c "$script"
+await '.status.phase == "Running"' pod waiting
+python3 user.py "$CLI" --namespace "$NS" attach -i pod waiting
+python3 user.py "$CLI" --namespace "$NS" debug -it web --image=local -- sh -c "$script"

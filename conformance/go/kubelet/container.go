@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -31,12 +32,13 @@ type container struct {
 	kill           context.CancelFunc
 	main           *process
 	stdout, stderr broadcast
+	log            record
 }
 
 func start(ctx context.Context, spec corev1.Container, home string) (_ *container, err error) {
 	c := &container{spec: spec, home: home}
 	c.life, c.kill = context.WithCancel(ctx)
-	c.main, err = c.spawn(append(spec.Command, spec.Args...), spec.TTY, &c.stdout, &c.stderr)
+	c.main, err = c.spawn(slices.Concat(spec.Command, spec.Args), spec.TTY, io.MultiWriter(&c.log, &c.stdout), io.MultiWriter(&c.log, &c.stderr))
 	if err == nil && !spec.Stdin && !spec.TTY {
 		err = c.main.stdin.Close()
 	}
@@ -159,6 +161,25 @@ func (p *process) wait() error {
 	defer p.stdin.Close()
 	defer p.shown.Wait()
 	return p.Wait()
+}
+
+// A record is all that was written to it.
+type record struct {
+	mutex sync.Mutex
+	bytes []byte
+}
+
+func (r *record) Write(bytes []byte) (int, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.bytes = append(r.bytes, bytes...)
+	return len(bytes), nil
+}
+
+func (r *record) soFar() []byte {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.bytes
 }
 
 // A broadcast writes to every attached client.

@@ -1,7 +1,7 @@
 // A stand-in for a kubelet, whose streams are served by upstream's own library.
 //
-// It registers a Node on loopback with the cluster that KUBECONFIG names, takes every pod that has no node, and runs the
-// command of its first container as a process of this machine. It prints a line when it is ready, and ends with its input.
+// It registers a Node on loopback with the cluster that KUBECONFIG names, takes every pod, and runs the commands of its
+// containers, ephemeral ones too, as processes of this machine. It prints a line when it is ready, and ends with its input.
 package main
 
 import (

@@ -1,6 +1,6 @@
 package main
 
-// The kubelet's paths for streams. All that goes over the wire after a request is accepted is upstream's code.
+// The kubelet's paths for streams and logs. All that goes over the wire after a stream is accepted is upstream's code.
 
 import (
 	"net/http"
@@ -15,8 +15,8 @@ func (k *kubelet) routes() http.Handler {
 	idle, opening, protocols := config.StreamIdleTimeout, config.StreamCreationTimeout, config.SupportedRemoteCommandProtocols
 	handle := func(pattern string, serve func(http.ResponseWriter, *http.Request, *container) error) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if running, ok := k.container(r.PathValue("namespace") + "/" + r.PathValue("pod")); !ok {
-				http.Error(w, "pod does not exist", http.StatusNotFound)
+			if running, ok := k.container(r.PathValue("namespace")+"/"+r.PathValue("pod"), r.PathValue("container")); !ok {
+				http.Error(w, "container does not exist", http.StatusNotFound)
 			} else if err := serve(w, r, running); err != nil {
 				http.Error(w, err.Error(), http.StatusBadRequest)
 			}
@@ -38,6 +38,11 @@ func (k *kubelet) routes() http.Handler {
 		if err == nil {
 			remotecommand.ServeAttach(w, r, c, r.PathValue("pod"), "", c.spec.Name, options, idle, opening, protocols)
 		}
+		return err
+	})
+	// The whole log so far, whatever the options.
+	handle("/containerLogs/{namespace}/{pod}/{container}", func(w http.ResponseWriter, _ *http.Request, c *container) error {
+		_, err := w.Write(c.log.soFar())
 		return err
 	})
 	handle("/portForward/{namespace}/{pod}", func(w http.ResponseWriter, r *http.Request, c *container) error {
