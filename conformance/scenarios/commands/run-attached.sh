@@ -38,4 +38,5 @@ ending bad "$(ended bad 42)" --restart=Never --rm
 ending unknown '{"phase": "Failed"}' --restart=Never
 ending always "$(ended always 42)"
 ending open "$(ended open 42)" --restart=Never --leave-stdin-open
+ending ready '{"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}' --rm
 k get pods -o name

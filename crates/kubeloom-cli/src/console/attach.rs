@@ -25,7 +25,7 @@ impl Console {
         self.stay(link, pod, container).await
     }
 
-    /// Waits for a container that was just made, and shows its output from the start: by attaching, or else from its log.
+    /// Waits for a container that was just made, and shows all its output: by attaching, or else from its log.
     pub async fn join(&mut self, session: &Session, pod: &Object, container: &str, patience: Duration) -> Result<()> {
         let handle = pods::handle(session, pod).await?;
         let (started, quiet) = (handle.wait_started(container).starting_from(pod.clone()), self.quiet);
@@ -111,8 +111,8 @@ impl Console {
         let again = format!("'kubectl attach {} -c {container} -i -t'", pod.name());
         print::line(match pod.at("spec.ephemeralContainers").items().iter().any(|it| it["name"] == container) {
             true => format!(
-                "Session ended, the ephemeral container will not be restarted but may be reattached using {again} if it \
-                 is still running"
+                "Session ended, the ephemeral container will not be restarted but may be reattached using {again} \
+                 if it is still running"
             ),
             false => format!("Session ended, resume using {again} command when the pod is running"),
         })

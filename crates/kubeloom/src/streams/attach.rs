@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::backlog::Backlog;
 use super::session::{Events, ExecEvent, Input, Session, TerminalSize};
-use crate::readiness::{Goal, Readiness, Wait, one};
+use crate::readiness::{Goal, Readiness, Wait, condition, one};
 use crate::{Named, Object, Result};
 
 /// An attachment to a container's own process that has yet to be made.
@@ -44,7 +44,7 @@ impl Named<Pod> {
         Attach { session: Session::attach(&self.address), pod: self.clone(), includes_earlier_output: false }
     }
 
-    /// Waits until there is something to attach to, or a log to read: `container` runs or has run, or the pod has ended.
+    /// Waits until there is a process to attach to or a log to read: `container` has started, or the pod has ended.
     pub fn wait_started<'a>(&self, container: &str) -> Wait<'a, Pod> {
         let container = container.to_owned();
         let goal = Goal::new(format!("has not started {container:?}"), move |pod| Ok(judge_start(pod, &container)));
@@ -116,7 +116,10 @@ async fn output(backlog: Option<Backlog>, events: Events) -> Result<Events> {
 fn judge_start(pod: &Object, container: &str) -> Readiness {
     let status = pod.container_status(container).unwrap_or(&Value::Null);
     let has_run = ["state.running", "state.terminated", "lastState.terminated"].map(|run| status.at(run).is_object());
-    if has_run.contains(&true) || matches!(pod.at("status.phase").text(), "Succeeded" | "Failed") {
+    // A pod is ready only with all its containers running, the ephemeral ones aside.
+    let is_own = pod.at("spec.containers").items().iter().any(|it| it["name"] == container);
+    let is_ready = is_own && condition(pod, "Ready", "True").is_some();
+    if has_run.contains(&true) || is_ready || matches!(pod.at("status.phase").text(), "Succeeded" | "Failed") {
         return Readiness::Ready;
     }
     Readiness::InProgress(match status.at("state.waiting.reason").as_str() {

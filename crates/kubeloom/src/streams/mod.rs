@@ -9,7 +9,7 @@
 //! # Ok(()) }
 //! ```
 //!
-//! Each stream is a WebSocket, which is never opened a second time by itself. One that breaks gives an error, not an end.
+//! Each stream is a WebSocket, which is never opened again by itself. One that breaks gives an error, not an end.
 
 mod attach;
 mod backlog;

@@ -31,8 +31,8 @@ pub struct PodCopy {
     pub images: BTreeMap<String, String>,
     /// Whether it stays on the original's node.
     pub same_node: bool,
-    /// Whether its containers see each other's processes. If neither this nor the original says, they do with a debugger
-    /// of any profile but [`Legacy`](Profile::Legacy).
+    /// Whether its containers see each other's processes. If neither this nor the original says, they do with a
+    /// debugger of any profile but [`Legacy`](Profile::Legacy).
     pub share_processes: Option<bool>,
     /// What a copy with a debugger keeps.
     pub keep: Keep,
