@@ -17,11 +17,6 @@ show '[.metadata.managedFields[] | select(.fieldsV1["f:spec"]["f:unschedulable"]
 k cordon --selector "pool=$NS"
 k uncordon "$NS-b" --dry-run=server
 state
-# A write that is refused is reported, and the exit code is 0 all the same.
-quiet create clusterrole "$NS" --verb=get --resource=nodes
-quiet create clusterrolebinding "$NS" --clusterrole="$NS" --user="$NS"
-eventually cli get node "$NS-a" --as "$NS"
-k uncordon "$NS-a" --as "$NS"
 k uncordon -l "pool=$NS"
 state
-quiet delete "node/$NS-a" "node/$NS-b" "clusterrole/$NS" "clusterrolebinding/$NS"
+quiet delete "node/$NS-a" "node/$NS-b"

@@ -9,7 +9,6 @@ use crate::error::{Error, Result};
 use crate::flags::{DryRunFlag, SelectorText, names_of};
 use crate::output::name_of;
 use crate::print;
-use crate::report::report;
 use crate::session::Session;
 
 #[derive(Args)]
@@ -29,11 +28,7 @@ pub struct Cordon {
 impl Cordon {
     pub async fn run(self, session: &Session, is_schedulable: bool) -> Result<()> {
         for node in self.nodes(session, None).await? {
-            match self.mark(session, &node, is_schedulable).await {
-                // As in kubectl, a refused write leaves the exit code at 0.
-                Err(error @ Error::Client(_)) => drop(report(error)),
-                outcome => outcome?,
-            }
+            session.go_on_after(self.mark(session, &node, is_schedulable).await)?;
         }
         Ok(())
     }

@@ -17,10 +17,6 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn is_on(&self) -> bool {
-        self.is_on
-    }
-
     pub fn cause<'a>(&self, session: &'a Session) -> Option<&'a str> {
         self.is_on.then_some(&session.globals.command_line)
     }

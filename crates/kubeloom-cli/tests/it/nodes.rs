@@ -22,12 +22,13 @@ fn a_drain_that_might_take_more_than_was_meant_leaves_the_pods() {
            k create clusterrolebinding evictor --clusterrole=evictor --user=ann; } >&2
          k drain node-1 --force --pod-selector=' '; echo $?
          k drain node-1 --force --as=ann; echo $?
+         k cordon node-1 --as=ann; echo $?
          k drain node-1 --force --disable-eviction --dry-run=server; echo $?
          k get pod/web node/node-1 -o 'jsonpath={.items[*].metadata.deletionTimestamp}{.items[*].spec.unschedulable}'",
         POD,
     );
     let rehearsal = "node/node-1 cordoned (server dry run)\nnode/node-1 drained (server dry run)";
-    assert_eq!((ended.code, &ended.stdout), (0, &format!("1\n1\n{rehearsal}\n0\n")), "{ended:?}");
+    assert_eq!((ended.code, &ended.stdout), (0, &format!("1\n1\n1\n{rehearsal}\n0\n")), "{ended:?}");
     assert!(ended.stderr.contains("--pod-selector is blank") && ended.stderr.contains("is not cordoned"), "{ended:?}");
 }
 

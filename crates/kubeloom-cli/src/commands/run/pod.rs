@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use clap::Args;
-use kubeloom::{Object, Patch, generate};
+use kubeloom::{Object, generate};
 use kubeloom_api::json::ValueExt;
 use serde_json::json;
 
-use crate::commands::create::pair;
+use crate::commands::create::{Overrides, pair};
 use crate::console::Console;
 use crate::error::{Error, Result};
-use crate::{pods, print};
+use crate::pods;
 
 #[derive(Args)]
 pub struct PodFlags {
@@ -61,13 +61,8 @@ pub struct PodFlags {
     #[arg(long)]
     leave_stdin_open: bool,
 
-    /// A patch to apply to the pod before it is sent
-    #[arg(long, value_name = "JSON", default_value = "", hide_default_value = true)]
-    overrides: String,
-
-    /// That patch's type: json, merge or strategic
-    #[arg(long, value_name = "TYPE", default_value = "merge")]
-    override_type: String,
+    #[command(flatten)]
+    overrides: Overrides,
 }
 
 impl PodFlags {
@@ -103,26 +98,7 @@ impl PodFlags {
         if let Some(service) = service.as_mut().filter(|_| !settings.labels.is_empty()) {
             service.field("metadata").set("labels", json!(settings.labels));
         }
-        Ok((self.overridden(pod)?, service))
-    }
-
-    fn overridden(&self, pod: Object) -> Result<Object> {
-        if self.overrides.is_empty() {
-            return Ok(pod);
-        }
-        let body = serde_json::from_str(&self.overrides);
-        let body = body.map_err(|error| Error::usage(format!("invalid --overrides: {error}")))?;
-        let patch = match self.override_type.as_str() {
-            "json" => Patch::json(body),
-            "merge" | "" => Patch::merge(body),
-            "strategic" => Patch::strategic(body),
-            other => return Err(Error::usage(format!("--override-type is json, merge or strategic, not {other:?}"))),
-        };
-        let mut pod = patch.applied_to(pod.into())?.into();
-        for field in generate::normalize(&mut pod)? {
-            print::warning(format_args!("--overrides: a pod has no field {field}, so it is dropped"));
-        }
-        Ok(pod)
+        Ok((self.overrides.applied_to(pod)?, service))
     }
 }
 
