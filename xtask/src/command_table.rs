@@ -1,4 +1,4 @@
-//! The table in `docs/cli.md` of the commands and flags in which kubeloom and kubectl differ, read off the two programs' help.
+//! The table in `docs/cli.md` of the commands and flags in which kubeloom and kubectl differ, read off their help.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +14,6 @@ use crate::server::binary;
 use crate::shell::{output, root};
 use crate::tally::Tally;
 
-/// The table is the last thing on its page.
 const HEAD: &str = "| kubeloom | Flags | Commands |\n|---|---|---|\n";
 
 pub fn rewrite() -> Result<()> {
@@ -36,7 +35,8 @@ fn path() -> PathBuf {
 /// Fails if a command is missing, since the table has no row for that.
 fn page() -> Result<String> {
     let old = fs::read_to_string(path())?;
-    let (prose, _) = old.split_once(HEAD).context("docs/cli.md has lost its table's head")?;
+    let (prose, rest) = old.split_once(HEAD).context("docs/cli.md has lost its table's head")?;
+    let rest: String = rest.split_inclusive('\n').skip_while(|line| line.starts_with('|')).collect();
     let (kubectl, ours) = (installed(&[])?.join("kubectl"), binary("dev")?);
     let (their_globals, our_globals) = (Help::of(&kubectl, &["options"])?, Help::of(&ours, &["get", "--help"])?);
     let mut rows = Rows::default();
@@ -69,7 +69,7 @@ fn page() -> Result<String> {
             unlisted.filter(|flag| !words.is_empty() && !has(&kubectl, &below(&format!("{flag}=true")))),
         );
     }
-    Ok(format!("{prose}{HEAD}{rows}| Adds | | {} |\n", listed(own_commands.iter())))
+    Ok(format!("{prose}{HEAD}{rows}| Adds | | {} |\n{rest}", listed(own_commands.iter())))
 }
 
 /// Whether kubectl has a command or flag that its help leaves out, as it does the deprecated ones.

@@ -1,4 +1,4 @@
-//! Where `kubeloom` differs from kubectl on purpose. Each difference quotes `docs/cli.md`, and says what must hold in
+//! Where `kubeloom` differs from kubectl on purpose. Each difference quotes `docs/cli-differences.md`, and says what must hold in
 //! place of equality, so that it hides nothing else.
 
 use std::fs;
@@ -140,9 +140,9 @@ const DIFFERENCES: &[Difference] = &[
 ];
 
 pub fn check_listed() -> Result<()> {
-    let docs = fs::read_to_string(root().join("docs/cli.md"))?;
+    let docs = fs::read_to_string(root().join("docs/cli-differences.md"))?;
     for phrase in DIFFERENCES.iter().map(|difference| difference.phrase).chain([LIST_PHRASE]) {
-        ensure!(docs.contains(phrase), "docs/cli.md does not list the difference {phrase:?}");
+        ensure!(docs.contains(phrase), "docs/cli-differences.md does not list the difference {phrase:?}");
     }
     Ok(())
 }
