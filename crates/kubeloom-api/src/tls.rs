@@ -10,14 +10,19 @@ use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_na
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, TrustAnchor, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, DigitallySignedStruct, OtherError, RootCertStore, SignatureScheme};
+use rustls::{CertificateError, DigitallySignedStruct, NamedGroup, OtherError, RootCertStore, SignatureScheme};
 use webpki::{EndEntityCert, KeyUsage, VerifiedPath};
 use x509_parser::prelude::{FromDer, X509Certificate, X509Version};
 
 /// The program's own provider, if it has installed one.
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange; a program can install a provider that has it")]
 pub static CRYPTO: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| {
-    CryptoProvider::get_default().cloned().unwrap_or_else(|| Arc::new(rustls::crypto::ring::default_provider()))
+    CryptoProvider::get_default().cloned().unwrap_or_else(|| {
+        let mut provider = rustls::crypto::ring::default_provider();
+        // A client offers a key of its first group, and P-384 costs each side milliseconds.
+        provider.kx_groups.sort_by_key(|group| group.name() == NamedGroup::secp384r1);
+        Arc::new(provider)
+    })
 });
 
 /// The certificates that vouch for a server.
