@@ -21,6 +21,7 @@ mod pods;
 mod print;
 mod progress;
 mod raw;
+mod redact;
 mod report;
 mod session;
 mod signals;

@@ -89,7 +89,8 @@ fn is_embedding(path: &[String]) -> bool {
     path.first().is_some_and(|name| Command::EMBEDDING.contains(&name.as_str()))
 }
 
-fn read(root: clap::Command, Line { words, path }: &Line) -> Result<Invocation, clap::Error> {
+fn read(root: clap::Command, line: &Line) -> Result<Invocation, clap::Error> {
+    let Line { words, path } = line;
     let mut root = with_rules(root, &|name| path.iter().any(|step| step == name));
     if path.is_empty() {
         root = root.args(global_flags().into_iter().map(|flag| loosened(flag).hide(true)));
@@ -98,10 +99,11 @@ fn read(root: clap::Command, Line { words, path }: &Line) -> Result<Invocation, 
     let innermost = std::iter::successors(Some(&matches), |outer| Some(outer.subcommand()?.1)).last();
     let is_client = !path.is_empty() && !is_embedding(path);
     let mut globals = innermost.filter(|_| is_client).map(Globals::from_arg_matches).transpose()?;
-    if let Some((globals, command)) =
-        globals.as_mut().zip(path.iter().try_fold(&root, |it, name| it.find_subcommand(name)))
+    if let Some(globals) = &mut globals
+        && innermost.is_some_and(|it| matches!(it.try_get_one("record"), Ok(Some(true))))
+        && let Some(command) = path.iter().try_fold(&root, |it, name| it.find_subcommand(name))
     {
-        globals.command_line = recorded::command_line(command, words);
+        globals.command_line = recorded::command_line(&Partial::of(command.clone(), line));
     }
     Ok(Invocation { command: Arguments::from_arg_matches(&matches)?.command, globals })
 }

@@ -1,4 +1,4 @@
-//! What a command line says so far, while it is still being typed.
+//! What a command line says, word by word, even while it is still being typed.
 
 use std::ffi::OsString;
 
@@ -32,6 +32,11 @@ impl Partial {
             Some(inner) if !line.path.is_empty() => inner.clone(),
             _ => with_globals(root).mut_args(loosened),
         };
+        Self::of(command, &line)
+    }
+
+    /// `command` is the one that the line names.
+    pub(super) fn of(command: clap::Command, line: &Line) -> Self {
         let rest = line.words.iter().skip(line.path.len() + 1);
         let (operands, flags) = Default::default();
         let mut partial =

@@ -155,3 +155,13 @@ fn replace_force_creates_what_it_deleted_even_if_it_cannot_print() {
     let lines = "k create -f in >/dev/null; k replace --force -f in >/dev/full; k get -f in -o name";
     assert_eq!(script(lines, &two).stdout, "configmap/a\nconfigmap/b\n");
 }
+
+#[test]
+fn a_recorded_command_has_no_credential() {
+    let service = "{apiVersion: v1, kind: Service, metadata: {name: web}}";
+    let flags = ["--token", "secret", "-s", "https://ann:secret@127.0.0.1:1/?secret", "--record"];
+    let command = ["set", "selector", "--local", "-f-", "a=b", "-ojsonpath={..annotations}"];
+    let ended = Kubeloom::run(&[&command[..], &flags].concat(), service);
+    let noted = "--token=CLASSIFIED --server=https://127.0.0.1:1/ --record=true";
+    assert!(ended.stdout.contains(noted) && !ended.stdout.contains("secret"), "{ended:?}");
+}
