@@ -20,6 +20,7 @@ pub struct Overrides {
 #[derive(Clone, Copy, ValueEnum)]
 enum OverrideType {
     Json,
+    #[value(alias = "")]
     Merge,
     Strategic,
 }
