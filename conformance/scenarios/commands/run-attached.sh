@@ -40,3 +40,6 @@ ending always "$(ended always 42)"
 ending open "$(ended open 42)" --restart=Never --leave-stdin-open
 ending ready '{"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}' --rm
 k get pods -o name
+for image in web@sha256:abc web:-1 web:1@sha256:0123456789abcdef0123456789abcdef; do
+  k run pinned --image=$image --dry-run=client
+done

@@ -152,7 +152,11 @@ fn is_image_reference(image: &str) -> bool {
         _ => image,
     };
     let (path, tag) = path.split_once(':').unwrap_or((path, "latest"));
-    path.split('/').all(is_name) && made_of(tag, "._-") && digest.is_none_or(|digest| made_of(digest, ":+._-"))
+    let is_tag = made_of(tag, "._-") && !tag.starts_with(['.', '-']) && tag.len() <= 128;
+    let is_digest = |(algorithm, sum): (&str, &str)| {
+        made_of(algorithm, "+._-") && sum.len() >= 32 && sum.bytes().all(|digit| digit.is_ascii_hexdigit())
+    };
+    path.split('/').all(is_name) && is_tag && digest.is_none_or(|digest| digest.split_once(':').is_some_and(is_digest))
 }
 
 #[cfg(test)]
@@ -168,10 +172,12 @@ mod tests {
 
     #[test]
     fn image_references_are_told_from_other_text() {
-        for image in ["web", "Example.test:5000/a/b_c:V1.0", "web:1@sha256:abc"] {
+        for image in ["web", "Example.test:5000/a/b_c:V1.0", &format!("web:1@sha256:{}", "0a".repeat(32))] {
             assert!(is_image_reference(image), "{image}");
         }
-        for text in ["", "Web", "web:", "a//b", "two words", "https://example.test/web", "web@"] {
+        for text in
+            ["", "Web", "web:", "a//b", "two words", "https://example.test/web", "web@", "web@sha256:abc", "web:-1"]
+        {
             assert!(!is_image_reference(text), "{text}");
         }
     }
