@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Lines};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::process::{Ended, Kubeloom};
 
@@ -14,9 +14,10 @@ pub struct Served {
     folder: TempDir,
 }
 
-/// A command whose stdout is read as it comes. It is killed when dropped.
+/// A command whose stdout is read as it comes. It is killed when dropped, and its stderr then joins the test's output.
 pub struct Running {
     child: Child,
+    stderr: NamedTempFile,
     stdout: Lines<BufReader<ChildStdout>>,
 }
 
@@ -66,8 +67,10 @@ fn command_in(folder: &Path) -> Command {
 impl Running {
     /// Runs in `folder`, whose file `config` is its kubeconfig.
     pub fn start(folder: &Path, line: &str) -> Self {
-        let mut child = command_in(folder).args(line.split(' ')).stdout(Stdio::piped()).spawn().unwrap();
-        Self { stdout: BufReader::new(child.stdout.take().unwrap()).lines(), child }
+        let (mut command, stderr) = (command_in(folder), NamedTempFile::new().unwrap());
+        command.args(line.split(' ')).stdout(Stdio::piped()).stderr(stderr.reopen().unwrap());
+        let mut child = command.spawn().unwrap();
+        Self { stdout: BufReader::new(child.stdout.take().unwrap()).lines(), child, stderr }
     }
 
     pub fn line(&mut self) -> String {
@@ -83,5 +86,6 @@ impl Drop for Running {
     fn drop(&mut self) {
         self.child.kill().unwrap();
         self.child.wait().unwrap();
+        eprint!("{}", std::io::read_to_string(&self.stderr).unwrap());
     }
 }
