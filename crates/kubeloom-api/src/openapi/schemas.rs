@@ -7,6 +7,11 @@ use crate::schema::{Alternative, Field, Identity, Struct, Type};
 
 const META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1";
 const EXTENSIONS: &str = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1";
+/// The structs whose references upstream leaves bare, since it does not describe them. `explain` can tell.
+const UNDESCRIBED: [(&str, &[&str]); 2] = [
+    ("IngressRule", &["http"]),
+    ("JSONSchemaProps", &["additionalItems", "additionalProperties", "example", "externalDocs", "items", "not"]),
+];
 
 /// The named schemas of a document.
 #[derive(Default)]
@@ -112,7 +117,7 @@ impl Schemas {
     fn properties(&mut self, known: &Struct) -> Value {
         let mut schema = json!({"type": "object"});
         for field in &known.fields {
-            schema.field("properties").set(&field.name, self.property(field));
+            schema.field("properties").set(&field.name, self.property(known, field));
             if field.required {
                 schema.field("required").push(field.name.as_str());
             }
@@ -123,9 +128,9 @@ impl Schemas {
         schema
     }
 
-    fn property(&mut self, field: &Field) -> Value {
+    fn property(&mut self, owner: &Struct, field: &Field) -> Value {
         let mut schema = self.within(&field.ty, Some(field));
-        if schema.get("$ref").is_some() {
+        if schema.get("$ref").is_some() && is_described(owner, field) {
             // OpenAPI 3.0 ignores whatever stands beside a reference.
             schema = json!({"allOf": [schema]});
         }
@@ -154,6 +159,11 @@ impl Schemas {
         }
         schema
     }
+}
+
+fn is_described(owner: &Struct, field: &Field) -> bool {
+    let owner = owner.name.rsplit('.').next().unwrap_or_default();
+    !UNDESCRIBED.iter().any(|(name, fields)| *name == owner && fields.contains(&field.name.as_str()))
 }
 
 /// What a field must say of its atomicity, beyond what its type's own schema says.

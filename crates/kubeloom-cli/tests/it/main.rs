@@ -1,6 +1,7 @@
 //! The `kubeloom` binary, run as a user runs it.
 #![cfg(test)]
 
+mod canned;
 mod changes;
 mod completion;
 mod config;
@@ -8,6 +9,7 @@ mod cp;
 mod create;
 mod data_dir;
 mod debug;
+mod degraded;
 mod envtest;
 mod get;
 mod inspect;

@@ -5,8 +5,8 @@ mod v3;
 mod wrap;
 
 use clap::{Args, ValueEnum};
-use kubeloom::ResourceInfo;
 use kubeloom::openapi::{Document, Schema};
+use kubeloom::{Client, ErrorKind, ResourceInfo};
 use kubeloom_api::text::printable;
 
 use crate::error::{Error, Result};
@@ -52,13 +52,16 @@ impl Explain {
     pub async fn run(self, session: &Session) -> Result<()> {
         let words = split(&self.subject)?;
         let (resource, path) = self.resource(session, &words).await?;
+        // As in kubectl, the path may begin with a dot of its own.
+        let path = path.strip_prefix(&[String::new()]).unwrap_or(path);
+        Error::first_fault([(path.iter().any(String::is_empty), "the path has two dots in a row; drop one")])?;
         let api_version = match self.api_version.trim_start_matches('/') {
             "" => &resource.api_version(),
             given => given,
         };
         let (client, topic) = (session.client().await?, Topic { api_version, path, is_recursive: self.recursive });
         if let Layout::Plaintext = self.output
-            && let Some(document) = client.openapi_v3(api_version).await?
+            && let Some(document) = openapi_v3(client, api_version).await?
         {
             let kind = document.kind_of(api_version, &resource.plural).ok_or_else(|| topic.lacks(&resource.plural))?;
             show(&v3::heading(api_version, kind))?;
@@ -108,6 +111,17 @@ impl Topic<'_> {
     }
 }
 
+/// A gateway or a role from before v3 may refuse it, and still let v2 through.
+async fn openapi_v3(client: &Client, api_version: &str) -> Result<Option<Document>> {
+    match client.openapi_v3(api_version).await {
+        Err(error) if error.kind() != ErrorKind::Unserved => {
+            print::warning(format_args!("{}; trying OpenAPI v2", error.message()));
+            Ok(None)
+        }
+        outcome => Ok(outcome?),
+    }
+}
+
 fn no_field(name: &str) -> Error {
     Error::usage(format!("field {name:?} does not exist; explain what comes before it to see those that do"))
 }
@@ -126,13 +140,14 @@ fn split(subject: &str) -> Result<Vec<String>> {
         }
     }
     words.push(word);
-    if words.iter().any(|word| word.is_empty() || word == "*") { Err(malformed()) } else { Ok(words) }
+    if words.iter().any(|word| word == "*") { Err(malformed()) } else { Ok(words) }
 }
 
 /// Prints text whose tabs and line breaks are its layout.
 fn show(text: &str) -> Result<()> {
     let pieces = text.split_inclusive(['\t', '\n']).flat_map(|piece| {
-        let (words, end) = piece.split_at(piece.trim_end_matches(['\t', '\n']).len());
+        let words = piece.strip_suffix("\r\n").unwrap_or(piece.trim_end_matches(['\t', '\n']));
+        let (words, end) = piece.split_at(words.len());
         [printable(words), end.into()]
     });
     print::out(pieces.collect::<String>())
