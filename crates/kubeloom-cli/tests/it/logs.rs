@@ -1,11 +1,8 @@
 //! `logs`: its flags against a server whose every log is the request for it, and `--follow-new` against real pods.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-
 use serde_json::{Value, json};
 
-use crate::process::Kubeloom;
+use crate::canned::Canned;
 use crate::served::Served;
 
 fn pod(name: &str, annotations: Value) -> Value {
@@ -23,23 +20,9 @@ fn answer(url: &str) -> String {
     }
 }
 
-fn serve() -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let server = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().map(Result::unwrap) {
-            let lines = BufReader::new(&stream).lines().map(Result::unwrap);
-            let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-            let body = answer(head[0].split(' ').nth(1).unwrap());
-            write!(stream, "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{body}").unwrap();
-        }
-    });
-    server
-}
-
 #[test]
 fn flags_choose_the_logs_and_their_part() {
-    let (server, kubeconfig) = (serve(), tempfile::NamedTempFile::new().unwrap());
+    let server = Canned::start(|url| (200, answer(url)));
     let cases: [(&str, &[&str]); 7] = [
         ("a", &["/a/log?container=app"]),
         ("b --tail -1", &["/b/log?container=side"]),
@@ -53,8 +36,7 @@ fn flags_choose_the_logs_and_their_part() {
         ),
     ];
     for (line, expected) in cases {
-        let command = ["logs", "--server", &server, "--kubeconfig", kubeconfig.path().to_str().unwrap()];
-        let ended = Kubeloom::run(&command.into_iter().chain(line.split(' ')).collect::<Vec<_>>(), "");
+        let ended = server.run(&format!("logs {line}"));
         let mut lines: Vec<_> = ended.stdout.lines().collect();
         lines.sort_unstable();
         assert_eq!(lines, expected, "{line}: {ended:?}");
@@ -89,4 +71,26 @@ fn follow_new_picks_up_later_pods() {
     cluster.run(&["logs", "--follow-new", "sts/web"]).assert_refused(&["not found"]);
     cluster.run(&["logs", "--follow-new", "sa/default"]).assert_refused(&["selects no pods"]);
     cluster.run(&["logs", "--follow-new", "svc/web", "-p"]).assert_refused(&["--previous"]);
+}
+
+#[test]
+fn follow_new_takes_the_flags_that_choose_and_mark_lines() {
+    let cluster = Served::start(
+        "{apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web}}, spec: {
+          initContainers: [{name: setup, image: local, command: [echo, ready]}],
+          containers: [{name: main, image: local, command: [sh, -c, 'seq 15; exec sleep 600']}]}}",
+    );
+    cluster.ask("wait pod/web --for=condition=Ready");
+    let first = |count, flags| {
+        let mut logs = cluster.spawn(&format!("logs --follow-new {flags}"));
+        Vec::from_iter((0..count).map(|_| logs.line()))
+    };
+    // The log is whole after this.
+    assert_eq!(first(15, "-l app=web --tail=-1"), Vec::from_iter((1..=15).map(|number| number.to_string())));
+    assert_eq!(first(1, "-l app=web"), ["6"]);
+    let flags = "web --tail=2 --timestamps --prefix";
+    assert_eq!(first(2, flags), Vec::from_iter(cluster.ask(&format!("logs {flags}")).lines()));
+    let mut lasts = first(2, "-l app=web --all-containers --tail=1 --prefix");
+    lasts.sort_unstable();
+    assert_eq!(lasts, ["[pod/web/main] 15", "[pod/web/setup] ready"]);
 }

@@ -3,7 +3,8 @@
 mod follow_new;
 mod lines;
 
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::num::NonZeroU64;
+use std::str::FromStr;
 use std::time::Duration;
 
 use clap::Args;
@@ -64,12 +65,12 @@ pub struct Logs {
     tail: Option<i64>,
 
     /// Only what is younger than this, such as 5m
-    #[arg(long, value_name = "DURATION", value_parser = duration::parse, conflicts_with = "since_time")]
-    since: Option<Duration>,
+    #[arg(long, value_name = "DURATION", value_parser = duration::parse, default_value = "0s", hide_default_value = true)]
+    since: Duration,
 
     /// Only what came after this time, in RFC 3339
-    #[arg(long, value_name = "TIME")]
-    since_time: Option<jiff::Timestamp>,
+    #[arg(long, value_name = "TIME", default_value = "", hide_default_value = true)]
+    since_time: Start,
 
     /// At most this much of each log; 0 is no limit
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
@@ -89,15 +90,27 @@ pub struct Logs {
 
     /// How many logs may be followed at once [default: 5]
     #[arg(long, value_name = "COUNT")]
-    max_log_requests: Option<NonZeroUsize>,
+    max_log_requests: Option<usize>,
 
     /// Take the log from a kubelet whose certificate the API server cannot verify
     #[arg(long)]
     insecure_skip_tls_verify_backend: bool,
 
     /// How long to wait for a workload's first pod
-    #[arg(long, value_name = "DURATION", value_parser = duration::parse, default_value = "20s")]
+    #[arg(long, value_name = "DURATION", value_parser = pods::patience, default_value = "20s")]
     pod_running_timeout: Duration,
+}
+
+/// An empty text is no time.
+#[derive(Clone, Copy)]
+struct Start(Option<jiff::Timestamp>);
+
+impl FromStr for Start {
+    type Err = jiff::Error;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        (!text.is_empty()).then(|| text.parse()).transpose().map(Self)
+    }
 }
 
 enum Subject<'a> {
@@ -107,9 +120,10 @@ enum Subject<'a> {
 
 impl Logs {
     pub async fn run(self, session: &Session) -> Result<()> {
-        if self.all_containers && self.named_container().is_some() {
-            return Err(Error::usage("give a container or --all-containers, not both"));
-        }
+        Error::first_fault([
+            (self.all_containers && self.named_container().is_some(), "give a container or --all-containers, not both"),
+            (!self.since.is_zero() && self.since_time.0.is_some(), "give --since or --since-time, not both"),
+        ])?;
         if self.follow_new {
             return self.follow_new(session).await;
         }
@@ -119,7 +133,7 @@ impl Logs {
             sources.extend(self.containers(pod)?.into_iter().map(|container| (pod.name(), container)));
         }
         let (count, interleaved) = (sources.len(), self.follow && sources.len() > 1);
-        if self.follow && count > self.max_log_requests.map_or(MAX_LOG_REQUESTS, NonZeroUsize::get) {
+        if interleaved && count > self.max_log_requests.unwrap_or(MAX_LOG_REQUESTS) {
             return Err(Error::usage(format!("that is {count} logs to follow; add --max-log-requests={count}")));
         }
         let copies = sources
@@ -213,8 +227,8 @@ impl Logs {
         use kubeloom::Logs as Log;
         let tail = self.tail.or(self.selector.is_given().then_some(SELECTOR_TAIL));
         logs = tail.and_then(|lines| lines.try_into().ok()).into_iter().fold(logs, Log::tail);
-        logs = self.since.filter(|age| !age.is_zero()).into_iter().fold(logs, Log::since);
-        logs = self.since_time.into_iter().fold(logs, Log::since_time);
+        logs = Some(self.since).filter(|age| !age.is_zero()).into_iter().fold(logs, Log::since);
+        logs = self.since_time.0.into_iter().fold(logs, Log::since_time);
         if self.insecure_skip_tls_verify_backend { logs.insecure_skip_tls_verify_backend() } else { logs }
     }
 }
