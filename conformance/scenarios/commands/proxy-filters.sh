@@ -23,6 +23,9 @@ ask /version -H 'Host: [::1]'
 ask /version -H 'Host: [::1]:80'
 ask /version -H 'Host: localhost.example.test'
 cat body
+for host in '' LOCALHOST localhost. localhost:x '[localhost]:1' localhost:80@example.test localhost:80/x 'localhost:80 x'; do
+  ask /version -H "Host:$host"
+done
 for path in web/exec web/attach web/%65xec executor web/log; do ask "$pods/$path"; done
 ask "/$pods/web/exec"
 ask "/version/..$pods/web/exec?command=ls"

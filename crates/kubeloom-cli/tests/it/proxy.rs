@@ -35,10 +35,14 @@ impl Mirror {
     }
 
     /// The whole answer, in lower case.
-    fn get(&self, path: &str, headers: &str) -> String {
+    fn send(&self, head: &str) -> String {
         let mut stream = TcpStream::connect(&self.address).unwrap();
-        write!(stream, "GET {path} HTTP/1.0\r\nhost: localhost\r\n{headers}\r\n").unwrap();
+        stream.write_all(format!("{head}\r\n").as_bytes()).unwrap();
         io::read_to_string(stream).unwrap().to_lowercase()
+    }
+
+    fn get(&self, path: &str, headers: &str) -> String {
+        self.send(&format!("GET {path} HTTP/1.0\r\nhost: localhost\r\n{headers}"))
     }
 
     fn code(&self, path: &str) -> String {
@@ -69,6 +73,28 @@ fn headers_go_end_to_end_and_any_answer_comes_back_as_it_is() {
 fn escaped_dots_do_not_pass_the_filter() {
     let mirror = Mirror::start("--accept-paths=^/200/");
     assert_eq!(["/200/a", "/200/%2e%2e/a", "/200/..%2fa"].map(|path| mirror.code(path)), ["200", "403", "403"]);
+}
+
+/// The codes are kubectl's. Its scenario has the cases that curl can send.
+#[test]
+fn a_request_must_be_for_one_host() {
+    let mirror = Mirror::start("");
+    for (start, hosts, code) in [
+        ("/200 HTTP/1.1", "host: localhost\r\nhost: example.test\r\n", "400"),
+        ("/200 HTTP/1.0", "", "403"),
+        ("http://example.test/200 HTTP/1.1", "host: localhost\r\n", "403"),
+        ("http://localhost:1@example.test/200 HTTP/1.1", "host: localhost\r\n", "403"),
+        ("http://ann@localhost/200 HTTP/1.1", "host: example.test\r\n", "200"),
+    ] {
+        let answer = mirror.send(&format!("GET {start}\r\nconnection: close\r\n{hosts}"));
+        assert_eq!(answer.split(' ').nth(1), Some(code), "{start} {hosts}");
+    }
+}
+
+#[test]
+fn a_body_past_the_limit_is_refused_before_it_is_sent() {
+    let answer = Mirror::start("").get("/200", &format!("content-length: {}\r\n", (256 << 20) + 1));
+    assert!(answer.starts_with("http/1.0 413 ") && answer.contains("256 mib"), "{answer}");
 }
 
 #[test]

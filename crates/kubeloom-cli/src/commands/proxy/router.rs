@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::net::IpAddr;
 
-use http::{Request, StatusCode, header};
+use http::{Request, StatusCode, Version, header};
 use hyper::body::Incoming;
+use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 
 use super::answer::{self, Answer};
@@ -26,6 +27,9 @@ pub struct Mount(String);
 impl Router {
     pub async fn answer(&self, request: Request<Incoming>, peer: Option<IpAddr>) -> Answer {
         let (head, body) = request.into_parts();
+        let Some(authority) = authority(&head) else {
+            return answer::refusal(StatusCode::BAD_REQUEST, "400 Bad Request: missing or malformed Host header");
+        };
         let path = head.uri.path().to_owned();
         if clean(&path) != path {
             return answer::redirect(&head, &clean(&path));
@@ -38,7 +42,7 @@ impl Router {
             (_, Some((rest, files))) => files.clone().answer(head, clean(&decoded(rest))).await,
             (Some(rest), None) => {
                 let path = if self.api.0.starts_with("/api") { &path } else { rest };
-                match self.admits(&head, path) {
+                match self.admits(head.method.as_str(), authority, path) {
                     true => self.upstream.answer(head, body, path, peer).await,
                     false => answer::refusal(StatusCode::FORBIDDEN, "Forbidden"),
                 }
@@ -48,10 +52,8 @@ impl Router {
     }
 
     /// A gateway may resolve the dots and slashes that were escaped, so the path must pass in that form too.
-    fn admits(&self, request: &http::request::Parts, path: &str) -> bool {
-        let named = request.headers.get(header::HOST).and_then(|host| host.to_str().ok());
-        let authority = request.uri.authority().map(|it| it.as_str()).or(named).unwrap_or_default();
-        let (method, path) = (request.method.as_str(), decoded(path));
+    fn admits(&self, method: &str, authority: &str, path: &str) -> bool {
+        let path = decoded(path);
         self.filter.iter().all(|filter| [&*path, &clean(&path)].iter().all(|it| filter.admits(method, authority, it)))
     }
 }
@@ -71,6 +73,17 @@ impl Mount {
         let (start, rest) = path.split_at_checked(slashes.into_iter().nth(self.0.matches('/').count())?)?;
         (decoded(start) == self.0).then_some(rest)
     }
+}
+
+/// The host and port that a request is for, unless it leaves them in doubt.
+fn authority(request: &http::request::Parts) -> Option<&str> {
+    let is_fit = |sign: char| sign.is_ascii_alphanumeric() || "!$%&'()*+,-.:;=[]_~".contains(sign);
+    let named = match request.headers.get_all(header::HOST).iter().at_most_one().ok()? {
+        Some(host) => host.to_str().ok().filter(|host| host.chars().all(is_fit))?,
+        None if request.version < Version::HTTP_11 => "",
+        None => return None,
+    };
+    request.uri.authority().map_or(named, |it| it.as_str()).rsplit('@').next()
 }
 
 fn decoded(path: &str) -> Cow<'_, str> {

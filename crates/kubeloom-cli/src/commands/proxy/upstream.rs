@@ -6,7 +6,7 @@ use http::header::{HeaderMap, HeaderValue};
 use http::request::Parts;
 use http::{StatusCode, Version};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use hyper::body::Incoming;
+use hyper::body::{Body, Incoming};
 use hyper::upgrade::{self, OnUpgrade};
 use hyper_util::rt::TokioIo;
 use kubeloom::Client;
@@ -26,12 +26,18 @@ pub struct Upstream {
 impl Upstream {
     pub async fn answer(&self, head: Parts, body: Incoming, path: &str, peer: Option<IpAddr>) -> Answer {
         let Parts { method, uri, mut headers, mut extensions, .. } = head;
+        let too_large = || {
+            answer::refusal(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                format!("the proxy takes no body of over {MAX_BODY_MIB} MiB"),
+            )
+        };
+        if body.size_hint().lower() > (MAX_BODY_MIB as u64) << 20 {
+            return too_large();
+        }
         let body = match Limited::new(body, MAX_BODY_MIB << 20).collect().await {
             Ok(body) => body.to_bytes(),
-            Err(cause) if cause.is::<LengthLimitError>() => {
-                let why = format!("the proxy takes no body of over {MAX_BODY_MIB} MiB");
-                return answer::refusal(StatusCode::PAYLOAD_TOO_LARGE, why);
-            }
+            Err(cause) if cause.is::<LengthLimitError>() => return too_large(),
             Err(cause) => return answer::refusal(StatusCode::BAD_REQUEST, cause),
         };
         peer.into_iter().for_each(|peer| add_forwarded_for(&mut headers, peer));
