@@ -42,3 +42,9 @@ quiet patch event b -p '{"count": 13}'
 eventually grep -q x13 watched
 cat watched
 events -w --types Warning -o name --request-timeout 2s
+
+quiet create -f - <<Y
+$(event g Warning Failed 'apiVersion: v1, kind: Pod, name: tabbed' "message: \"panic:\\tboom\\n\\tmain.go:1\\nend\", firstTimestamp: '$(ago 9)'")
+$(event h Normal Long 'apiVersion: v1, kind: Pod, name: tabbed' "message: \"a longer one\\tb\", firstTimestamp: '$(ago 8)'")
+Y
+events --for pod/tabbed

@@ -70,7 +70,10 @@ impl Events {
         let printer = self.output.format.as_deref().filter(|it| !it.is_empty()).map(|_| self.output.printer());
         let (printer, selection) = (printer.transpose()?, self.selection(session).await?);
         let (mut table, mut tabs) = (Table::new(self.no_headers, self.all_namespaces), Tabs::default());
-        let mut show = |printer: &Printer, document, ty| print::out(tabs.expand(printer.render_as(document, &ty)?));
+        let mut show = |printer: &Printer, document, ty| match String::from_utf8(printer.render_as(document, &ty)?) {
+            Ok(text) => print::out(tabs.expand(&text)),
+            Err(binary) => print::out(binary.as_bytes()),
+        };
         let list = selection.list().page_size(self.chunk_size);
         if self.watch {
             let show_each = |events: Vec<Object>, change: &str| {

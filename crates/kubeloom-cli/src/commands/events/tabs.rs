@@ -1,4 +1,4 @@
-//! kubectl's `events` turns the tabs that a template prints into columns, as none of its other commands does.
+//! kubectl's `events` turns every tab into a column, even one in a message or one that a template prints.
 
 const GAP: usize = 3;
 const MIN_WIDTH: usize = 6;
@@ -8,8 +8,8 @@ const MIN_WIDTH: usize = 6;
 pub struct Tabs(Vec<usize>);
 
 impl Tabs {
-    pub fn expand(&mut self, output: Vec<u8>) -> Vec<u8> {
-        let Some(text) = str::from_utf8(&output).ok().filter(|text| text.contains('\t')) else { return output };
+    /// The lines below one with no tab do not widen those above it.
+    pub fn expand(&mut self, text: &str) -> String {
         let lines: Vec<_> = text.split_inclusive('\n').collect();
         let mut expanded = String::new();
         for block in lines.split_inclusive(|line| !line.contains('\t')) {
@@ -20,7 +20,7 @@ impl Tabs {
                 expanded.extend(std::iter::repeat_n(' ', width.saturating_sub(cell.chars().count())));
             }
         }
-        expanded.into()
+        expanded
     }
 
     fn measure(&mut self, line: &str) {
