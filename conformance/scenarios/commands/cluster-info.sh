@@ -14,12 +14,13 @@ Y
 quiet patch service balanced --subresource status --type merge -p '{"status": {"loadBalancer": {"ingress": [{"hostname": "lb.example.test"}]}}}'
 k cluster-info
 k cluster-info --as nobody
+k cluster-info stray dump | tail -1
 quiet delete service --all
 
 steady() { grep -vE 'uid|resourceVersion|Timestamp'; }
 k cluster-info dump --namespaces "$NS" | sed -n '/"ReplicationControllerList"/,$p' | steady
 k cluster-info dump --output-directory - --namespaces "$NS" -o 'jsonpath={.kind}{"\n"}' --pod-running-timeout 1s
-k cluster-info dump --output-directory out
+k cluster-info dump stray --output-directory out
 find out -type f | grep -v '^out/kube-system/.*/' | sed "s/$NS/own/" | LC_ALL=C sort
 cat "out/$NS/web.1/logs.txt"
 k cluster-info dump --output-directory yaml/ --namespaces "$NS,absent" -o yaml --show-managed-fields

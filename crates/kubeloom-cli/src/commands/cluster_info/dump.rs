@@ -48,6 +48,10 @@ pub struct Dump {
 
     #[command(flatten)]
     output: Output,
+
+    /// kubectl passes over these.
+    #[arg(hide = true)]
+    strays: Vec<String>,
 }
 
 struct Dumper<'a> {
@@ -65,6 +69,9 @@ enum Sink {
 
 impl Dump {
     pub async fn run(mut self, session: &Session) -> Result<()> {
+        if let Some(word) = self.strays.first() {
+            print::warning(format_args!("{word} is ignored; see --namespaces and --output-directory"));
+        }
         // As in kubectl, `--template` alone leaves the files named as JSON.
         let extension = match self.output.format.as_deref() {
             None | Some("json") => "json",

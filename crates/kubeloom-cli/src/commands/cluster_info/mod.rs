@@ -17,6 +17,10 @@ use crate::session::Session;
 pub struct ClusterInfo {
     #[command(subcommand)]
     action: Option<Action>,
+
+    /// kubectl passes over these.
+    #[arg(hide = true)]
+    strays: Vec<String>,
 }
 
 #[derive(Subcommand)]
@@ -26,8 +30,10 @@ enum Action {
 
 impl ClusterInfo {
     pub async fn run(self, session: &Session) -> Result<()> {
-        if let Some(Action::Dump(dump)) = self.action {
-            return dump.run(session).await;
+        match (self.action, self.strays.first()) {
+            (_, Some(word)) => print::warning(format_args!("{word} is ignored; the one subcommand is dump")),
+            (Some(Action::Dump(dump)), None) => return dump.run(session).await,
+            (None, None) => {}
         }
         let client = session.client().await?;
         let server = client.server().unwrap_or_default();

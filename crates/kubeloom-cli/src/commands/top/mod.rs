@@ -11,7 +11,7 @@ use kubeloom::{ErrorKind, Object, Resources, Selection};
 
 use crate::error::{Error, Result};
 use crate::flags::SelectorText;
-use crate::print::{self, Columns};
+use crate::print::Columns;
 use crate::session::Session;
 
 const MEBIBYTE: i64 = 1 << 20;
@@ -20,7 +20,7 @@ const MEBIBYTE: i64 = 1 << 20;
 #[derive(Args)]
 pub struct Top {
     #[command(subcommand)]
-    subject: Option<Subject>,
+    subject: Subject,
 }
 
 #[derive(Subcommand)]
@@ -62,9 +62,8 @@ struct Report {
 impl Top {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self.subject {
-            Some(Subject::Node(command)) => command.run(session).await,
-            Some(Subject::Pod(command)) => command.run(session).await,
-            None => print::out(Self::augment_args(clap::Command::new("kubeloom top")).render_help().to_string()),
+            Subject::Node(command) => command.run(session).await,
+            Subject::Pod(command) => command.run(session).await,
         }
     }
 }
