@@ -25,3 +25,6 @@ k cp file absent:path
 k cp file web:path -c absent
 k cp web:path file
 cat file
+quiet run pair --image=web --overrides='{"spec": {"initContainers": [{"name": "setup", "image": "web"}]}}'
+k cp pair:path file
+k cp file pair:path

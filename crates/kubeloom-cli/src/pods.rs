@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
+use itertools::Itertools;
 use k8s_openapi::api::core::v1::Pod;
 use kubeloom::{Named, Object};
 use kubeloom_api::json::ValueExt;
@@ -112,9 +113,16 @@ pub fn container<'a>(pod: &'a Object, named: Option<&'a str>, tell: impl FnOnce(
         None => {
             let first = pod["spec"]["containers"][0]["name"].as_str().unwrap_or_default();
             if all.len() > 1 {
-                tell(format!("Defaulted container {first:?} out of: {}", all.join(", ")));
+                tell(format!("Defaulted container {first:?} out of: {}", choices(pod)));
             }
             Ok(first)
         }
     }
+}
+
+/// The pod's containers, as kubectl lists them.
+fn choices(pod: &Object) -> String {
+    let lists = [("containers", ""), ("ephemeralContainers", " (ephem)"), ("initContainers", " (init)")];
+    let all = lists.iter().flat_map(|(list, mark)| pod["spec"][list].items().iter().map(move |it| (it, mark)));
+    all.map(|(container, mark)| format!("{}{mark}", container["name"].text())).join(", ")
 }

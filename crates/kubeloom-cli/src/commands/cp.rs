@@ -117,7 +117,9 @@ impl Cp {
             return Err(Error::usage(format!("pod/{} has ended as {phase}, so tar cannot run in it", pod.name())));
         }
         let named = self.container.as_deref().filter(|name| !name.is_empty());
-        Ok((handle, pods::container(&pod, named, print::note)?.to_owned()))
+        // kubectl tells of its choice on stdout if it copies out of the pod.
+        let tell = |choice| if self.source.pod.is_some() { drop(print::line(choice)) } else { print::note(choice) };
+        Ok((handle, pods::container(&pod, named, tell)?.to_owned()))
     }
 }
 

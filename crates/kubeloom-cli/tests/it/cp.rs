@@ -1,6 +1,8 @@
-//! `cp`, from a pod whose `tar` misbehaves.
+//! `cp`, from a pod whose `tar` or whose connection misbehaves.
 
-use std::fs;
+use std::io::{self, Read};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::{fs, thread};
 
 use crate::served::Served;
 
@@ -20,6 +22,38 @@ fn with_tar(script: &str) -> Served {
 fn is_whole(cluster: &Served) -> bool {
     let numbers: String = (1..=100_000).map(|number| format!("{number}\n")).collect();
     fs::read_to_string(cluster.folder().join("copy")).unwrap() == numbers
+}
+
+/// The URL of a way to the cluster that drops each connection once `limit` bytes have come back through it.
+fn dropping_after(limit: u64, cluster: &Served) -> String {
+    let server = cluster.ask("config view -o jsonpath={.clusters[0].cluster.server}").replace("https://", "");
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}", listener.local_addr().unwrap());
+    let carry = |from: &TcpStream, to: &TcpStream, limit| {
+        let (from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
+        thread::spawn(move || {
+            io::copy(&mut from.take(limit), &mut to).ok();
+            to.shutdown(Shutdown::Write).ok();
+        });
+    };
+    thread::spawn(move || {
+        for client in listener.incoming().map(Result::unwrap) {
+            let server = TcpStream::connect(&server).unwrap();
+            carry(&client, &server, u64::MAX);
+            carry(&server, &client, limit);
+        }
+    });
+    url
+}
+
+#[test]
+fn retries_resume_after_a_dropped_connection() {
+    let cluster = with_tar(r#"exec "$tar" "$@""#);
+    let line = format!("cp web:data copy --server={}", dropping_after(400_000, &cluster));
+    cluster.run(&Vec::from_iter(line.split(' '))).assert_refused(&["connection"]);
+    assert!(!cluster.folder().join("copy").exists());
+    let said = cluster.ask(&format!("{line} --retries=9"));
+    assert!(said.starts_with("Resuming copy at ") && !said.contains(" 0 bytes") && is_whole(&cluster), "{said}");
 }
 
 #[test]
