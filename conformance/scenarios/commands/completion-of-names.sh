@@ -17,6 +17,9 @@ t get cm o; t delete cm one o; t get cm,secret o; t get absent ''
 t get cm/o; t get cm/one cm/o; t get cm/one secre
 t logs ''; t logs dae; t logs pod/; t logs web ''; t exec -it web -c ''; t exec web -- ''
 t port-forward web ''; t port-forward svc/web ''; t cp "$NS/"
+t port-forward web 9000:; t get all '' | uniq
+quiet create serviceaccount robot
+t create token r; t create clusterrolebinding any --clusterrole cluster-a
 t rollout status ''; t rollout status deploy/web ''; t set image d; t taint ''; t cordon "$NS"
 t get pods -n "$NS"; t get pods --namespace="$NS"; t get cm -n default one
 t get -o y; t apply -f ''; t get --kubeconfig ''; t get --sele; t get --names

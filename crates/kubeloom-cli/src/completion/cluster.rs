@@ -21,9 +21,10 @@ pub async fn types(session: &Session) -> Result<Vec<String>> {
 pub async fn names(session: &Session, types: &str, namespace: Option<&str>) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for name in types.split(',') {
-        let resources = session.resource(name).await?;
-        let list = namespace.map_or_else(|| resources.list(), |namespace| resources.within(namespace).list());
-        names.extend(list.metadata().await?.into_iter().filter_map(|metadata| metadata.name));
+        for resources in session.resources(name).await? {
+            let list = namespace.map_or_else(|| resources.list(), |namespace| resources.within(namespace).list());
+            names.extend(list.metadata().await?.into_iter().filter_map(|metadata| metadata.name));
+        }
     }
     Ok(names)
 }
@@ -35,13 +36,13 @@ pub async fn containers(session: &Session, target: Option<&String>) -> Result<Ve
     Ok(containers_in(&object["spec"]).map(|container| container["name"].text().into()).collect())
 }
 
-/// `PORT:PORT` for each port of a pod, a workload or a Service that can be forwarded.
-pub async fn ports(session: &Session, target: &str) -> Result<Vec<String>> {
+/// `LOCAL:PORT` for each port of a pod, a workload or a Service that can be forwarded. By default the two are the same.
+pub async fn ports(session: &Session, target: &str, local: Option<&str>) -> Result<Vec<String>> {
     let object = pods::target(session, target).await?;
     let ports = containers_in(&object["spec"]).chain([&object["spec"]]).flat_map(|owner| owner["ports"].items());
     let numbers =
         ports.filter(|it| it["protocol"] == "TCP").filter_map(|it| it.get("containerPort").or(it.get("port")));
-    Ok(numbers.map(|port| format!("{port}:{port}")).collect())
+    Ok(numbers.map(|port| format!("{}:{port}", local.unwrap_or(&port.to_string()))).collect())
 }
 
 fn containers_in(spec: &Value) -> impl Iterator<Item = &Value> {

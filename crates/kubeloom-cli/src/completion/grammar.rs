@@ -49,6 +49,7 @@ pub async fn values(session: &Session, line: &Partial, flag: &Arg, start: &str) 
     Ok(match flag.get_long().unwrap_or_default() {
         _ if let Some(listed) = listed_values(flag, start) => listed,
         "namespace" => Offers::of(cluster::names(session, "namespaces", None).await?, start),
+        "clusterrole" => Offers::of(cluster::names(session, "clusterroles", None).await?, start),
         "context" => Offers::of(kubeconfig()?.context_names(), start),
         "cluster" => Offers::of(kubeconfig()?.cluster_names(), start),
         // A binding's `--user` is not the kubeconfig's.

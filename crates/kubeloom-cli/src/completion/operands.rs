@@ -37,12 +37,15 @@ pub async fn next(session: &Session, line: &Partial, start: &str) -> Result<Offe
 
         (["cordon" | "uncordon" | "drain"], _) | (["top", "node"], []) => names("nodes").await,
         (["top", "pod"], []) => names("pods").await,
+        (["create", "token"], []) => names("serviceaccounts").await,
         (["certificate", _], _) => names("certificatesigningrequests").await,
 
-        (["logs" | "exec" | "attach" | "port-forward" | "debug"], []) => pod(session, start).await,
+        (["logs" | "exec" | "attach" | "port-forward"], []) => pod(session, WITH_PODS, start).await,
+        (["debug"], []) => pod(session, &["nodes", "pods"], start).await,
         (["logs"], [target]) => Ok(Offers::of(cluster::containers(session, Some(target)).await?, start)),
         (["port-forward"], [target, ..]) => {
-            Ok(Offers::of(others(cluster::ports(session, target).await?, given), start))
+            let local = start.split_once(':').map(|(local, _)| local);
+            Ok(Offers::of(others(cluster::ports(session, target, local).await?, given), start))
         }
         (["logs" | "exec" | "attach" | "debug" | "top", ..], _) => Ok(Offers::default()),
         (["cp"], _) => Ok(copied(session, start).await.unwrap_or_default().or_files()),
@@ -79,13 +82,13 @@ async fn objects(session: &Session, types: Option<&[&str]>, given: &[String], st
     })
 }
 
-/// `POD`, or `TYPE/NAME` of something that has pods.
-async fn pod(session: &Session, start: &str) -> Result<Offers> {
+/// `POD`, or `TYPE/NAME` of one of these `types`.
+async fn pod(session: &Session, types: &[&str], start: &str) -> Result<Offers> {
     if let Some((kind, _)) = start.split_once('/') {
         return Ok(Offers::of(qualified(session, kind).await?, start));
     }
     let pods = Offers::of(cluster::names(session, "pods", None).await?, start);
-    let types = Offers::of(WITH_PODS.iter().map(|kind| format!("{kind}/")), start);
+    let types = Offers::of(types.iter().map(|kind| format!("{kind}/")), start);
     Ok(if pods.is_empty() { types.unfinished() } else { pods.and(types) })
 }
 
