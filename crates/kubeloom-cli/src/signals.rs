@@ -1,6 +1,7 @@
 //! The signals that ask a program to end.
 
 use std::future::pending;
+use std::io::{self, IsTerminal};
 use std::process::Command;
 
 use futures_util::FutureExt;
@@ -42,12 +43,14 @@ impl Signals {
         if arrivals.len() == 0 { pending().await } else { select_all(arrivals).await.0 }
     }
 
-    /// The outcome of `work`, or none if a signal comes first. It is then dropped, and the exit code is a shell's.
+    /// The outcome of `work`, or none if a signal comes first. It is then dropped, and the exit code is a shell's,
+    /// or on a terminal 1, as in kubectl.
     pub async fn interrupting<T>(&mut self, session: &Session, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;
             signal = self.next() => {
-                session.exit_with(u8::try_from(128 + signal.as_raw()).unwrap_or(1));
+                let shells = u8::try_from(128 + signal.as_raw()).ok().filter(|_| !io::stdin().is_terminal());
+                session.exit_with(shells.unwrap_or(1));
                 None
             }
             outcome = work => Some(outcome),

@@ -164,7 +164,7 @@ fn a_signal_restores_the_terminal() {
         for signal in [Signal::TERM, Signal::HUP, Signal::INT, Signal::QUIT] {
             let mut user = User::at_a_shell(way, None);
             user.sends(signal);
-            user.is_back_with(128 + signal.as_raw());
+            user.is_back_with(1);
         }
     }
 }
@@ -226,7 +226,7 @@ fn a_stdout_that_nobody_reads_holds_up_no_signal() {
             user.server.ok("get pod web", &[]);
         }
         user.sends(Signal::TERM);
-        user.is_back_with(143);
+        user.is_back_with(1);
     }
 }
 
