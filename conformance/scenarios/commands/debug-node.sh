@@ -12,7 +12,7 @@ for profile in legacy general baseline restricted netadmin sysadmin; do
   debug "node/$NS" --image=tools --profile=$profile
   made
 done
-echo 'volumeMounts: [{name: host-root, mountPath: /root-again}]' >custom.yaml
+echo 'volumeMounts: [{name: host-root, mountPath: /root-again}]' | iconv -t UTF-16 >custom.yaml
 debug "nodes/$NS" --image=tools -c shell -it --attach=false --env=A=1 --custom=custom.yaml --copy-to=ignored -- chroot /host
 made
 debug -f node.yaml --image=tools --quiet --arguments-only --target=ignored -- -x
