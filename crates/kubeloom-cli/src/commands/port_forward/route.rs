@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
-use kubeloom::{Named, Object};
+use kubeloom::{ErrorKind, Named, Object};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::readiness::{condition, is_being_deleted};
 use tokio::sync::Mutex;
@@ -70,7 +70,14 @@ impl<'a> Route<'a> {
             match Destination::choose(self.session, self.target, POLL).await {
                 Ok(next) if is_serving(&next.pod) => return Ok(next),
                 last if started.elapsed() >= self.patience => {
-                    return last.and_then(|it| check_running(&it.pod).map(|()| it));
+                    let (target, patience) = (self.target, self.patience);
+                    return match last {
+                        // Its message would tell of the last look alone.
+                        Err(Error::Client(error)) if error.kind() == ErrorKind::Timeout => {
+                            Err(Error::usage(format!("{target} has no pod after {patience:?}")))
+                        }
+                        last => last.and_then(|it| check_running(&it.pod).map(|()| it)),
+                    };
                 }
                 _ => sleep(POLL).await,
             }
