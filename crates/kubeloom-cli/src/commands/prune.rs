@@ -43,12 +43,20 @@ pub struct Prune {
 
 type Leftovers<'a> = BoxStream<'a, kubeloom::Result<apply::Leftover>>;
 
-/// Where to look for what is left out. Without `--prune`, nowhere.
-pub struct Pruning(Option<apply::Prune>);
+/// Where to look for what is left out.
+pub enum Pruning {
+    Off,
+    Labelled(apply::Prune),
+    Set(Box<apply::ApplySet>),
+}
 
 impl Prune {
     pub fn is_on(&self) -> bool {
         self.is_on
+    }
+
+    pub fn has_kinds(&self) -> bool {
+        !self.kinds.is_empty()
     }
 
     /// Finds the kinds, so that a mistake shows before anything is applied.
@@ -65,21 +73,25 @@ impl Prune {
             kinds.push(find(session.client().await?, api_version, kind).await?);
         }
         let prune = apply::Prune::from(selector.labels()?.unwrap_or_default()).kinds(kinds);
-        Ok(Pruning(self.is_on.then_some(prune)))
+        Ok(if self.is_on { Pruning::Labelled(prune) } else { Pruning::Off })
     }
 }
 
 impl Pruning {
     /// Looks in this namespace too, beside those of the objects.
     pub fn within(self, namespace: Option<&str>) -> Self {
-        Self(self.0.map(|prune| namespace.into_iter().fold(prune, apply::Prune::within)))
+        match (self, namespace) {
+            (Self::Labelled(prune), Some(namespace)) => Self::Labelled(prune.within(namespace)),
+            (other, _) => other,
+        }
     }
 
     /// None after a failure, since an object that could not be applied would look left out.
     pub async fn leftovers<'a>(&'a self, session: &Session, applied: &[&'a Value]) -> Result<Leftovers<'a>> {
-        Ok(match self.0.as_ref().filter(|_| !session.has_failed()) {
-            Some(prune) => prune.leftovers_as_kubectl(session.client().await?, applied),
-            None => stream::empty().boxed(),
+        Ok(match if session.has_failed() { &Self::Off } else { self } {
+            Self::Labelled(prune) => prune.leftovers_as_kubectl(session.client().await?, applied),
+            Self::Set(set) => stream::iter(set.leftovers(applied).await?).map(Ok).boxed(),
+            Self::Off => stream::empty().boxed(),
         })
     }
 }

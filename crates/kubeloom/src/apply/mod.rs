@@ -31,7 +31,7 @@ use applier::{Applier, Mode, Purpose};
 pub use diff::{Diff, Difference};
 pub use loss::Loss;
 use prune::Pruner;
-pub use prune::{Leftover, Prune};
+pub use prune::{ApplySet, Leftover, Prune};
 pub use refusal::Refusal;
 pub use report::{Applied, ApplyError, Change, Report};
 pub use rollback::Rollback;

@@ -1,5 +1,6 @@
 //! `kubeloom apply`
 
+mod applyset;
 mod edit_last_applied;
 mod set_last_applied;
 mod view_last_applied;
@@ -34,6 +35,9 @@ pub struct Apply {
 
     #[command(flatten)]
     prune: Prune,
+
+    #[command(flatten)]
+    parent: applyset::Parent,
 
     /// With --prune and no -l, prune whatever its labels
     #[arg(long)]
@@ -99,13 +103,19 @@ impl Apply {
     async fn apply(&self, session: &Session) -> Result<()> {
         self.check()?;
         let printer = self.output.printer()?;
-        let pruning = self.prune.plan(session, &self.merging.selector).await?.within(session.explicit_namespace());
+        let mut pruning = match self.parent.open(session, self.writing.dry_run()).await? {
+            Some(set) => Pruning::Set(Box::new(set)),
+            None => self.prune.plan(session, &self.merging.selector).await?.within(session.explicit_namespace()),
+        };
         let mut manifests = self.merging.manifests(session, self.writing.untyped()).await?;
         if manifests.is_empty() {
             return if session.has_failed() { Ok(()) } else { Err(Error::usage("there are no objects to apply")) };
         }
         if let Some(cause) = self.record.cause(session) {
             manifests = manifests.with_annotation(CHANGE_CAUSE, cause);
+        }
+        if let Pruning::Set(set) = &mut pruning {
+            manifests = set.enrol(manifests).await?;
         }
         if !self.subresource.is_empty() {
             let mut objects = Vec::new();
@@ -137,16 +147,22 @@ impl Apply {
 
     fn check(&self) -> Result<()> {
         let (server_side, prunes, dry_run) = (self.merging.server_side, self.prune.is_on(), self.writing.dry_run());
-        let selector = &self.merging.selector;
+        let (selector, has_set) = (&self.merging.selector, self.parent.is_given());
+        let (prunes_by_labels, is_scoped) = (prunes && !has_set, self.all || selector.is_given());
         Error::first_fault([
             (self.all && selector.is_given(), "--all does not work with -l"),
-            (prunes && !self.all && selector.is_blank(), "--prune needs -l, or --all to prune whatever the labels"),
+            (has_set && !prunes, "--applyset needs --prune"),
+            (has_set && (is_scoped || self.prune.has_kinds()), "--applyset takes no -l, --all or --prune-allowlist"),
+            (
+                prunes_by_labels && !self.all && selector.is_blank(),
+                "--prune needs -l, or --all to prune whatever the labels",
+            ),
             (!server_side && !self.subresource.is_empty(), "--subresource needs --server-side"),
             (server_side && dry_run == DryRun::Client, "--server-side needs the server; use --dry-run=server"),
             (server_side && self.force, "--force does not work with --server-side; did you mean --force-conflicts?"),
             (self.force && dry_run == DryRun::Server, "--force does not work with --dry-run=server"),
             (self.force && prunes, "--force does not work with --prune"),
-            (server_side && prunes, "--prune knows only what client-side apply made; drop --server-side"),
+            (server_side && prunes_by_labels, "--prune knows only what client-side apply made; drop --server-side"),
         ])
     }
 
@@ -178,7 +194,10 @@ impl Apply {
             }
             printer.report(&leftover.object, "pruned", self.writing.dry_run())?;
         }
-        Ok(())
+        match pruning {
+            Pruning::Set(set) if !session.has_failed() => Ok(set.settle(applied).await?),
+            _ => Ok(()),
+        }
     }
 
     fn print<'a>(&self, printer: &Printer, mut outcomes: impl Iterator<Item = (&'a Value, Change)>) -> Result<()> {

@@ -1,11 +1,12 @@
 //! Deletes what earlier applies made and this one leaves out.
 //!
 //! There is no inventory to lose or to lock. `pruner` lists what the selector matches, and `claim` tells from each
-//! object whether it is the apply's own. `kubectl` has kubectl's rules instead.
+//! object whether it is the apply's own. `kubectl` and `set` have kubectl's two ways instead.
 
 mod claim;
 mod kubectl;
 mod pruner;
+mod set;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -14,6 +15,7 @@ use kubeloom_api::status::Qualified;
 use serde_json::Value;
 
 pub(super) use pruner::{Pruner, Pruning};
+pub use set::ApplySet;
 
 use super::diff::mask;
 use super::uid;
