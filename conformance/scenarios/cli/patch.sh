@@ -18,7 +18,9 @@ k patch --local -f web.yaml -p "$image"
 k patch --local -f web.yaml -p '{}'
 k patch --local deployment web -p '{}'
 k patch --local -f web.yaml -p '{}' --dry-run=server
+k patch -f web.yaml -p "$image" --dry-run=client -o yaml
 quiet create -f web.yaml
+k patch -f web.yaml -p '{}'
 await '.status.conditions | any(.reason == "NewReplicaSetAvailable")' deployment web
 k patch deployment web -p '{}'
 k patch deployment web -p "$image" --dry-run=client

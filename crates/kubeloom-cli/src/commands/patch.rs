@@ -2,6 +2,7 @@
 
 use clap::{Args, ValueEnum};
 use kubeloom::{ErrorKind, FieldValidation};
+use kubeloom_api::json::ValueExt;
 use kubeloom_api::yaml;
 use serde_json::Value;
 
@@ -64,7 +65,9 @@ impl Patch {
         self.targets.keep_within(Reach::Names)?;
         self.writing.validate.get_or_insert(FieldValidation::Warn);
         let (printer, patch) = (self.output.printer()?, self.read()?);
-        if self.local {
+        // kubectl takes a manifest for the object as it was before the patch, and never reads that.
+        let has_manifests = !self.targets.files.is_empty() && self.targets.words.is_empty();
+        if self.local || has_manifests && self.writing.is_client_only() {
             return self.patch_manifests(session, &printer, &patch).await;
         }
         let objects = self.targets.objects(session).await?;
@@ -73,7 +76,7 @@ impl Patch {
         }
         for found in objects {
             let Some((before, mut after)) = session.attempt(self.send(&found, &patch).await) else { continue };
-            let verb = verb(&patch, &before, &after);
+            let verb = if has_manifests { "patched" } else { verb(&patch, &before, &after) };
             if let Some(note) = self.record.patch(session).filter(|_| !self.writing.is_client_only()) {
                 let noted = session.attempt(self.writing.configure(found.handle.patch(note), MANAGER).await);
                 // A dry run's second answer lacks the first patch.
@@ -106,8 +109,13 @@ impl Patch {
     }
 
     async fn patch_manifests(&self, session: &Session, printer: &Printer, patch: &kubeloom::Patch) -> Result<()> {
-        for (_, before) in self.targets.local_or_live(session, true, self.writing.dry_run()).await? {
-            if let Some(after) = session.attempt(patch.applied_to(before.clone().into())) {
+        for manifest in self.targets.manifests(session, self.writing.dry_run())? {
+            let mut before = manifest.value().clone();
+            if !self.local {
+                let Some(home) = session.attempt(session.home_of(&manifest).await) else { continue };
+                home.namespace().into_iter().for_each(|namespace| before.field("metadata").set("namespace", namespace));
+            }
+            if let Some(after) = session.attempt(patch.applied_to(before.clone())) {
                 report(printer, &after, verb(patch, &before, &after))?;
             }
         }

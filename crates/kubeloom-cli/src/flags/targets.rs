@@ -112,6 +112,11 @@ impl Targets {
         if !is_local {
             return Ok(self.objects(session).await?.into_iter().map(|it| (Some(it.handle), it.object)).collect());
         }
+        Ok(self.manifests(session, dry_run)?.iter().map(|manifest| (None, manifest.value().clone().into())).collect())
+    }
+
+    /// The sound manifests, for a command that does not look their objects up.
+    pub fn manifests(&self, session: &Session, dry_run: DryRun) -> Result<Vec<Manifest>> {
         if self.files.is_empty() || !self.words.is_empty() || dry_run == DryRun::Server {
             return Err(Error::usage("--local takes its objects from -f alone, and has no --dry-run=server"));
         }
@@ -119,7 +124,7 @@ impl Targets {
         if manifests.is_empty() && !session.has_failed() {
             return Err(Error::NoObjects);
         }
-        Ok(manifests.iter().map(|manifest| (None, manifest.value().clone().into())).collect())
+        Ok(manifests)
     }
 
     /// Finds the resources. A manifest that has none is reported and left out.
