@@ -48,4 +48,5 @@ codes apply -k empty
 codes create --raw /api/v1/namespaces -k app
 k get deployments -k '' -o name
 codes apply -f app --dry-run=client
+k kustomize app --reorder=none --enable-managedby-label | grep -oE "^kind: .*|managed-by: kustomize"
 k delete -k app

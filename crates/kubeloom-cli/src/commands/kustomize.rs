@@ -66,6 +66,14 @@ pub struct Kustomize {
     /// That network
     #[arg(long, value_name = "NAME")]
     network_name: Option<String>,
+
+    /// The order of the manifests, legacy or none. sortOptions in the kustomization has replaced it
+    #[arg(long, value_name = "ORDER", hide = true)]
+    reorder: Option<String>,
+
+    /// Label each object as kustomize's. buildMetadata in the kustomization has replaced it
+    #[arg(long, hide = true)]
+    enable_managedby_label: bool,
 }
 
 impl Kustomize {
@@ -82,6 +90,7 @@ impl Kustomize {
             ("enable-alpha-plugins", self.enable_alpha_plugins),
             ("as-current-user", self.as_current_user),
             ("network", self.network),
+            ("enable-managedby-label", self.enable_managedby_label),
         ];
         let settings = [
             ("output", self.output.as_slice()),
@@ -92,6 +101,7 @@ impl Kustomize {
             ("env", &self.env),
             ("mount", &self.mount),
             ("network-name", self.network_name.as_slice()),
+            ("reorder", self.reorder.as_slice()),
         ];
         let switches = switches.into_iter().filter(|(_, is_on)| *is_on).map(|(name, _)| format!("--{name}"));
         let settings =
