@@ -2,12 +2,16 @@
 
 use clap::ValueEnum;
 
+/// Go's spellings of the Booleans that `--dry-run` and `--cascade` once took, and still do.
+pub const TRUE: [&str; 6] = ["true", "True", "TRUE", "t", "T", "1"];
+pub const FALSE: [&str; 6] = ["false", "False", "FALSE", "f", "F", "0"];
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum DryRun {
     #[default]
-    #[value(alias = "false")]
+    #[value(aliases = FALSE)]
     None,
-    #[value(alias = "true")]
+    #[value(aliases = TRUE)]
     Client,
     Server,
 }

@@ -5,7 +5,6 @@ mod child;
 mod commands;
 mod completion;
 mod console;
-mod download;
 mod dry_run;
 mod duration;
 mod error;

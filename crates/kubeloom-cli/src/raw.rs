@@ -6,7 +6,6 @@ use futures_util::TryStreamExt;
 use http::Method;
 use kubeloom::Request;
 
-use crate::download::Url;
 use crate::error::{Error, Result};
 use crate::flags::Files;
 use crate::print;
@@ -14,10 +13,10 @@ use crate::session::Session;
 
 pub async fn send(session: &Session, method: Method, path: &str, files: &Files) -> Result<()> {
     let request = session.client().await?.request(method, path);
-    let request = match files.paths.as_slice() {
+    let request = match files.paths().as_slice() {
         _ if files.recursive => return Err(Error::usage("--raw takes no --recursive")),
         [] if files.is_empty() => request,
-        [file] if Url::parse(file).is_none() && !files.is_kustomization() => {
+        [file] if !Files::is_url(file) && !files.is_kustomization() => {
             request.body("application/json", read(file).map_err(|cause| Error::Read { path: file.into(), cause })?)
         }
         _ => return Err(Error::usage("--raw takes one local file")),

@@ -41,6 +41,7 @@ mod containers;
 mod debug;
 mod delete;
 mod discovery;
+mod download;
 mod error;
 mod exec;
 pub mod generate;
@@ -72,6 +73,7 @@ pub use client::{Client, ClientBuilder};
 pub use config::Overrides;
 pub use delete::Delete;
 pub use discovery::{Discovery, Scope};
+pub use download::Download;
 pub use error::{Denial, Error, ErrorKind, Misfit, Result};
 pub use exec::{Exec, ExecEvent, ExecOutput};
 pub use handles::{

@@ -8,7 +8,7 @@ use kubeloom::readiness::{Wait, together};
 use kubeloom::{Delete, Named, Object};
 use tokio::time::Instant;
 
-use crate::dry_run::DryRun;
+use crate::dry_run::{DryRun, FALSE, TRUE};
 use crate::error::Result;
 use crate::output::kind_of;
 use crate::progress::Progress;
@@ -40,10 +40,10 @@ pub struct Deleting {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Cascade {
-    #[value(alias = "true")]
+    #[value(aliases = TRUE)]
     Background,
     Foreground,
-    #[value(alias = "false")]
+    #[value(aliases = FALSE)]
     Orphan,
 }
 

@@ -5,17 +5,18 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use kubeloom::Download;
 use kubeloom::manifests::{ManifestError, files_at};
 
-use crate::download::Url;
+use super::List;
 use crate::error::{Error, Result};
 use crate::pattern;
 
 #[derive(Args, Default)]
 pub struct Files {
     /// Manifests: a file, a folder, a pattern such as 'app/*.yaml', a URL, or - for stdin. May be repeated
-    #[arg(short = 'f', long = "filename", value_name = "PATH", value_delimiter = ',')]
-    pub paths: Vec<String>,
+    #[arg(short = 'f', long = "filename", value_name = "PATH", value_parser = some_paths)]
+    paths: Vec<List>,
 
     /// Read the subfolders of folders too
     #[arg(short = 'R', long)]
@@ -27,13 +28,21 @@ pub struct Files {
 }
 
 impl Files {
+    pub fn paths(&self) -> Vec<String> {
+        List::join(&self.paths)
+    }
+
+    pub fn is_url(path: &str) -> bool {
+        path.starts_with("http://") || path.starts_with("https://")
+    }
+
     pub fn is_empty(&self) -> bool {
         self.paths.is_empty() && !self.is_kustomization()
     }
 
     /// Whether kubectl expects a single object, and not a list.
     pub fn is_single(&self) -> bool {
-        self.is_kustomization() || matches!(&self.paths[..], [path] if path != "-" && !Path::new(path).is_dir())
+        self.is_kustomization() || matches!(&self.paths()[..], [path] if path != "-" && !Path::new(path).is_dir())
     }
 
     pub fn is_kustomization(&self) -> bool {
@@ -46,17 +55,18 @@ impl Files {
             Error::first_fault([(!self.paths.is_empty() || self.recursive, "-k cannot be combined with -f or -R")])?;
             return Ok(vec![Source::Kustomization(self.kustomize.clone())]);
         }
-        if self.paths.iter().filter(|path| *path == "-").count() > 1 {
+        let arguments = self.paths();
+        if arguments.iter().filter(|path| *path == "-").count() > 1 {
             return Err(Error::usage("-f - can be given only once"));
         }
         let mut sources = Vec::new();
-        for argument in &self.paths {
+        for argument in &arguments {
             if argument == "-" {
                 sources.push(Source::Stdin);
                 continue;
             }
-            if let Some(url) = Url::parse(argument) {
-                sources.push(Source::Url(url?));
+            if Self::is_url(argument) {
+                sources.push(Source::Url(argument.parse()?));
                 continue;
             }
             let mut empty_folder = None;
@@ -77,10 +87,15 @@ impl Files {
 pub(super) enum Source {
     Stdin,
     File(PathBuf),
-    Url(Url),
+    Url(Download),
     Kustomization(String),
     /// kubectl takes it for a file, and so fails on it alone.
     LinkToFolder(PathBuf),
+}
+
+/// An unset shell variable must not widen a command, as it would `delete TYPE --all -f "$FILE"`.
+fn some_paths(text: &str) -> std::result::Result<List, String> {
+    text.parse().and_then(|list: List| if list.items().is_empty() { Err("expected a path".into()) } else { Ok(list) })
 }
 
 /// The paths that an argument stands for, all of which exist. It is a pattern only if no file has that name.

@@ -7,6 +7,8 @@ use std::io;
 use kubeloom::manifests::{Flaw, ManifestError};
 use kubeloom::{LabelSelector, Manifest, Manifests};
 use kubeloom_api::json::ValueExt;
+use tokio::runtime::Handle;
+use tokio::task;
 
 use super::Files;
 use super::files::Source;
@@ -86,7 +88,10 @@ impl Source {
                 Ok(file) => Ok(Manifests::each_from_reader(&path.to_string_lossy(), file)?),
                 Err(cause) => Err(Error::Read { path: path.clone(), cause }),
             },
-            Self::Url(url) => Ok(Manifests::each_from_reader(&url.name(), url.open()?)?),
+            Self::Url(url) => match task::block_in_place(|| Handle::current().block_on(url.bytes())) {
+                Ok(bytes) => Ok(Manifests::each_from_reader(&url.to_string(), &bytes[..])?),
+                Err(cause) => Err(Error::io(format!("download {url}"))(io::Error::other(cause))),
+            },
             Self::Kustomization(place) => {
                 Ok(Manifests::each_from_reader(&format!("kustomize build {place}"), &kustomize::build(place)?[..])?)
             }

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use kubeloom::{FieldValidation, Write};
+use kubeloom_api::go;
 
 use super::Untyped;
 use crate::dry_run::DryRun;
@@ -46,17 +47,21 @@ impl Writing {
 
     /// Puts the flags on a write. `manager` is kubectl's name for the command, such as `kubectl-label`.
     pub fn configure<'a, K, Mode>(&self, write: Write<'a, K, Mode>, manager: &str) -> Write<'a, K, Mode> {
-        let write = write.field_manager(self.field_manager.as_deref().unwrap_or(manager));
+        let write = write.field_manager(match self.field_manager.as_deref() {
+            // The server then goes by the name of the program.
+            Some("") => "kubectl",
+            chosen => chosen.unwrap_or(manager),
+        });
         let write = self.validate.into_iter().fold(write, Write::field_validation);
         if self.dry_run() == DryRun::None { write } else { write.dry_run() }
     }
 }
 
 fn validation(text: &str) -> Result<FieldValidation, &'static str> {
-    match text {
-        "strict" | "true" => Ok(FieldValidation::Strict),
-        "warn" => Ok(FieldValidation::Warn),
-        "ignore" | "false" => Ok(FieldValidation::Ignore),
+    match (text, go::boolean(text)) {
+        ("strict", _) | (_, Some(true)) => Ok(FieldValidation::Strict),
+        ("warn", _) => Ok(FieldValidation::Warn),
+        ("ignore", _) | (_, Some(false)) => Ok(FieldValidation::Ignore),
         _ => Err("expected strict, warn or ignore"),
     }
 }

@@ -13,10 +13,11 @@ use serde_json::Value;
 use super::current;
 use super::lists::{self, Assignment};
 use crate::error::{Error, Result};
+use crate::flags::List;
 use crate::print;
 
 /// clap would take a field that is spelt `Vec` for one that holds a single item per flag.
-type List<T> = Vec<T>;
+type Several<T> = Vec<T>;
 
 /// Change a context, and create it if need be
 #[derive(Args)]
@@ -109,15 +110,15 @@ pub struct SetCredentials {
 
     /// A setting of that provider, or KEY- to remove one. May be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = lists::assignments)]
-    auth_provider_arg: Vec<List<Assignment>>,
+    auth_provider_arg: Vec<Several<Assignment>>,
 
     /// A program that prints credentials. It clears the arguments
     #[arg(long, value_name = "PROGRAM")]
     exec_command: Option<String>,
 
     /// Its arguments, split at commas, in place of those it has. May be repeated
-    #[arg(long, value_name = "ARGUMENTS", value_parser = lists::words)]
-    exec_arg: Vec<List<String>>,
+    #[arg(long, value_name = "ARGUMENTS")]
+    exec_arg: Vec<List>,
 
     /// A variable for it, or KEY- to remove one. May be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = lists::assignment)]
@@ -177,7 +178,7 @@ impl SetCredentials {
         settings.auth_provider = self.auth_provider;
         settings.auth_provider_config = self.auth_provider_arg.concat();
         settings.exec_command = self.exec_command;
-        settings.exec_args = self.exec_arg.concat();
+        settings.exec_args = List::join(&self.exec_arg);
         settings.exec_env = self.exec_env;
         settings.exec_api_version = self.exec_api_version;
         settings.exec_interactive_mode = self.exec_interactive_mode;

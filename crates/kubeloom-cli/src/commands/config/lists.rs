@@ -1,25 +1,12 @@
 //! Flags whose value is a list.
 
-use regex::Regex;
+use crate::flags::List;
 
 /// `KEY=VALUE`, or `KEY-` for a removal.
 pub type Assignment = (String, Option<String>);
 
-/// One row of CSV, so that a value with a comma can be quoted.
-pub fn words(text: &str) -> Result<Vec<String>, String> {
-    // The reader would take a stray quote, and so split `{"a":1,"b":2}` without a word.
-    let row = Regex::new(r#"^(?:(?:"(?:[^"]|"")*"|[^",]*)(?:,|$))*$"#).map_err(|error| error.to_string())?;
-    if !row.is_match(text) {
-        return Err("put an item that has a quote in double quotes, and double those within it".into());
-    }
-    let mut reader = csv::ReaderBuilder::new();
-    let reader = reader.has_headers(false).terminator(csv::Terminator::Any(0)).from_reader(text.as_bytes());
-    let row = reader.into_records().next().transpose().map_err(|error| error.to_string())?;
-    Ok(row.iter().flatten().map(String::from).collect())
-}
-
 pub fn assignments(text: &str) -> Result<Vec<Assignment>, String> {
-    words(text)?.iter().map(|word| assignment(word)).collect()
+    text.parse::<List>()?.items().iter().map(|word| assignment(word)).collect()
 }
 
 pub fn assignment(text: &str) -> Result<Assignment, String> {

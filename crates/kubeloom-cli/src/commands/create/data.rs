@@ -8,6 +8,7 @@ use kubeloom::generate::{self, Data, RegistryLogin};
 
 use super::{Generated, pair};
 use crate::error::{Error, Result};
+use crate::flags::List;
 
 /// Create a ConfigMap from values, files or folders
 #[derive(Args)]
@@ -76,12 +77,12 @@ pub struct Sources {
     from_literal: Vec<(String, String)>,
 
     /// A file, or a folder's files, each under its own name unless a key is given. May be repeated
-    #[arg(long, value_name = "[KEY=]PATH", value_delimiter = ',')]
-    from_file: Vec<String>,
+    #[arg(long, value_name = "[KEY=]PATH")]
+    from_file: Vec<List>,
 
     /// A file of KEY=VALUE lines. May be repeated
-    #[arg(long, value_name = "FILE", value_delimiter = ',', conflicts_with_all = ["from_literal", "from_file"])]
-    from_env_file: Vec<PathBuf>,
+    #[arg(long, value_name = "FILE")]
+    from_env_file: Vec<List>,
 }
 
 #[derive(Args)]
@@ -103,8 +104,8 @@ pub struct Login {
     docker_email: Option<String>,
 
     /// Docker's config.json, instead of an account
-    #[arg(long, value_name = "[KEY=]PATH", value_delimiter = ',')]
-    from_file: Vec<String>,
+    #[arg(long, value_name = "[KEY=]PATH")]
+    from_file: Vec<List>,
 }
 
 #[derive(Args)]
@@ -136,25 +137,30 @@ impl Secret {
 }
 
 impl Sources {
-    fn read(&self) -> kubeloom::Result<Data> {
+    fn read(&self) -> Result<Data> {
+        let (files, env_files) = (List::join(&self.from_file), List::join(&self.from_env_file));
+        if !(env_files.is_empty() || files.is_empty() && self.from_literal.is_empty()) {
+            return Err(Error::usage("--from-env-file cannot be combined with --from-file or --from-literal"));
+        }
         let mut data = Data::default();
         for (key, value) in &self.from_literal {
             data = data.literal(key, value.as_str())?;
         }
-        for source in &self.from_file {
+        for source in &files {
             data = match source.split_once('=') {
                 Some((key, path)) => data.file(key, Path::new(path))?,
                 None => data.path(Path::new(source))?,
             };
         }
-        self.from_env_file.iter().try_fold(data, |data, path| data.env_file(path))
+        Ok(env_files.iter().try_fold(data, |data, path| data.env_file(Path::new(path)))?)
     }
 }
 
 impl Login {
     fn read(&self) -> Result<Data> {
-        if !self.from_file.is_empty() {
-            return Ok(self.from_file.iter().try_fold(Data::default(), |data, source| {
+        let files = List::join(&self.from_file);
+        if !files.is_empty() {
+            return Ok(files.iter().try_fold(Data::default(), |data, source| {
                 let (key, path) = source.split_once('=').unwrap_or((RegistryLogin::KEY, source));
                 data.file(key, Path::new(path))
             })?);

@@ -18,7 +18,7 @@ use kubeloom::generate;
 
 pub use derived::Derived;
 pub use generated::Generated;
-pub use lists::{Amounts, Pairs, amount, amounts, items, pair, pairs};
+pub use lists::{Amounts, Pairs, amount, amounts, given, items, pair, pairs};
 pub use overrides::Overrides;
 
 use crate::error::Result;

@@ -4,8 +4,9 @@ use clap::{Args, Subcommand};
 use kubeloom::Object;
 use kubeloom::generate::{self, ServiceType};
 
-use super::{Generated, items, pair};
+use super::{Generated, pair};
 use crate::error::Result;
+use crate::flags::List;
 use crate::print;
 
 /// Create a Service for the pods with the label app=NAME
@@ -49,7 +50,7 @@ pub struct Ported {
 
     /// A port, and the number or name of the pods' port that it leads to. May be repeated
     #[arg(long, value_name = "PORT[:TARGET],...")]
-    tcp: Vec<String>,
+    tcp: Vec<List>,
 }
 
 /// Create an Ingress
@@ -89,8 +90,7 @@ impl Service {
         if std::mem::take(&mut common.save_config) {
             print::warning("as in kubectl, --save-config saves nothing here; pipe --dry-run=client -o yaml to apply");
         }
-        let tcp: Vec<_> = tcp.iter().flat_map(|list| items(list)).map(str::to_owned).collect();
-        Ok((common, generate::service(&common.name, service_type, &tcp)?))
+        Ok((common, generate::service(&common.name, service_type, &List::join(tcp))?))
     }
 }
 

@@ -3,6 +3,7 @@
 use clap::{Args, ValueEnum};
 use kubeloom::{Object, Patch, generate};
 
+use super::given;
 use crate::error::{Error, Result};
 use crate::print;
 
@@ -27,7 +28,7 @@ enum OverrideType {
 
 impl Overrides {
     pub fn applied_to(&self, object: Object) -> Result<Object> {
-        let Some(text) = self.overrides.as_deref().filter(|text| !text.is_empty()) else { return Ok(object) };
+        let Some(text) = given(&self.overrides) else { return Ok(object) };
         let body = serde_json::from_str(text).map_err(|error| Error::usage(format!("invalid --overrides: {error}")))?;
         let patch = match self.override_type {
             OverrideType::Json => Patch::json(body),

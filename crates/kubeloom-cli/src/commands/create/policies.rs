@@ -4,7 +4,7 @@ use clap::Args;
 use kubeloom::Object;
 use kubeloom::generate::{self, Budget};
 
-use super::{Amounts, Generated, amounts, items};
+use super::{Amounts, Generated, amounts, given, items};
 use crate::error::{Error, Result};
 use crate::flags::SelectorText;
 
@@ -88,8 +88,7 @@ impl PriorityClass {
 
 impl PodDisruptionBudget {
     pub fn object(&self) -> Result<Object> {
-        let given = [&self.min_available, &self.max_unavailable].map(|it| it.as_deref().filter(|it| !it.is_empty()));
-        let budget = match given {
+        let budget = match [&self.min_available, &self.max_unavailable].map(given) {
             [Some(amount), None] => Budget::MinAvailable(amount),
             [None, Some(amount)] => Budget::MaxUnavailable(amount),
             _ => return Err(Error::usage("give either --min-available or --max-unavailable")),

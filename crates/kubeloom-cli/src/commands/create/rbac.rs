@@ -4,8 +4,9 @@ use clap::Args;
 use kubeloom::Object;
 use kubeloom::generate::{self, Rules, Subject};
 
-use super::{Generated, pair};
+use super::{Generated, given, pair};
 use crate::error::{Error, Result};
+use crate::flags::List;
 use crate::print;
 use crate::session::Session;
 
@@ -16,12 +17,12 @@ pub struct Role {
     pub common: Generated,
 
     /// The verbs that it allows
-    #[arg(long, value_delimiter = ',')]
-    verb: Vec<String>,
+    #[arg(long)]
+    verb: Vec<List>,
 
     /// The resources that it allows them on
-    #[arg(long, value_name = "TYPE[.GROUP][/SUBRESOURCE]", value_delimiter = ',')]
-    resource: Vec<String>,
+    #[arg(long, value_name = "TYPE[.GROUP][/SUBRESOURCE]")]
+    resource: Vec<List>,
 
     /// Only the object with this name. May be repeated
     #[arg(long, value_name = "NAME")]
@@ -35,13 +36,12 @@ pub struct ClusterRole {
     pub role: Role,
 
     /// Paths that it allows the verbs on, such as /healthz
-    #[arg(long, value_name = "PATH", value_delimiter = ',')]
-    non_resource_url: Vec<String>,
+    #[arg(long, value_name = "PATH")]
+    non_resource_url: Vec<List>,
 
     /// Instead gather the rules of the ClusterRoles with these labels
-    #[arg(long, value_name = "KEY=VALUE", value_delimiter = ',', value_parser = pair)]
-    #[arg(conflicts_with_all = ["verb", "resource", "resource_name", "non_resource_url"])]
-    aggregation_rule: Vec<(String, String)>,
+    #[arg(long, value_name = "KEY=VALUE")]
+    aggregation_rule: Vec<List>,
 }
 
 /// Grant a Role or a ClusterRole in one namespace
@@ -97,10 +97,11 @@ impl Role {
     }
 
     fn rules(&self, urls: &[String]) -> Result<Rules> {
-        if self.verb.is_empty() || self.resource.is_empty() && urls.is_empty() {
+        let (verbs, resources) = (List::join(&self.verb), List::join(&self.resource));
+        if verbs.is_empty() || resources.is_empty() && urls.is_empty() {
             return Err(Error::usage("say what it allows, with --verb and --resource"));
         }
-        let mut rules = Rules::new(&self.verb, &self.resource);
+        let mut rules = Rules::new(&verbs, &resources);
         rules.resource_names = self.resource_name.clone();
         rules.urls = urls.into();
         rules.unusual_verbs().for_each(|verb| print::warning(format_args!("{verb:?} is not a verb of Kubernetes")));
@@ -113,17 +114,23 @@ impl Role {
 
 impl ClusterRole {
     pub async fn object(&self, session: &Session) -> Result<Object> {
-        let name = &self.role.common.name;
-        if !self.aggregation_rule.is_empty() {
-            return Ok(generate::aggregated_cluster_role(name, &self.aggregation_rule.iter().cloned().collect()));
+        let Role { common: Generated { name, .. }, verb, resource, resource_name } = &self.role;
+        let [verbs, resources, urls, labels] =
+            [verb, resource, &self.non_resource_url, &self.aggregation_rule].map(|lists| List::join(lists));
+        if labels.is_empty() {
+            return Ok(self.role.rules(&urls)?.cluster_role(session.client().await?, name).await?);
         }
-        Ok(self.role.rules(&self.non_resource_url)?.cluster_role(session.client().await?, name).await?)
+        if [&verbs, &resources, resource_name, &urls].iter().any(|own| !own.is_empty()) {
+            return Err(Error::usage("a role with --aggregation-rule has no rules of its own"));
+        }
+        let label = |text: &String| pair(text).map_err(|fault| Error::usage(format!("--aggregation-rule: {fault}")));
+        Ok(generate::aggregated_cluster_role(name, &labels.iter().map(label).collect::<Result<_>>()?))
     }
 }
 
 impl RoleBinding {
     pub fn object(&self) -> Result<Object> {
-        let role = match (&self.role, &self.clusterrole) {
+        let role = match (given(&self.role), given(&self.clusterrole)) {
             (Some(name), None) => generate::Role::Namespaced(name),
             (None, Some(name)) => generate::Role::Cluster(name),
             _ => return Err(Error::usage("give either --role or --clusterrole")),

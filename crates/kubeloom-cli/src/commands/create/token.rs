@@ -4,9 +4,11 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
 use kubeloom_api::json::ValueExt;
 use serde_json::json;
 
+use super::given;
 use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
 use crate::output::{Format, Output};
@@ -20,23 +22,23 @@ pub struct Token {
     name: String,
 
     /// Who is to accept the token. May be repeated [default: the API server]
-    #[arg(long)]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     audience: Vec<String>,
 
     /// How long it should last, such as 20m [default: the server's choice]
     #[arg(long, value_parser = duration::parse)]
     duration: Option<Duration>,
 
-    /// The kind of an object whose deletion ends the token
-    #[arg(long, value_name = "KIND", value_parser = ["Node", "Pod", "Secret"], requires = "bound_object_name")]
+    /// The kind of an object whose deletion ends the token: Node, Pod or Secret
+    #[arg(long, value_name = "KIND")]
     bound_object_kind: Option<String>,
 
     /// That object's name
-    #[arg(long, value_name = "NAME", requires = "bound_object_kind")]
+    #[arg(long, value_name = "NAME")]
     bound_object_name: Option<String>,
 
     /// That object's uid
-    #[arg(long, value_name = "UID", requires = "bound_object_kind")]
+    #[arg(long, value_name = "UID")]
     bound_object_uid: Option<String>,
 
     #[command(flatten)]
@@ -50,9 +52,15 @@ impl Token {
         if duration.is_some_and(|duration| duration.subsec_nanos() != 0) {
             return Err(Error::usage("--duration must be whole seconds"));
         }
-        let bound = self.bound_object_kind.as_ref().map(
-            |kind| json!({"apiVersion": "v1", "kind": kind, "name": self.bound_object_name, "uid": self.bound_object_uid}),
-        );
+        let bound = match [&self.bound_object_kind, &self.bound_object_name, &self.bound_object_uid].map(given) {
+            [None, None, None] => None,
+            [Some(kind @ ("Node" | "Pod" | "Secret")), Some(name), uid] => {
+                Some(json!({"apiVersion": "v1", "kind": kind, "name": name, "uid": uid}))
+            }
+            _ => {
+                return Err(Error::usage("give --bound-object-name with a --bound-object-kind of Node, Pod or Secret"));
+            }
+        };
         let seconds = duration.map(|duration| duration.as_secs());
         let spec = json!({"audiences": self.audience, "expirationSeconds": seconds, "boundObjectRef": bound});
         let account = session.client().await?.service_accounts().named(&self.name);

@@ -3,8 +3,9 @@
 use clap::Args;
 use kubeloom::{Object, generate};
 
-use super::Generated;
+use super::{Generated, given};
 use crate::error::{Error, Result};
+use crate::flags::List;
 use crate::session::Session;
 
 /// Create a Deployment
@@ -14,16 +15,16 @@ pub struct Deployment {
     pub common: Generated,
 
     /// A container's image. May be repeated
-    #[arg(long, required = true, value_delimiter = ',')]
-    image: Vec<String>,
+    #[arg(long, required = true)]
+    image: Vec<List>,
 
     /// How many pods to run
     #[arg(short, long, value_name = "COUNT", default_value_t = 1)]
     replicas: i32,
 
-    /// The port that the first container listens on
-    #[arg(long)]
-    port: Option<u16>,
+    /// The port that the first container listens on; a negative number is none
+    #[arg(long, value_parser = clap::value_parser!(i32).range(..=i64::from(u16::MAX)))]
+    port: Option<i32>,
 
     /// What the container runs
     #[arg(last = true)]
@@ -41,7 +42,7 @@ pub struct Job {
     image: Option<String>,
 
     /// Use the template of a CronJob instead
-    #[arg(long, value_name = "cronjob/NAME", conflicts_with_all = ["image", "command"])]
+    #[arg(long, value_name = "cronjob/NAME")]
     from: Option<String>,
 
     /// What the container runs
@@ -63,9 +64,9 @@ pub struct CronJob {
     #[arg(long)]
     schedule: String,
 
-    /// OnFailure or Never
-    #[arg(long, value_name = "POLICY", default_value = "OnFailure")]
-    restart: String,
+    /// OnFailure or Never [default: OnFailure]
+    #[arg(long, value_name = "POLICY")]
+    restart: Option<String>,
 
     /// What the container runs
     #[arg(last = true)]
@@ -74,28 +75,31 @@ pub struct CronJob {
 
 impl Deployment {
     pub fn object(&self) -> Result<Object> {
-        if self.image.len() > 1 && !self.command.is_empty() {
+        let images = List::join(&self.image);
+        if images.len() > 1 && !self.command.is_empty() {
             return Err(Error::usage("a command needs exactly one --image"));
         }
-        Ok(generate::deployment(&self.common.name, &self.image, self.replicas, self.port, &self.command))
+        let port = self.port.and_then(|port| port.try_into().ok());
+        Ok(generate::deployment(&self.common.name, &images, self.replicas, port, &self.command))
     }
 }
 
 impl Job {
     pub async fn object(&self, session: &Session) -> Result<Object> {
-        match (self.image.as_deref(), self.from.as_deref().and_then(|from| from.split_once('/'))) {
-            (Some(image), _) if !image.is_empty() => Ok(generate::job(&self.common.name, image, &self.command)),
-            (_, Some((kind, name))) => {
+        match (given(&self.image), given(&self.from).map(|from| from.split_once('/'))) {
+            (Some(image), None) => Ok(generate::job(&self.common.name, image, &self.command)),
+            (None, Some(Some((kind, name)))) if self.command.is_empty() => {
                 let cron_job = session.resource(kind).await?.named(name).require().await?;
                 Ok(generate::job_from(&self.common.name, &cron_job)?)
             }
-            _ => Err(Error::usage("give --image=IMAGE or --from=cronjob/NAME")),
+            _ => Err(Error::usage("give either --image=IMAGE and any command, or --from=cronjob/NAME")),
         }
     }
 }
 
 impl CronJob {
     pub fn object(&self) -> Object {
-        generate::cron_job(&self.common.name, &self.schedule, &self.image, &self.command, &self.restart)
+        let restart = given(&self.restart).unwrap_or("OnFailure");
+        generate::cron_job(&self.common.name, &self.schedule, &self.image, &self.command, restart)
     }
 }

@@ -88,7 +88,7 @@ impl SetEnv {
             (self.list && has_format, "--list has a format of its own; drop -o"),
             (!self.keys.is_empty() && !has_source, "--keys needs a ConfigMap or a Secret in --from"),
             (has_source && !files.is_empty(), "--from cannot be combined with -f; name the objects as arguments"),
-            (reads_stdin(&self.env) && reads_stdin(&files.paths), "stdin cannot hold both variables and manifests"),
+            (reads_stdin(&self.env) && reads_stdin(&files.paths()), "stdin cannot hold both variables and manifests"),
         ])
     }
 

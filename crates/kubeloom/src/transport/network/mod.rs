@@ -15,6 +15,7 @@ use tower::{ServiceBuilder, ServiceExt};
 
 use pool::Pool;
 pub(crate) use proxy::Proxy;
+pub(crate) use redirect::{MAX_REDIRECTS, absolute, location};
 pub(crate) use tls::{Identity, Pem, trust_in};
 pub(crate) use url::{Url, basic_authorization};
 
@@ -34,13 +35,17 @@ pub(crate) struct Route {
 /// Sends each request to its path on the server, as the [`Identity`] among its extensions.
 pub(crate) fn carrier(route: Route, keep_alive: KeepAlive) -> Transport {
     let server = route.server.clone();
-    let pool = Arc::new(Pool::new(route, keep_alive));
-    let connections = Transport::new(tower::service_fn(move |request| pool.clone().send(request)));
     let addressing = layer(move |request, next| {
         let request = address(request, &server);
         async { next.oneshot(request?).await }
     });
-    ServiceBuilder::new().layer(addressing).layer(layer(redirect::follow)).service(connections)
+    ServiceBuilder::new().layer(addressing).layer(layer(redirect::follow)).service(connections(route, keep_alive))
+}
+
+/// Sends each request to its own URI, which must be on the server, and follows no redirect.
+pub(crate) fn connections(route: Route, keep_alive: KeepAlive) -> Transport {
+    let pool = Arc::new(Pool::new(route, keep_alive));
+    Transport::new(tower::service_fn(move |request| pool.clone().send(request)))
 }
 
 fn address(mut request: Request, server: &Url) -> Result<Request> {
