@@ -96,6 +96,11 @@ pub fn is_ended_job(object: &Value) -> bool {
     is_job(object) && ["Complete", "Failed"].iter().any(|end| condition(object, end, "True").is_some())
 }
 
+/// Whether a pod has succeeded or failed.
+pub fn is_ended_pod(pod: &Value) -> bool {
+    matches!(pod.at("status.phase").text(), "Succeeded" | "Failed")
+}
+
 /// Whether it is a Job that goes by itself once it has ended.
 pub fn expires(object: &Value) -> bool {
     is_job(object) && !object.at("spec.ttlSecondsAfterFinished").is_null()
