@@ -52,8 +52,8 @@ fn main() -> ExitCode {
 
 fn run(Invocation { command, globals }: Invocation) -> Result<ExitCode> {
     globals.iter().for_each(Globals::start_logging);
-    let mut builder = Builder::new_multi_thread();
-    // A client needs one worker, to tend its connections while this thread waits for an editor, a reply or a pager.
+    let mut builder = if command.is_brief() { Builder::new_current_thread() } else { Builder::new_multi_thread() };
+    // Any other client needs one worker, to tend its connections while this thread waits for an editor, a reply or a pager.
     if globals.is_some() {
         builder.worker_threads(1);
     }

@@ -1,5 +1,6 @@
 //! Finds the command among its flags, any of which may come before it.
 
+use std::cell::LazyCell;
 use std::ffi::OsString;
 
 use clap::Arg;
@@ -22,11 +23,11 @@ impl Line {
 
 /// Moves the words that name the command to the front, and returns their canonical forms.
 fn hoist_command(root: &clap::Command, words: &mut [OsString]) -> Vec<String> {
-    let globals = global_flags();
+    let globals = LazyCell::new(global_flags);
     let (mut command, mut path, mut index) = (root, Vec::new(), 1);
     while let Some(word) = words.get(index).and_then(|word| word.to_str()).filter(|word| *word != "--") {
         if word.starts_with('-') {
-            index += 1 + usize::from(takes_next_word(word, command.get_arguments().chain(&globals)));
+            index += 1 + usize::from(takes_next_word(word, command.get_arguments().chain(&*globals)));
             continue;
         }
         let inner = command.find_subcommand(word);

@@ -148,6 +148,11 @@ impl Command {
         if name == Some("diff") { diff::Diff::TROUBLE.into() } else { ExitCode::FAILURE }
     }
 
+    /// Whether it leaves no connection to be tended while it blocks.
+    pub fn is_brief(&self) -> bool {
+        matches!(self, Self::Get(get) if get.is_brief())
+    }
+
     /// `grammar` gives the whole command line, which `completion` describes.
     pub async fn run(self, session: &Session, grammar: fn() -> clap::Command) -> Result<ExitCode> {
         match self {

@@ -33,7 +33,8 @@ const LIST_METADATA: &str = "application/json;as=PartialObjectMetadataList;v=v1;
 pub struct List<T> {
     address: Address,
     page_size: u32,
-    whole_objects: bool,
+    /// How much of its object a table's row has, if not the metadata.
+    row_object: Option<&'static str>,
     on_misfit: Option<Box<dyn Fn(Error) + Send + Sync>>,
     pub(super) format: Format<T>,
 }
@@ -68,7 +69,7 @@ impl<K: Kind> List<K> {
     pub(super) fn new(address: Address) -> Self {
         let page = |body: &[u8]| Page::read(body, K::set_type);
         let format = Format { page_type: JSON, page, item_type: JSON, item: |body| serde_json::from_slice(body) };
-        Self { address, page_size: 500, whole_objects: false, on_misfit: None, format }
+        Self { address, page_size: 500, row_object: None, on_misfit: None, format }
     }
 
     /// Fetches only each object's metadata.
@@ -97,20 +98,20 @@ impl<K: Kind> List<K> {
     }
 
     fn formatted<T>(self, format: Format<T>) -> List<T> {
-        List {
-            address: self.address,
-            page_size: self.page_size,
-            whole_objects: false,
-            on_misfit: self.on_misfit,
-            format,
-        }
+        List { address: self.address, page_size: self.page_size, row_object: None, on_misfit: self.on_misfit, format }
     }
 }
 
 impl List<Table> {
     /// Puts the whole object into each row, not only its metadata.
     pub fn with_objects(mut self) -> Self {
-        self.whole_objects = true;
+        self.row_object = Some("Object");
+        self
+    }
+
+    /// Leaves the metadata out of each row. It is most of the answer.
+    pub fn without_objects(mut self) -> Self {
+        self.row_object = Some("None");
         self
     }
 
@@ -211,7 +212,7 @@ impl<T: Send + 'static> List<T> {
 
     pub(super) fn request(&self, verb: Verb) -> Result<Request> {
         let request = self.address.request(verb)?;
-        Ok(if self.whole_objects { request.query("includeObject", "Object") } else { request })
+        Ok(self.row_object.into_iter().fold(request, |request, part| request.query("includeObject", part)))
     }
 }
 

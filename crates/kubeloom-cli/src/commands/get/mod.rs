@@ -85,6 +85,11 @@ pub struct Get {
 }
 
 impl Get {
+    /// Whether it has all its answers before it prints, and reads no manifests.
+    pub fn is_brief(&self) -> bool {
+        !self.watch && !self.watch_only && self.raw.is_none() && self.targets.files.is_empty()
+    }
+
     pub async fn run(mut self, session: &Session) -> Result<()> {
         if let Some(path) = &self.raw {
             return crate::raw::get(session, path).await;
@@ -229,7 +234,13 @@ impl Get {
             (Target::One(handle), Some(name)) => handle.subresource::<Object>(name).table().await?,
             (Target::Many(selection), _) => {
                 let tables = self.list(selection).tables();
-                return if with_objects { tables.with_objects() } else { tables }.joined().await;
+                let needs_metadata = self.targets.all_namespaces || self.layout.has_labels() || self.is_everything;
+                let tables = match (with_objects, needs_metadata) {
+                    (true, _) => tables.with_objects(),
+                    (false, true) => tables,
+                    (false, false) => tables.without_objects(),
+                };
+                return tables.joined().await;
             }
         };
         if with_objects {

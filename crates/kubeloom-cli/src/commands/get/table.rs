@@ -28,6 +28,12 @@ pub struct Layout {
     label_columns: Vec<String>,
 }
 
+impl Layout {
+    pub fn has_labels(&self) -> bool {
+        self.show_labels || !self.label_columns.is_empty()
+    }
+}
+
 /// Prints a section for each resource.
 pub struct Tables {
     pub layout: Layout,
