@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use k8s_openapi::api::core::v1::Pod;
 
 use super::session::{Events, ExecEvent};
@@ -30,21 +30,14 @@ impl Backlog {
         Ok(Self { earlier: unread.log().await?, ..unread })
     }
 
-    pub async fn followed_by(mut self, mut live: Events) -> Result<Events> {
-        let later = self.log().await?;
-        let mut between = gained(&later, &self.earlier);
+    pub async fn followed_by(mut self, live: Events) -> Result<Events> {
+        let (later, mut live, mut ahead) = (self.log().await?, live.fuse(), Vec::new());
+        let between = gained(&later, &self.earlier);
         if !between.is_empty() {
-            let mut ahead = Box::pin(live.peekable());
-            if let Ok(Some(Ok(ExecEvent::Stdout(first) | ExecEvent::Stderr(first)))) =
-                tokio::time::timeout(LAG, ahead.as_mut().peek()).await
-            {
-                between = before(between, first);
-            }
-            live = ahead;
+            self.earlier.extend(missed_by(&mut live, between, &mut ahead).await);
         }
-        self.earlier.extend(between);
         let missed = (!self.earlier.is_empty()).then(|| Ok(ExecEvent::Stdout(self.earlier.into())));
-        Ok(stream::iter(missed).chain(live).boxed())
+        Ok(stream::iter(missed.into_iter().chain(ahead)).chain(live).boxed())
     }
 
     async fn log(&self) -> Result<Vec<u8>> {
@@ -63,7 +56,28 @@ fn gained<'a>(log: &'a [u8], earlier: &[u8]) -> &'a [u8] {
     log.strip_prefix(earlier).or_else(after_its_end).unwrap_or(log)
 }
 
-/// The part of `log` that precedes a stream which begins with `first`. In doubt it repeats, and does not drop.
+/// The part of `log` that `live` lacks. The rest is left out only once `live` has given all of it, for which that is
+/// read into `ahead`. So in doubt it repeats, and does not drop.
+async fn missed_by<'a>(
+    live: &mut (impl Stream<Item = Result<ExecEvent>> + Unpin),
+    log: &'a [u8],
+    ahead: &mut Vec<Result<ExecEvent>>,
+) -> &'a [u8] {
+    let mut parts = None;
+    while let Ok(Some(event)) = tokio::time::timeout(LAG, live.next()).await {
+        ahead.push(event);
+        let Some(Ok(ExecEvent::Stdout(bytes) | ExecEvent::Stderr(bytes))) = ahead.last() else { break };
+        let (missed, awaited) = parts.unwrap_or_else(|| log.split_at(before(log, bytes).len()));
+        match awaited.strip_prefix(bytes.as_ref()) {
+            _ if bytes.starts_with(awaited) => return missed,
+            Some(rest) => parts = Some((missed, rest)),
+            None => break,
+        }
+    }
+    log
+}
+
+/// The part of `log` that seems to precede a stream which begins with `first`.
 fn before<'a>(log: &'a [u8], first: &[u8]) -> &'a [u8] {
     let sample = first.get(..SAMPLE).unwrap_or(first);
     // containerd logs no line before it is whole.
@@ -104,6 +118,24 @@ mod tests {
         ];
         for (log, first, missed) in cases {
             assert_eq!(before(log.as_bytes(), first.as_bytes()), missed.as_bytes(), "{log:?}, {first:?}");
+        }
+    }
+
+    #[tokio::test]
+    async fn only_what_the_stream_goes_on_to_repeat_is_left_out() {
+        let log = "first\nok\nimportant\n";
+        let cases = [
+            (&["ok\n", "impor", "tant\nnew\n", "more\n"][..], "first\n"),
+            (&["ok\n", "new\n"], log),
+            (&["ok\n", "impor"], log),
+            (&[], log),
+        ];
+        for (pieces, missed) in cases {
+            let events = || pieces.iter().map(|piece| ExecEvent::Stdout(piece.as_bytes().into()));
+            let (mut live, mut ahead) = (stream::iter(events().map(Ok)), Vec::new());
+            assert_eq!(missed_by(&mut live, log.as_bytes(), &mut ahead).await, missed.as_bytes(), "{pieces:?}");
+            let kept: Vec<_> = stream::iter(ahead).chain(live).try_collect().await.unwrap();
+            assert_eq!(kept, Vec::from_iter(events()));
         }
     }
 
