@@ -138,6 +138,7 @@ fn a_template_past_a_limit_is_refused_and_never_crashes() {
         (nested("{{if 1}}", "", "{{end}}", 5000), "deeper than 100 levels"),
         (format!(r#"{{{{{}}}}}{{{{template "output"}}}}"#, nested("(print ", "1", ")", 98)), "deeper than 1000 levels"),
         (deep, "deeper than 1000 levels"),
+        ("{{$a := 1}}".repeat(1001), "more than 1000 variables"),
         (r#"{{$s := "ab"}}{{range 64}}{{$s = print $s $s}}{{end}}"#.into(), "past the limit of 256 MiB"),
     ];
     for (template, words) in cases {
@@ -145,4 +146,8 @@ fn a_template_past_a_limit_is_refused_and_never_crashes() {
     }
     assert_prints(&render(&format!("{{{{if 0}}}}{}{{{{else}}}}x{{{{end}}}}", "{{else if 0}}".repeat(9000))), 0, "x");
     assert_prints(&render(r#"{{printf "%.100000f" 1.5 | len}}"#), 0, "100002");
+    assert_prints(&render(&format!("{{{{$a := 1}}}}{}{{{{$a}}}}", "{{$a = 2}}".repeat(2000))), 0, "2");
+    // Half a million brackets that never close, each of which gives `%!d(BADINDEX)`.
+    let unclosed = r#"{{$s := "%[d"}}{{range 19}}{{$s = print $s $s}}{{end}}{{printf $s | len}}"#;
+    assert_prints(&render(unclosed), 0, &(13 << 19).to_string());
 }

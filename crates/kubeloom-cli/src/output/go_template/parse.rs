@@ -7,6 +7,8 @@ use super::{Fault, MAIN, functions};
 
 /// How deep actions and parentheses may nest.
 const MAX_DEPTH: usize = 100;
+/// How many variables may be in scope, since each use searches them.
+const MAX_VARIABLES: usize = 1000;
 
 type Result<T> = std::result::Result<T, Fault>;
 
@@ -133,7 +135,9 @@ impl<'a> Parser<'a> {
             (self.peek(0), self.peek(1))
         {
             variables.push((*name).to_owned());
-            self.scope.variables.push(name);
+            if *sign != "=" || !self.scope.variables.contains(name) {
+                self.declare(name)?;
+            }
             self.next().and_then(|_| self.next())?;
             declares = *sign == ":=";
             match *sign {
@@ -151,6 +155,14 @@ impl<'a> Parser<'a> {
             commands.push(command);
         }
         self.expect(&[end]).map(|()| Pipeline { at, variables, declares, commands })
+    }
+
+    fn declare(&mut self, name: &'a str) -> Result<()> {
+        if self.scope.variables.len() >= MAX_VARIABLES {
+            return Err(self.fault(format!("more than {MAX_VARIABLES} variables are in scope")));
+        }
+        self.scope.variables.push(name);
+        Ok(())
     }
 
     fn command(&mut self) -> Result<Command> {

@@ -45,7 +45,9 @@ fn joined(values: &[Value<'_>], is_spaced: fn(&Value<'_>) -> bool) -> Result<Vec
 }
 
 pub fn printf(format: &[u8], values: &[Value<'_>]) -> Result<Vec<u8>> {
-    let mut it = Printer { rest: format, values, next: 0, is_reordered: false, is_misindexed: false, out: Vec::new() };
+    let unclosed = format.iter().rev().take_while(|byte| **byte != b']').count();
+    let mut it =
+        Printer { rest: format, unclosed, values, next: 0, is_reordered: false, is_misindexed: false, out: Vec::new() };
     while let Some(&byte) = it.rest.split_off_first() {
         if byte == b'%' {
             it.directive()
@@ -66,6 +68,8 @@ pub fn printf(format: &[u8], values: &[Value<'_>]) -> Result<Vec<u8>> {
 
 struct Printer<'a> {
     rest: &'a [u8],
+    /// How many bytes at the format's end have no `]` among them.
+    unclosed: usize,
     values: &'a [Value<'a>],
     next: usize,
     /// Whether any directive has chosen a value by `[n]`, and whether this one chose a value that is not there.
@@ -132,7 +136,8 @@ impl Printer<'_> {
         if !self.takes(b'[') {
             return false;
         }
-        let inside = if self.rest.contains(&b']') { self.take_while(|byte| *byte != b']') } else { String::new() };
+        let inside =
+            if self.rest.len() > self.unclosed { self.take_while(|byte| *byte != b']') } else { String::new() };
         self.takes(b']');
         self.is_reordered = true;
         match inside.parse::<usize>() {
