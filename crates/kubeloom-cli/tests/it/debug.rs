@@ -78,3 +78,20 @@ fn what_will_not_work_as_asked_is_warned_of() {
         assert!(ended.code == 0 && ended.stderr.contains(warning), "{flags}: {ended:?}");
     }
 }
+
+#[test]
+fn replace_deletes_only_the_pod_that_was_copied() {
+    let server = Server::start();
+    server.ok("run web --image=web", &[]);
+    let policy = "---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: by-uid}, spec: {
+  matchConstraints: {resourceRules: [{apiGroups: [''], apiVersions: [v1], resources: [pods], operations: [DELETE]}]},
+  validations: [{expression: request.options.preconditions.uid == oldObject.metadata.uid}]}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: by-uid},
+  spec: {policyName: by-uid, validationActions: [Deny]}}";
+    assert_eq!(server.run("create -f -", &[], policy).code, 0);
+    assert!((0..1000).any(|_| server.run("delete pod web --dry-run=server", &[], "").stderr.contains("by-uid")));
+    server.ok("debug web --image=tools --copy-to=copy --replace", &[]);
+    assert_eq!(server.ok("get pods -o name", &[]), "pod/copy\n");
+}

@@ -73,11 +73,17 @@ impl Debug {
         let mut signals = self.console.signals()?;
         let each = async {
             for subject in subjects {
-                let subject = subject.object().await?;
+                let (is_live, subject) = (matches!(subject, Subject::Live(_)), subject.object().await?);
                 let made = match (subject.api_version(), subject.kind(), &copy) {
                     ("v1", "Node", _) => self.on_node(session, &subject, &debugger).await?,
                     ("v1", "Pod", None) => self.in_pod(session, &subject, &debugger).await?,
-                    ("v1", "Pod", Some(copy)) => self.in_copy(session, &subject, &debugger, copy).await?,
+                    ("v1", "Pod", Some(copy)) => {
+                        let made = self.in_copy(session, &subject, &debugger, copy).await?;
+                        if self.copy.replace {
+                            delete(session, &subject, is_live).await?;
+                        }
+                        made
+                    }
                     _ => return Err(Error::usage(format!("{} is no pod or node; name one", name_of(&subject)))),
                 };
                 let (pod, Some(container)) = made else { continue };
@@ -149,11 +155,7 @@ impl Debug {
             (plain, None)
         };
         let all = session.client().await?.pods().untyped().within(pod.namespace().unwrap_or_default());
-        let created = send(all.create(&copy)).await?;
-        if self.copy.replace {
-            all.named(pod.name()).delete().grace_period(Duration::ZERO).await?;
-        }
-        Ok((created, name))
+        Ok((send(all.create(&copy)).await?, name))
     }
 
     fn name_in(&self, pod: &Object) -> Result<String> {
@@ -173,6 +175,12 @@ impl Debug {
 /// kubectl does not refuse a manifest's unknown fields here.
 fn send(write: Write<'_, Object>) -> Write<'_, Object> {
     write.field_manager(MANAGER).field_validation(FieldValidation::Warn)
+}
+
+/// Spares a pod that has taken the name of one that was read. A manifest stands for whichever has its name.
+async fn delete(session: &Session, pod: &Object, is_live: bool) -> Result<()> {
+    let delete = pods::handle(session, pod).await?.delete().grace_period(Duration::ZERO);
+    Ok(if is_live { delete.if_uid(pod.at("metadata.uid").text()) } else { delete }.await?)
 }
 
 /// Only root gets the capabilities that a container is granted.
