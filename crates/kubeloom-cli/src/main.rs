@@ -10,6 +10,7 @@ mod duration;
 mod error;
 mod flags;
 mod globals;
+mod html;
 mod kubeconfig;
 mod kustomize;
 mod output;

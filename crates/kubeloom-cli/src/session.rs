@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use kubeloom::apply::Refusal;
-use kubeloom::{Client, Discovery, ErrorKind, Manifest, Object, ResourceInfo, Resources};
+use kubeloom::{Client, ClientBuilder, Discovery, ErrorKind, Manifest, Object, ResourceInfo, Resources};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Qualified;
 use serde_json::Value;
@@ -44,13 +44,18 @@ impl Session {
                     print::warning(text);
                 }
             });
-            let client = builder.connect().await?;
-            if self.globals.match_server_version {
-                require_own_release(&client).await?;
-            }
-            Ok(client)
+            self.connect(builder).await
         };
         self.client.get_or_try_init(connect).await
+    }
+
+    /// A client with settings of the command's own.
+    pub async fn connect(&self, builder: ClientBuilder) -> Result<Client> {
+        let client = builder.connect().await?;
+        if self.globals.match_server_version {
+            require_own_release(&client).await?;
+        }
+        Ok(client)
     }
 
     /// The namespace that `-n` gave, as opposed to the context's.

@@ -8,6 +8,7 @@ use std::os::unix::net::UnixListener;
 
 use tempfile::TempDir;
 
+use crate::canned::Canned;
 use crate::served::{Running, Served};
 
 /// A proxy before a server that answers with the code which the path names, and the head of the request.
@@ -117,4 +118,26 @@ fn a_socket_in_use_is_left_alone_and_prefixes_must_differ() {
     let _taken = UnixListener::bind(cluster.folder().join("socket")).unwrap();
     cluster.run(&["proxy", "-u", "socket"]).assert_refused(&["in use"]);
     cluster.run(&["proxy", "--port=0", "--www=.", "-P", "/"]).assert_refused(&["must differ"]);
+}
+
+#[test]
+fn an_empty_address_and_a_server_of_another_release_are_refused() {
+    let server = Canned::start(|_| (200, r#"{"gitVersion": "v1.20.0"}"#.into()));
+    server.run("proxy --port=0 --address=").assert_refused(&["--address is empty"]);
+    server.run("proxy --port=0 --match-server-version").assert_refused(&["v1.20.0"]);
+}
+
+#[test]
+fn a_file_has_the_type_of_its_name_and_comes_whole_if_a_range_is_in_doubt() {
+    let mirror = Mirror::start("--www=.");
+    for (name, media_type) in [("notes", "text/plain; charset=utf-8"), ("notes.unheard", "application/octet-stream")] {
+        fs::write(mirror.folder.path().join(name), "0123").unwrap();
+        assert!(mirror.get(&format!("/static/{name}"), "").contains(&format!("content-type: {media_type}\r\n")));
+    }
+    for (range, body) in
+        [("1-2", "12"), ("0-0,2-2", "0123"), ("1-2\r\nif-range: Sat, 01 Jan 2000 00:00:00 GMT", "0123")]
+    {
+        let answer = mirror.get("/static/notes", &format!("range: bytes={range}\r\n"));
+        assert!(answer.ends_with(&format!("\n{body}")), "{range}: {answer}");
+    }
 }

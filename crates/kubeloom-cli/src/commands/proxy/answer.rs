@@ -11,8 +11,10 @@ use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::Frame;
 
+use crate::html;
+
 pub const HTML: &str = "text/html; charset=utf-8";
-pub const TEXT: &str = "text/plain; charset=utf-8";
+const TEXT: &str = "text/plain; charset=utf-8";
 
 type Failure = Box<dyn Error + Send + Sync>;
 pub type Body = UnsyncBoxBody<Bytes, Failure>;
@@ -52,7 +54,5 @@ pub fn redirect(request: &http::request::Parts, path: &str) -> Answer {
 }
 
 pub fn link(target: &str, text: &str) -> String {
-    let escapes = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&#34;"), ("'", "&#39;")];
-    let escaped = |text: &str| escapes.iter().fold(text.to_owned(), |text, (sign, entity)| text.replace(sign, entity));
-    format!("<a href=\"{}\">{}</a>", escaped(target), escaped(text))
+    format!("<a href=\"{}\">{}</a>", html::escape(target), html::escape(text))
 }

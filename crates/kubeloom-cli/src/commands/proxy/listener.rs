@@ -30,7 +30,7 @@ impl Listener {
         if host.contains(':') && !host.starts_with('[') {
             return Err(Error::usage(format!("--address takes no port, and an IPv6 address in brackets: {host:?}")));
         }
-        let place = format!("{}:{port}", if host.is_empty() { "0.0.0.0" } else { host });
+        let place = format!("{host}:{port}");
         let bind = async {
             let address = lookup_host(&place).await?.min_by_key(SocketAddr::is_ipv6).ok_or(io::ErrorKind::NotFound)?;
             // In kubectl, either wildcard stands for the addresses of both families.

@@ -75,7 +75,8 @@ pub struct Proxy {
 impl Proxy {
     pub async fn run(self, session: &Session) -> Result<()> {
         let keepalive = self.keepalive.filter(|it| !it.is_zero()).map(|it| it.max(MIN_KEEPALIVE));
-        let client = keepalive.into_iter().fold(session.globals.builder(), ClientBuilder::keep_alive).connect().await?;
+        let builder = keepalive.into_iter().fold(session.globals.builder(), ClientBuilder::keep_alive);
+        let client = session.connect(builder).await?;
         let Some(filter) = session.attempt(self.filters.compile()) else {
             session.exit_with(BAD_FILTER);
             return Ok(());
@@ -84,6 +85,7 @@ impl Proxy {
         let (has_socket, has_files) = (!self.unix_socket.is_empty(), !self.www.is_empty());
         Error::first_fault([
             (has_socket && self.port != DEFAULT_PORT, "give --unix-socket or --port, not both"),
+            (!has_socket && self.address.is_empty(), "--address is empty; for every interface, give 0.0.0.0"),
             (has_files && api == www, "--www-prefix and --api-prefix must differ; try --api-prefix=/api/"),
         ])?;
         let has_path = client.server().and_then(|url| url.parse().ok()).is_some_and(|url: http::Uri| url.path() != "/");

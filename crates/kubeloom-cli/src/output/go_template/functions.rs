@@ -9,6 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use super::value::Value;
 use super::{printf, within_limit};
+use crate::html;
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -36,7 +37,7 @@ const FUNCTIONS: [(&str, Function); 21] = [
     ("print", Function::Plain(|all| printf::print(all).map(Value::string))),
     ("println", Function::Plain(|all| printf::println(all).map(Value::string))),
     ("printf", Function::Plain(format)),
-    ("html", Function::Plain(|all| escape(all, html))),
+    ("html", Function::Plain(|all| escape(all, html::escaped))),
     ("js", Function::Plain(|all| escape(all, js))),
     ("urlquery", Function::Plain(url_query)),
     ("base64decode", Function::Plain(base64_decode)),
@@ -172,11 +173,6 @@ fn escape<'a>(arguments: &[Value<'a>], escaped: fn(char) -> Option<String>) -> R
         bytes.extend(chunk.invalid());
     }
     Ok(Value::string(bytes))
-}
-
-fn html(letter: char) -> Option<String> {
-    let entities = [('"', "&#34;"), ('\'', "&#39;"), ('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('\0', "\u{fffd}")];
-    entities.into_iter().find(|(special, _)| *special == letter).map(|(_, entity)| entity.into())
 }
 
 fn js(letter: char) -> Option<String> {
