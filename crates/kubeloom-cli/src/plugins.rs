@@ -15,6 +15,8 @@ use crate::path;
 const PREFIX: &str = "kubectl-";
 /// No file's name is longer.
 const MAX_NAME_BYTES: usize = 255;
+/// How a file that the system runs begins: a script, ELF, Mach-O, a universal binary, and a Windows program under WSL.
+const SIGNATURES: [&[u8]; 5] = [b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ"];
 
 pub struct Plugin {
     pub path: PathBuf,
@@ -86,8 +88,8 @@ impl Plugin {
 
     /// Becomes the plugin, which so has this program's environment, streams, signals and exit code.
     pub fn run(&self, arguments: &[OsString]) -> Error {
-        let cause = if is_bare_script(&self.path) {
-            io::Error::other("it is a script with no #! line")
+        let cause = if lacks_signature(&self.path) {
+            io::Error::other("it is no executable, and has no #! line")
         } else {
             Command::new(&self.path).args(arguments).exec()
         };
@@ -96,8 +98,8 @@ impl Plugin {
 }
 
 /// kubectl fails for such a file, where the C library would guess that it is for `sh`.
-fn is_bare_script(path: &Path) -> bool {
+fn lacks_signature(path: &Path) -> bool {
     let mut start = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
-    read.is_ok() && !start.starts_with(b"#!") && !start.contains(&0)
+    let read = File::open(path).and_then(|file| file.take(4).read_to_end(&mut start));
+    read.is_ok() && !SIGNATURES.iter().any(|signature| start.starts_with(signature))
 }
