@@ -8,6 +8,7 @@ use itertools::Itertools;
 use k8s_openapi::api::core::v1::Pod;
 use kubeloom::{Named, Object};
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::readiness::{condition, is_being_deleted, is_ended_pod};
 use serde_json::Value;
 
 use crate::duration;
@@ -46,26 +47,26 @@ pub async fn of(session: &Session, object: Object, patience: Duration) -> Result
     Ok(found)
 }
 
-/// The one of [those pods](of) to reach into. Unlike for a log, one that has ended or is ending comes last.
-pub async fn to_enter(session: &Session, object: Object, patience: Duration) -> Result<Object> {
+/// The one of [those pods](of) that is likeliest to answer. Unlike for a log, one that has ended or is ending comes last.
+pub async fn best(session: &Session, object: Object, patience: Duration) -> Result<Object> {
     let name = name_of(&object);
     let best = of(session, object, patience).await?.into_iter().min_by_key(|pod| {
         let phase = Reverse(["Unknown", "Running"].iter().position(|phase| pod.at("status.phase") == phase));
-        let is_deleted = !pod.at("metadata.deletionTimestamp").is_null();
-        (pod.at("spec.nodeName").is_blank(), phase, readiness(pod).is_none(), is_deleted)
+        (pod.at("spec.nodeName").is_blank(), phase, condition(pod, "Ready", "True").is_none(), is_being_deleted(pod))
     });
-    match best {
-        Some(pod) if has_ended(&pod) => Err(Error::usage(format!(
+    best.ok_or_else(|| Error::usage(format!("{name} has no pod")))
+}
+
+/// The [`best`] pod, to run something in. It may not have ended.
+pub async fn to_enter(session: &Session, object: Object, patience: Duration) -> Result<Object> {
+    match best(session, object, patience).await? {
+        pod if is_ended_pod(&pod) => Err(Error::usage(format!(
             "cannot reach into a container in a completed pod; the phase of {} is {}",
             name_of(&pod),
             pod.at("status.phase").text()
         ))),
-        best => best.ok_or_else(|| Error::usage(format!("{name} has no pod"))),
+        pod => Ok(pod),
     }
-}
-
-pub fn has_ended(pod: &Object) -> bool {
-    matches!(pod.at("status.phase").text(), "Succeeded" | "Failed")
 }
 
 /// The handle on a pod that the server has sent.
@@ -84,16 +85,11 @@ pub fn one_of(policies: [&'static str; 3]) -> PossibleValuesParser {
     policies.into_iter().map(PossibleValue::new).chain([PossibleValue::new("").hide(true)]).into()
 }
 
-/// Its condition `Ready`, if that holds.
-fn readiness(pod: &Object) -> Option<&Value> {
-    pod.at("status.conditions").items().iter().find(|it| it["type"] == "Ready" && it["status"] == "True")
-}
-
 /// Puts first the pod whose log is likely to say most: placed, running, long ready, often restarted and old.
 fn sort_by_liveliness(pods: &mut [Object]) {
     pods.sort_by_cached_key(|pod| {
         let phase = ["Unknown", "Pending"].iter().position(|phase| pod.at("status.phase") == phase);
-        let ready = readiness(pod);
+        let ready = condition(pod, "Ready", "True");
         let restarts = pod.at("status.containerStatuses").items().iter().map(|it| it["restartCount"].int()).max();
         let time = |time: &Value| time.text().to_owned();
         let ready_since = (ready.is_none(), ready.map(|ready| time(&ready["lastTransitionTime"])));
@@ -105,7 +101,7 @@ fn sort_by_liveliness(pods: &mut [Object]) {
 /// The container that was `named`, or the annotated one, or the first. `tell` is told of a choice among several.
 pub fn container<'a>(pod: &'a Object, named: Option<&'a str>, tell: impl FnOnce(String)) -> Result<&'a str> {
     let all: Vec<_> = pod.container_names().collect();
-    match named.or(pod.default_container()) {
+    match named.filter(|name| !name.is_empty()).or(pod.default_container()) {
         Some(name) if all.contains(&name) => Ok(name),
         Some(name) => {
             Err(Error::usage(format!("pod/{} has no container {name:?}; it has {}", pod.name(), all.join(", "))))

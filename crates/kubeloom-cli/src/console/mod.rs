@@ -72,7 +72,7 @@ impl Console {
 
     /// The container that was `named`, or else the pod's default.
     pub fn container<'a>(&self, pod: &'a Object, named: Option<&'a str>) -> Result<&'a str> {
-        pods::container(pod, named.filter(|name| !name.is_empty()), |choice| self.tell(choice))
+        pods::container(pod, named, |choice| self.tell(choice))
     }
 
     /// Runs `command`, and gives its exit code.

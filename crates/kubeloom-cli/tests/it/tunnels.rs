@@ -82,3 +82,31 @@ fn reconnect_outlives_a_refused_connection_and_a_wait_in_vain() {
     cluster.ask("rollout status sts/web");
     assert_eq!(greeting(open).as_deref(), Some("hello"));
 }
+
+#[test]
+fn reconnect_gives_up_at_once_if_it_may_not_look_for_a_pod() {
+    let cluster = cluster();
+    cluster.ask("create role forward --verb=get,create --resource=pods,pods/portforward");
+    cluster.ask("create rolebinding forward --role=forward --user=ann");
+    let line = format!("port-forward web-0 :{} --as=ann --reconnect --pod-running-timeout=1000h", greeter());
+    let mut forward = cluster.spawn(&line);
+    let address = address(&mut forward);
+    assert_eq!(greeting(address).as_deref(), Some("hello"));
+    cluster.ask("scale sts/web --replicas=0");
+    cluster.ask("wait pod/web-0 --for=delete");
+    assert_eq!(greeting(address), None);
+}
+
+#[test]
+fn reconnect_follows_a_service_to_other_pods() {
+    let (cluster, port) = (cluster(), greeter());
+    cluster.ask(&format!("create service clusterip web --tcp={port}"));
+    cluster.ask("run green --image=local --command -- sleep 600");
+    let mut forward = cluster.spawn(&format!("port-forward svc/web :{port} --reconnect --pod-running-timeout=1000h"));
+    let address = address(&mut forward);
+    cluster.ask("scale sts/web --replicas=0");
+    cluster.ask("wait pod/web-0 --for=delete");
+    let early = TcpStream::connect(address).unwrap();
+    cluster.ask("set selector svc/web run=green");
+    assert_eq!(io::read_to_string(early).unwrap(), "hello");
+}

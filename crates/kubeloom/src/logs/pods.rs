@@ -6,14 +6,14 @@ use std::pin::pin;
 use futures_util::future::{self, TryFutureExt};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::readiness::is_ended_job;
+use kubeloom_api::readiness::{is_ended_job, is_ended_pod};
 use tokio::sync::mpsc;
 
 use super::container::Shared;
 use super::lines::{Report, Sink};
 use super::options::Options;
 use super::roster::Roster;
-use super::{runs, status};
+use super::runs;
 use crate::handles::{Address, Step, Watcher};
 use crate::{Error, ErrorKind, Event, Named, Object, Result, Selection};
 
@@ -128,7 +128,7 @@ impl Subject {
 }
 
 fn has_finished(subject: &Object) -> bool {
-    subject.kind() == "Pod" && status::has_ended(subject) || is_ended_job(subject)
+    subject.kind() == "Pod" && is_ended_pod(subject) || is_ended_job(subject)
 }
 
 struct Pods {

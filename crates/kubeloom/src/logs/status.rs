@@ -1,6 +1,7 @@
 //! What a pod's status says of the logs of one container. The kubelet serves those of its last two runs.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::readiness::is_ended_pod;
 use serde_json::Value;
 
 use crate::Object;
@@ -28,7 +29,7 @@ impl Status {
     pub fn of(pod: &Object, container: &str) -> Self {
         let mut statuses = STATUS_LISTS.into_iter().flat_map(|list| pod["status"][list].items());
         let status = statuses.find(|status| status["name"] == container).unwrap_or(&Value::Null);
-        let (id, state, is_final) = (status["containerID"].text(), &status["state"], has_ended(pod));
+        let (id, state, is_final) = (status["containerID"].text(), &status["state"], is_ended_pod(pod));
         let restarts = u32::try_from(status["restartCount"].int()).unwrap_or_default();
 
         let current = match state["running"].is_object() {
@@ -64,8 +65,4 @@ impl Status {
         let served = self.runs.iter().rfind(|it| it.is_previous || !run.is_previous);
         served.is_some_and(|served| served.id == run.id)
     }
-}
-
-pub(super) fn has_ended(pod: &Object) -> bool {
-    matches!(pod.at("status.phase").text(), "Succeeded" | "Failed")
 }

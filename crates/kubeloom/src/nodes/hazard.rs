@@ -3,6 +3,7 @@
 use std::fmt;
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::readiness::is_ended_pod;
 use serde_json::Value;
 
 const MIRROR: &str = "kubernetes.io/config.mirror";
@@ -34,10 +35,6 @@ pub(super) fn is_mirror(pod: &Value) -> bool {
     pod.at("metadata.annotations").get(MIRROR).is_some()
 }
 
-pub(super) fn has_ended(pod: &Value) -> bool {
-    matches!(pod.at("status.phase").text(), "Succeeded" | "Failed")
-}
-
 /// The name of the DaemonSet that it says it belongs to.
 pub(super) fn daemon_set_of(pod: &Value) -> Option<&str> {
     controller(pod).filter(|owner| owner["kind"] == "DaemonSet" && owner["apiVersion"] == "apps/v1")?["name"].as_str()
@@ -45,7 +42,7 @@ pub(super) fn daemon_set_of(pod: &Value) -> Option<&str> {
 
 /// A pod that has ended has none. `has_daemon_set` tells whether the one that it names exists.
 pub(super) fn hazards(pod: &Value, has_daemon_set: bool) -> Vec<Hazard> {
-    if has_ended(pod) {
+    if is_ended_pod(pod) {
         return vec![];
     }
     if has_daemon_set {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::readiness::is_ended_pod;
 use kubeloom_api::time::time_in;
 
 use super::{DrainError, Drained, Hazard, PodName, hazard};
@@ -94,7 +95,7 @@ impl Tenant {
 
 async fn has_daemon_set(client: &Client, pod: &Object) -> Result<bool> {
     match pod.namespace().zip(hazard::daemon_set_of(pod)) {
-        Some((namespace, name)) if !hazard::has_ended(pod) => {
+        Some((namespace, name)) if !is_ended_pod(pod) => {
             client.daemon_sets().within(namespace).named(name).exists().await
         }
         _ => Ok(false),

@@ -7,6 +7,7 @@ use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use k8s_openapi::api::core::v1::Pod;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::readiness::is_ended_pod;
 use serde_json::Value;
 
 use super::backlog::Backlog;
@@ -119,7 +120,7 @@ fn judge_start(pod: &Object, container: &str) -> Readiness {
     // A pod is ready only with all its containers running, the ephemeral ones aside.
     let is_own = pod.at("spec.containers").items().iter().any(|it| it["name"] == container);
     let is_ready = is_own && condition(pod, "Ready", "True").is_some();
-    if has_run.contains(&true) || is_ready || matches!(pod.at("status.phase").text(), "Succeeded" | "Failed") {
+    if has_run.contains(&true) || is_ready || is_ended_pod(pod) {
         return Readiness::Ready;
     }
     Readiness::InProgress(match status.at("state.waiting.reason").as_str() {

@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::error::{Error, Result};
 use crate::output::{Format, Output, Printer, list_type};
 use crate::session::Session;
-use crate::{duration, print};
+use crate::{pods, print};
 
 /// What is dumped of a namespace besides its pods: the file, `apiVersion` and kind.
 const LISTS: [(&str, &str, &str); 6] = [
@@ -43,7 +43,7 @@ pub struct Dump {
     all_namespaces: bool,
 
     /// Changes nothing, as in kubectl: a dump waits for no pod
-    #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
+    #[arg(long, value_name = "DURATION", value_parser = pods::patience)]
     pod_running_timeout: Option<Duration>,
 
     #[command(flatten)]
@@ -82,10 +82,9 @@ impl Dump {
             self.output.format.get_or_insert_with(|| "json".into());
         }
         let printer = self.output.printer()?;
-        Error::first_fault([
-            (matches!(printer.format(), Format::Name | Format::Message), "a dump needs -o json, yaml or a template"),
-            (self.pod_running_timeout == Some(Duration::ZERO), "--pod-running-timeout must be above zero"),
-        ])?;
+        if matches!(printer.format(), Format::Name | Format::Message) {
+            return Err(Error::usage("a dump needs -o json, yaml or a template"));
+        }
         let folder = Some(self.output_directory.as_str()).filter(|it| !matches!(*it, "" | "-")).map(Path::new);
         let dumper = Dumper { client: session.client().await?, printer, folder, extension };
         dumper.list(dumper.client.nodes().untyped(), "Node", &["nodes"]).await?;

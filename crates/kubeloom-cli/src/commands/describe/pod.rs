@@ -1,6 +1,7 @@
 //! Pods, and the templates that workloads make them from.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::readiness::{is_being_deleted, is_ended_pod};
 use serde_json::Value;
 
 use super::container::{containers, resources, seccomp};
@@ -18,7 +19,7 @@ pub fn pod(out: &mut Sheet, pod: &Value) {
         out.field("Start Time", date(&status["startTime"]));
     }
     out.labels_and_annotations(pod);
-    if pod.at("metadata.deletionTimestamp").is_null() || matches!(status["phase"].text(), "Succeeded" | "Failed") {
+    if !is_being_deleted(pod) || is_ended_pod(pod) {
         out.fields(status, &[("Status", "phase")]);
     } else {
         out.field("Status", phase(pod));

@@ -17,7 +17,7 @@ use self::addresses::Addresses;
 use self::route::Route;
 use crate::error::{Error, Result};
 use crate::session::Session;
-use crate::{duration, print};
+use crate::{pods, print};
 
 /// Accepting fails at once for as long as the process is out of files.
 pub(super) const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
@@ -44,7 +44,7 @@ pub struct PortForward {
     reconnect: bool,
 
     /// How long to wait for a workload's first pod; with --reconnect, also for each next one
-    #[arg(long, value_name = "DURATION", value_parser = duration::parse, default_value = "1m")]
+    #[arg(long, value_name = "DURATION", value_parser = pods::patience, default_value = "1m")]
     pod_running_timeout: Duration,
 }
 
@@ -59,9 +59,6 @@ struct Mapping<'a> {
 
 impl PortForward {
     pub async fn run(self, session: &Session) -> Result<()> {
-        if self.pod_running_timeout.is_zero() {
-            return Err(Error::usage("--pod-running-timeout must be above zero"));
-        }
         let addresses = Addresses::parse(&self.address)?;
         let route = Route::find(session, &self.target, self.pod_running_timeout, self.reconnect).await?;
         let first = route.destination().await?;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use kubeloom::{Object, generate};
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::readiness::is_ended_pod;
 
 use pod::PodFlags;
 use removal::{Removal, Reports};
@@ -127,7 +128,7 @@ impl Run {
             return Ok(());
         }
         let handle = pods::handle(session, pod).await?;
-        let end = handle.untyped().wait_until(pods::has_ended).starting_from(pod.clone());
+        let end = handle.untyped().wait_until(|pod| is_ended_pod(pod)).starting_from(pod.clone());
         let ended = end.timeout(self.pod_running_timeout).on_outage(warn_of_outage).await?;
         self.console.catch_up(&handle, container).await?;
         if ended.at("status.phase") == "Succeeded" {

@@ -3,7 +3,7 @@
 use kubeloom::Object;
 use kubeloom::readiness::Readiness;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::readiness::{condition, is_ended_job, is_job};
+use kubeloom_api::readiness::{condition, is_ended_job, is_ended_pod, is_job};
 
 use crate::error::{Error, Result};
 use crate::output::name_of;
@@ -21,7 +21,7 @@ pub fn check_kind(object: &Object) -> Result<()> {
 }
 
 pub fn has_finished(object: &Object) -> bool {
-    is_ended_job(object) || matches!(object.at("status.phase").text(), "Succeeded" | "Failed")
+    is_ended_job(object) || is_ended_pod(object)
 }
 
 /// The word for how it finished. A failure also sets the exit code, and has its cause told.

@@ -11,9 +11,9 @@ impl Object {
     pub fn tcp_port(&self, port: &str) -> Result<u16> {
         let field = if self.kind() == "Service" { "port" } else { "containerPort" };
         let named = || ports(self).find(|it| it["name"] == port).and_then(|it| number(&it[field]));
-        let Some(found) = port.parse().ok().or_else(named) else {
+        let Some(found) = port.parse().ok().filter(|number| *number != 0).or_else(named) else {
             let names: Vec<_> = ports(self).filter_map(|it| it["name"].as_str()).collect();
-            let hint = format!("give a number up to 65535, or a name out of [{}]", names.join(", "));
+            let hint = format!("give a number from 1 to 65535, or a name out of [{}]", names.join(", "));
             return Err(invalid(self, &format!("has no port {port:?}")).with_hint(hint));
         };
         let declared = || ports(self).filter(|it| it[field] == found);
@@ -26,7 +26,7 @@ impl Object {
         }
     }
 
-    /// The port of `pod` to which this Service leads its TCP port `port`.
+    /// The port of `pod` to which this Service leads its TCP port `port`. A headless one leads it to the same number.
     pub fn target_port(&self, port: u16, pod: &Object) -> Result<u16> {
         let target = target_of(self, port)?;
         number_in(pod, target).ok_or_else(|| invalid(pod, &format!("lacks the Service's targetPort {target}")))
@@ -36,7 +36,9 @@ impl Object {
 /// A number, or the name of a container's port.
 pub(super) fn target_of(service: &Object, port: u16) -> Result<&Value> {
     let tcp = || ports(service).filter(|it| is_tcp(it));
-    tcp().find(|it| it["port"] == port).map(|it| &it["targetPort"]).ok_or_else(|| {
+    // The clients of a headless Service reach the pod itself, at the port that they ask for.
+    let field = if service.at("spec.clusterIP") == "None" { "port" } else { "targetPort" };
+    tcp().find(|it| it["port"] == port).map(|it| &it[field]).ok_or_else(|| {
         let numbers: Vec<_> = tcp().map(|it| it["port"].to_string()).collect();
         invalid(service, &format!("has no TCP port {port}")).with_hint(format!("it has [{}]", numbers.join(", ")))
     })
