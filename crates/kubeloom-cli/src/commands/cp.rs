@@ -2,20 +2,26 @@
 
 use std::error::Error as _;
 use std::path::Path;
+use std::pin::pin;
 use std::str::FromStr;
 use std::sync::mpsc;
+use std::time::Duration;
 
 use clap::Args;
 use k8s_openapi::api::core::v1::Pod;
 use kubeloom::Named;
-use kubeloom::streams::{Preserve, TarFailure};
+use kubeloom::streams::{CopyOut, Preserve, TarFailure};
+use tokio::sync::oneshot;
 
 use crate::error::{Error, Result};
 use crate::session::Session;
+use crate::signals::Signals;
 use crate::{pods, print};
 
 /// What GNU tar exits with if a file changed while it was read, as a log does.
 const FILE_CHANGED: i32 = 1;
+/// How long an interrupted copy may take to end. It may be writing to a pipe that nobody reads.
+const GRACE: Duration = Duration::from_secs(10);
 
 /// Copy a file or a folder into a container, or out of one
 ///
@@ -90,15 +96,16 @@ impl Cp {
         let (retries, (complain, complaints)) = (self.retries, mpsc::channel());
         let resuming =
             move |retry, bytes| drop(print::line(format!("Resuming copy at {bytes} bytes, retry {retry}/{retries}")));
-        pod.copy_out(&self.source.path, &self.target.path)
+        let copy = pod
+            .copy_out(&self.source.path, &self.target.path)
             .container(&container)
             .contents_only()
             .retries(retries.try_into().unwrap_or(u32::MAX), resuming)
             .on_skip(|path: &Path| {
                 print::warning(format_args!("{path:?} is left out: it is a link, a pipe or a device"))
             })
-            .on_incomplete(move |failure| drop(complain.send(failure)))
-            .await?;
+            .on_incomplete(move |failure| drop(complain.send(failure)));
+        let Some(()) = unless_interrupted(session, copy).await? else { return Ok(()) };
         let Ok(failure) = complaints.try_recv() else { return Ok(()) };
         print::warning(format_args!("what tar could read is in {:?}", self.target.path));
         match tar_code(&failure) {
@@ -112,15 +119,23 @@ impl Cp {
     async fn reach(&self, session: &Session, pod: &PodName) -> Result<(Named<Pod>, String)> {
         let client = session.client().await?;
         let handle = client.pods().within(pod.namespace.as_deref().unwrap_or(client.namespace())).named(&pod.name);
-        let pod = handle.untyped().require().await?;
-        if let Some(phase @ ("Succeeded" | "Failed")) = pod["status"]["phase"].as_str() {
-            return Err(Error::usage(format!("pod/{} has ended as {phase}, so tar cannot run in it", pod.name())));
-        }
-        let named = self.container.as_deref().filter(|name| !name.is_empty());
+        let pod = pods::to_enter(session, handle.untyped().require().await?, Duration::ZERO).await?;
         // kubectl tells of its choice on stdout if it copies out of the pod.
         let tell = |choice| if self.source.pod.is_some() { drop(print::line(choice)) } else { print::note(choice) };
-        Ok((handle, pods::container(&pod, named, tell)?.to_owned()))
+        Ok((handle, pods::container(&pod, self.container.as_deref(), tell)?.to_owned()))
     }
+}
+
+/// After a signal, the copy gets time to remove the part that has arrived.
+async fn unless_interrupted(session: &Session, copy: CopyOut) -> Result<Option<()>> {
+    let (stop, stopped) = oneshot::channel::<()>();
+    let mut copy = pin!(copy.until(stopped));
+    let outcome = Signals::catch_all()?.interrupting(session, &mut copy).await;
+    if outcome.is_none() {
+        drop(stop);
+        tokio::time::timeout(GRACE, copy).await.ok();
+    }
+    Ok(outcome.transpose()?)
 }
 
 fn tar_code(error: &kubeloom::Error) -> Option<i32> {

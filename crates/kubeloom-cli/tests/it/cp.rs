@@ -2,8 +2,12 @@
 
 use std::io::{self, Read};
 use std::net::{Shutdown, TcpListener, TcpStream};
+use std::process::Command;
 use std::{fs, thread};
 
+use rustix::process::Signal;
+
+use crate::process::Kubeloom;
 use crate::served::Served;
 
 /// A cluster whose pod `web` has the file `data`, and runs `script` for `tar`. There, `$tar` is the real one.
@@ -82,4 +86,19 @@ fn what_tar_could_read_is_kept_and_only_a_change_is_no_failure() {
         assert!(ended.code == code && ended.stderr.contains("trouble") && is_whole(&cluster), "{ended:?}");
         assert_eq!(cluster.run(&["cp", "web:absent", "other"]).code, tar_code);
     }
+}
+
+#[test]
+fn an_interrupted_copy_leaves_nothing() {
+    // The warning of the link shows that the unpacking has begun.
+    let cluster = with_tar(r#"ln -s data link; "$tar" "$@" | head -c 512; sleep 600"#);
+    let target = tempfile::tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_kubeloom"));
+    command.current_dir(&target).env("KUBECONFIG", cluster.folder().join("config"));
+    command.env("KUBECACHEDIR", cluster.folder());
+    let mut copy = Kubeloom::start_through(command, &["cp", "web:link", "copy"], "");
+    copy.says("Warning");
+    let entries = || fs::read_dir(&target).unwrap().count();
+    assert_eq!(entries(), 1);
+    assert_eq!((copy.stop(Signal::INT).code, entries()), (130, 0));
 }

@@ -37,8 +37,11 @@ pub enum Preserve {
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let stopped = |cause| Error::new(ErrorKind::Io, "the copy was stopped").with_source(cause);
-    tokio::task::spawn_blocking(work).await.map_err(stopped)?
+    tokio::task::spawn_blocking(work).await.map_err(|cause| stopped().with_source(cause))?
+}
+
+fn stopped() -> Error {
+    Error::new(ErrorKind::Io, "the copy was stopped")
 }
 
 /// Words a failure of this machine's file system.

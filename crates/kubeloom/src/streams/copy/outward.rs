@@ -1,5 +1,6 @@
 //! A copy from a pod to this machine.
 
+use std::future::pending;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use k8s_openapi::api::core::v1::Pod;
 use super::download::{Download, Retries};
 use super::install::Staging;
 use super::remote::Remote;
-use super::{OnSkip, blocking, pipe, unpack};
+use super::{OnSkip, blocking, pipe, stopped, unpack};
 use crate::debug::debug_by;
 use crate::{Error, Named, Result};
 
@@ -86,7 +87,9 @@ impl CopyOut {
         Self { on_incomplete: Some(Box::new(listener)), ..self }
     }
 
-    async fn run(self) -> Result<()> {
+    /// Makes the copy, but fails if `stop` comes before all has arrived. By then the part that has arrived is removed.
+    /// If a copy is merely dropped, another thread does that, which a program that is ending does not wait for.
+    pub async fn until(self, stop: impl Future) -> Result<()> {
         let Self { from, to, follows_links, is_contents_only, retries, on_skip, on_incomplete } = self;
         let (name, (writer, reader)) = (from.name()?.to_owned(), pipe::to_thread());
         let unpacking = blocking(move || {
@@ -94,7 +97,13 @@ impl CopyOut {
             unpack::unpack(reader, Path::new(&name), &staging, on_skip)?;
             Ok(staging)
         });
-        let (received, unpacked) = tokio::join!(Download { from, follows_links, retries }.run(writer), unpacking);
+        let receiving = async {
+            tokio::select! {
+                received = Download { from, follows_links, retries }.run(writer) => received,
+                _ = stop => Err(stopped()),
+            }
+        };
+        let (received, unpacked) = tokio::join!(receiving, unpacking);
         // If tar or the connection failed, that is why the archive is cut short.
         match (received?, unpacked, on_incomplete) {
             (Ok(()), staging, _) => blocking(move || staging?.install()).await,
@@ -111,6 +120,6 @@ impl IntoFuture for CopyOut {
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(self.run())
+        Box::pin(self.until(pending::<()>()))
     }
 }
