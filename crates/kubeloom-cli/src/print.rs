@@ -78,23 +78,39 @@ impl Columns {
     pub fn print(&mut self, header: Option<&[String]>, rows: &[impl AsRef<[String]>]) -> Result<()> {
         let lines = header.into_iter().chain(rows.iter().map(AsRef::as_ref));
         let lines: Vec<Vec<_>> = lines.map(|line| line.iter().map(|cell| printable(cell)).collect()).collect();
-        for line in &lines {
-            self.widths.resize(self.widths.len().max(line.len()), MIN_COLUMN_WIDTH);
-            for (width, cell) in self.widths.iter_mut().zip(line) {
-                *width = (*width).max(cell.chars().count() + COLUMN_GAP);
-            }
-        }
-        let mut text = String::new();
+        lines.iter().for_each(|line| self.measure(line.iter().map(|cell| cell.as_bytes())));
+        let mut text = Vec::new();
         for (index, line) in lines.iter().enumerate() {
             let style = if index == 0 && header.is_some() { styled(Style::new().bold()) } else { Style::new() };
             let Some((last, cells)) = line.split_last() else { continue };
-            text += &style.to_string();
-            for (cell, width) in cells.iter().zip(&self.widths) {
-                text += cell;
-                text.extend(std::iter::repeat_n(' ', width - cell.chars().count()));
-            }
-            text += &format!("{last}{style:#}\n");
+            text.extend(style.to_string().bytes());
+            self.pad(cells.iter().map(|cell| cell.as_bytes()), &mut text);
+            text.extend(format!("{last}{style:#}\n").bytes());
         }
         out(text)
     }
+
+    /// Makes room for the cells of a line.
+    pub fn measure<'a>(&mut self, cells: impl Iterator<Item = &'a [u8]>) {
+        for (column, cell) in cells.enumerate() {
+            let needed = MIN_COLUMN_WIDTH.max(width_of(cell) + COLUMN_GAP);
+            match self.widths.get_mut(column) {
+                Some(width) => *width = needed.max(*width),
+                None => self.widths.push(needed),
+            }
+        }
+    }
+
+    /// Appends cells that have been measured, each filled to its column's width.
+    pub fn pad<'a>(&self, cells: impl Iterator<Item = &'a [u8]>, text: &mut Vec<u8>) {
+        for (cell, width) in cells.zip(&self.widths) {
+            text.extend(cell);
+            text.extend(std::iter::repeat_n(b' ', width.saturating_sub(width_of(cell))));
+        }
+    }
+}
+
+/// As in Go, a byte that is no character counts as one.
+fn width_of(cell: &[u8]) -> usize {
+    cell.utf8_chunks().map(|chunk| chunk.valid().chars().count() + chunk.invalid().len()).sum()
 }

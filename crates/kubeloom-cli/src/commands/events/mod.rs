@@ -14,10 +14,9 @@ use serde_json::{Value, json};
 use super::get::relay;
 use crate::error::{Error, Result};
 use crate::output::{Format, Output, Printer, list_type};
-use crate::print;
+use crate::print::{self, Columns};
 use crate::session::Session;
 use table::Table;
-use tabs::Tabs;
 
 /// Show what has happened, the latest last
 #[derive(Args)]
@@ -69,10 +68,9 @@ impl Events {
         // As in kubectl, `--template` alone leaves the table.
         let printer = self.output.format.as_deref().filter(|it| !it.is_empty()).map(|_| self.output.printer());
         let (printer, selection) = (printer.transpose()?, self.selection(session).await?);
-        let (mut table, mut tabs) = (Table::new(self.no_headers, self.all_namespaces), Tabs::default());
-        let mut show = |printer: &Printer, document, ty| match String::from_utf8(printer.render_as(document, &ty)?) {
-            Ok(text) => print::out(tabs.expand(&text)),
-            Err(binary) => print::out(binary.as_bytes()),
+        let (mut table, mut columns) = (Table::new(self.no_headers, self.all_namespaces), Columns::default());
+        let mut show = |printer: &Printer, document, ty| {
+            print::out(tabs::expand(&printer.render_as(document, &ty)?, &mut columns))
         };
         let list = selection.list().page_size(self.chunk_size);
         if self.watch {

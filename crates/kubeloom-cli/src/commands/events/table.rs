@@ -6,10 +6,10 @@ use kubeloom::Object;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::text::printable;
 
-use super::tabs::Tabs;
+use super::tabs;
 use crate::commands::describe::when;
 use crate::error::Result;
-use crate::print;
+use crate::print::{self, Columns};
 
 const HEADER: [&str; 6] = ["NAMESPACE", "LAST SEEN", "TYPE", "REASON", "OBJECT", "MESSAGE"];
 
@@ -18,20 +18,20 @@ pub struct Table {
     header: Option<String>,
     /// One if the namespace is left out.
     skipped: usize,
-    tabs: Tabs,
+    columns: Columns,
 }
 
 impl Table {
     pub fn new(no_headers: bool, all_namespaces: bool) -> Self {
         let skipped = usize::from(!all_namespaces);
         let header = (!no_headers).then(|| HEADER.into_iter().skip(skipped).join("\t") + "\n");
-        Self { header, skipped, tabs: Tabs::default() }
+        Self { header, skipped, columns: Columns::default() }
     }
 
     pub fn print(&mut self, events: &[Object]) -> Result<()> {
         let style = if self.header.is_some() { print::styled(Style::new().bold()) } else { Style::new() };
         let text: String = self.header.take().into_iter().chain(events.iter().map(|event| self.row(event))).collect();
-        match self.tabs.expand(&text).split_once('\n') {
+        match String::from_utf8_lossy(&tabs::expand(text.as_bytes(), &mut self.columns)).split_once('\n') {
             Some((first, rest)) => print::out(format!("{style}{first}{style:#}\n{rest}")),
             None => Ok(()),
         }

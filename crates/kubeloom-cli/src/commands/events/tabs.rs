@@ -1,33 +1,35 @@
 //! kubectl's `events` turns every tab into a column, even one in a message or one that a template prints.
 
-const GAP: usize = 3;
-const MIN_WIDTH: usize = 6;
+use crate::print::Columns;
 
-/// The widths of the columns so far, which never narrow.
-#[derive(Default)]
-pub struct Tabs(Vec<usize>);
-
-impl Tabs {
-    /// The lines below one with no tab do not widen those above it.
-    pub fn expand(&mut self, text: &str) -> String {
-        let lines: Vec<_> = text.split_inclusive('\n').collect();
-        let mut expanded = String::new();
-        for block in lines.split_inclusive(|line| !line.contains('\t')) {
-            block.iter().for_each(|line| self.measure(line));
-            for (piece, column) in block.iter().flat_map(|line| line.split_inclusive('\t').zip(0..)) {
-                let (cell, width) = piece.strip_suffix('\t').zip(self.0.get(column)).unwrap_or((piece, &0));
-                expanded += cell;
-                expanded.extend(std::iter::repeat_n(' ', width.saturating_sub(cell.chars().count())));
-            }
+/// The lines below one with no tab do not widen those above it.
+pub fn expand(text: &[u8], columns: &mut Columns) -> Vec<u8> {
+    let lines: Vec<_> = text.split_inclusive(|byte| *byte == b'\n').collect();
+    let mut expanded = Vec::new();
+    for block in lines.split_inclusive(|line| !line.contains(&b'\t')) {
+        block.iter().for_each(|line| columns.measure(split(line).0));
+        for (cells, rest) in block.iter().map(|line| split(line)) {
+            columns.pad(cells, &mut expanded);
+            expanded.extend(rest);
         }
-        expanded
     }
+    expanded
+}
 
-    fn measure(&mut self, line: &str) {
-        let cells: Vec<_> = line.split_inclusive('\t').filter_map(|piece| piece.strip_suffix('\t')).collect();
-        self.0.resize(self.0.len().max(cells.len()), MIN_WIDTH);
-        for (width, cell) in self.0.iter_mut().zip(cells) {
-            *width = (*width).max(cell.chars().count() + GAP);
-        }
+/// The cells that end in a tab, and what follows them.
+fn split(line: &[u8]) -> (impl Iterator<Item = &[u8]>, &[u8]) {
+    let mut cells = line.split(|byte| *byte == b'\t');
+    let rest = cells.next_back().unwrap_or_default();
+    (cells, rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_that_are_no_text_are_aligned_too() {
+        let expanded = expand(b"\xff\xc3\xa9\ta\nfour\tb\n", &mut Columns::default());
+        assert_eq!(expanded, b"\xff\xc3\xa9     a\nfour   b\n");
     }
 }
