@@ -8,12 +8,12 @@ use crate::{Error, ErrorKind, LabelSelector, Object, Result};
 const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
 
 impl Object {
-    /// The names of a pod's containers: those that initialise it, its own, then the ephemeral ones.
+    /// The names of its [containers](Self::containers).
     pub fn container_names(&self) -> impl Iterator<Item = &str> {
         self.containers().map(|container| container["name"].text())
     }
 
-    /// A pod's container of this name, of whichever sort.
+    /// Its container of this name, of whichever sort.
     pub fn container(&self, name: &str) -> Option<&Value> {
         self.containers().find(|container| container["name"] == name)
     }
@@ -24,8 +24,11 @@ impl Object {
         lists.into_iter().flat_map(|list| self["status"][list].items()).find(|status| status["name"] == name)
     }
 
-    fn containers(&self) -> impl Iterator<Item = &Value> {
-        ["initContainers", "containers", "ephemeralContainers"].into_iter().flat_map(|list| self["spec"][list].items())
+    /// The containers of a pod or of a built-in workload's template: those that initialise it, its own, then the
+    /// ephemeral ones.
+    pub fn containers(&self) -> impl Iterator<Item = &Value> {
+        let spec = pod_spec_pointer(self).and_then(|pointer| self.pointer(pointer)).unwrap_or(&self["spec"]);
+        ["initContainers", "containers", "ephemeralContainers"].into_iter().flat_map(|list| spec[list].items())
     }
 
     /// The container that a pod's annotation `kubectl.kubernetes.io/default-container` names, if the pod has it.

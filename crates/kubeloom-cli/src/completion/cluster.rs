@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Qualified;
-use serde_json::Value;
 
 use crate::error::Result;
 use crate::pods;
@@ -33,19 +32,14 @@ pub async fn names(session: &Session, types: &str, namespace: Option<&str>) -> R
 pub async fn containers(session: &Session, target: Option<&String>) -> Result<Vec<String>> {
     let Some(target) = target else { return Ok(Vec::new()) };
     let object = pods::target(session, target).await?;
-    Ok(containers_in(&object["spec"]).map(|container| container["name"].text().into()).collect())
+    Ok(object.container_names().map(String::from).collect())
 }
 
 /// `LOCAL:PORT` for each port of a pod, a workload or a Service that can be forwarded. By default the two are the same.
 pub async fn ports(session: &Session, target: &str, local: Option<&str>) -> Result<Vec<String>> {
     let object = pods::target(session, target).await?;
-    let ports = containers_in(&object["spec"]).chain([&object["spec"]]).flat_map(|owner| owner["ports"].items());
+    let ports = object.containers().chain([&object["spec"]]).flat_map(|owner| owner["ports"].items());
     let numbers =
         ports.filter(|it| it["protocol"] == "TCP").filter_map(|it| it.get("containerPort").or(it.get("port")));
     Ok(numbers.map(|port| format!("{}:{port}", local.unwrap_or(&port.to_string()))).collect())
-}
-
-fn containers_in(spec: &Value) -> impl Iterator<Item = &Value> {
-    let spec = spec.pointer("/template/spec").unwrap_or(spec);
-    ["initContainers", "containers", "ephemeralContainers"].into_iter().flat_map(|list| spec[list].items())
 }

@@ -82,9 +82,11 @@ fn each_shell_has_a_script() {
 fn nodes_and_the_containers_of_a_workload_are_offered() {
     let script = r#""$0" create deployment web --image nginx >/dev/null
         "$0" __complete --request-timeout 1m drain node-1 node-
-        "$0" __complete --request-timeout 1m logs deploy/web -c ''"#;
+        "$0" __complete --request-timeout 1m logs deploy/web -c ''
+        "$0" create cronjob nightly --image etl --schedule @yearly >/dev/null
+        "$0" __complete --request-timeout 1m logs cronjob/nightly -c ''"#;
     let ended = Kubeloom::run(&["sandbox", "--", "sh", "-c", script, KUBELOOM], "");
-    assert_eq!(ended.stdout, "node-2\nnode-3\n:4\nnginx\n:4\n", "{ended:?}");
+    assert_eq!(ended.stdout, "node-2\nnode-3\n:4\nnginx\n:4\nnightly\n:4\n", "{ended:?}");
 }
 
 #[test]
