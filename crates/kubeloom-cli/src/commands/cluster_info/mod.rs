@@ -10,9 +10,9 @@ use crate::error::Result;
 use crate::print;
 use crate::session::Session;
 
-/// Show the addresses of the control plane and of the cluster's own services
+/// Print where the API server and the add-on Services can be reached
 ///
-/// Those are the Services in kube-system, or in -n, with the label kubernetes.io/cluster-service=true.
+/// An add-on is a Service in kube-system, or in -n, that is labelled kubernetes.io/cluster-service=true.
 #[derive(Args)]
 pub struct ClusterInfo {
     #[command(subcommand)]
