@@ -33,7 +33,6 @@ rm first/*; plugin view; cp first/kubectl-view second
 p plugin list
 rm second/*; echo 'echo guessed' >first/kubectl-bare
 p plugin list; p bare
-chmod +x first/kubectl-bare; p bare
 
 mkdir -p .kube; plugin tree
 cat >.kube/kuberc <<'Y'

@@ -1,10 +1,9 @@
 //! Programs on `PATH` that extend kubectl: `kubectl-view_secret-all` is the command `view-secret all`.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use itertools::Itertools;
@@ -15,8 +14,6 @@ use crate::path;
 const PREFIX: &str = "kubectl-";
 /// No file's name is longer.
 const MAX_NAME_BYTES: usize = 255;
-/// How a file that the system runs begins: a script, ELF, Mach-O, a universal binary, and a Windows program under WSL.
-const SIGNATURES: [&[u8]; 5] = [b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ"];
 
 pub struct Plugin {
     pub path: PathBuf,
@@ -88,18 +85,7 @@ impl Plugin {
 
     /// Becomes the plugin, which so has this program's environment, streams, signals and exit code.
     pub fn run(&self, arguments: &[OsString]) -> Error {
-        let cause = if lacks_signature(&self.path) {
-            io::Error::other("it is no executable, and has no #! line")
-        } else {
-            Command::new(&self.path).args(arguments).exec()
-        };
+        let cause = Command::new(&self.path).args(arguments).exec();
         Error::io(format!("run the plugin {}", self.path.display()))(cause)
     }
-}
-
-/// kubectl fails for such a file, where the C library would guess that it is for `sh`.
-fn lacks_signature(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(4).read_to_end(&mut start));
-    read.is_ok() && !SIGNATURES.iter().any(|signature| start.starts_with(signature))
 }
