@@ -21,7 +21,7 @@ pub struct Access<'a> {
 }
 
 /// One verb on one resource, object or path. Any part may be a wildcard.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the fields are those of a rule, in the singular")]
 pub enum Grant<'a> {
     /// Without a `name`, it is for every object.

@@ -1,5 +1,6 @@
 //! Makes a role or binding grant what its manifest does, going by what rules mean and not by how they are written.
 
+mod permissions;
 mod plan;
 
 use futures_util::future::BoxFuture;

@@ -7,6 +7,7 @@ use kubeloom_api::rbac::{MOST_GRANTS, Rule};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::permissions::Permissions;
 use crate::{Error, ErrorKind, Object, Result};
 
 const AUTOUPDATE: &str = "rbac.authorization.kubernetes.io/autoupdate";
@@ -157,6 +158,7 @@ fn uncovered(role: &Object, other: &Object) -> Result<Vec<Value>> {
         let problem = format!("the rules of {:?} combine to more than {MOST_GRANTS} permissions", role.name());
         return Err(Error::new(ErrorKind::Invalid, problem).with_hint("split the role, or replace it as a whole"));
     }
-    let lacking = given.iter().flat_map(Rule::grants).filter(|grant| !held.iter().any(|own| own.covers(*grant)));
+    let held = Permissions::of(&held);
+    let lacking = given.iter().flat_map(Rule::grants).filter(|grant| !held.cover(*grant));
     Ok(lacking.map(|grant| json!(Rule::from(grant))).collect())
 }
