@@ -81,7 +81,6 @@ users:
     user:
       exec: {command: ./login, x-note: kept, args: [a]} # beside this file
       as: root
-  # expired
 clusters: # none yet
 - cluster:
     server: https://127.0.0.1:1

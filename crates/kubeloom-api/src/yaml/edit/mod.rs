@@ -21,7 +21,8 @@ use walk::Editor;
 /// The text with `wanted` in place of its first document, which must be a mapping if there is one.
 ///
 /// Comments, order, line ends and later documents stay, and JSON stays JSON. What is new goes last in its mapping or
-/// list. What is removed takes the comments on its own lines with it. An alias is written out if its anchor changes.
+/// list. What is removed takes the comments on its own lines with it, and a list item also those right above it at its
+/// column, unless they hold a commented-out item. An alias is written out if its anchor changes.
 ///
 /// ```
 /// let wanted = serde_json::json!({"colour": "blue", "size": 2});

@@ -64,6 +64,29 @@ impl<'a> Source<'a> {
             && self.after(self.past_blanks(span.end)).starts_with(['#', '\n', '\r'])
     }
 
+    /// The start of the line at `at` or, if a list item begins there, of the comment lines right above it at its column.
+    /// Comments that hold an item of their own are not about this one.
+    pub(super) fn heading_start(self, at: usize) -> usize {
+        let is_item = |text: &str| text.strip_prefix('-').is_some_and(|rest| rest.starts_with(SPACES));
+        let (line, margin) = (self.line_start(at), self.margin(at));
+        let mut start = line;
+        while is_item(self.after(at))
+            && let Some(above) = self.line_above(start)
+            && let Some(comment) = self.after(above).strip_prefix(margin).and_then(|rest| rest.strip_prefix('#'))
+        {
+            if is_item(comment.trim_start_matches(BLANKS)) {
+                return line;
+            }
+            start = above;
+        }
+        start
+    }
+
+    fn line_above(self, line: usize) -> Option<usize> {
+        let before = self.before(line);
+        Some(self.line_start(before.strip_suffix("\r\n").or(before.strip_suffix(BREAKS))?.len()))
+    }
+
     pub(super) fn past_blanks(self, at: usize) -> usize {
         self.start_of(self.after(at).trim_start_matches(BLANKS))
     }

@@ -34,11 +34,11 @@ impl<'a> Splices<'a> {
         self.replace(at..at, text);
     }
 
-    /// Removes a span, and its lines if it has them to itself.
+    /// Removes a span, and its lines if it has them to itself. A list item takes its heading with it.
     pub(super) fn cut(&mut self, span: Range<usize>) {
         let source = self.source;
         if source.stands_alone(&span) {
-            self.replace(source.line_start(span.start)..source.next_line(span.end), "");
+            self.replace(source.heading_start(span.start)..source.next_line(span.end), "");
         } else {
             // A comment needs the blank before it.
             let end = Some(source.past_blanks(span.end)).filter(|at| !source.after(*at).starts_with('#'));

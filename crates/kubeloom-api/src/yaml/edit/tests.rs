@@ -25,9 +25,18 @@ fn scalars_change_in_place() {
 fn entries_come_last_and_go_with_their_lines() {
     becomes("a:\n    z: 1 # z\n    # y\n# b\nb: 1\n", "a:\n    z: 1 # z\n    b: 2\n    # y\n# b\nb: 1\nc:\n- 1\n");
     becomes("l:\n  - name: b\n    # k: v\n# end\n", "l:\n  - name: b\n    # k: v\n  - name: a\n# end\n");
-    becomes("l:\n# a\n- name: a # gone\n  k: v\n# b\n- name: b\n", "l:\n# a\n# b\n- name: b\n");
+    becomes("l:\n# a\n- name: a # gone\n  k: v\n# b\n- name: b\n", "l:\n# b\n- name: b\n");
     becomes("l:\n- name: a # same\n  k: v\n- name: b\n", "l:\n- name: z # same\n  k: v\n- name: b\n");
     becomes("a: 1\na: 2\nb: 1\nb: 2\n", "b: 1\nb: 2\n");
+}
+
+#[test]
+fn an_item_takes_the_comments_that_head_it() {
+    becomes("l:\n  # all\n\n  # a\n  # again\n  - a\n  - b\n", "l:\n  # all\n\n  - b\n");
+    becomes("l:\n- k: a\n  # j: a\n# b\n- k: b\n", "l:\n- k: a\n  # j: a\n");
+    becomes("l:\n# - k: old\n#   j: old\n- k: a\n- k: b\n", "l:\n# - k: old\n#   j: old\n- k: b\n");
+    becomes("l:\n# a\n- a\nz: 1\n", "l: []\nz: 1\n");
+    becomes("# mine\na: 1\nb: 1\n", "# mine\nb: 1\n");
 }
 
 #[test]
