@@ -8,7 +8,7 @@ use kubeloom::manifests::ManifestError;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::path;
+use crate::{path, redact};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -31,6 +31,7 @@ pub fn build(place: &str) -> Result<Vec<u8>> {
     match built.map_err(Error::io(format!("run {}", command.get_program().display())))? {
         built if built.status.success() => Ok(built.stdout),
         built => {
+            let place = redact::url(place);
             Err(Error::usage(format!("cannot build the kustomization {place}: kustomize ended with {}", built.status)))
         }
     }

@@ -13,8 +13,8 @@ use tokio::task;
 use super::Files;
 use super::files::Source;
 use crate::error::{Error, Result};
-use crate::kustomize;
 use crate::session::Session;
+use crate::{kustomize, redact};
 
 type Document = std::result::Result<Manifest, ManifestError>;
 
@@ -93,7 +93,8 @@ impl Source {
                 Err(cause) => Err(Error::io(format!("download {url}"))(io::Error::other(cause))),
             },
             Self::Kustomization(place) => {
-                Ok(Manifests::each_from_reader(&format!("kustomize build {place}"), &kustomize::build(place)?[..])?)
+                let name = format!("kustomize build {}", redact::url(place));
+                Ok(Manifests::each_from_reader(&name, &kustomize::build(place)?[..])?)
             }
             Self::LinkToFolder(path) => {
                 Err(Error::usage(format!("{0} is a link to a folder; write {0}/ to follow it", path.display())))

@@ -59,6 +59,18 @@ fn a_sandbox_loads_what_kustomize_builds_and_nothing_if_that_fails() {
 }
 
 #[test]
+fn only_kustomize_sees_the_secrets_in_a_url() {
+    let (root, url) = (TempDir::new().unwrap(), "https://hunter2@git.invalid/shop?key=hunter2");
+    script(&root, "failing/kustomize", "exit 1");
+    script(&root, "faulty/kustomize", &format!(r#"[ "$3" = '{url}' ] && echo 'kind: ConfigMap'"#));
+    for (folder, words) in [("failing", "the kustomization"), ("faulty", "kustomize build")] {
+        let ended = run(&root, &[folder], &["label", "--local", "-k", url, "a=b"]);
+        ended.assert_refused(&[&format!("{words} https://git.invalid/shop")]);
+        assert!(!ended.stderr.contains("hunter2"), "{ended:?}");
+    }
+}
+
+#[test]
 fn a_kustomization_among_the_files_is_named_before_its_patches() {
     let root = TempDir::new().unwrap();
     let app = root.path().join("app");
