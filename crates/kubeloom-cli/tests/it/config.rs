@@ -107,6 +107,32 @@ second: document
 }
 
 #[test]
+fn an_empty_file_flag_clears_the_path_and_nothing_else() {
+    let before = "clusters:
+- {name: a, cluster: {certificate-authority-data: QUJD}}
+- {name: b, cluster: {insecure-skip-tls-verify: true}}
+users:
+- {name: ann, user: {client-certificate: ann.crt, client-key-data: QUJD}}
+";
+    let changes = [
+        "set-cluster a --certificate-authority=",
+        "set-cluster b --certificate-authority=",
+        "set-credentials ann --client-certificate= --client-key=",
+    ];
+    let after = String::from_utf8(changed(before, &changes)).unwrap();
+    assert_eq!(after, before.replace("client-certificate: ann.crt, ", ""));
+}
+
+#[test]
+fn a_change_that_fails_makes_no_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("new/deep/config");
+    let ended = Kubeloom::run(&["config", "use-context", "a", "--kubeconfig", file.to_str().unwrap()], "");
+    ended.assert_refused(&[r#"no context "a""#]);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
 fn json_stays_json() {
     let set = |before| String::from_utf8(changed(before, &["set current-context a"])).unwrap();
     assert_eq!(set(r#"{"users": [], "kind": "Config"}"#), r#"{"users": [], "kind": "Config", "current-context": "a"}"#);

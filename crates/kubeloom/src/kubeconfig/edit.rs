@@ -31,7 +31,6 @@ impl Kubeconfig {
     pub fn set_context(&mut self, name: &str, fields: &[(&str, &str)]) -> Result<()> {
         self.update(Noun::Context, name, |context| {
             fields.iter().for_each(|&(field, value)| put(context, field, value));
-            Ok(())
         })
     }
 
@@ -84,14 +83,14 @@ impl Kubeconfig {
     }
 
     /// Changes or adds an entry, and if that changes anything, stores its paths as kubectl does.
-    pub(super) fn update(&mut self, noun: Noun, name: &str, edit: impl FnOnce(&mut Value) -> Result<()>) -> Result<()> {
+    pub(super) fn update(&mut self, noun: Noun, name: &str, edit: impl Fn(&mut Value)) -> Result<()> {
         if name.is_empty() {
             return Err(refusal(format!("a {} needs a name", noun.field())));
         }
         self.change(|change| {
             change.update(noun, name, |entry, path| {
                 let before = entry.clone();
-                edit(entry)?;
+                edit(entry);
                 if *entry == before {
                     return Ok(());
                 }
@@ -108,15 +107,19 @@ impl Kubeconfig {
         })
     }
 
-    pub(super) fn change(&mut self, edit: impl FnOnce(&mut Change) -> Result<()>) -> Result<()> {
-        // A new file's lock needs its folder.
-        if let Some(folder) = self.default_file().and_then(Path::parent) {
+    /// `edit` may run twice.
+    pub(super) fn change(&mut self, edit: impl Fn(&mut Change) -> Result<()>) -> Result<()> {
+        let draft = || -> Result<Drafts> {
+            let mut change = Change { fresh: Self::read_with(&self.paths, file::text)?, drafts: Drafts::default() };
+            edit(&mut change).map(|()| change.drafts)
+        };
+        // A new file's lock needs its folder, which a change that fails must not leave behind.
+        if let Some(folder) = self.default_file().filter(|file| !file.exists()).and_then(Path::parent) {
+            draft()?;
             fs::create_dir_all(folder).map_err(|cause| faulty(folder, cause))?;
         }
         let _locks = lock::all(&self.paths)?;
-        let mut change = Change { fresh: Self::read_with(&self.paths, file::text)?, drafts: Drafts::default() };
-        edit(&mut change)?;
-        change.drafts.save()?;
+        draft()?.save()?;
         *self = Self::read_with(&self.paths, file::text)?;
         Ok(())
     }

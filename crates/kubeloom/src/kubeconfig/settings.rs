@@ -15,7 +15,8 @@ use crate::debug::debug_by;
 
 const INTERACTIVE_MODES: [&str; 3] = ["IfAvailable", "Never", "Always"];
 
-/// What [`Kubeconfig::set_cluster`] changes. A field that is `None` stays as it is, and an empty text clears one.
+/// What [`Kubeconfig::set_cluster`] changes. A field that is `None` stays as it is, and an empty text clears one. An
+/// empty path leaves embedded content as it is.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct ClusterSettings {
@@ -35,7 +36,8 @@ pub struct ClusterSettings {
 
 debug_by!(ClusterSettings { server, tls_server_name, insecure_skip_tls_verify, certificate_authority, embed });
 
-/// What [`Kubeconfig::set_user`] changes. A field that is `None` stays as it is, and an empty text clears one.
+/// What [`Kubeconfig::set_user`] changes. A field that is `None` stays as it is, and an empty text clears one. An
+/// empty path leaves embedded content as it is.
 ///
 /// The settings of an auth provider or an exec plugin apply only if the user has one, or is given one with them.
 #[derive(Clone, Default)]
@@ -77,13 +79,16 @@ impl Kubeconfig {
     /// Changes a cluster, and adds it if need be. A path is stored as relative if it is within the file's folder.
     pub fn set_cluster(&mut self, name: &str, settings: &ClusterSettings) -> Result<()> {
         settings.check()?;
-        self.update(Noun::Cluster, name, |cluster| settings.apply(cluster))
+        let files = file_fields("certificate-authority", &settings.certificate_authority, settings.embed)?;
+        self.update(Noun::Cluster, name, |cluster| settings.apply(cluster, &files))
     }
 
     /// Changes a user, and adds it if need be. A path is stored as relative if it is within the file's folder.
     pub fn set_user(&mut self, name: &str, settings: &UserSettings) -> Result<()> {
         settings.check()?;
-        self.update(Noun::User, name, |user| settings.apply(user))
+        let mut files = file_fields("client-certificate", &settings.client_certificate, settings.embed)?;
+        files.extend(file_fields("client-key", &settings.client_key, settings.embed)?);
+        self.update(Noun::User, name, |user| settings.apply(user, &files))
     }
 }
 
@@ -98,7 +103,7 @@ impl ClusterSettings {
         }
     }
 
-    fn apply(&self, cluster: &mut Value) -> Result<()> {
+    fn apply(&self, cluster: &mut Value, files: &[(String, String)]) {
         if self.server.is_some() {
             cluster.unset("tls-server-name");
         }
@@ -111,11 +116,10 @@ impl ClusterSettings {
                 cluster.unset("certificate-authority-data");
             }
         }
-        if let Some(path) = &self.certificate_authority {
+        if is_given(&self.certificate_authority) {
             cluster.unset("insecure-skip-tls-verify");
-            put_file(cluster, "certificate-authority", path.as_ref(), self.embed)?;
         }
-        Ok(())
+        files.iter().for_each(|(field, text)| put(cluster, field, text.as_str()));
     }
 }
 
@@ -136,10 +140,8 @@ impl UserSettings {
         is_given(&self.username) || is_given(&self.password)
     }
 
-    fn apply(&self, user: &mut Value) -> Result<()> {
-        for (field, path) in [("client-certificate", &self.client_certificate), ("client-key", &self.client_key)] {
-            path.iter().try_for_each(|path| put_file(user, field, path.as_ref(), self.embed))?;
-        }
+    fn apply(&self, user: &mut Value, files: &[(String, String)]) {
+        files.iter().for_each(|(field, text)| put(user, field, text.as_str()));
         put_given(user, [("token", &self.token), ("username", &self.username), ("password", &self.password)]);
         if is_given(&self.token) {
             user.unset("username");
@@ -164,7 +166,6 @@ impl UserSettings {
             user.field("exec").set("args", Value::Null);
         }
         user.get_mut("exec").into_iter().for_each(|exec| self.apply_to_exec(exec));
-        Ok(())
     }
 
     fn apply_to_exec(&self, exec: &mut Value) {
@@ -196,17 +197,21 @@ fn put_given<const N: usize>(entry: &mut Value, settings: [(&str, &Option<String
     }
 }
 
-/// Stores a file's path or its content, in place of both.
-fn put_file(entry: &mut Value, field: &str, path: &Path, embed: bool) -> Result<()> {
+/// The fields that store a file's path or its content, in place of both.
+fn file_fields(field: &str, path: &Option<String>, embed: bool) -> Result<Vec<(String, String)>> {
+    let path = match path.as_deref() {
+        None => return Ok(Vec::new()),
+        // kubectl would store the working folder, and drop the content, of which there may be no other copy.
+        Some("") => return Ok(vec![(field.into(), String::new())]),
+        Some(path) => Path::new(path),
+    };
     let stored = if embed {
         fs::read(path).map(|content| (String::new(), BASE64_STANDARD.encode(content)))
     } else {
         paths::whole(path).map(|path| (path.to_string_lossy().into_owned(), String::new()))
     };
     let (name, content) = stored.map_err(|cause| faulty(path, cause))?;
-    put(entry, field, name);
-    put(entry, &format!("{field}-data"), content);
-    Ok(())
+    Ok(vec![(field.into(), name), (format!("{field}-data"), content)])
 }
 
 fn removed(changes: &[(String, Option<String>)]) -> impl Iterator<Item = &str> {
