@@ -165,3 +165,8 @@ fn a_recorded_command_has_no_credential() {
     let noted = "--token=CLASSIFIED --server=https://127.0.0.1:1/ --record=true";
     assert!(ended.stdout.contains(noted) && !ended.stdout.contains("secret"), "{ended:?}");
 }
+
+#[test]
+fn a_wait_for_a_subresource_is_refused() {
+    script("k apply -f in --server-side --subresource status --wait", CLEAN).assert_refused(&["--wait does not work"]);
+}

@@ -158,6 +158,7 @@ impl Apply {
                 "--prune needs -l, or --all to prune whatever the labels",
             ),
             (!server_side && !self.subresource.is_empty(), "--subresource needs --server-side"),
+            (self.wait && !self.subresource.is_empty(), "--wait does not work with --subresource; use wait afterwards"),
             (server_side && dry_run == DryRun::Client, "--server-side needs the server; use --dry-run=server"),
             (server_side && self.force, "--force does not work with --server-side; did you mean --force-conflicts?"),
             (self.force && dry_run == DryRun::Server, "--force does not work with --dry-run=server"),
