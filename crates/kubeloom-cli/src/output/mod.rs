@@ -213,7 +213,9 @@ pub fn list_type(api_version: &str, kind: &str) -> Type {
 
 /// Reads a file that a flag names.
 pub fn read(path: &str) -> Result<String> {
-    std::fs::read_to_string(path).map_err(|cause| Error::Read { path: path.into(), cause })
+    std::fs::File::open(path)
+        .and_then(kubeloom_api::text::read)
+        .map_err(|cause| Error::Read { path: path.into(), cause })
 }
 
 /// A path to a field, whose braces and leading dot are optional: `metadata.name`.

@@ -170,3 +170,16 @@ fn a_recorded_command_has_no_credential() {
 fn a_wait_for_a_subresource_is_refused() {
     script("k apply -f in --server-side --subresource status --wait", CLEAN).assert_refused(&["--wait does not work"]);
 }
+
+#[test]
+fn a_patch_file_means_the_same_however_it_was_saved() {
+    let patch = "\u{feff}[{\"op\": \"add\", \"path\": \"/data/tier\", \"value\": \"wäb\"}]\r\n";
+    for bytes in [patch.into(), patch.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        let path = file.path().display();
+        let line = format!("k patch --local -f in --type json --patch-file '{path}' -o jsonpath={{.data.tier}}");
+        let ended = script(&line, CLEAN);
+        assert_eq!(ended.stdout, "wäb", "{ended:?}");
+    }
+}
