@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -112,12 +113,25 @@ impl Session {
     /// Where a manifest's object belongs. Its namespace must not contradict `-n`.
     pub async fn home_of(&self, manifest: &Manifest) -> Result<Resources<Object>> {
         let resources = self.resources_of(manifest).await?;
-        match (manifest.namespace(), self.explicit_namespace()) {
-            (Some(own), Some(given)) if own != given && resources.resource().namespaced => Err(Error::usage(format!(
-                "{manifest} is in the namespace {own:?}, which does not match {given:?}; drop -n or pass -n {own}"
+        let Some(own) = manifest.namespace().filter(|_| resources.resource().namespaced) else { return Ok(resources) };
+        self.check_namespace(manifest, Some(own))?;
+        Ok(resources.within(own))
+    }
+
+    /// The [home](Self::home_of) of a manifest's object, and the object with the namespace that it has there.
+    pub async fn placed(&self, manifest: &Manifest) -> Result<(Resources<Object>, Object)> {
+        let home = self.home_of(manifest).await?;
+        let object = manifest.value_in(home.namespace()).into();
+        Ok((home, object))
+    }
+
+    /// Refuses an object whose `own` namespace contradicts `-n`.
+    pub fn check_namespace(&self, object: impl Display, own: Option<&str>) -> Result<()> {
+        match own.zip(self.explicit_namespace()) {
+            Some((own, given)) if own != given => Err(Error::usage(format!(
+                "{object} is in the namespace {own:?}, which does not match {given:?}; drop -n or pass -n {own}"
             ))),
-            (Some(own), _) => Ok(resources.within(own)),
-            (None, _) => Ok(resources),
+            _ => Ok(()),
         }
     }
 

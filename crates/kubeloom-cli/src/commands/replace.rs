@@ -164,8 +164,7 @@ impl Replace {
     }
 
     fn wanted(&self, home: &Resources<Object>, manifest: &Manifest) -> kubeloom::Result<Object> {
-        let mut object = Object::from(manifest.value().clone());
-        home.namespace().into_iter().for_each(|namespace| object.field("metadata").set("namespace", namespace));
+        let object = Object::from(manifest.value_in(home.namespace()));
         let is_recorded = self.save_config || object.at("metadata.annotations").get(LAST_APPLIED).is_some();
         if is_recorded { object.with_last_applied() } else { Ok(object) }
     }

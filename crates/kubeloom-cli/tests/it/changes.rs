@@ -183,3 +183,12 @@ fn a_patch_file_means_the_same_however_it_was_saved() {
         assert_eq!(ended.stdout, "wäb", "{ended:?}");
     }
 }
+
+#[test]
+fn an_object_of_the_whole_cluster_loses_a_stray_namespace() {
+    let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: a, namespace: stray}}";
+    for verb in ["create", "apply", "replace"] {
+        let ended = script(&format!("k {verb} -f in --dry-run=client -o yaml"), role);
+        assert!(ended.stdout.contains("name: a") && !ended.stdout.contains("stray"), "{verb}: {ended:?}");
+    }
+}

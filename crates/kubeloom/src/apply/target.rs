@@ -99,7 +99,7 @@ impl<'a> Target<'a> {
 
     /// The manifest, in the namespace that it goes to.
     pub fn wanted(&self) -> Value {
-        let mut object = placed(self.manifest, self.resources.namespace());
+        let mut object = self.manifest.value_in(self.resources.namespace());
         if self.applier.mode == Mode::AnyMeans {
             load::forget_origin(&mut object);
         }
@@ -156,14 +156,4 @@ impl<'a> Target<'a> {
             Err(Failure { error, .. }) => error.is_conflict() || error.is_already_exists(),
         }
     }
-}
-
-/// The manifest's object in a namespace, or in none.
-pub(super) fn placed(manifest: &Manifest, namespace: Option<&str>) -> Value {
-    let mut object = manifest.value().clone();
-    match namespace {
-        Some(namespace) => object.field("metadata").set("namespace", namespace),
-        None => drop(object.field("metadata").unset("namespace")),
-    }
-    object
 }

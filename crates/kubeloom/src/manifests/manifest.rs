@@ -45,6 +45,16 @@ impl Manifest {
         &self.value
     }
 
+    /// The object as it is sent to a namespace, or with `None` as one of a kind that has no namespaces.
+    pub fn value_in(&self, namespace: Option<&str>) -> Value {
+        let mut object = self.value().clone();
+        match namespace {
+            Some(namespace) => object.field("metadata").set("namespace", namespace),
+            None => drop(object.field("metadata").unset("namespace")),
+        }
+        object
+    }
+
     /// Its `apiVersion`, such as `apps/v1`.
     pub fn api_version(&self) -> &str {
         self.value["apiVersion"].text()

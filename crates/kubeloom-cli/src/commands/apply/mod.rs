@@ -11,7 +11,6 @@ use clap::{Args, Subcommand};
 use futures_util::TryStreamExt;
 use kubeloom::apply::{self, Change, Report};
 use kubeloom::{Manifest, Manifests, Object};
-use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::prune::{Prune, Pruning};
@@ -220,11 +219,9 @@ impl Apply {
 
 /// As in kubectl, a client-side dry run tells only whether the object exists, and shows one that does as it is now.
 async fn rehearse(session: &Session, manifest: &Manifest) -> Result<(Value, Change)> {
-    let home = session.home_of(manifest).await?;
+    let (home, object) = session.placed(manifest).await?;
     if let Some(live) = home.named(manifest.name()).get().await? {
         return Ok((live.into(), Change::Configured));
     }
-    let mut object = manifest.value().clone();
-    home.namespace().into_iter().for_each(|namespace| object.field("metadata").set("namespace", namespace));
-    Ok((Object::from(object).with_last_applied()?.into(), Change::Created))
+    Ok((object.with_last_applied()?.into(), Change::Created))
 }

@@ -52,11 +52,7 @@ impl Set {
     }
 
     async fn change(&self, session: &Session, manifest: &Manifest) -> Result<Option<(Found, Patch)>> {
-        let (home, mut wanted) = (session.home_of(manifest).await?, manifest.value().clone());
-        match home.namespace() {
-            Some(namespace) => wanted.field("metadata").set("namespace", namespace),
-            None => drop(wanted.field("metadata").unset("namespace")),
-        }
+        let (home, wanted) = session.placed(manifest).await?;
         let (handle, patch) = (home.named(manifest.name()), Patch::last_applied(&wanted)?);
         let object = handle.require().await?;
         let [old, new] = [&object, patch.body()].map(|it| &it.at("metadata.annotations")[LAST_APPLIED]);

@@ -56,10 +56,7 @@ impl Reconcile {
 
     /// Gives the object to print; none if it is of another built-in kind.
     async fn reconcile(&self, session: &Session, manifest: &Manifest) -> Result<Option<Object>> {
-        if let Some((own, given)) = manifest.namespace().zip(session.explicit_namespace()).filter(|(a, b)| a != b) {
-            let problem = format!("{manifest} is in the namespace {own:?}, which does not match {given:?}; drop -n");
-            return Err(Error::usage(problem));
-        }
+        session.check_namespace(manifest, manifest.namespace())?;
         let Some((sound, decoded)) = rbac_object(manifest)? else { return Ok(None) };
         let is_dry = self.dry_run.mode == DryRun::Client;
         // kubectl gives it neither the context's namespace nor that of -n, and its dry run does not notice.

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use kubeloom::apply::LAST_APPLIED;
-use kubeloom::{Manifest, Manifests, Object, Resources};
+use kubeloom::{Manifest, Manifests, Object};
 use kubeloom_api::json::ValueExt;
 
 use super::{MANAGER, edited};
@@ -80,7 +80,7 @@ impl FromManifests {
     }
 
     async fn edit_and_create(&self, session: &Session, printer: &Printer, manifest: &Manifest) -> Result<()> {
-        let (_, mut original) = placed(session, manifest).await?;
+        let (_, mut original) = session.placed(manifest).await?;
         original.field("metadata").unset("managedFields");
         let draft = draft_of(&original, printer, self.windows_line_endings)?;
         let outcome = async {
@@ -97,7 +97,7 @@ impl FromManifests {
     }
 
     async fn create(&self, session: &Session, manifest: &Manifest) -> Result<Object> {
-        let (home, mut object) = placed(session, manifest).await?;
+        let (home, mut object) = session.placed(manifest).await?;
         // A copy saved from a cluster may have been applied before. Its record is then brought up to date.
         let was_applied = !object.at("metadata.annotations")[LAST_APPLIED].is_blank();
         if self.save_config || was_applied && !self.edit {
@@ -111,17 +111,6 @@ impl FromManifests {
         object.field("metadata").unset("resourceVersion");
         Ok(self.writing.configure(home.create(&object), MANAGER).await?)
     }
-}
-
-/// Where a manifest's object belongs, and the object with that namespace.
-async fn placed(session: &Session, manifest: &Manifest) -> Result<(Resources<Object>, Object)> {
-    let home = session.home_of(manifest).await?;
-    let mut object = Object::from(manifest.value().clone());
-    match home.namespace() {
-        Some(namespace) => object.field("metadata").set("namespace", namespace),
-        None => drop(object.field("metadata").unset("namespace")),
-    }
-    Ok((home, object))
 }
 
 /// Says where a refused object was written, down to the faulty fields if there are any.

@@ -137,9 +137,7 @@ impl Item {
         if Type::of_kind(object.api_version(), object.kind()).is_none() {
             return Err(Error::usage(format!("{name} is not of a built-in kind; change it with patch or edit")));
         }
-        if let Some((own, given)) = object.namespace().zip(session.explicit_namespace()).filter(|(a, b)| a != b) {
-            return Err(Error::usage(format!("{name} is in the namespace {own:?}, not {given:?}; drop -n")));
-        }
+        session.check_namespace(&name, object.namespace())?;
         let unknown = generate::normalize(&mut object).map_err(|error| Error::usage(format!("{name}: {error}")))?;
         if handle.is_none() && !unknown.is_empty() {
             print::warning(format_args!("{name} loses its unknown fields: {}", unknown.join(", ")));

@@ -14,7 +14,6 @@ pub use difference::Difference;
 pub(super) use text::mask;
 
 use super::prune::{Pruner, Pruning};
-use super::target::placed;
 use super::{Applied, Applier, Apply, Change, Leftover, Purpose, Refusal};
 use crate::{Error, ErrorKind, Manifest, Object};
 
@@ -107,7 +106,7 @@ impl<'a> Foundations<'a> {
             let missing = error.status().filter(|status| status.code == 404)?.details.as_deref()?;
             (missing.kind == "namespaces" && self.namespaces.contains(missing.name.as_str())).then_some(true)?
         };
-        Some(placed(manifest, is_namespaced.then(|| manifest.namespace_or(namespace))).into())
+        Some(manifest.value_in(is_namespaced.then(|| manifest.namespace_or(namespace))).into())
     }
 }
 
