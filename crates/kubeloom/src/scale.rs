@@ -6,7 +6,7 @@ use kubeloom_api::json::ValueExt;
 use serde_json::json;
 
 use crate::readiness::{Goal, Readiness, Wait};
-use crate::request::{CONFLICT_RETRIES, yield_to_writer};
+use crate::request::retry_on_conflict;
 use crate::{Error, ErrorKind, Kind, Named, Object, Patch, Result, Write};
 
 /// A change in the number of replicas that has yet to be sent. Awaiting it gives the object's new [`Scale`].
@@ -93,14 +93,8 @@ impl Scaling {
     /// Older servers, such as 1.17, refuse even this patch with a conflict when a controller writes at that moment.
     async fn set(&self) -> Result<Scale> {
         let scale = self.target.subresource::<Scale>("scale");
-        let attempt = || self.configured(scale.patch(Patch::merge(json!({"spec": {"replicas": self.replicas}}))));
-        for conflicts in 0..CONFLICT_RETRIES {
-            match attempt().await {
-                Err(error) if error.is_conflict() => yield_to_writer(conflicts).await,
-                outcome => return outcome,
-            }
-        }
-        attempt().await
+        let patch = || Patch::merge(json!({"spec": {"replicas": self.replicas}}));
+        retry_on_conflict(|| self.configured(scale.patch(patch())).into_future()).await
     }
 
     async fn set_if_met(&self) -> Result<Scale> {

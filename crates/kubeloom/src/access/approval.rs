@@ -6,7 +6,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::time::stamp;
 use serde_json::json;
 
-use crate::request::{CONFLICT_RETRIES, yield_to_writer};
+use crate::request::retry_on_conflict;
 use crate::{Error, ErrorKind, Named, Object, Result};
 
 impl Named<CertificateSigningRequest> {
@@ -66,13 +66,7 @@ impl Decision {
     }
 
     async fn run(self) -> Result<()> {
-        for conflicts in 0..CONFLICT_RETRIES {
-            match self.attempt().await {
-                Err(error) if error.is_conflict() => yield_to_writer(conflicts).await,
-                outcome => return outcome,
-            }
-        }
-        self.attempt().await
+        retry_on_conflict(|| self.attempt()).await
     }
 
     async fn attempt(&self) -> Result<()> {

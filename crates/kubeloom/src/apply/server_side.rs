@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::target::{Failure, Target, Trace, Written};
 use super::{Change, LAST_APPLIED, Mode, Purpose, Warning};
-use crate::request::{CONFLICT_RETRIES, yield_to_writer};
+use crate::request::retry_on_conflict;
 use crate::{Error, Object, Patch, Result};
 
 /// kubectl's own name. For it alone the server keeps the annotation current, and waives conflicts with what that holds.
@@ -69,18 +69,17 @@ async fn take_over(target: &Target<'_>, mut object: Object) -> Result<Object> {
         let intent = json!({"metadata": {"annotations": {LAST_APPLIED: annotation}}});
         object = target.handle.apply(&intent).field_manager(ANNOTATION_KEEPER).await?;
     }
-    for conflicts in 0..CONFLICT_RETRIES {
-        match rewrite_owners(target, &object).await {
-            Err(error) if error.is_conflict() => yield_to_writer(conflicts).await,
-            outcome => return outcome,
-        }
-        object = target.handle.require().await?;
-    }
-    rewrite_owners(target, &object).await
+    let mut first = Some(object);
+    retry_on_conflict(|| rewrite_owners(target, first.take())).await
 }
 
-async fn rewrite_owners(target: &Target<'_>, object: &Object) -> Result<Object> {
-    let owners = handed_over(owners(object), target.manager());
+/// Reads the object unless it is `known`.
+async fn rewrite_owners(target: &Target<'_>, known: Option<Object>) -> Result<Object> {
+    let object = match known {
+        Some(object) => object,
+        None => target.handle.require().await?,
+    };
+    let owners = handed_over(owners(&object), target.manager());
     let operations = json!([
         {"op": "replace", "path": "/metadata/managedFields", "value": owners},
         // Unlike a failed `test`, a stale revision gives a conflict.

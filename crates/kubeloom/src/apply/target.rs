@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::warning::Warnings;
 use super::{Applied, Applier, Change, Mode, Purpose, Warning, client_side, load, server_side};
 use crate::manifests::Manifest;
-use crate::request::{CONFLICT_RETRIES, yield_to_writer};
+use crate::request::retry_while;
 use crate::{Error, Named, Object, Resources, Result, Write};
 
 const REVISION: &str = "metadata.resourceVersion";
@@ -68,15 +68,7 @@ impl<'a> Target<'a> {
     }
 
     pub async fn write(&self) -> Result<Written, Failure> {
-        let mut outcome = self.attempt().await;
-        for conflicts in 0..CONFLICT_RETRIES {
-            if !self.was_overtaken(&outcome) {
-                break;
-            }
-            yield_to_writer(conflicts).await;
-            outcome = self.attempt().await;
-        }
-        let outcome = match outcome {
+        let outcome = match retry_while(|outcome| self.was_overtaken(outcome), || self.attempt()).await {
             Err(Failure { error, trace: None }) if self.may_recreate(&error) => {
                 client_side::recreate(self, error).await
             }

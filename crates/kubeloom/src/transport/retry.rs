@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use tower::ServiceExt;
 
 use super::{Request, Response, Settings, Transport};
-use crate::Result;
+use crate::{Error, Result};
 
 /// How often a read and the write that depends on it are repeated while other writers get in between.
 pub(crate) const CONFLICT_RETRIES: u32 = 10;
@@ -53,6 +53,25 @@ fn was_declined(status: StatusCode, is_invited: bool) -> bool {
 pub(crate) fn backoff(failures: u32) -> Duration {
     let ceiling = 50 << failures.min(6);
     Duration::from_millis(fastrand::u64(ceiling / 2..=ceiling))
+}
+
+/// Repeats a read and its write while the outcome shows that another writer got in between.
+pub(crate) async fn retry_while<T, F: Future<Output = T>>(
+    was_overtaken: impl Fn(&T) -> bool,
+    mut attempt: impl FnMut() -> F,
+) -> T {
+    for conflicts in 0..CONFLICT_RETRIES {
+        match attempt().await {
+            outcome if !was_overtaken(&outcome) => return outcome,
+            _ => {}
+        }
+        yield_to_writer(conflicts).await;
+    }
+    attempt().await
+}
+
+pub(crate) async fn retry_on_conflict<T, F: Future<Output = Result<T>>>(attempt: impl FnMut() -> F) -> Result<T> {
+    retry_while(|outcome: &Result<T>| outcome.as_ref().is_err_and(Error::is_conflict), attempt).await
 }
 
 /// A controller writes in bursts, so an immediate repeat would most likely conflict again.

@@ -12,7 +12,7 @@ use kubeloom_api::json::ValueExt;
 use plan::Extras;
 pub use plan::{Operation, Reconciled};
 
-use crate::request::{CONFLICT_RETRIES, yield_to_writer};
+use crate::request::retry_while;
 use crate::{Client, Error, ErrorKind, Manifest, Object, Resources, Result, Write};
 
 impl Client {
@@ -68,13 +68,8 @@ impl Reconcile {
     }
 
     async fn run(self) -> Result<Reconciled> {
-        for races in 0..CONFLICT_RETRIES {
-            match self.attempt().await {
-                Err(error) if error.is_conflict() || error.is_already_exists() => yield_to_writer(races).await,
-                outcome => return outcome,
-            }
-        }
-        self.attempt().await
+        let is_race = |error: &Error| error.is_conflict() || error.is_already_exists();
+        retry_while(|outcome: &Result<_>| outcome.as_ref().is_err_and(is_race), || self.attempt()).await
     }
 
     async fn attempt(&self) -> Result<Reconciled> {
