@@ -85,18 +85,16 @@ impl Taint {
 
     /// The taints are one field, so the write is tried again if someone else changes the node meanwhile.
     async fn change(&self, handle: &Named<Object>, edit: &TaintEdit) -> Result<Object> {
-        let (handle, mut outcome) = (as_node(handle)?, Ok(()));
-        let node = if self.writing.is_client_only() {
+        let handle = as_node(handle)?;
+        let outcome = if self.writing.is_client_only() {
             let mut node = handle.require().await?;
-            outcome = edit.apply_to(&mut node);
-            node
+            edit.apply_to(&mut node).map(|()| node)
         } else {
-            self.writing.configure(handle.edit(|node| outcome = edit.apply_to(node)), "kubectl-taint").await?
+            self.writing.configure(handle.try_edit(|node| edit.apply_to(node)), "kubectl-taint").await?
         };
         match outcome {
-            Ok(()) => Ok(node),
             Err(error) if error.is_already_exists() => Err(Error::usage(format!("{error}; --overwrite replaces it"))),
-            Err(error) => Err(error.into()),
+            outcome => Ok(outcome?),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Read, change, write: without losing a concurrent write, or a field that the Rust type does not know.
 
+use std::convert::Infallible;
+
 use kubeloom_api::patch::carry_over;
 use kubeloom_api::schema::Type;
 use serde_json::{Map, Value, json};
@@ -26,43 +28,83 @@ impl<K: Kind> Named<K> {
     pub fn edit<'a>(&self, change: impl FnMut(&mut K) + Send + 'a) -> Write<'a, K> {
         write(self.address.clone(), change)
     }
+
+    /// Like [`edit`](Self::edit), with a `change` that can fail. Its error is the inner one, and then nothing is written,
+    /// whatever it had altered.
+    ///
+    /// ```no_run
+    /// # async fn example(client: kubeloom::Client) -> Result<(), Box<dyn std::error::Error>> {
+    /// let settings = client.config_maps().named("settings");
+    /// settings.try_edit(|it| it.data.as_mut().and_then(|data| data.remove("mode")).map(drop).ok_or("no mode")).await??;
+    /// # Ok(()) }
+    /// ```
+    pub fn try_edit<'a, E: Send + 'a>(
+        &self,
+        change: impl FnMut(&mut K) -> Result<(), E> + Send + 'a,
+    ) -> Write<'a, Result<K, E>> {
+        let address = self.address.clone();
+        Write::new(|options| Box::pin(run(address, options, change)))
+    }
 }
 
 pub(super) fn write<'a, K: Kind>(address: Address, mut change: impl FnMut(&mut K) + Send + 'a) -> Write<'a, K> {
+    let change = move |object: &mut K| {
+        change(object);
+        Ok::<_, Infallible>(())
+    };
     Write::new(|options| {
         Box::pin(async move {
-            for conflicts in 0..CONFLICT_RETRIES {
-                match attempt(&address, &options, &mut change).await {
-                    Err(error) if error.is_conflict() => yield_to_writer(conflicts).await,
-                    outcome => return outcome,
-                }
-            }
-            attempt(&address, &options, &mut change).await
+            let Ok(object) = run(address, options, change).await?;
+            Ok(object)
         })
     })
 }
 
-async fn attempt<K: Kind>(address: &Address, options: &Options, change: &mut impl FnMut(&mut K)) -> Result<K> {
-    let stored: Value = address.request(Verb::Get)?.json().await?;
-    let mut object = K::deserialize(&stored).map_err(|cause| Misfit::error(stored.clone().into(), &cause))?;
-    let before = serde_json::to_value(&object).map_err(Error::unencodable)?;
-    change(&mut object);
-    let after = serde_json::to_value(&object).map_err(Error::unencodable)?;
-    if before == after {
-        return Ok(object);
+async fn run<K: Kind, E>(
+    address: Address,
+    options: Options,
+    mut change: impl FnMut(&mut K) -> Result<(), E>,
+) -> Result<Result<K, E>> {
+    let mut conflicts = 0;
+    loop {
+        let stored: Value = address.request(Verb::Get)?.json().await?;
+        let mut object = K::deserialize(&stored).map_err(|cause| Misfit::error(stored.clone().into(), &cause))?;
+        let before = serde_json::to_value(&object).map_err(Error::unencodable)?;
+        if let Err(error) = change(&mut object) {
+            return Ok(Err(error));
+        }
+        let after = serde_json::to_value(&object).map_err(Error::unencodable)?;
+        if before == after {
+            return Ok(Ok(object));
+        }
+        match send(&address, &options, &stored, &before, &after).await {
+            Err(error) if error.is_conflict() && conflicts < CONFLICT_RETRIES => yield_to_writer(conflicts).await,
+            outcome => return outcome.map(Ok),
+        }
+        conflicts += 1;
     }
+}
+
+/// `before` and `after` are `stored` as `K` writes it, without the change and with it.
+async fn send<K: Kind>(
+    address: &Address,
+    options: &Options,
+    stored: &Value,
+    before: &Value,
+    after: &Value,
+) -> Result<K> {
     if !after["metadata"].is_object() {
         return Err(Error::new(ErrorKind::Invalid, "the edit removed the object's metadata"));
     }
-    let ty = built_in_type(&stored).unwrap_or(Type::Any);
-    let wanted = carry_over(&stored, &before, &after, &ty);
-    let mut patch = difference(&stored, &wanted);
+    let ty = built_in_type(stored).unwrap_or(Type::Any);
+    let wanted = carry_over(stored, before, after, &ty);
+    let mut patch = difference(stored, &wanted);
     let precondition = json!({"metadata": {"resourceVersion": stored["metadata"]["resourceVersion"]}});
     kubeloom_api::patch::merge(&mut patch, &precondition);
     let patch = Patch::merge(patch);
     let request = || carrying(address, Verb::Patch, patch.content_type(), &patch.body);
 
-    let edit = Edit { stored: &stored, wanted: &wanted, subresource: address.subresource.as_deref() };
+    let edit = Edit { stored, wanted: &wanted, subresource: address.subresource.as_deref() };
     edit.check_metadata()?;
     if edit.is_doubtful() {
         edit.check_rehearsal(&options.rehearsed().add_to(request()?).json().await?)?;

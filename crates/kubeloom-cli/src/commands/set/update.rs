@@ -115,10 +115,8 @@ impl Update {
         }
         let Some(handle) = handle.filter(|_| !self.writing.is_client_only()) else { return Ok(Some(changed)) };
         // kubectl's strategic patch can lose a variable that is set twice, or a subject that was added meanwhile.
-        let mut outcome = Ok(());
-        let edit = handle.edit(|live| outcome = self.check_version(live).and_then(|()| Ok(change(live)?)));
-        let stored = self.writing.configure(edit, MANAGER).await?;
-        outcome.map(|()| Some(stored))
+        let edit = handle.try_edit(|live| self.check_version(live).and_then(|()| Ok(change(live)?)));
+        self.writing.configure(edit, MANAGER).await?.map(Some)
     }
 
     fn check_version(&self, live: &Object) -> Result<()> {
