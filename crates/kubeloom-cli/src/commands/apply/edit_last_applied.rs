@@ -2,13 +2,12 @@
 
 use clap::Args;
 use kubeloom::{Manifests, Named, Object, Patch};
-use kubeloom_api::yaml;
 use serde_json::json;
 
 use crate::commands::edit::Draft;
 use crate::error::{Error, Result};
 use crate::flags::{Reach, Record, Targets, Writing};
-use crate::output::{self, Format, Output, Printer};
+use crate::output::{Output, Printer};
 use crate::print;
 use crate::session::Session;
 
@@ -49,14 +48,9 @@ impl Edit {
                 json!({"apiVersion": "v1", "kind": "List", "metadata": {}, "items": items})
             }
         };
-        let draft = match printer.format() {
-            Format::Json => Draft::json(&output::json::pretty(&shown)?, self.windows_line_endings)?,
-            _ => Draft::yaml(&yaml::write(&shown), self.windows_line_endings)?,
-        };
-        if session.attempt(self.revise(session, &draft, &printer, &subjects).await).is_none() {
-            print::hint(format_args!("your text is kept in {}", draft.keep()?.display()));
-        }
-        Ok(())
+        let draft = Draft::of(&shown, &printer, self.windows_line_endings)?;
+        let outcome = self.revise(session, &draft, &printer, &subjects).await;
+        draft.close(session, outcome)
     }
 
     async fn revise(

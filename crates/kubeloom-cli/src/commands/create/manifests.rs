@@ -6,7 +6,7 @@ use kubeloom::{Manifest, Manifests, Object};
 use kubeloom_api::json::ValueExt;
 
 use super::{MANAGER, edited};
-use crate::commands::edit::draft_of;
+use crate::commands::edit::Draft;
 use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
 use crate::flags::{Files, Record, SelectorText, Writing};
@@ -82,18 +82,16 @@ impl FromManifests {
     async fn edit_and_create(&self, session: &Session, printer: &Printer, manifest: &Manifest) -> Result<()> {
         let (_, mut original) = session.placed(manifest).await?;
         original.field("metadata").unset("managedFields");
-        let draft = draft_of(&original, printer, self.windows_line_endings)?;
+        let draft = Draft::of(&original, printer, self.windows_line_endings)?;
         let outcome = async {
             for manifest in edited::revised(&draft, &original)? {
                 let object = self.create(session, &manifest).await?;
                 printer.report(&object, "created", self.writing.dry_run())?;
             }
             Ok::<_, Error>(())
-        };
-        if session.attempt(outcome.await).is_none() {
-            print::hint(format_args!("your text is kept in {}", draft.keep()?.display()));
         }
-        Ok(())
+        .await;
+        draft.close(session, outcome)
     }
 
     async fn create(&self, session: &Session, manifest: &Manifest) -> Result<Object> {

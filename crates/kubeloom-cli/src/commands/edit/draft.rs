@@ -5,23 +5,32 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use kubeloom_api::text::printable;
+use kubeloom_api::yaml;
+use serde_json::Value;
 use tempfile::TempPath;
 
 use crate::error::{Error, Result};
+use crate::output::{self, Format, Printer};
+use crate::print;
+use crate::session::Session;
 
 /// How the first line of a YAML draft begins. A refusal takes that line's place, so the line numbers in it stay true.
 const MARK: &str = "# kubeloom: ";
 
-/// It is removed when dropped, unless it is [kept](Self::keep).
+/// It is removed when dropped, unless it is [closed](Self::close) after a failure.
 pub struct Draft(TempPath);
 
 impl Draft {
-    pub fn yaml(text: &str, crlf: bool) -> Result<Self> {
-        Self::new(".yaml", &format!("{MARK}save to apply your changes; a refusal opens this file again\n{text}"), crlf)
+    /// In JSON if `-o` asks for that, and otherwise in YAML.
+    pub fn of(shown: &Value, printer: &Printer, crlf: bool) -> Result<Self> {
+        match printer.format() {
+            Format::Json => Self::new(".json", &output::json::pretty(shown)?, crlf),
+            _ => Self::yaml(&yaml::write(shown), crlf),
+        }
     }
 
-    pub fn json(text: &str, crlf: bool) -> Result<Self> {
-        Self::new(".json", text, crlf)
+    fn yaml(text: &str, crlf: bool) -> Result<Self> {
+        Self::new(".yaml", &format!("{MARK}save to apply your changes; a refusal opens this file again\n{text}"), crlf)
     }
 
     fn new(suffix: &str, text: &str, crlf: bool) -> Result<Self> {
@@ -59,8 +68,13 @@ impl Draft {
         fs::write(&self.0, format!("{MARK}REFUSED: {problems}{}", &text[end..])).map_err(Error::Scratch)
     }
 
-    pub fn keep(self) -> Result<PathBuf> {
-        self.0.keep().map_err(|failure| Error::Scratch(failure.error))
+    /// Reports a failure of what was done with it, and then keeps the file.
+    pub fn close(self, session: &Session, outcome: Result<()>) -> Result<()> {
+        if session.attempt(outcome).is_none() {
+            let path = self.0.keep().map_err(|failure| Error::Scratch(failure.error))?;
+            print::hint(format_args!("your text is kept in {}", path.display()));
+        }
+        Ok(())
     }
 
     fn read(&self) -> Result<Vec<u8>> {
@@ -85,8 +99,6 @@ fn editor() -> Command {
 
 #[cfg(test)]
 mod tests {
-    use kubeloom_api::yaml;
-
     use super::*;
 
     #[test]

@@ -6,7 +6,6 @@ use clap::Args;
 use kubeloom::apply::Refusal;
 use kubeloom::{ErrorKind, Manifest, Manifests, Named, Object, Patch};
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::yaml;
 use serde_json::{Value, json};
 
 pub use draft::Draft;
@@ -14,7 +13,7 @@ pub use draft::Draft;
 use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
 use crate::flags::{Part, Reach, Record, Targets, Writing};
-use crate::output::{self, Format, Output, Printer};
+use crate::output::{Output, Printer};
 use crate::print;
 use crate::session::Session;
 
@@ -73,10 +72,7 @@ impl Edit {
         }
         let draft = self.draft(&printer, &subjects)?;
         let outcome = self.revise(session, &draft, &printer, &mut subjects).await;
-        if session.attempt(outcome).is_none() {
-            print::hint(format_args!("your text is kept in {}", draft.keep()?.display()));
-        }
-        Ok(())
+        draft.close(session, outcome)
     }
 
     async fn subjects(&mut self, session: &Session) -> Result<Vec<Subject>> {
@@ -96,7 +92,7 @@ impl Edit {
             [only] => only.clone(),
             _ => json!({"apiVersion": "v1", "kind": "List", "metadata": {}, "items": items}),
         };
-        draft_of(&shown, printer, self.windows_line_endings)
+        Draft::of(&shown, printer, self.windows_line_endings)
     }
 
     /// Opens the draft until all of it is accepted, or the user leaves a refused one as it is.
@@ -174,14 +170,6 @@ impl Edit {
         }
         subject.is_reported = true;
         Ok(())
-    }
-}
-
-/// A draft in JSON if `-o` asks for that, and otherwise in YAML.
-pub fn draft_of(shown: &Value, printer: &Printer, crlf: bool) -> Result<Draft> {
-    match printer.format() {
-        Format::Json => Draft::json(&output::json::pretty(shown)?, crlf),
-        _ => Draft::yaml(&yaml::write(shown), crlf),
     }
 }
 
