@@ -4,8 +4,9 @@ use clap::Args;
 use kubeloom::generate::{Autoscaler, Usage};
 use kubeloom::{Object, ResourceInfo};
 
-use super::create::{Derived, amount};
+use super::create::Derived;
 use crate::error::{Error, Result};
+use crate::flags::lists::amount;
 use crate::print;
 use crate::session::Session;
 

@@ -5,8 +5,9 @@ use kubeloom::generate::{self, Exposure};
 use kubeloom::{Object, ResourceInfo};
 use kubeloom_api::json::ValueExt;
 
-use super::create::{Derived, Overrides, Pairs, items, pairs};
+use super::create::{Derived, Overrides};
 use crate::error::{Error, Result};
+use crate::flags::lists::{Pairs, items, pairs};
 use crate::print;
 use crate::session::Session;
 

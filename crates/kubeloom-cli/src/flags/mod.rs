@@ -3,7 +3,7 @@
 mod controllers;
 mod deleting;
 mod files;
-mod list;
+pub mod lists;
 mod merging;
 mod part;
 mod reading;
@@ -16,7 +16,7 @@ mod writing;
 pub use controllers::Controllers;
 pub use deleting::{Cascading, Deleting};
 pub use files::Files;
-pub use list::List;
+pub use lists::List;
 pub use merging::Merging;
 pub use part::Part;
 pub use reading::Untyped;

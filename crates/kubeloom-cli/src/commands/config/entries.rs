@@ -11,9 +11,8 @@ use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::current;
-use super::lists::{self, Assignment};
 use crate::error::{Error, Result};
-use crate::flags::List;
+use crate::flags::lists::{self, Assignment, List};
 use crate::print;
 
 /// clap would take a field that is spelt `Vec` for one that holds a single item per flag.

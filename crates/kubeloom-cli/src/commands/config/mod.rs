@@ -1,7 +1,6 @@
 //! `kubeloom config`
 
 mod entries;
-mod lists;
 mod show;
 
 use clap::{Args, Subcommand};

@@ -6,9 +6,9 @@ use clap::{Args, Subcommand};
 use kubeloom::Object;
 use kubeloom::generate::{self, Data, RegistryLogin};
 
-use super::{Generated, pair};
+use super::Generated;
 use crate::error::{Error, Result};
-use crate::flags::List;
+use crate::flags::lists::{List, pair};
 
 /// Create a ConfigMap from values, files or folders
 #[derive(Args)]

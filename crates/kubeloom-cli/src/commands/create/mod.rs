@@ -4,7 +4,6 @@ mod data;
 mod derived;
 mod edited;
 mod generated;
-mod lists;
 mod manifests;
 mod network;
 mod overrides;
@@ -18,10 +17,10 @@ use kubeloom::generate;
 
 pub use derived::Derived;
 pub use generated::Generated;
-pub use lists::{Amounts, Pairs, amount, amounts, given, items, pair, pairs};
 pub use overrides::Overrides;
 
 use crate::error::Result;
+pub use crate::flags::lists::pair;
 use crate::session::Session;
 
 const MANAGER: &str = "kubectl-create";

@@ -4,9 +4,9 @@ use clap::{Args, Subcommand};
 use kubeloom::Object;
 use kubeloom::generate::{self, ServiceType};
 
-use super::{Generated, pair};
+use super::Generated;
 use crate::error::Result;
-use crate::flags::List;
+use crate::flags::lists::{List, pair};
 use crate::print;
 
 /// Create a Service for the pods with the label app=NAME

@@ -3,8 +3,8 @@
 use clap::{Args, ValueEnum};
 use kubeloom::{Object, Patch, generate};
 
-use super::given;
 use crate::error::{Error, Result};
+use crate::flags::lists::given;
 use crate::print;
 
 #[derive(Args)]

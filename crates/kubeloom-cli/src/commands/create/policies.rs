@@ -4,9 +4,10 @@ use clap::Args;
 use kubeloom::Object;
 use kubeloom::generate::{self, Budget};
 
-use super::{Amounts, Generated, amounts, given, items};
+use super::Generated;
 use crate::error::{Error, Result};
 use crate::flags::SelectorText;
+use crate::flags::lists::{Amounts, amounts, given, items};
 
 /// Create a ResourceQuota
 #[derive(Args)]

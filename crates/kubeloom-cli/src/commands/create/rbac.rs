@@ -4,9 +4,9 @@ use clap::Args;
 use kubeloom::Object;
 use kubeloom::generate::{self, Rules, Subject};
 
-use super::{Generated, given, pair};
+use super::Generated;
 use crate::error::{Error, Result};
-use crate::flags::List;
+use crate::flags::lists::{List, given, pair};
 use crate::print;
 use crate::session::Session;
 

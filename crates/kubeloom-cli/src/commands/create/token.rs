@@ -8,9 +8,9 @@ use clap::builder::NonEmptyStringValueParser;
 use kubeloom_api::json::ValueExt;
 use serde_json::json;
 
-use super::given;
 use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
+use crate::flags::lists::given;
 use crate::output::{Format, Output};
 use crate::session::Session;
 use crate::{duration, print};

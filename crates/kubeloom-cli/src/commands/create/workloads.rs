@@ -3,9 +3,9 @@
 use clap::Args;
 use kubeloom::{Object, generate};
 
-use super::{Generated, given};
+use super::Generated;
 use crate::error::{Error, Result};
-use crate::flags::List;
+use crate::flags::lists::{List, given};
 use crate::session::Session;
 
 /// Create a Deployment

@@ -6,9 +6,9 @@ use clap::Args;
 use kubeloom::Object;
 
 use super::update::Update;
-use crate::commands::create::pair;
 use crate::error::{Error, Result};
 use crate::flags::Record;
+use crate::flags::lists::pair;
 use crate::session::Session;
 
 /// Change the images of a pod's or a workload's containers

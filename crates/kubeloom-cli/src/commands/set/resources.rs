@@ -5,9 +5,9 @@ use kubeloom::Object;
 use kubeloom::k8s_openapi::api::core::v1::ResourceRequirements;
 
 use super::update::Update;
-use crate::commands::create::{Amounts, amounts};
 use crate::error::{Error, Result};
 use crate::flags::Record;
+use crate::flags::lists::{Amounts, amounts};
 use crate::session::Session;
 
 /// Change the limits and requests of a pod's or a workload's containers

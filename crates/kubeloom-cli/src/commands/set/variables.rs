@@ -7,6 +7,7 @@ use kubeloom::generate::check_variable_name;
 use kubeloom::set::Env;
 
 use crate::error::{Error, Result};
+use crate::flags::lists::assignment;
 use crate::print;
 
 pub const STDIN: &str = "-";
@@ -19,20 +20,18 @@ pub fn is_variable(word: &str) -> bool {
 pub fn parse(words: &[String], prefix: &str) -> Result<Env> {
     let (mut env, mut set, mut removed) = (Env::default(), HashSet::new(), HashSet::new());
     for word in words {
-        env = match (word.split_once('='), word.strip_suffix('-')) {
+        env = match assignment(word) {
             _ if word == STDIN => read_stdin(env, prefix)?,
-            (Some((name, value)), _) => {
-                check_variable_name(name)?;
-                set.insert(name);
-                env.set(&format!("{prefix}{name}"), value)
+            Ok((name, Some(value))) => {
+                check_variable_name(&name)?;
+                set.insert(name.clone());
+                env.set(&format!("{prefix}{name}"), &value)
             }
-            (None, Some(name)) => {
-                removed.insert(name);
-                env.remove(name)
+            Ok((name, None)) => {
+                removed.insert(name.clone());
+                env.remove(&name)
             }
-            (None, None) => {
-                return Err(Error::usage(format!("{word:?} is not NAME=VALUE or NAME-; objects come first")));
-            }
+            Err(_) => return Err(Error::usage(format!("{word:?} is not NAME=VALUE or NAME-; objects come first"))),
         };
     }
     match set.intersection(&removed).min() {
