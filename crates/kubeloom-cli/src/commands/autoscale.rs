@@ -1,7 +1,7 @@
 //! `kubeloom autoscale`
 
 use clap::Args;
-use kubeloom::generate::{Autoscaler, Usage};
+use kubeloom::generate::{Autoscaler, Target};
 use kubeloom::{Object, ResourceInfo};
 
 use super::create::Derived;
@@ -49,10 +49,10 @@ impl Autoscale {
         let mut autoscaler = Autoscaler::up_to(self.max);
         autoscaler.name = self.name.filter(|name| !name.is_empty());
         autoscaler.min = self.min.filter(|min| *min > 0);
-        autoscaler.memory = usage("--memory", self.memory.as_deref(), "Mi")?;
-        autoscaler.cpu = match (usage("--cpu", self.cpu.as_deref(), "m")?, self.cpu_percent.filter(|it| *it > 0)) {
+        autoscaler.memory = target("--memory", self.memory.as_deref(), "Mi")?;
+        autoscaler.cpu = match (target("--cpu", self.cpu.as_deref(), "m")?, self.cpu_percent.filter(|it| *it > 0)) {
             (Some(_), Some(_)) => return Err(Error::usage("give either --cpu or --cpu-percent")),
-            (cpu, percent) => cpu.or(percent.map(Usage::Percent)),
+            (cpu, percent) => cpu.or(percent.map(Target::Percent)),
         };
         if self.cpu_percent.is_some() {
             print::warning("--cpu-percent is deprecated; write --cpu=N%");
@@ -64,18 +64,18 @@ impl Autoscale {
 }
 
 /// `unit` is that of a bare number.
-fn usage(flag: &str, text: Option<&str>, unit: &str) -> Result<Option<Usage>> {
+fn target(flag: &str, text: Option<&str>, unit: &str) -> Result<Option<Target>> {
     let Some(text) = text.filter(|text| !text.is_empty()).map(str::trim) else { return Ok(None) };
-    let usage = match (text.strip_suffix('%'), text.parse::<f64>()) {
+    let target = match (text.strip_suffix('%'), text.parse::<f64>()) {
         (Some(percent), _) => match percent.parse() {
-            Ok(percent @ 0..) => Ok(Usage::Percent(percent)),
+            Ok(percent @ 0..) => Ok(Target::Percent(percent)),
             _ => Err(format!("{text:?} is not a whole percentage")),
         },
         (None, Ok(number)) if number.abs() >= MAX_BARE_NUMBER => {
             Err(format!("{text} would mean {text}{unit}; add a unit"))
         }
-        (None, Ok(number)) => amount(&format!("{number}{unit}")).map(Usage::Amount),
-        (None, Err(_)) => amount(text).map(Usage::Amount),
+        (None, Ok(number)) => amount(&format!("{number}{unit}")).map(Target::Amount),
+        (None, Err(_)) => amount(text).map(Target::Amount),
     };
-    usage.map(Some).map_err(|fault| Error::usage(format!("invalid {flag}: {fault}")))
+    target.map(Some).map_err(|fault| Error::usage(format!("invalid {flag}: {fault}")))
 }

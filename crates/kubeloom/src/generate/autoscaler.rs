@@ -17,14 +17,15 @@ pub struct Autoscaler {
     /// The most replicas.
     pub max: i32,
     /// The CPU that a pod should use on average.
-    pub cpu: Option<Usage>,
+    pub cpu: Option<Target>,
     /// The memory that a pod should use on average.
-    pub memory: Option<Usage>,
+    pub memory: Option<Target>,
 }
 
-/// How much of a resource a pod uses.
+/// How much of a resource a pod should use.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Usage {
+#[non_exhaustive]
+pub enum Target {
     /// A share of what it requests.
     Percent(i32),
     /// An amount, such as `500m`.
@@ -47,8 +48,8 @@ impl Autoscaler {
         if self.max < least {
             return Err(invalid(format!("the most replicas, {}, are below the fewest, {least}", self.max)));
         }
-        let usages = [("cpu", &self.cpu), ("memory", &self.memory)];
-        let metrics = usages.into_iter().filter_map(|(name, usage)| Some(usage.as_ref()?.metric(name)));
+        let targets = [("cpu", &self.cpu), ("memory", &self.memory)];
+        let metrics = targets.into_iter().filter_map(|(name, target)| Some(target.as_ref()?.metric(name)));
         let spec = json!({
             "scaleTargetRef": {"apiVersion": resource.api_version(), "kind": resource.kind, "name": workload},
             "minReplicas": self.min,
@@ -60,7 +61,7 @@ impl Autoscaler {
     }
 }
 
-impl Usage {
+impl Target {
     fn metric(&self, resource: &str) -> Value {
         let target = match self {
             Self::Percent(percent) => json!({"type": "Utilization", "averageUtilization": percent}),

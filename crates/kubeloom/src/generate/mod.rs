@@ -31,7 +31,7 @@ use kubeloom_api::schema::{Type, in_field_order};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-pub use autoscaler::{Autoscaler, Usage};
+pub use autoscaler::{Autoscaler, Target};
 pub use data::{Data, append_hash};
 pub use exposure::Exposure;
 pub use ingress::Ingress;

@@ -24,23 +24,31 @@ enum Property<'a> {
 impl Kubeconfig {
     /// Sets a text, a Boolean or bytes, by kubectl's path for it, and adds its entry if need be.
     ///
-    /// An entry's name may have dots: it runs up to the first word that names a field. Bytes are given as base64, or
-    /// with `raw_bytes` as they are.
+    /// An entry's name may have dots: it runs up to the first word that names a field. Bytes are given as base64.
     ///
     /// ```no_run
     /// # let mut kubeconfig = kubeloom::Kubeconfig::read(&[])?;
-    /// kubeconfig.set("clusters.shop.example.com.disable-compression", "true", false)?;
+    /// kubeconfig.set("clusters.shop.example.com.disable-compression", "true")?;
     /// # Ok::<(), kubeloom::Error>(())
     /// ```
-    pub fn set(&mut self, path: &str, text: &str, raw_bytes: bool) -> Result<()> {
+    pub fn set(&mut self, path: &str, text: &str) -> Result<()> {
+        self.assign(path, text, |text| {
+            decode::base64(text)
+                .map_err(|at| refusal(format!("the value for {path} is not base64, from its byte {at}")))
+        })
+    }
+
+    /// Like [`set`](Self::set), but bytes are given as they are.
+    pub fn set_raw(&mut self, path: &str, text: &str) -> Result<()> {
+        self.assign(path, text, |text| Ok(text.into()))
+    }
+
+    fn assign(&mut self, path: &str, text: &str, bytes: impl Fn(&str) -> Result<Vec<u8>>) -> Result<()> {
         let value = |ty: &Type| match ty {
             _ if text.is_empty() => Err(refusal(format!("the value for {path} is empty")).with_hint("unset clears it")),
             Type::String => Ok(json!(text)),
             Type::Bool => go::boolean(text).map(Value::Bool).ok_or_else(|| refusal(format!("{path} is true or false"))),
-            Type::Bytes if raw_bytes => Ok(BASE64_STANDARD.encode(text).into()),
-            Type::Bytes => decode::base64(text)
-                .map(|bytes| BASE64_STANDARD.encode(bytes).into())
-                .map_err(|at| refusal(format!("the value for {path} is not base64, from its byte {at}"))),
+            Type::Bytes => Ok(BASE64_STANDARD.encode(bytes(text)?).into()),
             _ => Err(not_single(path)),
         };
         let property = Property::at(path)?;

@@ -118,7 +118,7 @@ impl Config {
                 deleted("user", &name, &kubeconfig)
             }
             Self::Set { property, value, set_raw_bytes } => {
-                kubeconfig.set(&property, &value, set_raw_bytes)?;
+                if set_raw_bytes { kubeconfig.set_raw(&property, &value) } else { kubeconfig.set(&property, &value) }?;
                 print::line(format_args!("Property {property:?} set."))
             }
             Self::Unset { property } => {
