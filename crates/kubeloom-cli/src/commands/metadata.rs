@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use clap::Args;
+use kubeloom::rollout::CHANGE_CAUSE;
 use kubeloom::{Named, Object, Patch};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::label_value;
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
-use crate::flags::{CHANGE_CAUSE, Record, Targets, Writing};
+use crate::flags::{Record, Targets, Writing};
 use crate::output::{Output, Printer, name_of};
 use crate::print;
 use crate::session::Session;

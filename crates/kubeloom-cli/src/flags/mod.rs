@@ -20,7 +20,7 @@ pub use lists::List;
 pub use merging::Merging;
 pub use part::Part;
 pub use reading::Untyped;
-pub use record::{CHANGE_CAUSE, Record};
+pub use record::Record;
 pub use selecting::SelectorText;
 pub use targets::{Found, Reach, Target, Targets};
 pub use words::names_of;

@@ -2,12 +2,11 @@
 
 use clap::Args;
 use kubeloom::Patch;
+use kubeloom::rollout::CHANGE_CAUSE;
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
 use crate::session::Session;
-
-pub const CHANGE_CAUSE: &str = "kubernetes.io/change-cause";
 
 #[derive(Args, Default)]
 pub struct Record {

@@ -8,13 +8,16 @@ use serde_json::Value;
 use super::Workload;
 use crate::{Error, ErrorKind, LabelSelector, Named, Object, Result, Scope};
 
+/// The annotation that says why a workload was changed.
+pub const CHANGE_CAUSE: &str = "kubernetes.io/change-cause";
+
 /// One pod template that a workload has had.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Revision {
     /// Its number. A template that is rolled out again gets a new one.
     pub number: i64,
-    /// Its `kubernetes.io/change-cause` annotation.
+    /// Its [`CHANGE_CAUSE`] annotation.
     pub change_cause: Option<String>,
     /// The pod template, as an undo would restore it.
     pub template: Value,
@@ -49,6 +52,6 @@ fn revision(workload: Workload, record: Object) -> Option<Revision> {
         template.field("metadata").field("labels").unset("pod-template-hash");
     }
     template.unset("$patch");
-    let change_cause = record.at("metadata.annotations")["kubernetes.io/change-cause"].as_str().map(str::to_owned);
+    let change_cause = record.at("metadata.annotations")[CHANGE_CAUSE].as_str().map(str::to_owned);
     Some(Revision { number, change_cause, template, record })
 }

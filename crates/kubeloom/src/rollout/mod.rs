@@ -10,7 +10,7 @@ use k8s_openapi::api::apps::v1::{DaemonSet, Deployment, StatefulSet};
 
 use change::Action;
 pub use change::{Change, Changed};
-pub use history::Revision;
+pub use history::{CHANGE_CAUSE, Revision};
 pub use status::RolloutStatus;
 
 use crate::readiness::{Goal, Readiness, Wait, one};

@@ -10,13 +10,14 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use futures_util::TryStreamExt;
 use kubeloom::apply::{self, Change, Report};
+use kubeloom::rollout::CHANGE_CAUSE;
 use kubeloom::{Manifest, Manifests, Object};
 use serde_json::Value;
 
 use super::prune::{Prune, Pruning};
 use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::{CHANGE_CAUSE, Cascading, Merging, Record, Writing};
+use crate::flags::{Cascading, Merging, Record, Writing};
 use crate::output::{Format, Output, Printer};
 use crate::progress::Progress;
 use crate::session::Session;

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use kubeloom::Object;
+use kubeloom::rollout::CHANGE_CAUSE;
 use kubeloom::rollout::Revision;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::text::printable;
@@ -9,7 +10,7 @@ use serde_json::Value;
 
 use crate::commands::describe::pod_template;
 use crate::error::Result;
-use crate::flags::{CHANGE_CAUSE, Found, Targets};
+use crate::flags::{Found, Targets};
 use crate::output::{Format, Output, Printer, name_of};
 use crate::print;
 use crate::session::Session;
