@@ -4,6 +4,7 @@
 //! one object, or `load` chooses how, and `report` tells what became of each. `wait` follows them from there.
 //! If all went well, `prune` deletes what the manifests leave out, and if not, `rollback` undoes the writes.
 
+mod and_wait;
 mod applier;
 mod client_side;
 mod diff;
@@ -27,6 +28,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 
+pub use and_wait::ApplyAndWait;
 use applier::{Applier, Mode, Purpose};
 pub use diff::{Diff, Difference};
 pub use loss::Loss;
@@ -40,7 +42,6 @@ pub use warning::Warning;
 
 use crate::debug::debug_by;
 use crate::manifests::Manifests;
-use crate::readiness::DEFAULT_TIMEOUT;
 use crate::{Client, Delete, FieldValidation, Named, Object, Result};
 
 /// The annotation in which client-side apply remembers the last manifest.
@@ -57,14 +58,6 @@ pub struct Apply {
 }
 
 debug_by!(Apply { manifests, prune });
-
-/// An [`Apply`] that goes on to wait until every object is ready or finished.
-#[derive(Debug)]
-#[must_use = "an apply is sent when it is awaited"]
-pub struct ApplyAndWait {
-    apply: Apply,
-    timeout: Duration,
-}
 
 impl Client {
     /// Creates or updates objects as `kubectl apply` does, and with the same annotation, so the two can take turns.
@@ -198,11 +191,6 @@ impl Apply {
         self
     }
 
-    /// Goes on to [wait](Report::wait), unless an object was refused or this is a dry run.
-    pub fn wait(self) -> ApplyAndWait {
-        ApplyAndWait { apply: self, timeout: DEFAULT_TIMEOUT }
-    }
-
     async fn run(self, wait: Option<Duration>) -> Result<Report, ApplyError> {
         let Self { mut manifests, mut applier, prune } = self;
         let is_stored = applier.purpose == Purpose::Store;
@@ -228,37 +216,11 @@ impl Apply {
     }
 }
 
-impl ApplyAndWait {
-    /// Bounds the wait; five minutes by default.
-    pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
-    }
-
-    /// See [`Apply::prune`].
-    pub fn prune(self, prune: impl Into<Prune>) -> Self {
-        Self { apply: self.apply.prune(prune), ..self }
-    }
-
-    /// See [`Apply::or_roll_back`].
-    pub fn or_roll_back(self) -> Self {
-        Self { apply: self.apply.or_roll_back(), ..self }
-    }
-}
-
 impl IntoFuture for Apply {
     type Output = Result<Report, ApplyError>;
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(self.run(None))
-    }
-}
-
-impl IntoFuture for ApplyAndWait {
-    type Output = Result<Report, ApplyError>;
-    type IntoFuture = BoxFuture<'static, Self::Output>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        Box::pin(self.apply.run(Some(self.timeout)))
     }
 }
