@@ -114,7 +114,7 @@ impl Kubeconfig {
             edit(&mut change).map(|()| change.drafts)
         };
         // A new file's lock needs its folder, which a change that fails must not leave behind.
-        if let Some(folder) = self.default_file().filter(|file| !file.exists()).and_then(Path::parent) {
+        if let Some(folder) = self.default_file().and_then(Path::parent).filter(|folder| !folder.exists()) {
             draft()?;
             fs::create_dir_all(folder).map_err(|cause| faulty(folder, cause))?;
         }
