@@ -46,7 +46,11 @@ pub(super) struct Options {
     validation: FieldValidation,
 }
 
-impl<K, Mode> Write<'_, K, Mode> {
+impl<'a, K, Mode> Write<'a, K, Mode> {
+    pub(super) fn new(send: impl FnOnce(Options) -> BoxFuture<'a, Result<K>> + Send + 'a) -> Self {
+        Self { options: Options::default(), send: Box::new(send), mode: PhantomData }
+    }
+
     /// Has the server check everything and answer as usual, but store nothing.
     pub fn dry_run(mut self) -> Self {
         self.options.dry_run = true;
@@ -75,10 +79,6 @@ impl<K> Write<'_, K, ServerSide> {
 }
 
 impl<'a, K: Kind, Mode> Write<'a, K, Mode> {
-    pub(super) fn new(send: impl FnOnce(Options) -> BoxFuture<'a, Result<K>> + Send + 'a) -> Self {
-        Self { options: Options::default(), send: Box::new(send), mode: PhantomData }
-    }
-
     pub(super) fn object(address: &Address, verb: Verb, object: &K) -> Self {
         Self::request(carrying(address, verb, JSON, object))
     }

@@ -20,6 +20,21 @@ async fn concurrent_edits_all_count() {
 }
 
 #[tokio::test]
+async fn a_change_that_fails_halfway_writes_nothing() {
+    let it = Fixture::new().await;
+    it.config_map("settings", json!({})).await;
+    let settings = it.client.config_maps().named("settings");
+    for (outcome, stored) in [(Err("halfway"), None), (Ok(()), Some(true))] {
+        let edit = settings.try_edit(|map| {
+            map.immutable = Some(true);
+            outcome
+        });
+        assert_eq!(edit.await.unwrap().map(drop), outcome);
+        assert_eq!(settings.require().await.unwrap().immutable, stored);
+    }
+}
+
+#[tokio::test]
 async fn fields_that_the_type_does_not_know_survive() {
     let containers = json!([{"name": "a", "novel": 1}, {"name": "b", "novel": 2}, {"name": "c", "novel": 3}]);
     let spec = json!({"containers": containers, "hostname": "old", "novel": true});
