@@ -29,13 +29,13 @@ impl<K: Kind> Named<K> {
         write(self.address.clone(), change)
     }
 
-    /// Like [`edit`](Self::edit), with a `change` that can fail. Its error is the inner one, and then nothing is written,
-    /// whatever it had altered.
+    /// Like [`edit`](Self::edit), with a `change` that can fail. Its error is the inner one, and then nothing is
+    /// written, whatever it had altered.
     ///
     /// ```no_run
     /// # async fn example(client: kubeloom::Client) -> Result<(), Box<dyn std::error::Error>> {
     /// let settings = client.config_maps().named("settings");
-    /// settings.try_edit(|it| it.data.as_mut().and_then(|data| data.remove("mode")).map(drop).ok_or("no mode")).await??;
+    /// settings.try_edit(|it| it.data.get_or_insert_default().remove("mode").map(drop).ok_or("no mode")).await??;
     /// # Ok(()) }
     /// ```
     pub fn try_edit<'a, E: Send + 'a>(

@@ -64,7 +64,7 @@ impl<'a> Source<'a> {
             && self.after(self.past_blanks(span.end)).starts_with(['#', '\n', '\r'])
     }
 
-    /// The start of the line at `at` or, if a list item begins there, of the comment lines right above it at its column.
+    /// The start of the line at `at` or, if a list item begins there, of the comments right above it at its column.
     /// Comments that hold an item of their own are not about this one.
     pub(super) fn heading_start(self, at: usize) -> usize {
         let is_item = |text: &str| text.strip_prefix('-').is_some_and(|rest| rest.starts_with(SPACES));
