@@ -69,4 +69,5 @@ for bad in '' '-c app' '-- sh' '-c absent -- sh' '--image=t --target=app' '--set
   '--set-image=app' '--set-image=app=t --attach'; do
   debug web --copy-to=refused $bad | grep -v '^! '
 done
+debug web pod/ --copy-to=refused --image=tools -c tools --replace
 k get pod refused

@@ -4,8 +4,7 @@ use kubeloom::{Named, Object};
 use kubeloom_api::json::ValueExt;
 
 use crate::error::{Error, Result};
-use crate::flags::Files;
-use crate::pods;
+use crate::flags::{Files, names_of};
 use crate::session::Session;
 
 pub enum Subject {
@@ -20,10 +19,8 @@ impl Subject {
         if !words.is_empty() && !files.is_empty() {
             return Err(Error::usage("name what to debug either with -f or as arguments, not both"));
         }
-        let mut subjects = Vec::new();
-        for word in words {
-            subjects.push(Self::Live(pods::named(session, word).await?));
-        }
+        let pods = session.client().await?.pods().untyped();
+        let mut subjects: Vec<_> = names_of(session, &pods, words).await?.into_iter().map(Self::Live).collect();
         for manifest in files.read()? {
             let mut object = Object::from(manifest.value().clone());
             if let Some(namespace) = session.home_of(&manifest).await?.namespace() {
