@@ -24,6 +24,7 @@ k apply view-last-applied configmap/east -o name
 echo "-- set"
 map east '"sky":"red"'
 k apply set-last-applied -f east.json --dry-run=client
+k apply set-last-applied -f east.json west.json --dry-run=client
 k apply set-last-applied -f east.json --dry-run=server -o name
 stored east
 k apply set-last-applied -f east.json -f bare.json

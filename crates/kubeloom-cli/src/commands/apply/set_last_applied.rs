@@ -15,6 +15,9 @@ use crate::session::Session;
 /// Record manifests as the last applied ones, and change nothing else in their objects
 #[derive(Args)]
 pub struct Set {
+    #[arg(hide = true)]
+    ignored: Vec<String>,
+
     #[command(flatten)]
     files: Files,
 
@@ -32,6 +35,9 @@ pub struct Set {
 impl Set {
     pub async fn run(self, session: &Session) -> Result<()> {
         Error::first_fault([(self.files.is_empty(), "name the manifests with -f")])?;
+        if !self.ignored.is_empty() {
+            print::warning(format_args!("ignoring {}; each file needs a -f of its own", self.ignored.join(" ")));
+        }
         let (printer, mut changes) = (self.output.printer()?, Vec::new());
         for manifest in self.files.read_sound(session, Untyped::IsSkipped) {
             changes.extend(self.change(session, &manifest).await?);
