@@ -29,3 +29,9 @@ map Bad web 1 | k diff -f -
 k diff -f missing.yaml
 k diff
 k diff --no-such-flag
+
+echo "-- a manifest that was saved before the last change"
+quiet create configmap saved --from-literal=v=old
+k get configmap saved -o yaml >saved.yaml
+quiet patch configmap saved -p '{"data": {"v": "new"}}'
+k diff -f saved.yaml | grep -E '^([-+] |exit)'

@@ -49,6 +49,13 @@ pub(super) async fn apply(target: &Target<'_>) -> Result<Written, Failure> {
     if !target.applier.overwrites {
         overwrite::refuse(&body, &last, &live, ty.is_some())?;
     }
+    // A saved manifest is compared to learn what has changed since. But a recreation that it would cause must show.
+    if is_diff
+        && target.applier.recreation.is_none()
+        && let Some(metadata) = body.get_mut("metadata")
+    {
+        metadata.unset("resourceVersion");
+    }
     target.pin(&mut body, &live);
     let object = target.send(target.handle.patch(patch(body))).await?;
     for loss in ty.iter().flat_map(|ty| loss::find(versions, &object, ty)) {

@@ -33,8 +33,9 @@ pub struct Diff {
 
 impl Apply {
     /// Compares instead of applying, by a [dry run](Self::dry_run). As with `kubectl diff`, client-side apply's
-    /// annotation is left as it is. An object whose namespace or CRD the manifests have yet to create is
-    /// [shown as written](Difference::unchecked).
+    /// annotation is left as it is, and it compares a manifest whose `resourceVersion` is stale, which it would refuse
+    /// to apply. An object whose namespace or CRD the manifests have yet to create is [shown as
+    /// written](Difference::unchecked).
     ///
     /// ```no_run
     /// # async fn example(client: kubeloom::Client) -> kubeloom::Result<()> {
