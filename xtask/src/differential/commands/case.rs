@@ -3,6 +3,7 @@
 use std::fmt;
 
 use fastrand::Rng;
+use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::lines::Row;
@@ -62,6 +63,20 @@ impl Case {
 
     pub fn documents(&self) -> impl Iterator<Item = &Value> {
         self.files.iter().flat_map(|file| &file.documents)
+    }
+
+    /// The documents, and the items of those that are Lists.
+    pub fn manifests(&self) -> impl Iterator<Item = &Value> {
+        self.documents().flat_map(|document| document["items"].items().iter().chain([document]))
+    }
+
+    pub fn is_diff(&self) -> bool {
+        self.command.starts_with("diff")
+    }
+
+    /// Whether both programs get their manifests from kustomize, and not from the files themselves.
+    pub fn is_kustomized(&self) -> bool {
+        self.value("-k").is_some_and(|folder| !folder.is_empty())
     }
 
     pub fn title(&self) -> String {

@@ -8,6 +8,7 @@ use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use super::case::{Case, GIBBERISH};
+use super::diffs;
 use super::outcome::{Fate, Outcome};
 use crate::shell::root;
 
@@ -37,7 +38,7 @@ const LIST_PHRASE: &str = "An item of a `List` is faulty";
 const DIFFERENCES: &[Difference] = &[
     Difference {
         phrase: "`apply --prune` has a selector of spaces",
-        applies: |case| case.has("--prune") && case.value("-l").is_some_and(is_spaces),
+        applies: |case| case.command == "apply --prune" && case.value("-l").is_some_and(is_spaces),
         rule: Rule::Refuses,
     },
     Difference {
@@ -47,7 +48,9 @@ const DIFFERENCES: &[Difference] = &[
     },
     Difference {
         phrase: "`--field-selector` is given with `-f`",
-        applies: |case| case.has("-f") && case.value("--field-selector").is_some_and(|it| !it.trim().is_empty()),
+        applies: |case| {
+            !case.files.is_empty() && case.value("--field-selector").is_some_and(|it| !it.trim().is_empty())
+        },
         rule: Rule::Refuses,
     },
     Difference {
@@ -57,17 +60,17 @@ const DIFFERENCES: &[Difference] = &[
     },
     Difference {
         phrase: "A file is not YAML to its end",
-        applies: |case| case.documents().any(|document| document == GIBBERISH),
+        applies: |case| !case.is_kustomized() && case.documents().any(|document| document == GIBBERISH),
         rule: Rule::Allows(fails_and_does_less),
     },
     Difference {
         phrase: "A manifest has no `apiVersion`",
-        applies: |case| manifests(case).any(|it| it["kind"].is_string() && it["apiVersion"].is_blank()),
+        applies: |case| case.manifests().any(|it| it["kind"].is_string() && it["apiVersion"].is_blank()),
         rule: Rule::Allows(fails_and_does_less),
     },
     Difference {
         phrase: "`label` has a manifest with no name",
-        applies: |case| case.command == "label" && manifests(case).any(|it| it.at("metadata.name").is_blank()),
+        applies: |case| case.command == "label" && case.manifests().any(|it| it.at("metadata.name").is_blank()),
         rule: Rule::Allows(|kubectl, ours| {
             let reports =
                 |it: &Outcome| it.stdout.lines().filter(|line| !line.ends_with("not found.")).collect::<String>();
@@ -76,7 +79,7 @@ const DIFFERENCES: &[Difference] = &[
     },
     Difference {
         phrase: "`apply --force` would make an object that the server refuses",
-        applies: |case| case.command == "apply --force",
+        applies: |case| case.command.starts_with("apply") && case.has("--force"),
         rule: Rule::Allows(|kubectl, ours| {
             let is_spared = |path| match (kubectl.fates.get(path), ours.fates.get(path)) {
                 (Some(Fate::Restored), None) => true,
@@ -91,6 +94,39 @@ const DIFFERENCES: &[Difference] = &[
         phrase: "`replace --force` has a manifest that cannot be read or created",
         applies: |case| case.command == "replace --force",
         rule: Rule::Allows(|kubectl, ours| kubectl.has_failed() && ours.is_refusal()),
+    },
+    Difference {
+        phrase: "`diff` shows a Secret's last-applied annotation, or a Secret that `--prune` would delete",
+        applies: Case::is_diff,
+        rule: Rule::Allows(diffs::differ_in_masks),
+    },
+    Difference {
+        phrase: "`diff --prune` has `--server-side`",
+        applies: |case| case.is_diff() && case.has("--server-side"),
+        rule: Rule::Allows(diffs::prunes_less),
+    },
+    Difference {
+        phrase: "`apply set-last-applied` has a manifest with an annotation that is null",
+        applies: |case| {
+            let has_null = |it: &Value| it.at("metadata.annotations").entries().any(|(_, value)| value.is_null());
+            case.command == "apply set-last-applied" && case.manifests().any(has_null)
+        },
+        rule: Rule::Allows(|kubectl, ours| {
+            let is_spared = |path| match (kubectl.fates.get(path), ours.fates.get(path)) {
+                (Some(Fate::Changed(blanked)), Some(Fate::Changed(kept))) => without_blanks(blanked) == *kept,
+                _ => false,
+            };
+            (kubectl.code, &kubectl.stdout) == (ours.code, &ours.stdout)
+                && kubectl.disputed(ours).into_iter().all(is_spared)
+        }),
+    },
+    Difference {
+        phrase: "`set env` only removes, and does so with `-e NAME-`",
+        applies: |case| case.command == "set env" && case.has("-e"),
+        rule: Rule::Allows(|kubectl, ours| {
+            let goes_on = kubectl.disputed(ours).into_iter().all(|path| !kubectl.fates.contains_key(path));
+            kubectl.stderr.contains("at least one environment variable") && goes_on
+        }),
     },
     Difference {
         phrase: "`drain` has a `--pod-selector` of spaces",
@@ -116,13 +152,13 @@ const DIFFERENCES: &[Difference] = &[
     Difference {
         phrase: "`auth reconcile` has an unknown field in a rule",
         applies: |case| {
-            manifests(case).any(|it| it["rules"].items().iter().any(|rule| rule["resourceName"].is_string()))
+            case.manifests().any(|it| it["rules"].items().iter().any(|rule| rule["resourceName"].is_string()))
         },
         rule: Rule::Allows(|kubectl, ours| does_less_for(kubectl, ours, "unknown field rules")),
     },
     Difference {
         phrase: "`auth reconcile` would drop subjects only because a `roleRef` has no `apiGroup`",
-        applies: |case| manifests(case).any(|it| it["roleRef"].is_object() && it.at("roleRef.apiGroup").is_blank()),
+        applies: |case| case.manifests().any(|it| it["roleRef"].is_object() && it.at("roleRef.apiGroup").is_blank()),
         rule: Rule::Allows(|kubectl, ours| does_less_for(kubectl, ours, "lose subjects")),
     },
     Difference {
@@ -150,7 +186,7 @@ pub fn check_listed() -> Result<()> {
 /// We judge each item of a List as kubectl judges a document, so it is given the items of a faulty one as documents.
 pub fn for_kubectl(case: &Case) -> Case {
     let mut twin = case.clone();
-    for file in &mut twin.files {
+    for file in twin.files.iter_mut().filter(|_| !case.is_kustomized()) {
         let unwrapped = |it: Value| if is_faulty_list(&it) { it["items"].items().to_vec() } else { vec![it] };
         file.documents = file.documents.drain(..).flat_map(unwrapped).collect();
     }
@@ -158,8 +194,11 @@ pub fn for_kubectl(case: &Case) -> Case {
 }
 
 pub fn judge(case: &Case, kubectl: &Outcome, ours: &Outcome) -> Verdict {
+    if case.is_diff() && !ours.fates.is_empty() {
+        return Verdict::Unequal;
+    }
     let mut verdict = match kubectl.equals(ours) {
-        true if case.documents().any(is_faulty_list) => Verdict::Listed(LIST_PHRASE),
+        true if !case.is_kustomized() && case.documents().any(is_faulty_list) => Verdict::Listed(LIST_PHRASE),
         true => Verdict::Equal,
         false => Verdict::Unequal,
     };
@@ -176,7 +215,7 @@ pub fn judge(case: &Case, kubectl: &Outcome, ours: &Outcome) -> Verdict {
 
 /// Whether we failed, and each object that kubectl left otherwise is as it was.
 fn fails_and_does_less(kubectl: &Outcome, ours: &Outcome) -> bool {
-    ours.code == Some(1) && kubectl.disputed(ours).into_iter().all(|path| !ours.fates.contains_key(path))
+    ours.is_failure() && kubectl.disputed(ours).into_iter().all(|path| !ours.fates.contains_key(path))
 }
 
 /// Whether we [did less](fails_and_does_less), and gave this reason.
@@ -195,8 +234,13 @@ fn ageless(object: &Value) -> Value {
     object
 }
 
-fn manifests(case: &Case) -> impl Iterator<Item = &Value> {
-    case.documents().flat_map(|document| document["items"].items().iter().chain([document]))
+/// The object without its empty annotations.
+fn without_blanks(object: &Value) -> Value {
+    let mut object = object.clone();
+    if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
+        annotations.retain(|_, text| text != "");
+    }
+    object
 }
 
 /// Whether an item has more than the plain fields and metadata, of the right types.

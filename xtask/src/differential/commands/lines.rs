@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::case::{AWAY, Case, HOME, one_in, one_of, one_of_either, pick, sometimes};
 use super::scene::Scene;
-use super::{manifests, nodes, rbac};
+use super::{applies, manifests, nodes, rbac, workloads};
 
 /// A command's own words, the objects that it runs on, and what adds the rest of its arguments.
 pub type Row = (&'static str, Scene, fn(&mut Case, &mut Rng));
@@ -12,12 +12,17 @@ pub type Row = (&'static str, Scene, fn(&mut Case, &mut Rng));
 /// The cases take these in turn.
 pub const COMMANDS: &[Row] = &[
     ("delete", Scene::Applied, delete),
-    ("apply --prune", Scene::Applied, prune),
-    ("apply --force", Scene::Applied, apply),
+    ("apply --prune", Scene::Applied, applies::prune),
+    ("apply --force", Scene::Applied, applies::force),
     ("delete", Scene::Applied, delete),
     ("replace", Scene::Applied, replace),
     ("replace --force", Scene::Applied, replace),
     ("label", Scene::Applied, label),
+    ("apply set-last-applied", Scene::Applied, applies::set_last_applied),
+    ("diff --prune", Scene::Applied, applies::diff),
+    ("apply", Scene::Workloads, applies::pods),
+    ("debug", Scene::Workloads, workloads::debug),
+    ("set env", Scene::Workloads, workloads::set_env),
     ("cordon", Scene::Nodes, nodes::cordon),
     ("uncordon", Scene::Nodes, nodes::cordon),
     ("drain", Scene::Nodes, nodes::drain),
@@ -33,8 +38,9 @@ const ODD_TYPES: &str = "|,|cm,|,cm|cm,,secret|cm,cm|cm,configmaps|cm, secret|cm
     deployments.app|deployment.|widgets.example|Widget.example.com|.|*";
 const NAMES: [&str; 6] = ["one", "one", "two", "7", "frozen", "absent"];
 const ODD_NAMES: &str = "| |One|one,two|*|.|..|one%2F|one?x|one/|/one|../secrets/one|cm/one|one two";
-const SELECTORS: &str = "ring=7|ring=7|ring=7|ring|tier=web|ring!=7|!tier|tier=|ring in (7,8)|ring>7|ring=9| ring = 7 ";
-const ODD_SELECTORS: &str = "| | |\t|,|ring=7,|=|!|ring in ()|ring notin ()|ring==7=|()";
+pub const SELECTORS: &str =
+    "ring=7|ring=7|ring=7|ring|tier=web|ring!=7|!tier|tier=|ring in (7,8)|ring>7|ring=9| ring = 7 ";
+pub const ODD_SELECTORS: &str = "| | |\t|,|ring=7,|=|!|ring in ()|ring notin ()|ring==7=|()";
 const FIELD_SELECTORS: &str =
     "metadata.name=one|metadata.name!=one|metadata.name=|metadata.name=one,| metadata.name=one";
 const ODD_FIELD_SELECTORS: &str = "| |,|=|,,|!=|metadata.name|data.v=old";
@@ -50,41 +56,6 @@ fn delete(case: &mut Case, rng: &mut Rng) {
         8,
         "--force|--now|--grace-period=0|--force --grace-period=0|--force --grace-period=5|--now --force",
     );
-    common(case, rng);
-}
-
-fn prune(case: &mut Case, rng: &mut Rng) {
-    // kubectl prunes its namespaces in no fixed order.
-    case.is_unordered = true;
-    manifests::add(case, rng);
-    if one_in(rng, 4) {
-        case.add(["--all"]);
-    }
-    if one_in(rng, if case.has("--all") { 5 } else { 1 }) {
-        // Most manifests have this label, and an apply that selects none prunes nothing.
-        case.add(["-l", one_of_either(rng, 4, "ring=7|ring", SELECTORS)]);
-        if one_in(rng, 8) {
-            case.add(["-l", one_of(rng, ODD_SELECTORS)]);
-        }
-    }
-    const KINDS: &str = "core/v1/ConfigMap|core/v1/ConfigMap|/v1/Secret|apps/v1/Deployment|example.com/v1/Widget";
-    const ODD_KINDS: &str =
-        "|ConfigMap|v1/ConfigMap|core/v1/configmap|CORE/v1/ConfigMap|core//ConfigMap|apps/v2/Deployment";
-    let count = rng.u32(..3);
-    for _ in 0..count {
-        case.add(["--prune-allowlist", one_of_either(rng, 12, KINDS, ODD_KINDS)]);
-    }
-    case.is_wide = count == 0 && one_in(rng, 4);
-    sometimes(case, rng, 20, "--force|--server-side|--validate=false");
-    common(case, rng);
-}
-
-fn apply(case: &mut Case, rng: &mut Rng) {
-    manifests::add(case, rng);
-    if one_in(rng, 8) {
-        label_selector(case, rng);
-    }
-    sometimes(case, rng, 8, "--validate=false|--validate=warn|--force=false|--server-side|--field-manager=me");
     common(case, rng);
 }
 
@@ -139,11 +110,11 @@ fn targets(case: &mut Case, rng: &mut Rng) {
     }
 }
 
-fn label_selector(case: &mut Case, rng: &mut Rng) {
+pub fn label_selector(case: &mut Case, rng: &mut Rng) {
     case.add(["-l", one_of_either(rng, 4, SELECTORS, ODD_SELECTORS)]);
 }
 
-fn common(case: &mut Case, rng: &mut Rng) {
+pub fn common(case: &mut Case, rng: &mut Rng) {
     if one_in(rng, 6) {
         case.add(["-n", pick(rng, &[HOME, HOME, AWAY, AWAY, "", "absent"])]);
     }

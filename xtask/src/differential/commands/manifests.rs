@@ -5,6 +5,7 @@ use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
 use super::case::{AWAY, Case, File, GIBBERISH, HOME, STDIN, one_in, pick};
+use super::kustomizations;
 use super::objects::{self, put};
 
 /// Every field of `metadata`, and some beneath them.
@@ -29,12 +30,21 @@ const METADATA: [&str; 18] = [
     "managedFields",
 ];
 
-/// Adds `-f` and the files that it names.
+/// Adds `-f` or `-k`, and the files that it names.
 pub fn add(case: &mut Case, rng: &mut Rng) {
-    add_of(case, rng, manifest);
+    if one_in(rng, 4) {
+        // A kustomization has faults of its own, and any one of them stops the whole case.
+        kustomizations::add(
+            case,
+            rng,
+            |rng| if one_in(rng, 4) { document(rng, manifest) } else { sound_manifest(rng) },
+        );
+    } else {
+        add_of(case, rng, manifest);
+    }
 }
 
-/// The same, with the objects that `manifest` makes.
+/// Adds `-f`, with the objects that `manifest` makes.
 pub fn add_of(case: &mut Case, rng: &mut Rng, manifest: fn(&mut Rng) -> Value) {
     let (flags, paths): (&[&str], &[&str]) = match rng.u32(..24) {
         0..4 => (&["-f", "-"], &[STDIN]),
@@ -63,7 +73,18 @@ fn document(rng: &mut Rng, manifest: fn(&mut Rng) -> Value) -> Value {
     }
 }
 
-fn manifest(rng: &mut Rng) -> Value {
+pub fn manifest(rng: &mut Rng) -> Value {
+    let mut object = sound_manifest(rng);
+    match rng.u32(..20) {
+        0 | 1 => mistype(&mut object, rng),
+        2 => spoil(&mut object, rng),
+        3 | 4 => make_odd(&mut object, rng),
+        _ => {}
+    }
+    object
+}
+
+fn sound_manifest(rng: &mut Rng) -> Value {
     let mut object = match rng.u32(..10) {
         0 => objects::object(pick(rng, &["ConfigMap", "Secret", "Widget"]), HOME, "new", json!({"ring": "7"})),
         1 => objects::object("ConfigMap", HOME, "two", json!({"ring": "7"})),
@@ -74,12 +95,6 @@ fn manifest(rng: &mut Rng) -> Value {
     }
     for _ in 0..pick(rng, &[0, 0, 1, 1, 2]) {
         change(&mut object, rng);
-    }
-    match rng.u32(..20) {
-        0 | 1 => mistype(&mut object, rng),
-        2 => spoil(&mut object, rng),
-        3 | 4 => make_odd(&mut object, rng),
-        _ => {}
     }
     object
 }

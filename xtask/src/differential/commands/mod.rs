@@ -3,8 +3,11 @@
 //! `lines` writes a command's arguments and `manifests` its files. A `world` holds the objects of a `scene`, and tells
 //! what a program made of them. The two outcomes must be equal, unless one of the `differences` explains why not.
 
+mod applies;
 mod case;
 mod differences;
+mod diffs;
+mod kustomizations;
 mod lines;
 mod manifests;
 mod nodes;
@@ -12,6 +15,7 @@ mod objects;
 mod outcome;
 mod rbac;
 mod scene;
+mod workloads;
 mod world;
 
 use std::collections::BTreeMap;
@@ -63,13 +67,13 @@ pub fn run(
     let next = AtomicUsize::new(0);
     let share = || std::iter::from_fn(|| narrow.get(next.fetch_add(1, Ordering::Relaxed)).copied());
     let mut played = thread::scope(|scope| {
-        let start = |_| scope.spawn(|| play(World::new(kubeconfig, false)?, programs, share()));
+        let start = |_| scope.spawn(|| play(World::new(kubeconfig, programs.kubectl, false)?, programs, share()));
         let threads: Vec<_> = (0..WORLDS).map(start).collect();
         let joined = threads.into_iter().map(|thread| thread.join().map_err(|_| anyhow!("a world panicked"))?);
         joined.collect::<Result<Vec<_>>>()
     })?;
     // These would reach into other worlds, so they have the cluster to themselves.
-    played.push(play(World::new(kubeconfig, true)?, programs, wide.into_iter())?);
+    played.push(play(World::new(kubeconfig, programs.kubectl, true)?, programs, wide.into_iter())?);
 
     let mut played: Vec<_> = played.into_iter().flatten().collect();
     played.sort_by_key(|it| it.case.number);
@@ -112,7 +116,8 @@ fn report(played: &[Played]) -> Tally {
         }
         let is_listed = matches!(verdict, Verdict::Listed(_));
         let marks = [true, ours.destroyed(), ours.overwrote(), ours.is_refusal(), is_listed, disagrees];
-        let row: &mut [usize; COLUMNS.len()] = rows.entry(case.command).or_default();
+        let flag = if case.is_kustomized() { " -k" } else { "" };
+        let row: &mut [usize; COLUMNS.len()] = rows.entry(format!("{}{flag}", case.command)).or_default();
         row.iter_mut().zip(marks).for_each(|(count, mark)| *count += usize::from(mark));
     }
     println!("| Command | {} |\n|---|{}", COLUMNS.join(" | "), "--:|".repeat(COLUMNS.len()));

@@ -82,7 +82,7 @@ pub fn widget_definition() -> Value {
     })
 }
 
-fn annotated(mut object: Value) -> Value {
+pub fn annotated(mut object: Value) -> Value {
     object.field("metadata").set("annotations", json!({}));
     object.sort_all_objects();
     let copy = format!("{object}\n");

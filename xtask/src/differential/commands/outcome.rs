@@ -10,6 +10,8 @@ pub type Objects = BTreeMap<String, Value>;
 
 pub struct Outcome {
     pub code: Option<i32>,
+    /// The code that this command fails with. For `diff`, 1 means that there are differences.
+    pub failure: i32,
     pub stdout: String,
     pub stderr: String,
     /// By path. An object that is as it was has none.
@@ -58,9 +60,14 @@ impl Outcome {
         self.code != Some(0)
     }
 
+    /// Whether it failed in good order, with no crash and no hang.
+    pub fn is_failure(&self) -> bool {
+        self.code == Some(self.failure)
+    }
+
     /// Whether it failed and changed nothing.
     pub fn is_refusal(&self) -> bool {
-        self.code == Some(1) && self.fates.is_empty()
+        self.is_failure() && self.fates.is_empty()
     }
 
     pub fn destroyed(&self) -> bool {
@@ -86,7 +93,7 @@ impl Outcome {
     pub fn beside(&self, ours: &Self) -> String {
         let mut text = String::new();
         for (name, outcome) in [("kubectl", self), ("kubeloom", ours)] {
-            let Self { code, stdout, stderr, fates } = outcome;
+            let Self { code, stdout, stderr, fates, .. } = outcome;
             text += &format!("  {name}: exit {}, stdout {stdout:?}, stderr {stderr:?}\n", code.unwrap_or(-1));
             for path in self.disputed(ours) {
                 text += &format!("    {path} {}\n", describe(fates.get(path)));

@@ -3,13 +3,15 @@
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{nodes, objects, rbac};
+use super::{nodes, objects, rbac, workloads};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scene {
     /// ConfigMaps, Secrets, a Deployment and a custom object.
     #[default]
     Applied,
+    /// Pods, Deployments and a CronJob, whose containers have variables.
+    Workloads,
     /// Nodes, with pods of every sort that a drain tells apart.
     Nodes,
     /// Roles and bindings.
@@ -21,27 +23,27 @@ pub struct Kind {
     pub api_version: &'static str,
     plural: &'static str,
     pub is_namespaced: bool,
-    scene: Scene,
 }
 
 pub const VOLUME: &str = "PersistentVolume";
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 
 const KINDS: &[Kind] = &[
-    Kind::new(Scene::Applied, "ConfigMap", "v1", "configmaps"),
-    Kind::new(Scene::Applied, "Secret", "v1", "secrets"),
-    Kind::new(Scene::Applied, "Deployment", "apps/v1", "deployments"),
-    Kind::new(Scene::Applied, "Widget", "example.com/v1", "widgets"),
-    Kind::new(Scene::Applied, VOLUME, "v1", "persistentvolumes").cluster_scoped(),
-    Kind::new(Scene::Nodes, "Node", "v1", "nodes").cluster_scoped(),
-    Kind::new(Scene::Nodes, "ServiceAccount", "v1", "serviceaccounts"),
-    Kind::new(Scene::Nodes, "Pod", "v1", "pods"),
-    Kind::new(Scene::Nodes, "DaemonSet", "apps/v1", "daemonsets"),
-    Kind::new(Scene::Nodes, "PodDisruptionBudget", "policy/v1", "poddisruptionbudgets"),
-    Kind::new(Scene::Rbac, "Role", RBAC, "roles"),
-    Kind::new(Scene::Rbac, "RoleBinding", RBAC, "rolebindings"),
-    Kind::new(Scene::Rbac, "ClusterRole", RBAC, "clusterroles").cluster_scoped(),
-    Kind::new(Scene::Rbac, "ClusterRoleBinding", RBAC, "clusterrolebindings").cluster_scoped(),
+    Kind::new("ConfigMap", "v1", "configmaps"),
+    Kind::new("Secret", "v1", "secrets"),
+    Kind::new("Deployment", "apps/v1", "deployments"),
+    Kind::new("CronJob", "batch/v1", "cronjobs"),
+    Kind::new("Widget", "example.com/v1", "widgets"),
+    Kind::new(VOLUME, "v1", "persistentvolumes").cluster_scoped(),
+    Kind::new("Node", "v1", "nodes").cluster_scoped(),
+    Kind::new("ServiceAccount", "v1", "serviceaccounts"),
+    Kind::new("Pod", "v1", "pods"),
+    Kind::new("DaemonSet", "apps/v1", "daemonsets"),
+    Kind::new("PodDisruptionBudget", "policy/v1", "poddisruptionbudgets"),
+    Kind::new("Role", RBAC, "roles"),
+    Kind::new("RoleBinding", RBAC, "rolebindings"),
+    Kind::new("ClusterRole", RBAC, "clusterroles").cluster_scoped(),
+    Kind::new("ClusterRoleBinding", RBAC, "clusterrolebindings").cluster_scoped(),
 ];
 
 impl Scene {
@@ -50,6 +52,7 @@ impl Scene {
     pub fn objects(self, is_wide: bool) -> Vec<Value> {
         match self {
             Self::Applied => objects::stored(is_wide),
+            Self::Workloads => workloads::stored(),
             Self::Nodes => nodes::stored(),
             Self::Rbac => rbac::stored(),
         }
@@ -57,13 +60,19 @@ impl Scene {
 
     /// The kinds whose objects are compared.
     pub fn kinds(self, is_wide: bool) -> impl Iterator<Item = &'static Kind> {
-        KINDS.iter().filter(move |kind| kind.scene == self && (is_wide || kind.name != VOLUME))
+        let names: &[&str] = match self {
+            Self::Applied => &["ConfigMap", "Secret", "Deployment", "Widget", VOLUME],
+            Self::Workloads => &["ServiceAccount", "ConfigMap", "Pod", "Deployment", "CronJob"],
+            Self::Nodes => &["Node", "ServiceAccount", "Pod", "DaemonSet", "PodDisruptionBudget"],
+            Self::Rbac => &["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"],
+        };
+        KINDS.iter().filter(move |kind| names.contains(&kind.name) && (is_wide || kind.name != VOLUME))
     }
 }
 
 impl Kind {
-    const fn new(scene: Scene, name: &'static str, api_version: &'static str, plural: &'static str) -> Self {
-        Self { name, api_version, plural, is_namespaced: true, scene }
+    const fn new(name: &'static str, api_version: &'static str, plural: &'static str) -> Self {
+        Self { name, api_version, plural, is_namespaced: true }
     }
 
     const fn cluster_scoped(self) -> Self {

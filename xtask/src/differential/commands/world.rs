@@ -3,8 +3,10 @@
 //! Both programs run in the same world, so their outcomes can be compared as they are. Upstream must run without its
 //! controllers, which would make changes of their own.
 
+use std::env;
 use std::fs::{self, File};
-use std::path::Path;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
@@ -15,9 +17,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::case::{AWAY, Case, HOME, STDIN};
-use super::objects;
 use super::outcome::{Objects, Outcome, fates};
 use super::scene::{Kind, Scene, VOLUME};
+use super::{diffs, objects};
 use crate::api::Api;
 
 /// A program that hangs is ended, and disagrees by its exit code.
@@ -25,7 +27,7 @@ const PATIENCE: &str = "120s";
 
 pub struct World {
     api: Api,
-    /// The programs' home, with the kubeconfig and their caches.
+    /// The programs' home, with the kubeconfig, their caches, and in `bin` their whole `PATH`.
     folder: TempDir,
     /// The namespaces that [`HOME`] and [`AWAY`] stand for.
     namespaces: [String; 2],
@@ -52,7 +54,7 @@ pub fn define_widgets(kubeconfig: &Path) -> Result<()> {
 }
 
 impl World {
-    pub fn new(kubeconfig: &Path, is_wide: bool) -> Result<Self> {
+    pub fn new(kubeconfig: &Path, kubectl: &Path, is_wide: bool) -> Result<Self> {
         let (api, folder) = (Api::connect(kubeconfig)?, TempDir::with_prefix("kubeloom-world-")?);
         let suffix = fastrand::u32(..);
         let namespaces = ["home", "away"].map(|name| format!("{name}-{suffix:010}"));
@@ -64,6 +66,12 @@ impl World {
             context.field("context").set("namespace", namespaces[0].as_str());
         }
         fs::write(folder.path().join("kubeconfig"), config.to_string())?;
+        // The machine's own `kustomize` would be preferred, and may build otherwise than kubectl's.
+        let bin = folder.path().join("bin");
+        fs::create_dir(&bin)?;
+        for (name, program) in [("kubectl", kubectl), ("diff", &on_path("diff")?), ("timeout", &on_path("timeout")?)] {
+            symlink(program, bin.join(name))?;
+        }
         let (scene, pristine, current) = Default::default();
         Ok(Self { api, folder, namespaces, is_wide, scene, pristine, current })
     }
@@ -86,6 +94,7 @@ impl World {
             .args(case.words.iter().map(|word| self.filled(word)))
             .env_clear()
             .envs([("HOME", self.folder.path()), ("KUBECONFIG", &self.folder.path().join("kubeconfig"))])
+            .env("PATH", self.folder.path().join("bin"))
             // kubectl is over before collecting garbage would pay.
             .envs([("GOGC", "off"), ("GOMAXPROCS", "1")])
             .current_dir(&files)
@@ -94,13 +103,10 @@ impl World {
             .with_context(|| format!("cannot run {}", program.display()))?;
         self.current = self.look()?;
         let [stdout, stderr] = [done.stdout, done.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        let mut lines: Vec<_> = stdout.split_inclusive('\n').collect();
-        if case.is_unordered {
-            lines.sort_unstable();
-        }
         Ok(Outcome {
             code: done.status.code(),
-            stdout: lines.concat(),
+            failure: if case.is_diff() { 2 } else { 1 },
+            stdout: steady(case, &stdout),
             stderr,
             fates: fates(&self.pristine, &self.current),
         })
@@ -135,8 +141,10 @@ impl World {
         let pristine = &self.pristine;
         let changed: Vec<_> = self.current.extract_if(.., |path, object| pristine.get(path) != Some(object)).collect();
         for (path, object) in changed {
-            let was_held = !object.at("metadata.finalizers").is_blank();
-            if self.released(&path, object)?.at("metadata.deletionTimestamp").is_null() || !was_held {
+            // It goes with its last finalizer if it was being deleted, unless a grace period has yet to pass.
+            let is_due = object.at("metadata.deletionGracePeriodSeconds") == 0;
+            self.released(&path, object)?;
+            if !is_due {
                 self.api.must("DELETE", &path, &json!({"gracePeriodSeconds": 0}))?;
             }
         }
@@ -171,6 +179,21 @@ impl World {
     fn filled(&self, text: &str) -> String {
         text.replace(HOME, &self.namespaces[0]).replace(AWAY, &self.namespaces[1])
     }
+}
+
+/// Stdout without what is left to chance.
+fn steady(case: &Case, stdout: &str) -> String {
+    let mut lines: Vec<_> = stdout.split_inclusive('\n').collect();
+    if case.is_unordered {
+        lines.sort_unstable();
+    }
+    if case.is_diff() { lines.into_iter().filter_map(diffs::steady_line).collect() } else { lines.concat() }
+}
+
+fn on_path(name: &str) -> Result<PathBuf> {
+    let folders = env::var_os("PATH").unwrap_or_default();
+    let found = env::split_paths(&folders).map(|folder| folder.join(name)).find(|program| program.is_file());
+    Ok(std::path::absolute(found.with_context(|| format!("{name} is not on PATH"))?)?)
 }
 
 /// As an item of a built-in list is.
