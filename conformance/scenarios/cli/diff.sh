@@ -29,9 +29,11 @@ map Bad web 1 | k diff -f -
 k diff -f missing.yaml
 k diff
 k diff --no-such-flag
-
-echo "-- a manifest that was saved before the last change"
+echo '# a manifest that was saved before the last change'
 quiet create configmap saved --from-literal=v=old
 k get configmap saved -o yaml >saved.yaml
 quiet patch configmap saved -p '{"data": {"v": "new"}}'
 k diff -f saved.yaml | grep -E '^([-+] |exit)'
+echo '# an unknown field'
+echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: saved}, data: {v: odd}, colour: red}' >odd.yaml
+k diff -f odd.yaml | grep -E '^([-+] |exit)'

@@ -7,8 +7,8 @@ use std::process::Command;
 
 use clap::Args;
 use futures_util::TryStreamExt;
-use kubeloom::Object;
 use kubeloom::apply::{Apply, Difference, Refusal};
+use kubeloom::{FieldValidation, Object};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::yaml;
 use serde_json::json;
@@ -58,6 +58,8 @@ impl Diff {
         let pruning = self.prune.plan(session, &self.merging.selector).await?;
         let manifests = self.merging.manifests(session, Untyped::IsSkipped).await?;
         let apply = self.merging.apply(session.client().await?, manifests, self.field_manager.as_deref());
+        // kubectl compares a manifest that has unknown fields, as if without them.
+        let apply = apply.field_validation(FieldValidation::Warn);
         let (live, merged) = (private_folder("LIVE-")?, private_folder("MERGED-")?);
         let limit = self.concurrency.and_then(|count| NonZeroUsize::new(count.try_into().ok()?));
         let mut kept = Vec::new();
