@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::process::Command;
 
-use crate::process::{Ended, Kubeloom};
+use crate::process::{Ended, KUBELOOM, Kubeloom};
 
 /// Its URL.
 pub struct Canned(String);
@@ -28,7 +28,7 @@ impl Canned {
     }
 
     pub fn run(&self, line: &str) -> Ended {
-        let (home, mut command) = (tempfile::tempdir().unwrap(), Command::new(env!("CARGO_BIN_EXE_kubeloom")));
+        let (home, mut command) = (tempfile::tempdir().unwrap(), Command::new(KUBELOOM));
         std::fs::write(home.path().join("config"), "").unwrap();
         command.current_dir(&home).args(["--kubeconfig=config", "--cache-dir=.", "--server", &self.0]);
         Kubeloom::start_through(command, &Vec::from_iter(line.split(' ')), "").end()

@@ -1,13 +1,13 @@
 //! What the commands that change objects do beyond kubectl's. The conformance scenarios hold the rest to it.
 
-use crate::process::{Ended, Kubeloom};
+use crate::process::{Ended, KUBELOOM, Kubeloom};
 
 /// Runs a script in an empty folder, where `k` is kubeloom on a new cluster and `input` is the file `in`.
 pub fn script(lines: &str, input: &str) -> Ended {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("in"), input).unwrap();
     let script = format!("cd \"$1\"; export TMPDIR=$1 KUBECACHEDIR=$1; k() {{ \"$0\" \"$@\"; }}; {lines}");
-    let program = env!("CARGO_BIN_EXE_kubeloom");
+    let program = KUBELOOM;
     Kubeloom::run(&["sandbox", "--", "sh", "-c", &script, program, folder.path().to_str().unwrap()], "")
 }
 

@@ -5,9 +5,8 @@ use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::path::Path;
 
-use crate::process::Kubeloom;
+use crate::process::{KUBELOOM, Kubeloom};
 
-const KUBELOOM: &str = env!("CARGO_BIN_EXE_kubeloom");
 const KUBECONFIG: &str = "contexts:
 - name: arn:aws:eks/shop
 - name: ann@work

@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 
-use crate::process::Kubeloom;
+use crate::process::{KUBELOOM, Kubeloom};
 
 const KUBECONFIG: &str =
     "# mine\r\ncurrent-context: long-name # for now\r\nx-tool: kept\r\ncontexts:\r\n- name: long-name\r\n- name: b\r\n";
@@ -151,7 +151,7 @@ fn a_change_that_one_file_cannot_take_is_made_in_none() {
     let texts =
         [("a", "contexts: [{name: old}]\ncurrent-context: old\n"), ("b", "x-note: |+\n  blank lines count\n\n")];
     texts.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
-    let mut command = Command::new(env!("CARGO_BIN_EXE_kubeloom"));
+    let mut command = Command::new(KUBELOOM);
     command.current_dir(&folder).env("KUBECONFIG", "b:a");
     let ended = Kubeloom::start_through(command, &["config", "rename-context", "old", "new"], "").end();
     ended.assert_refused(&["b: ", "make it in an editor"]);

@@ -7,7 +7,7 @@ use std::{fs, thread};
 
 use rustix::process::Signal;
 
-use crate::process::Kubeloom;
+use crate::process::{KUBELOOM, Kubeloom};
 use crate::served::Served;
 
 /// A cluster whose pod `web` has the file `data`, and runs `script` for `tar`. There, `$tar` is the real one.
@@ -93,7 +93,7 @@ fn an_interrupted_copy_leaves_nothing() {
     // The warning of the link shows that the unpacking has begun.
     let cluster = with_tar(r#"ln -s data link; "$tar" "$@" | head -c 512; sleep 600"#);
     let target = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_kubeloom"));
+    let mut command = Command::new(KUBELOOM);
     command.current_dir(&target).env("KUBECONFIG", cluster.folder().join("config"));
     command.env("KUBECACHEDIR", cluster.folder());
     let mut copy = Kubeloom::start_through(command, &["cp", "web:link", "copy"], "");

@@ -1,7 +1,7 @@
 //! `create`, `run`, `expose` and `set`, where they do better than kubectl.
 
 use crate::changes::script;
-use crate::process::{Ended, Kubeloom};
+use crate::process::{Ended, KUBELOOM, Kubeloom};
 
 /// A dry run reads no kubeconfig, so it succeeds with one that does not exist.
 fn dry_run(words: &[&str]) -> Ended {
@@ -34,7 +34,7 @@ fn an_override_that_is_dropped_is_named() {
 
 #[test]
 fn a_refused_manifest_is_located() {
-    let (folder, kubeloom) = (tempfile::tempdir().unwrap(), env!("CARGO_BIN_EXE_kubeloom"));
+    let (folder, kubeloom) = (tempfile::tempdir().unwrap(), KUBELOOM);
     let cache = folder.path().to_str().unwrap();
     let manifest = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndate: {}\n";
     let ended = Kubeloom::run(&["sandbox", "--", kubeloom, "--cache-dir", cache, "create", "-f", "-"], manifest);

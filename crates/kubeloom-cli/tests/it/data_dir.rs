@@ -13,9 +13,8 @@ use kubeloom::Client;
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
-use crate::process::Kubeloom;
+use crate::process::{KUBELOOM, Kubeloom};
 
-const KUBELOOM: &str = env!("CARGO_BIN_EXE_kubeloom");
 const MAPS: &str = "/api/v1/namespaces/default/configmaps";
 const DEPLOYMENTS: &str = "/apis/apps/v1/namespaces/default/deployments";
 const WRITERS: usize = 16;

@@ -10,11 +10,11 @@ use rustix::process::Signal;
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
-use crate::process::{Ended, Kubeloom};
+use crate::process::{Ended, KUBELOOM, Kubeloom};
 
 /// Runs `script` under `kubeloom envtest`, with a temporary folder of its own, which it has to leave empty.
 fn under_envtest(script: &str) -> Ended {
-    let (scratch, mut command) = (tempdir().unwrap(), Command::new(env!("CARGO_BIN_EXE_kubeloom")));
+    let (scratch, mut command) = (tempdir().unwrap(), Command::new(KUBELOOM));
     command.env("TMPDIR", scratch.path()).env("USE_EXISTING_CLUSTER", "true");
     let ended = Kubeloom::start_through(command, &["envtest", "--", "sh", "-ec", script], "").end();
     assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0, "{ended:?}");

@@ -2,9 +2,8 @@
 
 use std::process::Command;
 
-use crate::process::{Ended, Kubeloom};
+use crate::process::{Ended, KUBELOOM, Kubeloom};
 
-const KUBELOOM: &str = env!("CARGO_BIN_EXE_kubeloom");
 const SECRETS: &str = r#"
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: a}, type: "z\e[2J\tz"}

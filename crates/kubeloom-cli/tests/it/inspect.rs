@@ -1,6 +1,6 @@
 //! `get everything`, and what no recording from kubectl can show of the commands that only look.
 
-use crate::process::{Ended, Kubeloom};
+use crate::process::{Ended, KUBELOOM, Kubeloom};
 
 const OBJECTS: &str = "
 ---
@@ -29,7 +29,7 @@ fn run(names: &str, script: &str) -> Ended {
          {OBJECTS}"
     );
     let script = format!("k() {{ \"$0\" \"$@\"; }}\n{script}");
-    Kubeloom::run(&["sandbox", "-f", "-", "--", "bash", "-ec", &script, env!("CARGO_BIN_EXE_kubeloom")], &manifests)
+    Kubeloom::run(&["sandbox", "-f", "-", "--", "bash", "-ec", &script, KUBELOOM], &manifests)
 }
 
 #[track_caller]
@@ -84,7 +84,7 @@ fn the_older_layout_of_explain_reflows_descriptions() {
     type: object, required: [size], description: "Joined\nlines that are long enough to be broken at a space, and then once more they go on:\n- one\nstill one\n\n    kept   code",
     properties: {size: {type: integer, description: How big.}, port: {x-kubernetes-int-or-string: true},
       tags: {type: object, additionalProperties: {type: string}}}}}}}}}]}}"#;
-    let explain = [env!("CARGO_BIN_EXE_kubeloom"), "explain", "things.spec", "-o", "plaintext-openapiv2"];
+    let explain = [KUBELOOM, "explain", "things.spec", "-o", "plaintext-openapiv2"];
     let ended = Kubeloom::run(&[&["sandbox", "-f", "-", "--"], &explain[..]].concat(), definition);
     let expected = "\
 KIND:     Thing
@@ -118,7 +118,7 @@ fn a_dump_holds_what_containers_printed() {
     let script = "cd \"$1\"; \"$0\" cluster-info dump -A -n default --output-directory . >&2; cat shop/web/logs.txt";
     let pod = "---\n{apiVersion: v1, kind: Pod, metadata: {name: web},
         spec: {restartPolicy: Never, containers: [{name: app, image: i, command: [echo, hello]}]}}";
-    let (folder, program) = (tempfile::tempdir().unwrap(), env!("CARGO_BIN_EXE_kubeloom"));
+    let (folder, program) = (tempfile::tempdir().unwrap(), KUBELOOM);
     let sandbox = ["sandbox", "--run-commands", "-n", "shop", "-f", "-", "--", "bash", "-ec", script, program];
     let ended = Kubeloom::run(&[&sandbox[..], &[folder.path().to_str().unwrap()]].concat(), pod);
     let mark = |end| format!("==== {end} logs for container app of pod shop/web ====");

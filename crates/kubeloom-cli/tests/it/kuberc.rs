@@ -3,9 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use crate::process::{Ended, Kubeloom};
+use crate::process::{Ended, KUBELOOM, Kubeloom};
 
-const KUBELOOM: &str = env!("CARGO_BIN_EXE_kubeloom");
 const HEAD: &str = "apiVersion: kubectl.config.k8s.io/v1beta1\nkind: Preference\n";
 /// Keeps `ask` or deletes it, in a cluster of its own, and lists what is left.
 const DELETE: &str =

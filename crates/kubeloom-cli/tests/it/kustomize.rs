@@ -6,9 +6,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::process::{Ended, Kubeloom};
-
-const KUBELOOM: &str = env!("CARGO_BIN_EXE_kubeloom");
+use crate::process::{Ended, KUBELOOM, Kubeloom};
 
 /// Runs with these subfolders of `root` as the whole PATH.
 fn run(root: &TempDir, path: &[&str], arguments: &[&str]) -> Ended {

@@ -3,9 +3,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::process::{Ended, Kubeloom};
-
-const KUBELOOM: &str = env!("CARGO_BIN_EXE_kubeloom");
+use crate::process::{Ended, KUBELOOM, Kubeloom};
 
 fn stream(objects: &[Value]) -> String {
     objects.iter().map(|object| format!("{object}\n")).collect()

@@ -1,15 +1,6 @@
 //! Where the commands on nodes and on RBAC do otherwise than kubectl. The conformance scenarios hold the rest to it.
 
-use crate::process::{Ended, Kubeloom};
-
-/// Runs a script on a new cluster, where `k` is kubeloom and `input` is in the file `in`.
-fn script(lines: &str, input: &str) -> Ended {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("in"), input).unwrap();
-    let script = format!("cd \"$1\"; k() {{ \"$0\" \"$@\"; }}; {lines}");
-    let program = env!("CARGO_BIN_EXE_kubeloom");
-    Kubeloom::run(&["sandbox", "--", "sh", "-c", &script, program, folder.path().to_str().unwrap()], "")
-}
+use crate::changes::script;
 
 const POD: &str = "---
 {apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {nodeName: node-1, containers: [{name: main, image: web}]}}";

@@ -4,14 +4,14 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use crate::process::{Ended, Kubeloom};
+use crate::process::{Ended, KUBELOOM, Kubeloom};
 
 /// Each of the `plugins` is `echo`.
 fn run_with(plugins: &[&str], arguments: &[&str]) -> Ended {
     let folder = tempfile::tempdir().unwrap();
     plugins.iter().for_each(|name| symlink("/bin/echo", folder.path().join(format!("kubectl-{name}"))).unwrap());
     fs::write(folder.path().join("config"), "").unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_kubeloom"));
+    let mut command = Command::new(KUBELOOM);
     command.env("PATH", folder.path()).env("KUBECONFIG", folder.path().join("config"));
     Kubeloom::start_through(command, arguments, "").end()
 }

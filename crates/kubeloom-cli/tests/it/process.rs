@@ -5,6 +5,7 @@ use std::process::{Child, ChildStderr, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
+pub const KUBELOOM: &str = env!("CARGO_BIN_EXE_kubeloom");
 pub const SHOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/shop");
 
 /// It is killed when dropped.
@@ -22,7 +23,7 @@ pub struct Ended {
 
 impl Kubeloom {
     pub fn start(arguments: &[&str], stdin: &str) -> Self {
-        Self::start_through(Command::new(env!("CARGO_BIN_EXE_kubeloom")), arguments, stdin)
+        Self::start_through(Command::new(KUBELOOM), arguments, stdin)
     }
 
     /// `command` becomes the program once it has `arguments`. Neither it nor its children read the user's kuberc.

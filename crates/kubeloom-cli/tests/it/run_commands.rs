@@ -1,77 +1,13 @@
 //! `--run-commands`, and `exec` and `run` without a terminal.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use rustix::process::Signal;
-use tempfile::TempDir;
 
-use crate::process::{Ended, Kubeloom};
-
-pub const KUBELOOM: &str = env!("CARGO_BIN_EXE_kubeloom");
-
-/// A cluster that runs commands.
-pub struct Server {
-    process: Option<Kubeloom>,
-    pub folder: TempDir,
-}
-
-impl Server {
-    pub fn start() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let kubeconfig = folder.path().join("config");
-        let mut process =
-            Kubeloom::start(&["serve", "--run-commands", "--write-kubeconfig", kubeconfig.to_str().unwrap()], "");
-        process.says("Serving");
-        Self { process: Some(process), folder }
-    }
-
-    /// What leads a client to it.
-    pub fn environment(&self) -> [(&str, PathBuf); 3] {
-        let folder = self.folder.path();
-        [("KUBECONFIG", folder.join("config")), ("KUBECACHEDIR", folder.into()), ("KUBERC", "off".into())]
-    }
-
-    /// The arguments are the words of `line`, and then `rest`.
-    pub fn client(&self, line: &str, rest: &[&str], stdin: &str) -> Kubeloom {
-        let mut command = Command::new(KUBELOOM);
-        command.envs(self.environment()).args(line.split(' '));
-        Kubeloom::start_through(command, rest, stdin)
-    }
-
-    pub fn run(&self, line: &str, rest: &[&str], stdin: &str) -> Ended {
-        self.client(line, rest, stdin).end()
-    }
-
-    /// The stdout of a command that succeeds.
-    #[track_caller]
-    pub fn ok(&self, line: &str, rest: &[&str]) -> String {
-        let ended = self.run(line, rest, "");
-        assert_eq!(ended.code, 0, "{line}: {ended:?}");
-        ended.stdout
-    }
-
-    pub fn start_pod(&self, name: &str, rest: &[&str]) {
-        self.ok(&format!("run {name} --image=local"), rest);
-        self.ok(&format!("wait --for=condition=Ready pod/{name}"), &[]);
-    }
-
-    /// No pod or Service `web` is there, unless it is on its way out.
-    #[track_caller]
-    pub fn assert_all_removed(&self) {
-        let template = "{{range .items}}{{if not .metadata.deletionTimestamp}}{{.kind}} {{end}}{{end}}";
-        assert_eq!(self.ok("get pods,services --field-selector=metadata.name=web --template", &[template]), "");
-    }
-
-    pub fn kill(&mut self) {
-        self.process = None;
-    }
-
-    pub fn is_up(&self) -> bool {
-        self.process.is_some()
-    }
-}
+use crate::process::{KUBELOOM, Kubeloom};
+use crate::served::Served;
 
 fn pod(command: &[&str]) -> String {
     let containers = serde_json::json!([{"name": "main", "image": "local", "command": command}]);
@@ -131,7 +67,7 @@ fn no_process_and_no_file_outlives_the_server_however_it_ends() {
 
 #[test]
 fn run_shows_all_of_the_output_once_whenever_it_attaches() {
-    let server = Server::start();
+    let server = Served::start("");
     let lines = |last| String::from_iter((1..=last).map(|number| format!("{number}\n")));
     let cases = [
         ("seq 3", lines(3)),
@@ -141,18 +77,18 @@ fn run_shows_all_of_the_output_once_whenever_it_attaches() {
     ];
     for (index, (script, expected)) in cases.iter().enumerate() {
         let line = format!("run pod-{index} -i --rm --quiet --image=local --restart=Never -- sh -c");
-        let ended = server.run(&line, &[&format!("{script}; exit 3")], "typed");
+        let ended = server.run_with(&line, &[&format!("{script}; exit 3")], "typed");
         assert!(ended.code == 3 && ended.stdout == *expected, "{script}: {} {}", ended.code, ended.stderr);
     }
 }
 
 #[test]
 fn run_needs_the_right_to_attach_or_to_read_the_log_but_not_both() {
-    let server = Server::start();
+    let server = Served::start("");
     for (user, warning) in [("log", "its log is shown"), ("attach", "may be missing")] {
-        server.ok(&format!("create role {user} --verb=create,get,list,watch --resource=pods,pods/{user}"), &[]);
-        server.ok(&format!("create rolebinding {user} --role={user} --user={user}"), &[]);
-        let flag = server.folder.path().join(user);
+        server.ask(&format!("create role {user} --verb=create,get,list,watch --resource=pods,pods/{user}"));
+        server.ask(&format!("create rolebinding {user} --role={user} --user={user}"));
+        let flag = server.folder().join(user);
         let script = format!("until [ -e {} ]; do sleep 0.02; done; echo late", flag.display());
         let line = format!("run {user} --as={user} --attach --image=local --restart=Never -- sh -c");
         let mut client = server.client(&line, &[&script], "");
@@ -165,11 +101,11 @@ fn run_needs_the_right_to_attach_or_to_read_the_log_but_not_both() {
 
 #[test]
 fn a_signal_has_run_remove_a_pod_that_has_yet_to_start() {
-    let server = Server::start();
+    let server = Served::start("");
     let unschedulable = r#"--overrides={"spec": {"nodeSelector": {"no": "node"}}}"#;
     for signal in [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT] {
         let client = server.client("run web -i --rm --image=local --port=80 --expose", &[unschedulable], "");
-        server.ok("wait --for=create pod/web", &[]);
+        server.ask("wait --for=create pod/web");
         assert_eq!(client.stop(signal).code, 128 + signal.as_raw());
         server.assert_all_removed();
     }
@@ -177,16 +113,17 @@ fn a_signal_has_run_remove_a_pod_that_has_yet_to_start() {
 
 #[test]
 fn run_spares_a_service_that_it_did_not_make() {
-    let server = Server::start();
+    let server = Served::start("");
     let client = server.client("run web --attach --rm --image=local --port=80 --expose -- sleep 600", &[], "");
-    server.ok("wait --for=create service/web", &[]);
+    server.ask("wait --for=create service/web");
     let other = "---\n{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 81}]}}";
-    assert_eq!(server.run("replace --force -f -", &[], other).code, 0);
+    assert_eq!(server.run_with("replace --force -f -", &[], other).code, 0);
     assert_eq!(client.stop(Signal::TERM).code, 143);
 
-    server.ok("wait --for=delete pod/web", &[]);
-    let ended = server.run("run web --attach --rm --image=local --port=80 --expose --restart=Never -- true", &[], "");
+    server.ask("wait --for=delete pod/web");
+    let ended =
+        server.run_with("run web --attach --rm --image=local --port=80 --expose --restart=Never -- true", &[], "");
     assert_eq!(ended.stdout, "pod \"web\" deleted from default namespace\n", "{ended:?}");
     assert!(ended.stderr.contains("already exists"), "{ended:?}");
-    assert_eq!(server.ok("get service web -o jsonpath={.spec.ports[0].port}", &[]), "81");
+    assert_eq!(server.ask("get service web -o jsonpath={.spec.ports[0].port}"), "81");
 }

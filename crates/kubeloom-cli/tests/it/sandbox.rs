@@ -3,7 +3,7 @@ use std::process::Command;
 
 use rustix::process::Signal;
 
-use crate::process::{Ended, Kubeloom, SHOP};
+use crate::process::{Ended, KUBELOOM, Kubeloom, SHOP};
 
 fn deployment(pod_fields: &str, container_fields: &str) -> String {
     format!(
@@ -122,7 +122,7 @@ async fn signals_are_passed_on_to_the_command() {
 #[test]
 fn a_hangup_that_is_ignored_stays_ignored() {
     let mut command = Command::new("sh");
-    command.args(["-c", r#"trap '' HUP; exec "$0" "$@""#, env!("CARGO_BIN_EXE_kubeloom")]);
+    command.args(["-c", r#"trap '' HUP; exec "$0" "$@""#, KUBELOOM]);
     let ended =
         Kubeloom::start_through(command, &["sandbox", "--", "sh", "-c", "kill -HUP $PPID $$; echo on"], "").end();
     assert_eq!((ended.code, ended.stdout.as_str()), (0, "on\n"));
@@ -130,7 +130,7 @@ fn a_hangup_that_is_ignored_stays_ignored() {
 
 #[test]
 fn nothing_is_left_in_the_users_discovery_cache() {
-    let (home, kubeloom) = (tempfile::tempdir().unwrap(), env!("CARGO_BIN_EXE_kubeloom"));
+    let (home, kubeloom) = (tempfile::tempdir().unwrap(), KUBELOOM);
     let mut command = Command::new(kubeloom);
     command.env("HOME", home.path()).env_remove("KUBECACHEDIR");
     let ended = Kubeloom::start_through(command, &["sandbox", "--", kubeloom, "api-resources"], "").end();
@@ -140,7 +140,7 @@ fn nothing_is_left_in_the_users_discovery_cache() {
 #[test]
 fn the_rbac_report_is_of_the_command_alone_even_if_it_fails() {
     let folder = tempfile::tempdir().unwrap();
-    let (report, kubeloom) = (folder.path().join("rbac.yaml"), env!("CARGO_BIN_EXE_kubeloom"));
+    let (report, kubeloom) = (folder.path().join("rbac.yaml"), KUBELOOM);
     let command = ["--", kubeloom, "get", "secret", "absent", "--cache-dir", folder.path().to_str().unwrap()];
     let run = |file| Kubeloom::run(&[&["sandbox", "-f", SHOP, "--rbac-report", file][..], &command].concat(), "");
     run(report.to_str().unwrap()).assert_refused(&["not found"]);
@@ -159,7 +159,7 @@ fn the_timeout_counts_a_manual_clocks_time() {
 #[test]
 fn a_manual_clock_moves_only_as_far_as_the_workloads_need() {
     let slow = deployment("", "").replace("  selector:", "  minReadySeconds: 1\n  selector:");
-    let command = ["--", env!("CARGO_BIN_EXE_kubeloom"), "get", "--raw", "/kubeloom/v1/clock"];
+    let command = ["--", KUBELOOM, "get", "--raw", "/kubeloom/v1/clock"];
     let arguments = [&["sandbox", "-f", "-", "--manual-clock=2030-01-01T00:00:00Z"][..], &command].concat();
     for (manifest, now) in [(deployment("", ""), "2030-01-01T00:00:00Z"), (slow, "2030-01-01T00:00:0")] {
         let ended = Kubeloom::run(&arguments, &manifest);
@@ -194,7 +194,7 @@ fn script(text: &str) -> Ended {
         fault() { k create --raw /kubeloom/v1/faults -f - <<< "$1" >/dev/null; }
         watching() { until k get --raw '/kubeloom/v1/requests?verb=watch' | grep -q '"watch"'; do sleep 0.05; done; }
     "#;
-    let command = ["--", "bash", "-ec", &format!("{prelude}{text}"), env!("CARGO_BIN_EXE_kubeloom")];
+    let command = ["--", "bash", "-ec", &format!("{prelude}{text}"), KUBELOOM];
     Kubeloom::run(&[&["sandbox", "--nodes=0"][..], &command].concat(), "")
 }
 

@@ -8,7 +8,8 @@ use pty_process::blocking::{Command, Pty};
 use rustix::process::{Pid, Signal, kill_process};
 use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, tcgetattr, tcsetattr};
 
-use crate::run_commands::{KUBELOOM, Server};
+use crate::process::KUBELOOM;
+use crate::served::Served;
 
 /// It speaks once the first size has reached it, and then runs what is typed.
 const SHELL: &str = r#"
@@ -29,7 +30,7 @@ const WAYS: [Way; 4] = [Way::Exec, Way::Attach, Way::Run, Way::Debug];
 /// Someone at a terminal, in a session with the pod `web` of a cluster of their own.
 struct User {
     way: Way,
-    server: Server,
+    server: Served,
     program: Program,
     terminal: Pty,
     screen: Vec<u8>,
@@ -41,7 +42,7 @@ struct Program(Child);
 
 impl User {
     fn start(way: Way, command: &[&str], stdout: Option<Stdio>) -> Self {
-        let server = Server::start();
+        let server = Served::start("");
         match way {
             Way::Exec | Way::Debug => server.start_pod("web", &["--", "sleep", "600"]),
             Way::Attach => server.start_pod("web", &[&["-it", "--attach=false", "--"], command].concat()),
@@ -181,7 +182,7 @@ fn nothing_but_the_program_restores_the_terminal() {
 fn a_lost_connection_restores_the_terminal() {
     for way in WAYS {
         let mut user = User::at_a_shell(way, None);
-        user.server.kill();
+        user.server.stop();
         let screen = user.is_back_with(1);
         assert!(screen.contains("the connection ended before the command did"), "{way:?}: {screen}");
         assert_eq!(screen.contains("pod/web is left behind"), way == Way::Run, "{way:?}: {screen}");
@@ -200,7 +201,7 @@ fn an_error_from_the_server_restores_the_terminal() {
 fn a_pod_that_is_deleted_restores_the_terminal() {
     for (way, code) in WAYS.into_iter().zip([137, 0, 1, 0]) {
         let mut user = User::at_a_shell(way, None);
-        assert_eq!(user.server.run("delete pod web --force", &[], "").code, 0);
+        assert_eq!(user.server.run_with("delete pod web --force", &[], "").code, 0);
         user.is_back_with(code);
     }
 }
@@ -220,10 +221,10 @@ fn a_stdout_that_nobody_reads_holds_up_no_signal() {
     for way in WAYS {
         let mut user = User::at_a_shell(way, Some(Stdio::piped()));
         // More than a pipe holds has left the container once the file is there.
-        let flag = user.server.folder.path().join("flooded");
+        let flag = user.server.folder().join("flooded");
         user.types(&format!("head -c 100000 /dev/zero; touch {}; sleep 600\r", flag.display()));
         while !flag.exists() {
-            user.server.ok("get pod web", &[]);
+            user.server.ask("get pod web");
         }
         user.sends(Signal::TERM);
         user.is_back_with(1);

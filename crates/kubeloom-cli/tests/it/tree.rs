@@ -1,6 +1,6 @@
 //! `tree`, which kubectl lacks.
 
-use crate::process::{Ended, Kubeloom};
+use crate::process::{Ended, KUBELOOM, Kubeloom};
 
 /// `own NAME OWNER...` makes a ConfigMap that others own.
 const FAMILY: &str = r#"
@@ -32,8 +32,7 @@ default         └─ConfigMap/below   ready (another owner keeps it)
 
 fn run(line: &str) -> Ended {
     let cache = tempfile::tempdir().unwrap();
-    let script =
-        ["sandbox", "--", "bash", "-c", FAMILY, env!("CARGO_BIN_EXE_kubeloom"), cache.path().to_str().unwrap()];
+    let script = ["sandbox", "--", "bash", "-c", FAMILY, KUBELOOM, cache.path().to_str().unwrap()];
     Kubeloom::run(&script.into_iter().chain(line.split(' ')).collect::<Vec<_>>(), "")
 }
 

@@ -10,10 +10,9 @@ use kubeloom_api::json::ValueExt;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::process::{Ended, Kubeloom};
+use crate::process::{Ended, KUBELOOM, Kubeloom};
 use crate::webhook_server::WebhookServer;
 
-const KUBELOOM: &str = env!("CARGO_BIN_EXE_kubeloom");
 /// Prints the kind of each object that the webhook has labelled.
 const SEEN: [&str; 6] =
     ["--", KUBELOOM, "get", "ns,cm,deploy,pods,looms", "-lseen", "-ojsonpath={range .items[*]}{.kind} {end}"];
