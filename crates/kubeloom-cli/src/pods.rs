@@ -24,7 +24,7 @@ pub async fn target(session: &Session, target: &str) -> Result<Object> {
 }
 
 /// The handle on that object.
-async fn named(session: &Session, target: &str) -> Result<Named<Object>> {
+pub async fn named(session: &Session, target: &str) -> Result<Named<Object>> {
     Ok(match target.split_once('/') {
         Some((kind, name)) => session.resource(kind).await?.named(name),
         None => session.client().await?.pods().untyped().named(target),

@@ -103,7 +103,7 @@ fn read(root: clap::Command, line: &Line) -> Result<Invocation, clap::Error> {
         && innermost.is_some_and(|it| matches!(it.try_get_one("record"), Ok(Some(true))))
         && let Some(command) = path.iter().try_fold(&root, |it, name| it.find_subcommand(name))
     {
-        globals.command_line = recorded::command_line(&Partial::of(command.clone(), line));
+        globals.command_line = recorded::command_line(command, line);
     }
     Ok(Invocation { command: Arguments::from_arg_matches(&matches)?.command, globals })
 }

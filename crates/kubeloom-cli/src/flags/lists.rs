@@ -59,6 +59,14 @@ pub fn pairs(text: &str) -> Result<Pairs, String> {
     items(text).map(|item| read(item).ok_or_else(|| format!("{item:?} is not KEY=VALUE"))).collect()
 }
 
+/// Reads a [`List`] of `KEY=VALUE`. A single pair needs no quotes, whatever its value holds.
+pub fn quoted_pairs(text: &str) -> Result<Pairs, String> {
+    if text.matches('=').count() < 2 {
+        return Ok([pair(text.trim_matches('"'))?].into());
+    }
+    text.parse::<List>()?.items().iter().map(|item| Ok(pair(item)?)).collect()
+}
+
 /// Reads `RESOURCE=AMOUNT,...`.
 pub fn amounts(text: &str) -> Result<Amounts, String> {
     pairs(text)?.into_iter().map(|(resource, text)| Ok((resource, amount(&text)?))).collect()

@@ -20,7 +20,6 @@ pub use generated::Generated;
 pub use overrides::Overrides;
 
 use crate::error::Result;
-pub use crate::flags::lists::pair;
 use crate::session::Session;
 
 const MANAGER: &str = "kubectl-create";

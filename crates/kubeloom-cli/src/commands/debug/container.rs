@@ -8,9 +8,9 @@ use kubeloom::streams::{Debugger, Profile};
 use kubeloom_api::{text, yaml};
 use serde_json::Value;
 
-use super::pairs;
 use crate::console::Console;
 use crate::error::{Error, Result};
+use crate::flags::lists::quoted_pairs;
 use crate::pods;
 
 #[derive(Args)]
@@ -24,7 +24,7 @@ pub struct ContainerFlags {
     image_pull_policy: Option<String>,
 
     /// Variables to set. May be repeated
-    #[arg(long, value_name = "NAME=VALUE,...", value_parser = pairs)]
+    #[arg(long, value_name = "NAME=VALUE,...", value_parser = quoted_pairs)]
     env: Vec<BTreeMap<String, String>>,
 
     /// What the debugger may do

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use clap::Args;
 use kubeloom::streams::{Debugger, PodCopy, Profile};
 
-use super::pairs;
 use crate::error::{Error, Result};
+use crate::flags::lists::quoted_pairs;
 use crate::print;
 
 #[derive(Args)]
@@ -17,7 +17,7 @@ pub struct CopyFlags {
     copy_to: String,
 
     /// New images for its containers; * stands for all. May be repeated
-    #[arg(long, value_name = "CONTAINER=IMAGE,...", value_parser = pairs)]
+    #[arg(long, value_name = "CONTAINER=IMAGE,...", value_parser = quoted_pairs)]
     set_image: Vec<BTreeMap<String, String>>,
 
     /// Delete the original, with no grace period

@@ -4,7 +4,6 @@ mod container;
 mod copy;
 mod subject;
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -18,7 +17,6 @@ use container::ContainerFlags;
 use copy::CopyFlags;
 use subject::Subject;
 
-use super::create::pair;
 use crate::console::Console;
 use crate::error::{Error, Result};
 use crate::flags::Files;
@@ -191,13 +189,4 @@ fn warn_if_not_root(pod: &Object, container: &str) {
         print::warning(format_args!("the debugger runs as user {user}, and so may lack its capabilities"));
         print::hint("a file for --custom can set securityContext.runAsUser to 0");
     }
-}
-
-/// Reads `KEY=VALUE`, or a line of CSV that has several. Only a second `=` makes a comma a separator.
-fn pairs(text: &str) -> std::result::Result<BTreeMap<String, String>, &'static str> {
-    if text.matches('=').count() < 2 {
-        return pair(text.trim_matches('"')).map(|pair| [pair].into());
-    }
-    let line = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes()).into_records().next();
-    line.and_then(|line| line.ok()).ok_or("expected KEY=VALUE,...")?.iter().map(pair).collect()
 }

@@ -1,7 +1,6 @@
 //! What is debugged.
 
 use kubeloom::{Named, Object};
-use kubeloom_api::json::ValueExt;
 
 use crate::error::{Error, Result};
 use crate::flags::{Files, names_of};
@@ -22,11 +21,7 @@ impl Subject {
         let pods = session.client().await?.pods().untyped();
         let mut subjects: Vec<_> = names_of(session, &pods, words).await?.into_iter().map(Self::Live).collect();
         for manifest in files.read()? {
-            let mut object = Object::from(manifest.value().clone());
-            if let Some(namespace) = session.home_of(&manifest).await?.namespace() {
-                object.field("metadata").set("namespace", namespace);
-            }
-            subjects.push(Self::Written(object));
+            subjects.push(Self::Written(session.placed(&manifest).await?.1));
         }
         Ok(subjects)
     }

@@ -7,9 +7,10 @@ use kubeloom::{Object, generate};
 use kubeloom_api::json::ValueExt;
 use serde_json::json;
 
-use crate::commands::create::{Overrides, pair};
+use crate::commands::create::Overrides;
 use crate::console::Console;
 use crate::error::{Error, Result};
+use crate::flags::lists::{pair, pairs};
 use crate::pods;
 
 #[derive(Args)]
@@ -34,7 +35,7 @@ pub struct PodFlags {
     env: Vec<(String, String)>,
 
     /// The pod's labels [default: run=NAME]
-    #[arg(short, long, value_name = "KEY=VALUE,...", value_parser = labels)]
+    #[arg(short, long, value_name = "KEY=VALUE,...", value_parser = pairs)]
     labels: Option<BTreeMap<String, String>>,
 
     /// An annotation of the pod. May be repeated
@@ -100,9 +101,4 @@ impl PodFlags {
         }
         Ok((self.overrides.applied_to(pod)?, service))
     }
-}
-
-fn labels(text: &str) -> std::result::Result<BTreeMap<String, String>, &'static str> {
-    let label = |text| pair(text).ok().filter(|(_, value)| !value.contains('=')).ok_or("expected KEY=VALUE,...");
-    text.split(',').filter(|_| !text.is_empty()).map(label).collect()
 }
