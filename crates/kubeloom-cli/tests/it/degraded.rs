@@ -49,3 +49,14 @@ fn explain_falls_back_on_the_older_layout() {
         assert_eq!((ended.code, ended.stdout.as_str()), (0, page), "{ended:?}");
     }
 }
+
+#[test]
+fn explain_keeps_its_layout_while_a_new_document_is_missing() {
+    let lagging = |url: &str| match url.split_once("/openapi/v3") {
+        Some((_, "")) => (200, r#"{"paths": {}}"#.into()),
+        Some(_) => (404, String::new()),
+        None => answer(url),
+    };
+    let ended = Canned::start(lagging).run("explain secret.type");
+    assert_eq!((ended.code, ended.stdout.as_str()), (1, ""), "{ended:?}");
+}

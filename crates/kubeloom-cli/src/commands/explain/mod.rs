@@ -111,10 +111,12 @@ impl Topic<'_> {
     }
 }
 
-/// A gateway or a role from before v3 may refuse it, and still let v2 through.
+/// A gateway or a role from before v3 may refuse it, and still let v2 through. A server that lists its documents
+/// has v3, and only lacks this one, as it does for a moment after a CRD is made.
 async fn openapi_v3(client: &Client, api_version: &str) -> Result<Option<Document>> {
+    let index = || client.request(http::Method::GET, "/openapi/v3").json::<serde_json::Value>();
     match client.openapi_v3(api_version).await {
-        Err(error) if error.kind() != ErrorKind::Unserved => {
+        Err(error) if error.kind() != ErrorKind::Unserved && index().await.is_err() => {
             print::warning(format_args!("{}; trying OpenAPI v2", error.message()));
             Ok(None)
         }
