@@ -8,7 +8,7 @@ debug pod/web --image=tools:1 -c full --target=web -it --attach=false --image-pu
 debug web --image=tools -c arguments --arguments-only --env=A=1 --env=A=2 -q --target=web -- -x
 debug web --image=tools --quiet --keep-labels --share-processes=false --image-pull-policy= --copy-to= --custom= --target= -c ''
 added web
-show '[.metadata.managedFields[] | [.manager, .subresource]]' pod web --show-managed-fields | jq -c .
+show '[.metadata.managedFields[] | [.manager, .subresource]] | sort' pod web --show-managed-fields | jq -c .
 debug one --image=tools -c pairs --env='A=1,"B=2,3"' --env=C=x=y
 show '.spec.ephemeralContainers[0].env | sort_by(.name)' pod one | jq -c .
 
@@ -34,7 +34,7 @@ added custom
 
 echo "several pods, up to the first that fails"
 debug one pod/two absent web --image=tools -c several
-debug one things/two --image=tools -c never
+debug one unserved/two --image=tools -c never
 for pod in one two web; do show '[.spec.ephemeralContainers[].name | select(test("several|never"))]' pod $pod | jq -c .; done
 
 echo "a file"
