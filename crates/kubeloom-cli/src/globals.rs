@@ -137,16 +137,16 @@ impl Globals {
 
     fn overrides(&self) -> Overrides {
         let mut overrides = Overrides::default();
-        overrides.cluster = given(&self.cluster);
-        overrides.user = given(&self.kubeconfig_user);
-        overrides.server = given(&self.server);
-        overrides.token = given(&self.token);
-        overrides.username = given(&self.username);
-        overrides.password = given(&self.password);
-        overrides.certificate_authority = given(&self.certificate_authority);
-        overrides.client_certificate = given(&self.client_certificate);
-        overrides.client_key = given(&self.client_key);
-        overrides.tls_server_name = given(&self.tls_server_name);
+        overrides.cluster = given(&self.cluster).map(Into::into);
+        overrides.user = given(&self.kubeconfig_user).map(Into::into);
+        overrides.server = given(&self.server).map(Into::into);
+        overrides.token = given(&self.token).map(Into::into);
+        overrides.username = given(&self.username).map(Into::into);
+        overrides.password = given(&self.password).map(Into::into);
+        overrides.certificate_authority = given(&self.certificate_authority).map(Into::into);
+        overrides.client_certificate = given(&self.client_certificate).map(Into::into);
+        overrides.client_key = given(&self.client_key).map(Into::into);
+        overrides.tls_server_name = given(&self.tls_server_name).map(Into::into);
         overrides.insecure_skip_tls_verify = self.insecure_skip_tls_verify;
         overrides
     }
@@ -159,8 +159,8 @@ impl Globals {
 }
 
 /// Scripts pass an empty variable for a flag that they do not mean to set.
-fn given(flag: &Option<String>) -> Option<String> {
-    flag.clone().filter(|value| !value.is_empty())
+pub fn given(flag: &Option<String>) -> Option<&str> {
+    flag.as_deref().filter(|value| !value.is_empty())
 }
 
 /// A bare number is seconds. Zero or nothing is no limit.

@@ -77,11 +77,6 @@ pub fn amount(text: &str) -> Result<Quantity, String> {
     Ok(Quantity(amount.into()))
 }
 
-/// A flag whose value is empty counts as left out.
-pub fn given(flag: &Option<String>) -> Option<&str> {
-    flag.as_deref().filter(|text| !text.is_empty())
-}
-
 /// What stands between commas. An empty text, as an unset shell variable leaves it, has no items.
 pub fn items(text: &str) -> impl Iterator<Item = &str> {
     text.split(',').filter(move |_| !text.is_empty())

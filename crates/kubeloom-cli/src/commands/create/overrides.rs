@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use kubeloom::{Object, Patch, generate};
 
 use crate::error::{Error, Result};
-use crate::flags::lists::given;
+use crate::globals::given;
 use crate::print;
 
 #[derive(Args)]

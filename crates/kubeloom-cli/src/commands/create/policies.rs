@@ -7,7 +7,8 @@ use kubeloom::generate::{self, Budget};
 use super::Generated;
 use crate::error::{Error, Result};
 use crate::flags::SelectorText;
-use crate::flags::lists::{Amounts, amounts, given, items};
+use crate::flags::lists::{Amounts, amounts, items};
+use crate::globals::given;
 
 /// Create a ResourceQuota
 #[derive(Args)]

@@ -6,7 +6,8 @@ use kubeloom::generate::{self, Rules, Subject};
 
 use super::Generated;
 use crate::error::{Error, Result};
-use crate::flags::lists::{List, given, pair};
+use crate::flags::lists::{List, pair};
+use crate::globals::given;
 use crate::print;
 use crate::session::Session;
 

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
-use crate::flags::lists::given;
+use crate::globals::given;
 use crate::output::{Format, Output};
 use crate::session::Session;
 use crate::{duration, print};

@@ -5,7 +5,8 @@ use kubeloom::{Object, generate};
 
 use super::Generated;
 use crate::error::{Error, Result};
-use crate::flags::lists::{List, given};
+use crate::flags::lists::List;
+use crate::globals::given;
 use crate::session::Session;
 
 /// Create a Deployment
