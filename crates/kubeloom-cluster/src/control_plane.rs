@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use kubeloom_apiserver::{ApiServer, Clock, Reader};
+use kubeloom_apiserver::{ApiServer, Clock, Random, Reader};
 use kubeloom_controllers::outcomes::{PodRule, PodRules, pods_under};
 use kubeloom_controllers::{Fleet, Handle};
 use kubeloom_store::Store;
@@ -20,6 +20,7 @@ const TICK: Duration = Duration::from_millis(1);
 pub struct ControlPlane {
     pub store: Store,
     pub clock: Arc<Clock>,
+    pub random: Arc<Random>,
     pub api: Arc<ApiServer>,
     pub controllers: Handle,
     pub fleet: Fleet,

@@ -36,6 +36,7 @@ mod error;
 mod host;
 mod listener;
 mod processes;
+mod report;
 mod service;
 mod steering;
 #[cfg(test)]
@@ -44,7 +45,7 @@ mod traffic;
 mod webhooks;
 
 pub use body::Body;
-pub use cluster::{Builder, Cluster};
+pub use cluster::{Builder, Cluster, Snapshot};
 pub use dump::Dump;
 pub use error::{DataError, Error};
 pub use kubeloom_api::selector::LabelSelector;
@@ -57,6 +58,7 @@ pub use kubeloom_controllers::outcomes::{NotationError, Outcome, PodRule};
 pub use kubeloom_controllers::{Controller, MAX_NODES, SimulatedNode, UnknownController};
 pub use kubeloom_kinds::{RangeError, ServiceRanges};
 pub use listener::Endpoint;
+pub use report::{Recorder, Recording};
 pub use service::Service;
 pub use traffic::{Fault, InjectedFault, LoggedRequest, RbacReport, RequestLog};
 #[cfg(feature = "kube")]

@@ -157,7 +157,7 @@ mod tests {
         assert_eq!(names(), ["a", "c", "d"]);
 
         // One that has gone takes up no room.
-        store.remove(&store.list(EVENTS, "")[2]).unwrap();
+        store.remove(&store.list(EVENTS, "")[2], Default::default()).unwrap();
         client(KUBELET).create(EVENTS, json!({"metadata": {"namespace": "default", "name": "e"}})).await.unwrap();
         handle.settle().await;
         assert_eq!(names(), ["a", "c", "e"]);

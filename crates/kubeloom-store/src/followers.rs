@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use compact_str::CompactString;
 
+use crate::author::Author;
 use crate::change::Change;
 
 /// Says whether it wants to hear more.
-type Follower = Box<dyn Fn(&Change) -> bool + Send + Sync>;
+type Follower = Box<dyn Fn(&Change, Author<'_>) -> bool + Send + Sync>;
 
 /// Names a follower, for [`Store::unfollow`](crate::Store::unfollow).
 pub struct FollowerId {
@@ -33,10 +34,10 @@ impl Followers {
         self.retain(&id.namespace, |(number, _)| *number != id.number);
     }
 
-    pub fn tell(&mut self, change: &Change) {
+    pub fn tell(&mut self, change: &Change, author: Author<'_>) {
         let own = Some(change.latest().namespace()).filter(|namespace| !namespace.is_empty());
         for namespace in [""].into_iter().chain(own) {
-            self.retain(namespace, |(_, follower)| follower(change));
+            self.retain(namespace, |(_, follower)| follower(change, author));
         }
     }
 

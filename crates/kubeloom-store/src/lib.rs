@@ -7,6 +7,7 @@
 //!
 //! It must not know HTTP, `Status` or any kind. Its errors are data, which the API server puts into words.
 
+mod author;
 mod change;
 mod collection;
 mod followers;
@@ -19,6 +20,7 @@ mod store;
 mod term;
 mod watchers;
 
+pub use author::Author;
 pub use change::{Change, Event};
 pub use collection::{Page, Paging};
 pub use followers::FollowerId;

@@ -28,6 +28,7 @@ const SEPARATOR: &str = "\0";
 /// The bytes leave out `apiVersion`, `kind` and `resourceVersion`. So one copy serves every API version and list
 /// items too, and it can be serialised before the store is locked and the revision known. `managedFields` are kept
 /// apart too, so that the many readers and writers who have no use for them never parse them.
+#[derive(Clone)]
 pub struct Record {
     /// The resource that it is stored under, such as `jobs.batch`.
     pub resource: Arc<str>,

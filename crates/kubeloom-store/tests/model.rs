@@ -5,7 +5,9 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use kubeloom_store::{Change, FieldRequirement, Key, NAME, NAMESPACE, Paging, Record, Selector, Store, Term, Watch};
+use kubeloom_store::{
+    Author, Change, FieldRequirement, Key, NAME, NAMESPACE, Paging, Record, Selector, Store, Term, Watch,
+};
 use serde_json::{Value, json};
 
 const PODS: &str = "pods";
@@ -37,9 +39,9 @@ fn write_at_random(store: &Store, random: &mut Rng) {
     let paths = if random.bool() { vec!["spec.absent".into(), "spec.nodeName".into()] } else { Vec::new() };
     let new = record(&object).selectable_by(&paths.into(), &object);
     match (store.get(PODS, &new.key), random.u8(..6)) {
-        (Some(old), 0) => store.remove(&old).unwrap(),
-        (Some(old), 1) => drop(store.remove_as(&old, new).unwrap()),
-        (old, _) => drop(store.put(old.as_ref(), new).unwrap()),
+        (Some(old), 0) => store.remove(&old, Author::default()).unwrap(),
+        (Some(old), 1) => drop(store.remove_as(&old, new, Author::default()).unwrap()),
+        (old, _) => drop(store.put(old.as_ref(), new, Author::default()).unwrap()),
     }
 }
 
@@ -131,21 +133,21 @@ fn a_watch_sleeps_through_what_does_not_concern_it_and_outlasts_the_history() {
     let watch = store.watch(&resource, &Selector::default().field(NAME, "mine"), 0);
     for _ in 0..4 {
         let bulky = json!({"metadata": {"namespace": "a", "name": "other"}, "data": "x".repeat(1 << 20)});
-        store.put(store.get(PODS, &Key::new("a", "other")).as_ref(), record(&bulky)).unwrap();
+        store.put(store.get(PODS, &Key::new("a", "other")).as_ref(), record(&bulky), Author::default()).unwrap();
     }
     assert!(!watch.is_behind());
     assert!(store.watch(&resource, &Selector::default(), 0).read(1).is_err());
-    store.put(None, record(&named("mine"))).unwrap();
+    store.put(None, record(&named("mine")), Author::default()).unwrap();
     assert_eq!(watch.read(9).unwrap().0.len(), 1);
 }
 
 #[test]
 fn the_history_keeps_no_view() {
     let store = Store::default();
-    let first = store.put(None, record(&named("a"))).unwrap();
+    let first = store.put(None, record(&named("a")), Author::default()).unwrap();
     let view = Arc::downgrade(&first.view::<Value>().unwrap());
     assert!(view.upgrade().is_some() && first.view::<Vec<u8>>().is_err());
-    store.put(Some(&first), record(&named("a"))).unwrap();
+    store.put(Some(&first), record(&named("a")), Author::default()).unwrap();
     drop(first);
     assert!(view.upgrade().is_none());
 }
@@ -154,7 +156,7 @@ fn the_history_keeps_no_view() {
 fn a_closed_resource_is_freed_once_its_watchers_have_read_it() {
     let (store, resource) = (Store::default(), PODS.into());
     let watch = store.watch(&resource, &Selector::default(), 0);
-    store.remove(&store.put(None, record(&named("a"))).unwrap()).unwrap();
+    store.remove(&store.put(None, record(&named("a")), Author::default()).unwrap(), Author::default()).unwrap();
     store.close(&resource);
     let last = Arc::downgrade(watch.read(9).unwrap().0[1].latest());
     drop(watch);
@@ -167,10 +169,10 @@ fn a_closed_resource_is_freed_once_its_watchers_have_read_it() {
 #[test]
 fn followers_hear_a_removal_with_a_last_version_as_one_change() {
     let (store, (sender, heard)) = (Store::default(), std::sync::mpsc::channel());
-    let old = store.put(None, record(&named("a")).indexed(vec![("mounts", "data".into())])).unwrap();
+    let old = store.put(None, record(&named("a")).indexed(vec![("mounts", "data".into())]), Author::default()).unwrap();
     assert_eq!(store.find(PODS, "a", Term::Indexed("mounts", "data")).len(), 1);
     store.follow("", move |change| sender.send((change.revision, change.current().is_some())).is_ok());
-    store.remove_as(&old, record(&named("a"))).unwrap();
+    store.remove_as(&old, record(&named("a")), Author::default()).unwrap();
     assert_eq!(heard.try_iter().collect::<Vec<_>>(), [(1, true), (3, false)]);
     assert_eq!(store.watch(&PODS.into(), &Selector::default(), 1).read(9).unwrap().0.len(), 2);
     assert!(store.find(PODS, "", Term::Indexed("mounts", "data")).is_empty());

@@ -124,7 +124,7 @@ impl<'a> Attempt<'a> {
     /// Stores the new object, of which `record` is the frozen form.
     pub fn commit_new(&self, object: &Value, record: Record) -> Result<Result<Arc<Object>, Raced>, Status> {
         let store = &self.call.registry.store;
-        store.put_under(&self.effects.take_parents(), record).ok_or_else(|| {
+        store.put_under(&self.effects.take_parents(), record, self.call.author()).ok_or_else(|| {
             let name = object["metadata"]["name"].text();
             let replaced =
                 || Status::conflict(self.call.resource.qualified(), name, "its namespace or CRD was replaced");

@@ -11,7 +11,7 @@ use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
 use kubeloom_kinds::Warnings;
 use kubeloom_kinds::custom::Custom;
-use kubeloom_store::{Key, Object};
+use kubeloom_store::{Author, Key, Object};
 use serde_json::Value;
 
 use super::{Draft, Registry};
@@ -51,6 +51,8 @@ pub struct Call<'a> {
     pub rights: Option<&'a dyn RightsRecorder>,
     /// The name that the writer's fields are owned under.
     pub manager: &'a str,
+    /// The serial number of the request that it serves. A controller makes none.
+    pub request: Option<u64>,
     pub dry_run: bool,
     pub field_validation: FieldValidation,
     pub sent_options: WriteOptions<'a>,
@@ -75,6 +77,7 @@ impl<'a> Call<'a> {
             user,
             rights: None,
             manager: "",
+            request: None,
             dry_run: false,
             field_validation: FieldValidation::default(),
             sent_options: WriteOptions::default(),
@@ -87,13 +90,21 @@ impl<'a> Call<'a> {
 
     /// A further call that is part of this one, and so in flight for as long.
     pub(super) fn subcall(&self, resource: &'a Resource, user: &'a User) -> Self {
-        Self { ticket: Arc::clone(&self.ticket), ..Self::new(self.registry, resource, self.namespace, user) }
+        Self {
+            request: self.request,
+            ticket: Arc::clone(&self.ticket),
+            ..Self::new(self.registry, resource, self.namespace, user)
+        }
     }
 
     /// A step of this call, once that has passed admission.
     pub(super) fn admitted_step(&self, resource: &'a Resource, subresource: &'a str) -> Self {
         let Self { user, manager, dry_run, .. } = *self;
         Self { subresource, manager, dry_run, is_admitted: true, ..self.subcall(resource, user) }
+    }
+
+    pub(super) fn author(&self) -> Author<'_> {
+        Author { user: &self.user.name, manager: self.manager, request: self.request }
     }
 
     /// The object `name` as it is stored, which may be in another version.

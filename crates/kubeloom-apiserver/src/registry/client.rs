@@ -8,7 +8,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
-use kubeloom_store::{Object, Record};
+use kubeloom_store::{Author, Object, Record};
 use serde_json::{Value, json};
 
 use super::{Call, Defaulted, DeleteOptions, Deleted, Draft, FieldValidation, Reader, Registry, Revision};
@@ -119,7 +119,7 @@ impl Client {
     /// Removes this version of `object` as the end of a lease in etcd does: with no admission, whatever its finalizers.
     /// One that has been written to since stays.
     pub fn expire(&self, object: &Arc<Object>) {
-        self.reader.0.store.remove(object).ok();
+        self.reader.0.store.remove(object, Author { user: &self.user.name, manager: self.manager, request: None }).ok();
     }
 
     fn resource_of(&self, object: &Record) -> Result<Arc<Resource>, Status> {

@@ -148,7 +148,11 @@ impl Call<'_> {
     /// Stores the mark, for an object that has to stay.
     async fn keep(&self, stored: &Arc<Object>, marked: &Value) -> Result<Result<Arc<Object>, Raced>, Status> {
         let frozen = self.freeze(marked, stored.managers.clone()).await?;
-        Ok(if self.dry_run { Ok(Arc::new(frozen.into())) } else { self.registry.store.put(Some(stored), frozen) })
+        Ok(if self.dry_run {
+            Ok(Arc::new(frozen.into()))
+        } else {
+            self.registry.store.put(Some(stored), frozen, self.author())
+        })
     }
 
     async fn remove(&self, stored: &Arc<Object>, marked: &Value) -> Result<Result<Arc<Object>, Raced>, Status> {
@@ -156,9 +160,9 @@ impl Call<'_> {
         // Watchers of a kind with a grace period see the mark before the removal, even when the period is 0.
         Ok(match self.resource.strategy.grace_period(marked, Some(0)) {
             Some(_) if self.dry_run => self.keep(stored, marked).await?,
-            Some(_) => store.remove_as(stored, self.freeze(marked, stored.managers.clone()).await?),
+            Some(_) => store.remove_as(stored, self.freeze(marked, stored.managers.clone()).await?, self.author()),
             None if self.dry_run => Ok(Arc::clone(stored)),
-            None => store.remove(stored).map(|()| Arc::clone(stored)),
+            None => store.remove(stored, self.author()).map(|()| Arc::clone(stored)),
         })
     }
 

@@ -141,13 +141,13 @@ impl Call<'_> {
         Ok(if self.dry_run {
             Ok(Arc::new(frozen.into()))
         } else if stored.deleting.is_some() && !self.is_held(new) {
-            let removed = self.registry.store.remove(stored);
+            let removed = self.registry.store.remove(stored, self.author());
             if removed.is_ok() {
                 self.after_removal(stored).await;
             }
             removed.map(|()| Arc::new(frozen.into()))
         } else {
-            self.registry.store.put(Some(stored), frozen)
+            self.registry.store.put(Some(stored), frozen, self.author())
         })
     }
 

@@ -38,6 +38,7 @@ pub async fn answer(server: &Arc<ApiServer>, request: &Request<'_>) -> Result<Re
     let namespace = if resource.info.namespaced { info.namespace } else { "" };
     let call = Call {
         subresource: info.subresource,
+        request: request.serial,
         rights: Some(&*server.rights),
         ..Call::new(&server.registry, resource, namespace, request.user)
     };

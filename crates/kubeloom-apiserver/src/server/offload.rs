@@ -54,10 +54,10 @@ pub fn is_costly(server: &ApiServer, request: &Request<'_>) -> bool {
 /// Routes a copy of `request` on the runtime's blocking threads.
 pub async fn route(server: &Arc<ApiServer>, request: &Request<'_>) -> Reply {
     let (server, parts) = (Arc::clone(server), request.head.clone());
-    let (user, body) = (Arc::clone(request.user), request.body.clone());
+    let (user, body, serial) = (Arc::clone(request.user), request.body.clone(), request.serial);
     let routed = off_the_workers(async move {
         let head = Head::new(&parts);
-        let copy = Request::new(&head, head.info(), &user, body);
+        let copy = Request { serial, ..Request::new(&head, head.info(), &user, body) };
         (server.route(&copy).await, copy.name_in_body.into_inner())
     });
     let Some((reply, name)) = routed.await else {

@@ -68,13 +68,15 @@ pub struct Request<'a> {
     pub body: Bytes,
     /// The API groups that discovery is to show as stale.
     pub stale_groups: Vec<String>,
+    /// Its number among the cluster's requests, which the store's auditors hear with each of its writes.
+    pub serial: Option<u64>,
     pub(super) name_in_body: OnceLock<CompactString>,
 }
 
 impl<'a> Request<'a> {
     pub(super) fn new(head: &'a Head<'a>, info: RequestInfo<'a>, user: &'a Arc<User>, body: Bytes) -> Self {
-        let (stale_groups, name_in_body) = Default::default();
-        Self { head: head.parts, info, query: &head.query, user, body, stale_groups, name_in_body }
+        let (stale_groups, serial, name_in_body) = Default::default();
+        Self { head: head.parts, info, query: &head.query, user, body, stale_groups, serial, name_in_body }
     }
 
     /// The header's text, or `""`.

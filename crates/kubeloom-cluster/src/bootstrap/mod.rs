@@ -12,7 +12,7 @@ use kubeloom_apiserver::{ApiServerOptions, Catalog, Client, Clock, Random, Regis
 use kubeloom_controllers::Fleet;
 use kubeloom_kinds::ServiceRanges;
 use kubeloom_kinds::resources::{NAMESPACES, SERVICES};
-use kubeloom_store::{Record, Store};
+use kubeloom_store::{Author, Record, Store};
 use serde_json::{Value, json};
 
 use crate::error::Error;
@@ -67,7 +67,9 @@ pub async fn populate(
     let Plan { nodes, aggregates_roles, options } = plan;
     let client = Client::new(Arc::clone(registry), User::api_server(), "kube-apiserver");
     let installer = Installer { catalog: registry.catalog(), random, now: client.now(), aggregates_roles };
-    let install = |record| store.put(None, record).map(drop).map_err(|_| Status::internal("a default is listed twice"));
+    let install = |record| {
+        store.put(None, record, Author::default()).map(drop).map_err(|_| Status::internal("a default is listed twice"))
+    };
     let populated = async {
         for name in ["default", "kube-node-lease", "kube-public", "kube-system"] {
             client.create(NAMESPACES, json!({"metadata": {"name": name}})).await?;

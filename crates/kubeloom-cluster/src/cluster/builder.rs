@@ -178,6 +178,7 @@ impl Builder {
         snapshot: Option<Snapshot>,
         folder: Option<Opened>,
     ) -> Result<Cluster, Error> {
+        let blueprint = self.clone();
         let (store, clock) = (Store::default(), Arc::new(clock));
         let random = Arc::new(self.seed.map_or_else(Random::default, Random::seeded));
         let ledger = Arc::new(Ledger::new(store.clone()));
@@ -244,10 +245,26 @@ impl Builder {
             alive: is_alive,
         });
         let fleet = Fleet::new(registry);
-        let plane =
-            Arc::new(ControlPlane { store, clock, api, controllers: handle, fleet, pod_rules, routes, traffic });
+        let plane = Arc::new(ControlPlane {
+            store,
+            clock,
+            random,
+            api,
+            controllers: handle,
+            fleet,
+            pod_rules,
+            routes,
+            traffic,
+        });
         let parts = Parts { faults: Arc::clone(&plane.traffic.faults), processes, _runner: runner, disk };
-        let cluster = Cluster { plane, _alive: alive, listeners: Default::default(), first_nodes: origin.nodes, parts };
+        let cluster = Cluster {
+            plane,
+            _alive: alive,
+            listeners: Default::default(),
+            first_nodes: origin.nodes,
+            blueprint,
+            parts,
+        };
         cluster.plane.settle().await;
         socket.map(|socket| cluster.serve(socket)).transpose()?;
         Ok(cluster)

@@ -3,6 +3,8 @@
 mod builder;
 #[cfg(feature = "kube")]
 mod closures;
+mod fork;
+mod recording;
 mod steering;
 
 use std::fmt;
@@ -18,6 +20,7 @@ use tokio::sync::watch;
 use tokio::task::{JoinHandle, spawn_blocking};
 
 pub use builder::Builder;
+pub use fork::Snapshot;
 
 use crate::control_plane::ControlPlane;
 use crate::disk::{self, Disk};
@@ -38,6 +41,7 @@ pub struct Cluster {
     listeners: Mutex<Vec<JoinHandle<()>>>,
     /// How many simulated nodes it began with.
     first_nodes: usize,
+    blueprint: Builder,
     parts: Parts,
 }
 

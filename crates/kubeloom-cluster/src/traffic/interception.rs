@@ -24,8 +24,7 @@ pub struct Interception<'a> {
 
 impl Traffic {
     pub fn intercept(&self, now: Timestamp, access: &Access<'_>, uri: &Uri) -> Interception<'_> {
-        self.log.count_beginning();
-        Interception { traffic: self, entry: LoggedRequest::new(now, access, uri) }
+        Interception { traffic: self, entry: LoggedRequest::new(self.log.count_beginning(), now, access, uri) }
     }
 }
 
@@ -38,9 +37,11 @@ impl Interception<'_> {
     /// The reply to `request`, unless it is lost. With no fault in force, that costs the reading of one flag.
     pub async fn serve(&mut self, api: &Arc<ApiServer>, request: &mut Request<'_>) -> Option<Reply> {
         let mut is_lost = false;
+        request.serial = Some(self.entry.serial);
         if self.traffic.faults.is_armed() {
             request.stale_groups = self.traffic.faults.groups_down(&request.user.name);
             if let Some(Fault { effect, retry_after_seconds, .. }) = self.fire(request) {
+                self.entry.fault = Some(effect);
                 match effect {
                     Effect::Status(code) => {
                         return Some(reply::failure(&self.refusal(code, retry_after_seconds), request.head));

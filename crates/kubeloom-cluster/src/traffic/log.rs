@@ -15,7 +15,7 @@ use serde::Serialize;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use super::{Pattern, clipped};
+use super::{Effect, Pattern, clipped};
 
 const CAPACITY: usize = 10_000;
 const MILESTONE: u64 = 500;
@@ -57,6 +57,8 @@ pub struct RequestLog {
 /// It is displayed as `create jobs.batch default/nightly: 201`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct LoggedRequest {
+    #[serde(skip)]
+    pub(crate) serial: u64,
     time: Timestamp,
     pub(crate) user: CompactString,
     verb: CompactString,
@@ -69,11 +71,15 @@ pub struct LoggedRequest {
     pub(crate) code: Option<u16>,
     #[serde(skip_serializing_if = "str::is_empty")]
     pub(crate) message: CompactString,
+    /// What an injected fault did to it.
+    #[serde(skip)]
+    pub(crate) fault: Option<Effect>,
 }
 
 impl Log {
-    pub fn count_beginning(&self) {
-        self.begun.fetch_add(1, Ordering::Relaxed);
+    /// Gives the serial number of a new request.
+    pub fn count_beginning(&self) -> u64 {
+        self.begun.fetch_add(1, Ordering::Relaxed)
     }
 
     pub fn push(&self, request: LoggedRequest) {
@@ -151,8 +157,9 @@ impl<'a> IntoIterator for &'a RequestLog {
 }
 
 impl LoggedRequest {
-    pub(crate) fn new(time: Timestamp, access: &Access<'_>, uri: &Uri) -> Self {
+    pub(crate) fn new(serial: u64, time: Timestamp, access: &Access<'_>, uri: &Uri) -> Self {
         Self {
+            serial,
             time,
             verb: clipped(access.verb),
             group: clipped(access.group),

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use kubeloom_apiserver::{Client, Clock};
 use kubeloom_store::{Key, Store};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
@@ -88,6 +89,13 @@ impl Handle {
     /// Returns once the controllers have nothing left to do but wait for a change or a later time.
     pub async fn settle(&self) {
         self.advance(Duration::ZERO).await;
+    }
+
+    /// The time at which a controller next means to look at something.
+    pub async fn next_timer(&self) -> Option<Timestamp> {
+        let (answer, answered) = oneshot::channel();
+        let _ = self.0.send(Message::NextTimer(answer));
+        answered.await.ok().flatten()
     }
 
     /// Has the kubelet look at a pod for which something outside the store has changed.

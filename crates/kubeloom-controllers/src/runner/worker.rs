@@ -30,6 +30,7 @@ pub enum Message {
     Changed(Change),
     Revisit(Key),
     Advance(Advance),
+    NextTimer(oneshot::Sender<Option<Timestamp>>),
     Stop,
 }
 
@@ -101,6 +102,7 @@ impl Worker {
                 // Settling needs no time to pass, so it does not wait for others' advances.
                 Message::Advance(advance) if advance.by.is_zero() => self.advances.push_front(advance),
                 Message::Advance(advance) => self.advances.push_back(advance),
+                Message::NextTimer(answer) => drop(answer.send(self.queue.next_timer())),
                 Message::Stop => return,
             }
         }

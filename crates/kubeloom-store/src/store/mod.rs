@@ -13,6 +13,7 @@ pub use state::Raced;
 use state::State;
 pub use watch::Watch;
 
+use crate::author::Author;
 use crate::change::{Change, Event};
 use crate::collection::{Collection, KeyRange, Page, Paging};
 use crate::followers::FollowerId;
@@ -117,7 +118,12 @@ impl Store {
     ) -> Option<FollowerId> {
         let mut state = self.0.write();
         let wants_more = state.within(&KeyRange::of(namespace)).all(|object| follower(&Change::adding(object)));
-        wants_more.then(|| state.followers.add(namespace, Box::new(follower)))
+        wants_more.then(|| state.followers.add(namespace, Box::new(move |change, _| follower(change))))
+    }
+
+    /// Calls `auditor` with every change from now on and who made it, as [`Self::follow`] would.
+    pub fn audit(&self, auditor: impl Fn(&Change, Author<'_>) -> bool + Send + Sync + 'static) -> FollowerId {
+        self.0.write().followers.add("", Box::new(auditor))
     }
 
     /// Lets a follower go at once. One whose namespace has been deleted would never be asked again.
@@ -154,36 +160,41 @@ impl Store {
 /// Writing.
 impl Store {
     /// Stores `new` in place of `old`, or where there was nothing.
-    pub fn put(&self, old: Option<&Arc<Object>>, new: Record) -> Result<Arc<Object>, Raced> {
-        self.0.write().put(old, new)
+    pub fn put(&self, old: Option<&Arc<Object>>, new: Record, author: Author<'_>) -> Result<Arc<Object>, Raced> {
+        self.0.write().put(old, new, author)
     }
 
     /// Stores `new` where there was nothing. None if one of `parents` has gone or is being deleted, and so might have
     /// been emptied for the last time.
-    pub fn put_under(&self, parents: &[Arc<Object>], new: Record) -> Option<Result<Arc<Object>, Raced>> {
+    pub fn put_under(
+        &self,
+        parents: &[Arc<Object>],
+        new: Record,
+        author: Author<'_>,
+    ) -> Option<Result<Arc<Object>, Raced>> {
         let mut state = self.0.write();
         let is_open = |parent: &Arc<Object>| state.current(parent).is_some_and(|found| found.deleting.is_none());
-        parents.iter().all(is_open).then(|| state.put(None, new))
+        parents.iter().all(is_open).then(|| state.put(None, new, author))
     }
 
     /// Removes `old`.
-    pub fn remove(&self, old: &Arc<Object>) -> Result<(), Raced> {
+    pub fn remove(&self, old: &Arc<Object>, author: Author<'_>) -> Result<(), Raced> {
         let mut state = self.0.write();
         state.expect(old, Some(old))?;
         state.revision += 1;
-        state.commit(Event::Deleted(Arc::clone(old)), |change| [change.without_views()]);
+        state.commit(Event::Deleted(Arc::clone(old)), author, |change| [change.without_views()]);
         Ok(())
     }
 
     /// Removes `old`, which watchers see become `last` first. That takes two revisions but is one commit: followers
     /// hear only of the removal, so no data folder ever holds the state in between.
-    pub fn remove_as(&self, old: &Arc<Object>, last: Record) -> Result<Arc<Object>, Raced> {
+    pub fn remove_as(&self, old: &Arc<Object>, last: Record, author: Author<'_>) -> Result<Arc<Object>, Raced> {
         let mut state = self.0.write();
         state.expect(old, Some(old))?;
         let last = state.number(last);
         state.revision += 1;
         let [before, marked] = [old, &last].map(|object| Arc::clone(object.record()));
-        state.commit(Event::Deleted(Arc::clone(old)), |removal| {
+        state.commit(Event::Deleted(Arc::clone(old)), author, |removal| {
             [
                 Change { revision: marked.revision, event: Event::Modified { old: before, new: Arc::clone(&marked) } },
                 Change { revision: removal.revision, event: Event::Deleted(marked) },

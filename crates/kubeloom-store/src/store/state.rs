@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use crate::author::Author;
 use crate::change::{Change, Event};
 use crate::collection::{Collection, KeyRange};
 use crate::followers::Followers;
@@ -46,14 +47,14 @@ impl State {
         if found.map(|object| object.revision) == expected.map(|object| object.revision) { Ok(()) } else { Err(Raced) }
     }
 
-    pub fn put(&mut self, old: Option<&Arc<Object>>, new: Record) -> Result<Arc<Object>, Raced> {
+    pub fn put(&mut self, old: Option<&Arc<Object>>, new: Record, author: Author<'_>) -> Result<Arc<Object>, Raced> {
         self.expect(&new, old)?;
         let new = self.number(new);
         let event = match old {
             Some(old) => Event::Modified { old: Arc::clone(old), new: Arc::clone(&new) },
             None => Event::Added(Arc::clone(&new)),
         };
-        self.commit(event, |change| [change.without_views()]);
+        self.commit(event, author, |change| [change.without_views()]);
         Ok(new)
     }
 
@@ -68,9 +69,14 @@ impl State {
         Arc::new(record.into())
     }
 
-    pub fn commit<const N: usize>(&mut self, event: Event, as_watched: impl FnOnce(&Change) -> [Change<Record>; N]) {
+    pub fn commit<const N: usize>(
+        &mut self,
+        event: Event,
+        author: Author<'_>,
+        as_watched: impl FnOnce(&Change) -> [Change<Record>; N],
+    ) {
         let change = Change { revision: self.revision, event };
-        self.followers.tell(&change);
+        self.followers.tell(&change, author);
         let collection = self.collection(&change.latest().resource);
         collection.apply(&change);
         as_watched(&change).into_iter().for_each(|step| collection.remember(step));

@@ -29,7 +29,7 @@ async fn an_owner_waits_while_one_of_its_pods_cannot_be_read() {
         advance(10).take(&cluster).await;
         let store = &cluster.plane.store;
         assert_eq!(store.revision(), folder.revision, "nothing is counted or replaced in {collection}");
-        store.remove(&store.list("pods", "")[0]).unwrap();
+        store.remove(&store.list("pods", "")[0], Default::default()).unwrap();
         cluster.settle().await;
         assert_eq!(State::of(&cluster).each("pods/", "status.phase"), json!(["Running"]), "{collection}");
     }
