@@ -31,6 +31,8 @@ pub enum Error {
     #[error(transparent)]
     Cluster(#[from] kubeloom::cluster::Error),
     #[error(transparent)]
+    Explore(#[from] kubeloom::cluster::explore::Error),
+    #[error(transparent)]
     Manifest(#[from] ManifestError),
     #[error("{} is a kustomization, which -f cannot build; use -k {}", .file.display(), .folder.display())]
     Kustomization { file: PathBuf, folder: PathBuf },

@@ -33,6 +33,7 @@ mod disk;
 mod dispatch;
 mod dump;
 mod error;
+pub mod explore;
 mod host;
 mod listener;
 mod processes;

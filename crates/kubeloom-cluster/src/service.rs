@@ -1,8 +1,10 @@
 //! Reaching a cluster with no socket.
 
 use std::fmt;
+use std::future::pending;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
+use std::time::SystemTime;
 
 use bytes::Bytes;
 use futures_util::StreamExt;
@@ -14,7 +16,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use kubeloom_api::user::User;
 use kubeloom_apiserver::auth::{Peer, has_token};
-use kubeloom_apiserver::server;
+use kubeloom_apiserver::{Clock, server};
 
 use crate::body::Body;
 use crate::control_plane::ControlPlane;
@@ -28,12 +30,32 @@ const PIPE_CAPACITY: usize = 64 << 10;
 #[derive(Clone)]
 pub struct Service {
     plane: Weak<ControlPlane>,
+    clock: Arc<Clock>,
     user: Arc<User>,
+    lifeline: Option<Weak<()>>,
 }
+
+/// Once it is dropped, the requests of its service are neither carried out nor answered.
+pub(crate) type Lifeline = Arc<()>;
 
 impl Service {
     pub(crate) fn new(plane: &Arc<ControlPlane>, user: User) -> Self {
-        Self { plane: Arc::downgrade(plane), user: Arc::new(user) }
+        Self { plane: Arc::downgrade(plane), clock: Arc::clone(&plane.clock), user: Arc::new(user), lifeline: None }
+    }
+
+    pub(crate) fn on_lifeline(self) -> (Self, Lifeline) {
+        let lifeline = Lifeline::default();
+        (Self { lifeline: Some(Arc::downgrade(&lifeline)), ..self }, lifeline)
+    }
+
+    /// Whose requests these are.
+    pub fn user(&self) -> &User {
+        &self.user
+    }
+
+    /// The time on the cluster's clock.
+    pub fn now(&self) -> SystemTime {
+        self.clock.now().into()
     }
 }
 
@@ -50,6 +72,9 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
+        if self.lifeline.as_ref().is_some_and(|lifeline| lifeline.strong_count() == 0) {
+            return Box::pin(pending());
+        }
         let plane = self.plane.upgrade().filter(|plane| plane.api.alive.has_changed().is_ok());
         // A request that brings a token is judged by it, as it would be on a socket.
         let brings_token = request.headers().contains_key(http::header::AUTHORIZATION) || has_token(request.headers());

@@ -44,6 +44,8 @@ mod discovery;
 mod download;
 mod error;
 mod exec;
+#[cfg(feature = "cluster")]
+mod explore;
 pub mod generate;
 mod go_json;
 mod handles;
@@ -76,6 +78,8 @@ pub use discovery::{Discovery, Scope};
 pub use download::Download;
 pub use error::{Denial, Error, ErrorKind, Misfit, Result};
 pub use exec::{Exec, ExecEvent, ExecOutput};
+#[cfg(feature = "cluster")]
+pub use explore::explore;
 pub use handles::{
     Column, Event, FieldValidation, List, Named, Resources, Row, Selection, ServerSide, Snapshot, Subresource, Table,
     Watch, Write,

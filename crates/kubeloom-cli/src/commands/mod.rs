@@ -23,6 +23,7 @@ mod envtest;
 mod events;
 mod exec;
 mod explain;
+mod explore;
 mod expose;
 mod get;
 mod kustomize;
@@ -124,6 +125,7 @@ commands! {
     Certificate(certificate::Certificate),
     Sandbox(sandbox::Sandbox),
     Serve(serve::Serve),
+    Explore(explore::Explore),
     Envtest(envtest::Envtest),
     #[command(subcommand)]
     Auth(auth::Auth),
@@ -141,11 +143,15 @@ commands! {
 
 impl Command {
     /// The commands that run a cluster of their own, and so take none of the flags that choose one.
-    pub const EMBEDDING: [&str; 3] = ["envtest", "sandbox", "serve"];
+    pub const EMBEDDING: [&str; 4] = ["envtest", "explore", "sandbox", "serve"];
 
     /// The code with which the command of this name exits when its arguments are refused.
     pub fn refusal_code(name: Option<&str>) -> ExitCode {
-        if name == Some("diff") { diff::Diff::TROUBLE.into() } else { ExitCode::FAILURE }
+        match name {
+            Some("diff") => diff::Diff::TROUBLE.into(),
+            Some("explore") => explore::Explore::TROUBLE.into(),
+            _ => ExitCode::FAILURE,
+        }
     }
 
     /// Whether it leaves no connection to be tended while it blocks.
@@ -192,6 +198,7 @@ impl Command {
             Self::Certificate(command) => command.run(session).await?,
             Self::Sandbox(command) => return command.run().await,
             Self::Serve(command) => command.run().await?,
+            Self::Explore(command) => return Ok(command.run().await),
             Self::Envtest(command) => return command.run().await,
             Self::Auth(command) => command.run(session).await?,
             Self::ClusterInfo(command) => command.run(session).await?,

@@ -11,15 +11,20 @@ use std::time::Duration;
 use kubeloom_controllers::runtime::{MAX_PROCESSES, StartError};
 use parking_lot::{Condvar, Mutex};
 
+use super::strays;
 use super::system::{self, Pts};
 
 /// No destructor runs in a program that is interrupted or killed, but its pipes do close. So a shell reads the list
-/// of live groups from one, a line for each change, and clears up when that ends. Its argument is the folder.
+/// of live groups from one, a line for each change, and clears up when that ends. Its argument is the folder, with which
+/// the mark of each stray begins.
 const WATCHDOG: &str = r#"
 trap '' HUP INT TERM
 live=
 while read -r line; do live=$line; done
 for group in $live; do kill -s KILL -- "-$group"; done
+[ -z "$2" ] || for round in 1 2 3; do
+  for stray in $(grep -lsF "$2=$1/" /proc/[0-9]*/environ); do stray=${stray%/*}; kill -s KILL "${stray##*/}"; done
+done
 rm -rf -- "$1" || { chmod -R u+rwX "$1"; rm -rf -- "$1"; }
 "#;
 /// A killed process can be stuck in the kernel, or belong to another user by now.
@@ -28,6 +33,8 @@ const KILL_PATIENCE: Duration = Duration::from_secs(5);
 /// All the groups of a cluster, and the private folder that they work in.
 pub struct Groups {
     folder: PathBuf,
+    /// Whether the processes that leave their groups are killed too.
+    kills_strays: bool,
     state: Mutex<State>,
     reaped: Condvar,
 }
@@ -48,13 +55,26 @@ pub struct Group {
 
 impl Groups {
     pub fn new() -> io::Result<Self> {
+        Self::start(false)
+    }
+
+    /// Groups whose descendants are killed even if they have left, as those of `timeout` and `setsid` do.
+    pub fn with_strays() -> io::Result<Self> {
+        Self::start(true)
+    }
+
+    fn start(kills_strays: bool) -> io::Result<Self> {
         let folder = system::private_folder()?;
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", WATCHDOG, "kubeloom-watchdog"]).arg(folder.path()).current_dir("/");
+        shell
+            .args(["-c", WATCHDOG, "kubeloom-watchdog"])
+            .arg(folder.path())
+            .args(kills_strays.then_some(strays::MARK))
+            .current_dir("/");
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         let watchdog = system::spawn_leader(shell, None)?;
         let state = State { live: HashMap::new(), started: 0, watchdog: Some(watchdog) };
-        Ok(Self { folder: folder.keep(), state: Mutex::new(state), reaped: Condvar::new() })
+        Ok(Self { folder: folder.keep(), kills_strays, state: Mutex::new(state), reaped: Condvar::new() })
     }
 
     pub fn folder(&self) -> &Path {
@@ -69,7 +89,7 @@ impl Groups {
     /// Starts `command` as the leader of a new group. `on_exit` is called with its exit code, on a thread of its own.
     pub fn spawn(
         self: &Arc<Self>,
-        command: Command,
+        mut command: Command,
         terminal: Option<Pts>,
         on_exit: impl FnOnce(i64) + Send + 'static,
     ) -> Result<Group, StartError> {
@@ -86,6 +106,7 @@ impl Groups {
         thread::Builder::new()
             .name("kubeloom-process".into())
             .spawn(move || handed.recv().map(|child| on_exit(groups.reap(serial, child))))?;
+        command.envs(self.mark(serial).map(|mark| (strays::MARK, mark)));
         let program = command.get_program().to_string_lossy().into_owned();
         let child = system::spawn_leader(command, terminal).map_err(|cause| refusal(&program, &cause))?;
         state.live.insert(serial, child.id());
@@ -110,8 +131,13 @@ impl Groups {
         let _ = std::fs::remove_dir_all(&self.folder);
     }
 
+    fn mark(&self, serial: u64) -> Option<PathBuf> {
+        self.kills_strays.then(|| self.folder.join(serial.to_string()))
+    }
+
     fn reap(&self, serial: u64, mut leader: Child) -> i64 {
         system::await_exit(&leader);
+        self.mark(serial).iter().for_each(|mark| strays::kill(mark));
         let mut state = self.state.lock();
         system::kill_group(leader.id());
         state.live.remove(&serial);

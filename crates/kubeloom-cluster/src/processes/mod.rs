@@ -7,6 +7,7 @@ mod groups;
 mod launch;
 mod output;
 mod stdio;
+mod strays;
 mod system;
 
 use std::collections::{BTreeSet, HashMap};
@@ -25,8 +26,9 @@ use kubeloom_store::Key;
 use parking_lot::Mutex;
 
 use attach::Console;
-use groups::{Group, Groups};
+pub use groups::{Group, Groups};
 use launch::Context;
+pub use output::copy;
 
 /// The processes of one cluster's pods.
 pub struct Processes {

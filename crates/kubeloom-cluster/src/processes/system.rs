@@ -78,12 +78,18 @@ mod unix {
         }
     }
 
+    pub fn kill(process: u32) {
+        if let Some(process) = Pid::from_raw(process.cast_signed()) {
+            let _ = kill_process(process, Signal::KILL);
+        }
+    }
+
     pub fn kill_group(leader: u32) {
         if let Some(leader) = Pid::from_raw(leader.cast_signed()) {
             let _ = kill_process_group(leader, Signal::KILL);
-            // It may have moved to another group.
-            let _ = kill_process(leader, Signal::KILL);
         }
+        // It may have moved to another group.
+        kill(leader);
     }
 }
 
@@ -129,6 +135,8 @@ mod elsewhere {
     }
 
     pub fn terminate(_: u32) {}
+
+    pub fn kill(_: u32) {}
 
     pub fn kill_group(_: u32) {}
 }

@@ -1,6 +1,7 @@
 //! A request as a test sees and disturbs it: its entry in the log, and the faults that hit it.
 
-use std::sync::Arc;
+use std::future::pending;
+use std::sync::{Arc, Weak};
 
 use futures_util::FutureExt;
 use http::{Response, StatusCode, Uri};
@@ -12,7 +13,7 @@ use kubeloom_apiserver::auth::{Access, RightsRecorder};
 use kubeloom_apiserver::server::reply::{self, Reply};
 use kubeloom_apiserver::server::{Cutter, Encoding, Request};
 
-use super::{Effect, Fault, LoggedRequest, Traffic, clipped};
+use super::{Effect, Fate, Fault, LoggedRequest, Traffic, clipped};
 use crate::body::Body;
 use crate::error::Error;
 
@@ -34,10 +35,37 @@ impl Interception<'_> {
         self.traffic.rights.note_request(user, access);
     }
 
-    /// The reply to `request`, unless it is lost. With no fault in force, that costs the reading of one flag.
+    /// The reply to `request`, unless it is lost. With no tap and no fault, that costs the reading of two flags.
     pub async fn serve(&mut self, api: &Arc<ApiServer>, request: &mut Request<'_>) -> Option<Reply> {
-        let mut is_lost = false;
         request.serial = Some(self.entry.serial);
+        let tap = self.traffic.tap.get().and_then(Weak::upgrade).filter(|_| request.query.text("dryRun").is_empty());
+        let Some(tap) = tap else { return self.serve_with_faults(api, request).await };
+        if self.lacks_name() && request.parse_body("").is_ok() {
+            self.learn_name(request);
+        }
+        let fate = match tap.before(&self.entry) {
+            Some(fate) => fate,
+            None => {
+                let reply = self.serve_with_faults(api, request).await;
+                let Some(fate) = tap.after(&self.entry) else { return reply };
+                fate
+            }
+        };
+        match fate {
+            Fate::Status(code) => {
+                self.entry.fault = Some(Effect::Status(code));
+                Some(reply::failure(&self.refusal(code, None), request.head))
+            }
+            Fate::LostReply => {
+                self.entry.fault = Some(Effect::LostReply);
+                None
+            }
+            Fate::Silence => pending().await,
+        }
+    }
+
+    async fn serve_with_faults(&mut self, api: &Arc<ApiServer>, request: &mut Request<'_>) -> Option<Reply> {
+        let mut is_lost = false;
         if self.traffic.faults.is_armed() {
             request.stale_groups = self.traffic.faults.groups_down(&request.user.name);
             if let Some(Fault { effect, retry_after_seconds, .. }) = self.fire(request) {

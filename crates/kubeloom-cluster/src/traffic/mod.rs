@@ -10,8 +10,9 @@ mod log;
 mod pattern;
 mod report;
 mod rights;
+mod tap;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 
 use compact_str::CompactString;
 
@@ -22,6 +23,7 @@ pub use log::{Log, LoggedRequest, RequestLog};
 pub use pattern::Pattern;
 pub use report::RbacReport;
 pub use rights::Rights;
+pub use tap::{Fate, Tap};
 
 /// Longer than any name that the API takes. What is kept of a stranger's request has to be bounded.
 const MAX_TEXT: usize = 1024;
@@ -31,6 +33,7 @@ pub struct Traffic {
     pub faults: Arc<Injector>,
     pub log: Log,
     pub rights: Arc<Rights>,
+    pub tap: OnceLock<Weak<dyn Tap>>,
 }
 
 impl Traffic {

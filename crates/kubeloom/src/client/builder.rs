@@ -137,11 +137,16 @@ impl ClientBuilder {
 
     /// Uses an embedded cluster instead of a kubeconfig, as `user`.
     #[cfg(feature = "cluster")]
-    pub fn embedded_as(mut self, cluster: &kubeloom_cluster::Cluster, user: kubeloom_cluster::User) -> Client {
-        let namespace = user.namespace().unwrap_or("default").to_owned();
+    pub fn embedded_as(self, cluster: &kubeloom_cluster::Cluster, user: kubeloom_cluster::User) -> Client {
+        self.served_by(cluster.service_as(user))
+    }
+
+    #[cfg(feature = "cluster")]
+    pub(crate) fn served_by(mut self, service: kubeloom_cluster::Service) -> Client {
+        let (namespace, clock) = (service.user().namespace().unwrap_or("default").to_owned(), service.clone());
         self.settings.keep_alive = None;
-        self.settings.clock = Arc::new(cluster.clock());
-        self.over(kube::Client::new(cluster.service_as(user), namespace))
+        self.settings.clock = Arc::new(move || clock.now());
+        self.over(kube::Client::new(service, namespace))
     }
 
     pub(crate) fn connect_in(self, environment: &Environment) -> Result<Client> {

@@ -17,7 +17,6 @@ use kubeloom::cluster::{Builder, Cluster, Endpoint, PodRule, Route};
 use kubeloom::{Client, Manifest, Manifests};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::builtin_resources;
-use serde_json::Value;
 
 use load::Loader;
 pub use webhook::note_simulated as note_simulated_webhooks;
@@ -111,22 +110,14 @@ impl Embedded {
     }
 
     pub fn write_kubeconfig(&self, path: &Path, endpoint: &Endpoint) -> Result<()> {
-        let mut config: Value = serde_json::from_str(&endpoint.kubeconfig())?;
-        if let Some(namespace) = self.namespace() {
-            config
-                .field("contexts")
-                .items_mut()
-                .iter_mut()
-                .for_each(|it| it.field("context").set("namespace", namespace));
-        }
-        kubeconfig::write(path, &format!("{config:#}\n"))
+        kubeconfig::write(path, &endpoint.clone().in_namespace(self.namespace_or_default()).kubeconfig())
     }
 
     fn namespace(&self) -> Option<&str> {
         self.namespace.as_deref().filter(|name| !name.is_empty())
     }
 
-    fn namespace_or_default(&self) -> &str {
+    pub fn namespace_or_default(&self) -> &str {
         self.namespace().unwrap_or("default")
     }
 }

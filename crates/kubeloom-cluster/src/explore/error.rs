@@ -1,0 +1,44 @@
+//! Why a program cannot be explored.
+
+use std::io;
+use std::time::Duration;
+
+use super::outcome::{Excerpt, Listed};
+
+/// Why a program cannot be explored. A bug that is found in it is no error, but a [`Finding`](super::Finding).
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The cluster cannot be copied.
+    #[error(transparent)]
+    Cluster(#[from] crate::error::Error),
+    /// A command cannot be started.
+    #[error("cannot run {program}: {source}")]
+    Start {
+        /// Its command line.
+        program: String,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// The program, a step or the check goes wrong with no disturbance.
+    #[error("there is no good run to compare with, since even with no disturbance {why}{}", Excerpt(.output))]
+    FailsUndisturbed {
+        /// How.
+        why: String,
+        /// The end of what it printed.
+        output: String,
+    },
+    /// Two undisturbed runs end in other states, with these differences.
+    #[error(
+        "the program does not repeat itself: two undisturbed runs end differently{}\nMake it repeat, or have those \
+         objects ignored.",
+        Listed(.0)
+    )]
+    Unrepeatable(Vec<String>),
+    /// The time was up, or the exploration was stopped, before the undisturbed runs had ended.
+    #[error("the undisturbed runs had not ended after {0:.1?}; the program has to exit with 0, or stop writing")]
+    Unfinished(Duration),
+    /// The write that a replayed token names did not come.
+    #[error("the program did not make the write that {0} names; explore it anew, if it has changed")]
+    NotReplayed(String),
+}

@@ -1,0 +1,72 @@
+//! One run: a copy of the cluster, and the program on it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::error::Error;
+use super::journal::Journal;
+use super::patience::Patience;
+use super::saboteur::Saboteur;
+use super::settings::Settings;
+use super::supervisor::{Stop, Supervisor};
+use super::token::Token;
+use super::trace::{Baseline, Trace};
+use crate::cluster::Snapshot;
+
+/// What an undisturbed run may write.
+const MAX_WRITES: usize = 10_000;
+
+/// A run that is to be made.
+pub struct Run {
+    pub settings: Arc<Settings>,
+    pub snapshot: Snapshot,
+    pub token: Token,
+    /// None until it is known.
+    pub baseline: Option<Arc<Baseline>>,
+    pub patience: Patience,
+    /// Each run has its own, and so its own uids and generated names.
+    pub number: u64,
+    pub is_recorded: bool,
+}
+
+impl Run {
+    pub async fn make(&self) -> Result<Trace, Error> {
+        let cluster = self.snapshot.fork().await?;
+        cluster.plane.random.resume_at(self.number);
+        if self.patience.is_paused && self.token.0.is_empty() {
+            // What depends on the time has to vary, as it will when a disturbance delays the program.
+            cluster.advance(Duration::from_secs(self.number % 8 * 61)).await;
+        }
+        let (plane, recorder) = (&cluster.plane, self.is_recorded.then(|| Arc::new(cluster.record())));
+        let max_writes = self.baseline.as_ref().map_or(MAX_WRITES, |baseline| baseline.writes.len() * 10 + 200);
+        let saboteur =
+            Saboteur::install(plane, &self.token, Journal::follow(&plane.store), recorder.clone(), max_writes);
+        let mut supervisor =
+            Supervisor::new(&self.settings, &cluster, &saboteur, self.baseline.as_deref(), self.patience);
+        let began = Instant::now();
+        let outcome = supervisor.supervise().await;
+        let (duration, exits) = (began.elapsed(), !supervisor.kill().await);
+        let recording = recorder.map(|recorder| recorder.recording());
+        let failure = match if outcome.is_ok() { supervisor.check().await } else { outcome } {
+            Ok(()) => None,
+            Err(Stop::Failed(failure)) => Some(failure),
+            Err(Stop::Broken(error)) => return Err(error),
+        };
+        let state = saboteur.state.lock();
+        Ok(Trace {
+            disturbances: state.fired.clone(),
+            is_complete: state.triggers.is_empty(),
+            writes: state.writes.clone(),
+            watches: !state.activity.watched.is_empty(),
+            longest_pause: state.activity.longest_pause,
+            output: supervisor.output.text(),
+            ends: supervisor.ends,
+            duration,
+            exits,
+            failure,
+            recording,
+        })
+    }
+}

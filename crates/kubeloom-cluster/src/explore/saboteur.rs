@@ -1,0 +1,226 @@
+//! Disturbing a run at the writes that its token names.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use kubeloom_api::status::Qualified;
+use kubeloom_store::{Author, Key, Record, Store};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use super::activity::Activity;
+use super::journal::Journal;
+use super::token::{Disturbance, Token, Trigger, Write};
+use crate::control_plane::ControlPlane;
+use crate::report::{Note, Recorder};
+use crate::traffic::{Fate, Fault, InjectedFault, Injector, LoggedRequest, Tap};
+
+/// The user of steps and checks, whose requests are not the program's.
+pub const EXPLORER: &str = "kubeloom:explore";
+/// A program that answers a stale cache with writes would otherwise never leave the lull that ends a hold.
+const MAX_WRITES_WHILE_HELD: usize = 50;
+const MAX_REPEATS_IN_NO_TIME: usize = 3000;
+
+pub struct Saboteur {
+    store: Store,
+    faults: Arc<Injector>,
+    pub journal: Arc<Mutex<Journal>>,
+    recorder: Option<Arc<Recorder>>,
+    max_writes: usize,
+    pub state: Mutex<State>,
+    alarmed: Notify,
+}
+
+pub struct State {
+    pub activity: Activity,
+    /// Those that are yet to fire, in order.
+    pub triggers: VecDeque<Trigger>,
+    /// What has been done, in words.
+    pub fired: Vec<String>,
+    /// The writes since then.
+    pub writes: Vec<Write>,
+    /// How many of them are the next trigger's target.
+    matches: usize,
+    pub total_writes: usize,
+    /// Whether a write that is stored may yet be made again, which the state does not show.
+    pub may_repeat: bool,
+    pub hold: Option<Hold>,
+    /// While there is one, no request of the program is answered.
+    alarm: Option<Alarm>,
+}
+
+/// Why the program has to be ended at once.
+#[derive(Clone, Copy)]
+pub enum Alarm {
+    Kill,
+    KeepsWriting,
+    Spins,
+}
+
+pub struct Hold {
+    fault: InjectedFault,
+    pub then_expires: bool,
+    until_write: usize,
+}
+
+impl Saboteur {
+    pub fn install(
+        plane: &ControlPlane,
+        token: &Token,
+        journal: Arc<Mutex<Journal>>,
+        recorder: Option<Arc<Recorder>>,
+        max_writes: usize,
+    ) -> Arc<Self> {
+        let (activity, triggers) = (Activity::new(), token.0.iter().cloned().collect());
+        let (fired, writes, matches, total_writes, may_repeat, hold, alarm) = Default::default();
+        let state = State { activity, triggers, fired, writes, matches, total_writes, may_repeat, hold, alarm }.into();
+        let (store, faults) = (plane.store.clone(), Arc::clone(&plane.traffic.faults));
+        let saboteur = Arc::new(Self { store, faults, journal, recorder, max_writes, state, alarmed: Notify::new() });
+        plane.traffic.tap.get_or_init(|| Arc::downgrade(&saboteur) as _);
+        saboteur
+    }
+
+    pub async fn alarm(&self) -> Alarm {
+        loop {
+            if let Some(alarm) = self.state.lock().alarm {
+                return alarm;
+            }
+            self.alarmed.notified().await;
+        }
+    }
+
+    /// Lets a new life of the program in.
+    pub fn restart(&self) {
+        let mut state = self.state.lock();
+        state.alarm = None;
+        state.activity.restart();
+    }
+
+    /// Lets the watches that are held go on, or ends them.
+    pub fn release(&self, state: &mut State) {
+        let Some(Hold { fault, then_expires, .. }) = state.hold.take() else { return };
+        if then_expires && let Ok(expiry) = self.faults.inject(Fault::expired_revision().verb("watch")) {
+            expiry.clear();
+        }
+        fault.clear();
+        state.activity.prompt();
+        self.note(Note::Explorer(if then_expires { "expired the watches" } else { "released the watch" }.into()));
+    }
+
+    pub fn note(&self, note: Note) {
+        if let Some(recorder) = &self.recorder {
+            recorder.note(note);
+        }
+    }
+
+    fn fire(&self, state: &mut State, disturbance: Disturbance, write: &Write) {
+        let words = match state.matches {
+            0 => disturbance.at(write),
+            earlier => format!("{} (write {} of its kind)", disturbance.at(write), earlier + 1),
+        };
+        self.note(Note::Disturbance(words.clone()));
+        state.fired.push(words);
+        state.triggers.pop_front();
+        (state.writes, state.matches) = Default::default();
+        state.activity.prompt();
+    }
+
+    fn raise(&self, state: &mut State, alarm: Alarm) -> Fate {
+        state.alarm = Some(alarm);
+        self.alarmed.notify_one();
+        Fate::Silence
+    }
+
+    /// With the other watches left alone, a controller is still woken, and then reads a cache that lacks its own write.
+    fn hold(&self, state: &mut State, request: &LoggedRequest, then_expires: bool) {
+        self.release(state);
+        let (group, resource) = (request.group(), request.resource());
+        let fault = match state.activity.watched.contains(&(group.into(), resource.into())) && !then_expires {
+            true => Fault::held_watch().group(group).resource(resource),
+            false => Fault::held_watch(),
+        };
+        let until_write = state.total_writes + MAX_WRITES_WHILE_HELD;
+        state.hold = self.faults.inject(fault).ok().map(|fault| Hold { fault, then_expires, until_write });
+    }
+
+    /// A real conflict comes with a new version, whose event a controller may rightly wait for.
+    fn overtake(&self, request: &LoggedRequest) {
+        let resource = Qualified { name: request.resource(), group: request.group() }.to_string();
+        let mut keys = [request.namespace(), ""].into_iter().map(|namespace| Key::new(namespace, request.name()));
+        if let Some(object) = keys.find_map(|key| self.store.get(&resource, &key)) {
+            self.store.put(Some(&object), Record::clone(&object), Author { user: EXPLORER, ..Author::default() }).ok();
+        }
+    }
+}
+
+impl State {
+    /// The disturbance that is meant for `write`, if that stores something.
+    fn due_at(&self, write: &Write) -> Option<Disturbance> {
+        let next = self.triggers.front()?;
+        (next.occurrence == self.matches + 1 && next.target.takes(write)).then_some(next.disturbance)
+    }
+}
+
+impl Tap for Saboteur {
+    fn before(&self, request: &LoggedRequest) -> Option<Fate> {
+        if request.user() == EXPLORER {
+            return None;
+        }
+        let (state, write) = (&mut *self.state.lock(), Write::of(request));
+        if state.alarm.is_some() {
+            return Some(Fate::Silence);
+        }
+        if state.activity.note_request(request) > MAX_REPEATS_IN_NO_TIME {
+            return Some(self.raise(state, Alarm::Spins));
+        }
+        let disturbance = state.due_at(&write)?;
+        let fate = match disturbance {
+            Disturbance::Kill | Disturbance::LostReply => return None,
+            Disturbance::Conflict if claims_name(request) => return None,
+            Disturbance::Conflict => Some(Fate::Status(409)),
+            Disturbance::ServerError => Some(Fate::Status(500)),
+            Disturbance::HeldWatch | Disturbance::ExpiredWatch => None,
+        };
+        self.fire(state, disturbance, &write);
+        match disturbance {
+            Disturbance::Conflict => self.overtake(request),
+            _ if disturbance.needs_watch() => self.hold(state, request, disturbance == Disturbance::ExpiredWatch),
+            _ => {}
+        }
+        fate
+    }
+
+    fn after(&self, request: &LoggedRequest) -> Option<Fate> {
+        let change = self.journal.lock().take_change_of(request.serial)?;
+        let (state, write) = (&mut *self.state.lock(), Write::of(request));
+        if request.user() == EXPLORER || !state.activity.note_change(&change) {
+            return None;
+        }
+        state.total_writes += 1;
+        if state.total_writes > self.max_writes {
+            return Some(self.raise(state, Alarm::KeepsWriting));
+        }
+        if state.hold.as_ref().is_some_and(|hold| state.total_writes > hold.until_write) {
+            self.release(state);
+        }
+        let due = state.due_at(&write).filter(|_| state.alarm.is_none());
+        let fate = match due {
+            Some(Disturbance::Kill) => self.raise(state, Alarm::Kill),
+            Some(Disturbance::LostReply) => Fate::LostReply,
+            Some(Disturbance::Conflict) => Fate::Status(409),
+            _ => {
+                state.matches += usize::from(state.triggers.front().is_some_and(|next| next.target.takes(&write)));
+                state.writes.push(write);
+                return None;
+            }
+        };
+        state.may_repeat |= due != Some(Disturbance::Kill);
+        due.into_iter().for_each(|disturbance| self.fire(state, disturbance, &write));
+        Some(fate)
+    }
+}
+
+/// A 409 for such a create says that the object exists, so it is stored first, as when a proxy sends a request twice.
+fn claims_name(request: &LoggedRequest) -> bool {
+    request.verb() == "create" && !request.name().is_empty()
+}

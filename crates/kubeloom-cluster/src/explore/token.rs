@@ -1,0 +1,173 @@
+//! What is done to a run, and at which write.
+
+use std::fmt;
+use std::str::FromStr;
+
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use crate::traffic::LoggedRequest;
+
+/// What a shell, or the token's own separators, could take for something else.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'/').remove(b'_');
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Disturbance {
+    Kill,
+    LostReply,
+    Conflict,
+    ServerError,
+    HeldWatch,
+    ExpiredWatch,
+}
+
+/// A request that changed an object.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Write {
+    verb: String,
+    /// Such as `jobs.batch/status`.
+    resource: String,
+    /// `NAMESPACE/NAME`, either of which may be empty. As a target, one with no text at all stands for any object.
+    object: String,
+}
+
+/// A disturbance, and the write that sets it off.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trigger {
+    pub disturbance: Disturbance,
+    pub target: Write,
+    /// Which of the writes that match is meant, from 1, counted since the trigger before.
+    pub occurrence: usize,
+}
+
+/// Names a disturbed run, for [`Explore::replay`](super::Explore::replay).
+///
+/// As text it is `kill:create:jobs.batch:default/nightly:1`: what happens, and at which of the writes to an object. Those
+/// of a pair are joined by `+`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Token(pub(super) Vec<Trigger>);
+
+/// Text that is no [`Token`].
+#[derive(Debug, thiserror::Error)]
+#[error("{0:?} is no token; copy one from a finding, such as kill:create:jobs.batch:default/nightly:1")]
+pub struct TokenError(String);
+
+impl Disturbance {
+    /// Those that find the most come first, in case the time runs out.
+    pub const ALL: [Self; 6] =
+        [Self::Kill, Self::LostReply, Self::HeldWatch, Self::ServerError, Self::Conflict, Self::ExpiredWatch];
+
+    pub fn needs_watch(self) -> bool {
+        matches!(self, Self::HeldWatch | Self::ExpiredWatch)
+    }
+
+    /// The disturbance of `write`, in words.
+    pub fn at(self, write: impl fmt::Display) -> String {
+        match self {
+            Self::Kill => format!("killed just after `{write}` was stored"),
+            Self::LostReply => format!("the reply to `{write}` lost"),
+            Self::Conflict => format!("a 409 for `{write}`"),
+            Self::ServerError => format!("a 500 for `{write}`"),
+            Self::HeldWatch => format!("its watch held back from `{write}` on"),
+            Self::ExpiredWatch => format!("its watches expired, having missed `{write}`"),
+        }
+    }
+
+    fn word(self) -> &'static str {
+        match self {
+            Self::Kill => "kill",
+            Self::LostReply => "lost",
+            Self::Conflict => "409",
+            Self::ServerError => "500",
+            Self::HeldWatch => "held",
+            Self::ExpiredWatch => "expired",
+        }
+    }
+}
+
+impl Write {
+    pub fn of(request: &LoggedRequest) -> Self {
+        let parts = [("", request.resource()), (".", request.group()), ("/", request.subresource())];
+        let resource =
+            parts.iter().filter(|(_, part)| !part.is_empty()).flat_map(|(mark, part)| [*mark, part]).collect();
+        Self { verb: request.verb().into(), resource, object: format!("{}/{}", request.namespace(), request.name()) }
+    }
+
+    /// The target for a write whose object has another name in each run.
+    pub fn to_any_object(&self) -> Self {
+        Self { object: String::new(), ..self.clone() }
+    }
+
+    pub fn takes(&self, write: &Self) -> bool {
+        (&self.verb, &self.resource) == (&write.verb, &write.resource)
+            && (self.object.is_empty() || self.object == write.object)
+    }
+}
+
+impl Token {
+    pub(super) fn and(&self, trigger: Trigger) -> Self {
+        Self(self.0.iter().cloned().chain([trigger]).collect())
+    }
+}
+
+impl fmt::Display for Write {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.verb, self.resource)?;
+        match self.object.split_once('/').unwrap_or_default() {
+            ("", "") => Ok(()),
+            (namespace, "") => write!(f, " in {namespace}"),
+            ("", name) => write!(f, " {name}"),
+            _ => write!(f, " {}", self.object),
+        }
+    }
+}
+
+impl fmt::Display for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spell = |Trigger { disturbance, target: Write { verb, resource, object }, occurrence }: &Trigger| {
+            let [verb, resource, object] = [verb, resource, object].map(|part| utf8_percent_encode(part, ESCAPED));
+            format!("{}:{verb}:{resource}:{object}:{occurrence}", disturbance.word())
+        };
+        f.write_str(&self.0.iter().map(spell).join("+"))
+    }
+}
+
+impl FromStr for Token {
+    type Err = TokenError;
+
+    fn from_str(text: &str) -> Result<Self, TokenError> {
+        let trigger = |text: &str| {
+            let [word, verb, resource, object, occurrence] = text.split(':').collect_array()?;
+            let [verb, resource, object] =
+                [verb, resource, object].map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned());
+            Some(Trigger {
+                disturbance: Disturbance::ALL.into_iter().find(|known| known.word() == word)?,
+                target: Write { verb, resource, object },
+                occurrence: occurrence.parse().ok().filter(|occurrence| *occurrence > 0)?,
+            })
+        };
+        text.trim().split('+').map(trigger).collect::<Option<_>>().map(Self).ok_or_else(|| TokenError(text.into()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_is_one_word_to_a_shell_and_reads_back() {
+        let target = Write { verb: "patch".into(), resource: "roles.rbac".into(), object: "/a:b+c $(d)".into() };
+        let trigger = |disturbance, target| Trigger { disturbance, target, occurrence: 2 };
+        let any = trigger(Disturbance::Conflict, target.to_any_object());
+        let token = Token::default().and(trigger(Disturbance::Kill, target)).and(any);
+        assert_eq!(token.to_string(), "kill:patch:roles.rbac:/a%3Ab%2Bc%20%24%28d%29:2+409:patch:roles.rbac::2");
+        assert_eq!(token.to_string().parse::<Token>().unwrap(), token);
+    }
+
+    #[test]
+    fn other_text_is_refused() {
+        for text in ["", "kill", "kill:create:pods::0", "melt:create:pods::1", "kill:create:pods::1+"] {
+            assert!(text.parse::<Token>().is_err(), "{text}");
+        }
+    }
+}

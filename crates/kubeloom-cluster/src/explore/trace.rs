@@ -1,0 +1,158 @@
+//! What a run has done, and what the undisturbed ones have in common.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::error::Error;
+use super::state::{Difference, EndState, Norm};
+use super::token::{Disturbance, Trigger, Write};
+use crate::report::Recording;
+
+pub struct Trace {
+    /// What was done to it, in words.
+    pub disturbances: Vec<String>,
+    /// Whether each write that its token names has come.
+    pub is_complete: bool,
+    /// The writes after its last disturbance.
+    pub writes: Vec<Write>,
+    pub watches: bool,
+    pub longest_pause: Duration,
+    pub duration: Duration,
+    pub exits: bool,
+    /// The state after the program's first work, and after each step, as far as it got.
+    pub ends: Vec<EndState>,
+    pub failure: Option<Failure>,
+    pub output: String,
+    pub recording: Option<Recording>,
+}
+
+/// A way in which a run goes wrong, whatever its state.
+#[derive(Clone, Debug)]
+pub enum Failure {
+    KeepsFailing {
+        times: u32,
+        why: String,
+    },
+    /// It goes quiet where it should exit.
+    Hangs,
+    NeverRests,
+    Spins,
+    Mute,
+    /// Of a step, or the check.
+    Errand {
+        name: String,
+        why: String,
+        output: String,
+    },
+}
+
+/// What to expect of a run.
+pub struct Baseline {
+    pub runs: Vec<Arc<Trace>>,
+    /// One for each of a run's ends.
+    pub norms: Vec<Norm>,
+    /// Those of the run that made the fewest, since the rest depend on a race.
+    pub writes: Vec<Write>,
+    /// The writes whose objects have the same names in each run.
+    named: HashSet<Write>,
+    pub exits: bool,
+    pub watches: bool,
+    pub longest_pause: Duration,
+    pub duration: Duration,
+}
+
+/// How a run differs from the baseline.
+pub struct Symptom {
+    pub failure: Option<Failure>,
+    /// Those of the first end that has any, and how many steps came before it.
+    pub differences: Vec<Difference>,
+    pub steps: usize,
+}
+
+impl Baseline {
+    pub fn learn(runs: Vec<Arc<Trace>>) -> Result<Self, Error> {
+        if let Some((run, failure)) = runs.iter().find_map(|run| Some((run, run.failure.as_ref()?))) {
+            return Err(Error::FailsUndisturbed { why: failure.to_string(), output: run.last_words().into() });
+        }
+        let Ok(exits) = runs.iter().map(|run| run.exits).all_equal_value() else {
+            return Err(Error::Unrepeatable(vec!["one run has exited, and another has only gone quiet".into()]));
+        };
+        let stages = runs.iter().map(|run| run.ends.len()).min().unwrap_or(0);
+        let norm = |stage| Norm::learn(&runs.iter().filter_map(|run| run.ends.get(stage)).collect_vec());
+        let norms: Result<_, _> = (0..stages).map(norm).collect();
+        let counts = runs.iter().flat_map(|run| run.writes.iter().unique()).counts();
+        Ok(Self {
+            norms: norms
+                .map_err(|differences| Error::Unrepeatable(differences.iter().map(ToString::to_string).collect()))?,
+            writes: runs.iter().map(|run| &run.writes).min_by_key(|writes| writes.len()).cloned().unwrap_or_default(),
+            named: counts.into_iter().filter(|(_, count)| *count == runs.len()).map(|(it, _)| it.clone()).collect(),
+            watches: runs.iter().any(|run| run.watches),
+            longest_pause: runs.iter().map(|run| run.longest_pause).max().unwrap_or_default(),
+            duration: runs.iter().map(|run| run.duration).max().unwrap_or_default(),
+            exits,
+            runs,
+        })
+    }
+
+    pub fn judge(&self, run: &Trace) -> Option<Symptom> {
+        let each = self.norms.iter().zip(&run.ends).map(|(norm, end)| norm.differences(end));
+        let (steps, differences) =
+            each.enumerate().find(|(_, differences)| !differences.is_empty()).unwrap_or_default();
+        (run.failure.is_some() || !differences.is_empty()).then(|| Symptom {
+            failure: run.failure.clone(),
+            differences,
+            steps,
+        })
+    }
+
+    /// Each disturbance at each of `writes`.
+    pub fn triggers(&self, writes: &[Write]) -> Vec<Trigger> {
+        let mut seen = HashMap::<_, usize>::new();
+        let mut count =
+            |target: Write| (*seen.entry(target.clone()).and_modify(|count| *count += 1).or_insert(1), target);
+        let target = |write: &Write| {
+            let (exact, any) = (count(write.clone()), count(write.to_any_object()));
+            if self.named.contains(write) { exact } else { any }
+        };
+        let disturbances = Disturbance::ALL.into_iter().filter(|it| self.watches || !it.needs_watch());
+        let pairs = disturbances.cartesian_product(writes.iter().map(target).collect_vec());
+        pairs.map(|(disturbance, (occurrence, target))| Trigger { disturbance, target, occurrence }).collect()
+    }
+}
+
+impl Trace {
+    /// The output that is most likely to say what went wrong.
+    pub fn last_words(&self) -> &str {
+        match &self.failure {
+            Some(Failure::Errand { output, .. }) => output,
+            _ => &self.output,
+        }
+    }
+}
+
+impl Symptom {
+    /// Whether the two are one fault, though a race may show it in other numbers.
+    pub fn resembles(&self, other: &Self) -> bool {
+        let objects: HashSet<_> = self.differences.iter().map(Difference::object).collect();
+        (self.failure.is_some() && other.failure.is_some())
+            || other.differences.iter().any(|difference| objects.contains(difference.object()))
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::KeepsFailing { times: 1, why } => write!(f, "the program fails: {why}"),
+            Self::KeepsFailing { times, why } => write!(f, "the program fails {times} times over: {why}"),
+            Self::Hangs => f.write_str("the program waits for something, and never exits"),
+            Self::NeverRests => f.write_str("the program goes on writing, and never comes to rest"),
+            Self::Spins => f.write_str("the program repeats a request for ever, with no pause"),
+            Self::Mute => f.write_str("the program makes no request; it has to reach the cluster that it is given"),
+            Self::Errand { name, why, .. } => write!(f, "{name} fails: {why}"),
+        }
+    }
+}
