@@ -11,6 +11,7 @@ mod data_dir;
 mod debug;
 mod degraded;
 mod envtest;
+mod explore;
 mod get;
 mod inspect;
 mod kuberc;

@@ -11,12 +11,14 @@ mod outcome;
 mod patience;
 mod program;
 mod quiet;
+mod round;
 mod run;
 mod saboteur;
 mod search;
 mod settings;
 mod state;
 mod supervisor;
+mod threads;
 mod token;
 mod trace;
 

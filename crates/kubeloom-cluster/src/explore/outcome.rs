@@ -37,6 +37,8 @@ pub struct Exploration {
     pub(super) unconfirmed: Vec<Token>,
     /// Whether runs side by side were found to disturb each other.
     pub(super) is_serial: bool,
+    /// The silence that ends a run, if the program does not exit.
+    pub(super) quiet: Option<Duration>,
 }
 
 /// A disturbance from which the program does not recover as it should. It has been seen twice.
@@ -107,44 +109,25 @@ impl Exploration {
     fn summary(&self) -> Vec<String> {
         let Progress { tried, planned, .. } = self.progress;
         let (findings, writes) = (counted(self.findings.len(), "finding"), counted(self.writes, "write"));
-        let mut lines = vec![format!(
-            "{findings} from {} of the program's {writes}: {} runs in {:.1}s.",
-            counted(tried, "disturbance"),
-            self.runs,
-            self.elapsed.as_secs_f64()
-        )];
-        let mut note = |applies: bool, line: String| lines.extend(applies.then_some(line));
-        let tokens = |tokens: &[Token], all| some_of(tokens, all);
-        note(
-            self.writes == 0,
-            "It has changed nothing, so there was nothing to disturb. Does it use the cluster that it is given?".into(),
-        );
-        note(
-            tried < planned,
-            format!(
-                "Not reached in time, {} of {planned}: {}",
-                planned - tried,
-                tokens(&self.unreached, planned - tried)
-            ),
-        );
-        note(self.depth < self.wanted_depth, format!("Not reached in time: all beyond a depth of {}.", self.depth));
-        note(
-            !self.missed.is_empty(),
-            format!("Not tried, since the write did not come again: {}", tokens(&self.missed, self.missed.len())),
-        );
-        note(
-            !self.unconfirmed.is_empty(),
-            format!("Went wrong once, but not when run again: {}", tokens(&self.unconfirmed, self.unconfirmed.len())),
-        );
-        note(
-            !self.varying.is_empty(),
-            format!("Not compared, since it varies anyway: {}", some_of(&self.varying, self.varying.len())),
-        );
-        note(
-            self.is_serial,
-            "Its runs get in each other's way, as over a port or a file, so they went one at a time.".into(),
-        );
-        lines
+        let (disturbances, Self { runs, depth, .. }) = (counted(tried, "disturbance"), self);
+        let seconds = self.elapsed.as_secs_f64();
+        let list =
+            |opening: &str, tokens: &[Token], all| (all > 0).then(|| format!("{opening}: {}", some_of(tokens, all)));
+        let notes = [
+            Some(format!("{findings} from {disturbances} of the program's {writes}: {runs} runs in {seconds:.1}s.")),
+            (self.writes == 0).then(|| "It has changed nothing, so there was nothing to disturb.".into()),
+            list(&format!("Not reached in time, {} of {planned}", planned - tried), &self.unreached, planned - tried),
+            (*depth < self.wanted_depth).then(|| format!("Not reached in time: all beyond a depth of {depth}.")),
+            list("Not tried, since the write did not come again", &self.missed, self.missed.len()),
+            list("Went wrong once, and not confirmed", &self.unconfirmed, self.unconfirmed.len()),
+            (!self.varying.is_empty())
+                .then(|| format!("Not compared, since it varies anyway: {}", some_of(&self.varying, self.varying.len()))),
+            self.quiet.map(|quiet| {
+                format!("It does not exit, so a run ends after {quiet:.0?} of quiet. If it pauses for longer, raise --quiet-for.")
+            }),
+            self.is_serial.then(|| "Its runs collide, as over a port or a file, so they went one at a time.".into()),
+        ];
+        notes.into_iter().flatten().collect()
     }
 }
 
@@ -162,6 +145,11 @@ impl Finding {
     /// How the state differs from an undisturbed run's. There may be no difference, if the program or the check has failed.
     pub fn differences(&self) -> &[Difference] {
         &self.symptom.differences
+    }
+
+    /// The last 4 KiB that the program has printed; or the check or the step, if that has failed. A closure has none.
+    pub fn output(&self) -> &str {
+        &self.output
     }
 
     pub(super) fn new(token: Token, symptom: Symptom, trace: Trace) -> Self {

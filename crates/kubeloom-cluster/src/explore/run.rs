@@ -62,6 +62,7 @@ impl Run {
             watches: !state.activity.watched.is_empty(),
             longest_pause: state.activity.longest_pause,
             output: supervisor.output.text(),
+            restarts: supervisor.failures,
             ends: supervisor.ends,
             duration,
             exits,

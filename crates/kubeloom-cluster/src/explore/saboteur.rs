@@ -176,7 +176,7 @@ impl Tap for Saboteur {
         let disturbance = state.due_at(&write)?;
         let fate = match disturbance {
             Disturbance::Kill | Disturbance::LostReply => return None,
-            Disturbance::Conflict if claims_name(request) => return None,
+            Disturbance::Conflict if write.claims_name() => return None,
             Disturbance::Conflict => Some(Fate::Status(409)),
             Disturbance::ServerError => Some(Fate::Status(500)),
             Disturbance::HeldWatch | Disturbance::ExpiredWatch => None,
@@ -218,9 +218,4 @@ impl Tap for Saboteur {
         due.into_iter().for_each(|disturbance| self.fire(state, disturbance, &write));
         Some(fate)
     }
-}
-
-/// A 409 for such a create says that the object exists, so it is stored first, as when a proxy sends a request twice.
-fn claims_name(request: &LoggedRequest) -> bool {
-    request.verb() == "create" && !request.name().is_empty()
 }

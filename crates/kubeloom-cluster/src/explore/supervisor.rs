@@ -31,7 +31,7 @@ pub struct Supervisor<'a> {
     /// None once it has exited with 0.
     program: Option<Running>,
     launcher: Launcher<'a>,
-    failures: u32,
+    pub failures: u32,
     pub output: Output,
     /// The state after the program's first work, and after each step.
     pub ends: Vec<EndState>,

@@ -11,7 +11,7 @@ use crate::traffic::LoggedRequest;
 /// What a shell, or the token's own separators, could take for something else.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'/').remove(b'_');
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Disturbance {
     Kill,
     LostReply,
@@ -32,7 +32,7 @@ pub struct Write {
 }
 
 /// A disturbance, and the write that sets it off.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Trigger {
     pub disturbance: Disturbance,
     pub target: Write,
@@ -44,7 +44,7 @@ pub struct Trigger {
 ///
 /// As text it is `kill:create:jobs.batch:default/nightly:1`: what happens, and at which of the writes to an object. Those
 /// of a pair are joined by `+`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Token(pub(super) Vec<Trigger>);
 
 /// Text that is no [`Token`].
@@ -62,10 +62,13 @@ impl Disturbance {
     }
 
     /// The disturbance of `write`, in words.
-    pub fn at(self, write: impl fmt::Display) -> String {
+    pub fn at(self, write: &Write) -> String {
         match self {
             Self::Kill => format!("killed just after `{write}` was stored"),
             Self::LostReply => format!("the reply to `{write}` lost"),
+            Self::Conflict if write.claims_name() => {
+                format!("a 409 for `{write}`, stored as if it had been sent twice")
+            }
             Self::Conflict => format!("a 409 for `{write}`"),
             Self::ServerError => format!("a 500 for `{write}`"),
             Self::HeldWatch => format!("its watch held back from `{write}` on"),
@@ -96,6 +99,11 @@ impl Write {
     /// The target for a write whose object has another name in each run.
     pub fn to_any_object(&self) -> Self {
         Self { object: String::new(), ..self.clone() }
+    }
+
+    /// A 409 for such a create says that the object exists, and to be true has to come after it is stored.
+    pub fn claims_name(&self) -> bool {
+        self.verb == "create" && !self.object.ends_with('/')
     }
 
     pub fn takes(&self, write: &Self) -> bool {

@@ -23,6 +23,8 @@ pub struct Trace {
     pub longest_pause: Duration,
     pub duration: Duration,
     pub exits: bool,
+    /// How often it has failed on the way.
+    pub restarts: u32,
     /// The state after the program's first work, and after each step, as far as it got.
     pub ends: Vec<EndState>,
     pub failure: Option<Failure>,
@@ -60,7 +62,7 @@ pub struct Baseline {
     /// The writes whose objects have the same names in each run.
     named: HashSet<Write>,
     pub exits: bool,
-    pub watches: bool,
+    watches: bool,
     pub longest_pause: Duration,
     pub duration: Duration,
 }
@@ -109,6 +111,10 @@ impl Baseline {
         })
     }
 
+    pub fn disturbances(&self) -> impl Iterator<Item = Disturbance> {
+        Disturbance::ALL.into_iter().filter(|disturbance| self.watches || !disturbance.needs_watch())
+    }
+
     /// Each disturbance at each of `writes`.
     pub fn triggers(&self, writes: &[Write]) -> Vec<Trigger> {
         let mut seen = HashMap::<_, usize>::new();
@@ -118,8 +124,7 @@ impl Baseline {
             let (exact, any) = (count(write.clone()), count(write.to_any_object()));
             if self.named.contains(write) { exact } else { any }
         };
-        let disturbances = Disturbance::ALL.into_iter().filter(|it| self.watches || !it.needs_watch());
-        let pairs = disturbances.cartesian_product(writes.iter().map(target).collect_vec());
+        let pairs = self.disturbances().cartesian_product(writes.iter().map(target).collect_vec());
         pairs.map(|(disturbance, (occurrence, target))| Trigger { disturbance, target, occurrence }).collect()
     }
 }

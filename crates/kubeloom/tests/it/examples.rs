@@ -1,4 +1,4 @@
-//! The examples of a scheduler and an operator, each through some hours of its life.
+//! The examples of a scheduler and an operator, each through some hours of its life, and explored.
 
 #[path = "../../examples/replicated_scheduler.rs"]
 mod replicated_scheduler;
@@ -13,6 +13,8 @@ use kubeloom::cluster::{Cluster, Fault, Outcome, PodRule, Route, User};
 use kubeloom::readiness::Readiness;
 use kubeloom::{Client, JobState, Manifests};
 use site_operator::{Site, SiteSpec};
+
+use crate::jobs::job_scheduler;
 
 const MINUTE: Duration = Duration::from_secs(60);
 
@@ -78,4 +80,46 @@ async fn the_operator_keeps_a_site_from_its_admission_to_its_deletion() {
     cluster.quiesce().await.unwrap();
     assert!(sites.list().await.unwrap().is_empty() && client.pods().list().await.unwrap().is_empty());
     assert_eq!(directory.require().await.unwrap().data, None);
+}
+
+#[tokio::test]
+async fn the_replicated_scheduler_is_explored_with_no_finding() {
+    let cluster = Cluster::builder().pod_rule(PodRule::new(Outcome::new().run_for(MINUTE))).start().await.unwrap();
+    for day in 1..=3 {
+        let task = replicated_scheduler::task(&format!("load-{day}"), "monday");
+        Client::embedded(&cluster).config_maps().create(&task).await.unwrap();
+    }
+    let replica = async |client| Ok(replicated_scheduler::run(client, "a", pending::<()>()).await?);
+    let exploration = kubeloom::explore(&cluster, replica).quiet_for(2 * MINUTE).await.unwrap();
+    assert!(exploration.is_clean() && exploration.runs() > 3 * 6, "{exploration}");
+}
+
+#[tokio::test]
+async fn the_job_scheduler_is_explored_with_no_finding() {
+    let cluster = Cluster::builder().pod_rule(PodRule::new(Outcome::new().run_for(MINUTE))).start().await.unwrap();
+    job_scheduler::grant_jobs(&Client::embedded(&cluster)).await.unwrap();
+    let exploration = kubeloom::explore(&cluster, async |client| job_scheduler::demonstrate(&client).await);
+    let exploration = exploration.user(User::named(job_scheduler::ACCOUNT)).await.unwrap();
+    assert!(exploration.is_clean() && exploration.runs() > 3 * 6, "{exploration}");
+}
+
+#[tokio::test]
+async fn the_operator_is_explored_with_no_finding() {
+    let webhook = Route::to_handler("operators", "sites", tower::service_fn(site_operator::admit));
+    let cluster = Cluster::builder().route(webhook).start().await.unwrap();
+    let client = Client::embedded(&cluster);
+    client.apply(Manifests::parse("operator.yaml", site_operator::MANIFESTS).unwrap()).wait().await.unwrap();
+    client
+        .resources::<Site>()
+        .create(&Site::new("shop", SiteSpec { image: "shop:2".into(), replicas: 2 }))
+        .await
+        .unwrap();
+    let exploration = kubeloom::explore(&cluster, async |client| {
+        site_operator::run(client).await;
+        Ok(())
+    })
+    .then(async |client| Ok(client.resources::<Site>().named("shop").delete().await.map(drop)?))
+    .await
+    .unwrap();
+    assert!(exploration.is_clean() && exploration.runs() > 7 * 6, "{exploration}");
 }

@@ -20,6 +20,7 @@ mod errors;
 mod examples;
 #[cfg(unix)]
 mod exec;
+mod explore;
 mod faults;
 mod harness;
 mod jobs;

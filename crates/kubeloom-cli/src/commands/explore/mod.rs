@@ -102,6 +102,8 @@ impl Explore {
             (Err(explore::Error::Unfinished(_)), Some(code)) => return Ok(code.into()),
             (outcome, _) => outcome?,
         };
+        let replayed = exploration.findings().iter().filter(|_| self.replay.is_some());
+        replayed.flat_map(|finding| finding.output().lines()).for_each(|line| print::note(format_args!("| {line}")));
         print::out(format!("{exploration}\n"))?;
         Ok(interrupted.unwrap_or((!exploration.findings().is_empty()).into()).into())
     }

@@ -12,10 +12,11 @@ const DERIVED: [&str; 4] =
 /// At any depth.
 const COUNTERS: [&str; 2] = ["observedGeneration", "resourceVersion"];
 /// The beginnings of annotations and labels.
-const BOOKKEEPING: [&str; 5] = [
+const BOOKKEEPING: [&str; 6] = [
     "deployment.kubernetes.io/",
     "deprecated.daemonset.template.generation",
     "kubectl.kubernetes.io/last-applied-configuration",
+    "kubeloom.dev/submission",
     "pod-template-generation",
     "volume.kubernetes.io/selected-node",
 ];

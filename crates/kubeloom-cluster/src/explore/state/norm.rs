@@ -54,10 +54,17 @@ impl Norm {
 
     /// What it cannot compare, in words.
     pub fn varying(&self) -> impl Iterator<Item = String> {
-        let fields = self.variances.iter().flat_map(|(identity, variance)| {
-            variance.paths("").into_iter().map(move |path| format!("{path} of {identity}"))
-        });
-        self.names.varying().chain(fields)
+        let mut objects = BTreeMap::<_, Vec<_>>::new();
+        for (identity, variance) in &self.variances {
+            variance
+                .paths("")
+                .into_iter()
+                .for_each(|path| objects.entry((&identity.resource, path)).or_default().push(identity));
+        }
+        self.names.varying().chain(objects.into_iter().map(|((resource, path), objects)| match objects[..] {
+            [object] => format!("{path} of {object}"),
+            _ => format!("{path} of {} {resource}", objects.len()),
+        }))
     }
 
     fn objects_of(&self, run: &EndState) -> Objects {
