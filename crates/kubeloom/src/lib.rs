@@ -114,6 +114,10 @@ struct Recipes;
 struct Testing;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/exploring.md")]
+struct Exploring;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/webhooks.md")]
 struct Webhooks;
 
