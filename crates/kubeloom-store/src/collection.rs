@@ -48,13 +48,14 @@ pub struct Page {
     pub total: usize,
 }
 
+/// What grows with its objects is shared with its forks, until one of them writes to it.
 pub(crate) struct Collection {
-    pub objects: BTreeMap<Key, Arc<Object>>,
+    pub objects: Arc<BTreeMap<Key, Arc<Object>>>,
     /// The sum of their sizes.
     pub bytes: usize,
     /// How many are stored in each `apiVersion`, of those that say.
     pub versions: HashMap<Arc<str>, usize>,
-    by_namespace: HashMap<CompactString, usize>,
+    by_namespace: Arc<HashMap<CompactString, usize>>,
     index: Index,
     pub history: History,
     pub watchers: Watchers,
@@ -70,17 +71,31 @@ impl Collection {
         Self { objects, bytes, versions, by_namespace, index, history, watchers, is_closed }
     }
 
+    /// The same objects and history, with no watchers.
+    pub fn fork(&self) -> Self {
+        Self {
+            objects: Arc::clone(&self.objects),
+            versions: self.versions.clone(),
+            by_namespace: Arc::clone(&self.by_namespace),
+            index: self.index.clone(),
+            history: self.history.fork(),
+            watchers: Watchers::default(),
+            ..*self
+        }
+    }
+
     /// Makes `change` part of the present.
     pub fn apply(&mut self, change: &Change) {
         let key = &change.latest().key;
         let [old, new] = [change.old(), change.current()].map(|version| version.map(|object| &**object.record()));
         self.index.replace(key, old, new);
+        let objects = Arc::make_mut(&mut self.objects);
         match change.current() {
-            Some(new) => self.objects.insert(key.clone(), Arc::clone(new)),
-            None => self.objects.remove(key),
+            Some(new) => objects.insert(key.clone(), Arc::clone(new)),
+            None => objects.remove(key),
         };
         self.bytes = self.bytes + new.map_or(0, Record::size) - old.map_or(0, Record::size);
-        recount(&mut self.by_namespace, [old, new].map(|it| Some(it?.namespace().into())));
+        recount(Arc::make_mut(&mut self.by_namespace), [old, new].map(|it| Some(it?.namespace().into())));
         recount(&mut self.versions, [old, new].map(|it| it?.stored_version.clone()));
     }
 

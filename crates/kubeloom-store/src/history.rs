@@ -1,6 +1,7 @@
 //! The recent changes to one resource, from which watches and the later pages of a list are served.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -29,7 +30,7 @@ pub struct Expired {
 pub(crate) struct History {
     /// What it keeps in place of [`KEPT`].
     pub limit: Option<usize>,
-    changes: VecDeque<Change<Record>>,
+    changes: Arc<VecDeque<Change<Record>>>,
     bytes: usize,
     bytes_when_trimmed: usize,
     /// The newest revision that has left the history.
@@ -41,6 +42,11 @@ pub(crate) struct History {
 impl History {
     pub fn beginning_after(revision: u64) -> Self {
         Self { forgotten: revision, ..Self::default() }
+    }
+
+    /// The same past, which no list is reading.
+    pub fn fork(&self) -> Self {
+        Self { changes: Arc::clone(&self.changes), holds: Mutex::default(), ..*self }
     }
 
     pub fn forget_until(&mut self, revision: u64) {
@@ -77,7 +83,7 @@ impl History {
     pub fn push<R: Iterator<Item = u64>>(&mut self, change: Change<Record>, readers: impl FnOnce() -> R) {
         let kept = self.limit.unwrap_or(KEPT);
         self.bytes += weight(&change);
-        self.changes.push_back(change);
+        Arc::make_mut(&mut self.changes).push_back(change);
         if self.bytes > kept.max(self.bytes_when_trimmed) + TRIM_INTERVAL {
             self.trim(kept, readers());
         }
@@ -89,7 +95,8 @@ impl History {
         let places = readers.chain(holds.iter().map(|(revision, _)| *revision));
         let slowest = places.filter(|place| *place >= self.forgotten).min().unwrap_or(u64::MAX);
         let limit_for = |change: &Change<Record>| if change.revision > slowest { KEPT_FOR_READERS } else { kept };
-        while let Some(oldest) = self.changes.pop_front_if(|oldest| self.bytes > limit_for(oldest)) {
+        let changes = Arc::make_mut(&mut self.changes);
+        while let Some(oldest) = changes.pop_front_if(|oldest| self.bytes > limit_for(oldest)) {
             self.bytes -= weight(&oldest);
             self.forgotten = oldest.revision;
         }
@@ -109,7 +116,6 @@ fn weight(change: &Change<Record>) -> usize {
 #[cfg(test)]
 mod tests {
     use std::iter::empty;
-    use std::sync::Arc;
 
     use serde_json::json;
 

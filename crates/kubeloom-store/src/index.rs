@@ -1,6 +1,7 @@
 //! From terms to the keys of the objects that have them.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use compact_str::CompactString;
 use foldhash::HashMap;
@@ -10,9 +11,9 @@ use crate::record::Record;
 use crate::term::{Digest, Term, digest};
 
 /// It holds keys, so a new version that keeps its terms costs it no write.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Index {
-    keys: HashMap<Digest, BTreeSet<Key>>,
+    keys: Arc<HashMap<Digest, BTreeSet<Key>>>,
     /// The paths of the fields that somebody has asked for.
     fields: Vec<CompactString>,
 }
@@ -33,9 +34,10 @@ impl Index {
             return;
         }
         self.fields.push(path.into());
+        let all = Arc::make_mut(&mut self.keys);
         for record in records {
             let digest = known.get(&record.revision).copied().unwrap_or_else(|| field_digest(record, path));
-            self.keys.entry(digest).or_default().insert(record.key.clone());
+            all.entry(digest).or_default().insert(record.key.clone());
         }
     }
 
@@ -46,13 +48,17 @@ impl Index {
             digests.sort_unstable();
             digests
         });
+        if old == new {
+            return;
+        }
+        let all = Arc::make_mut(&mut self.keys);
         for lost in old.iter().filter(|term| new.binary_search(term).is_err()) {
-            if self.keys.get_mut(lost).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
-                self.keys.remove(lost);
+            if all.get_mut(lost).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
+                all.remove(lost);
             }
         }
         for gained in new.iter().filter(|term| old.binary_search(term).is_err()) {
-            self.keys.entry(*gained).or_default().insert(key.clone());
+            all.entry(*gained).or_default().insert(key.clone());
         }
     }
 }

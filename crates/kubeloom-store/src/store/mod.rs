@@ -121,9 +121,26 @@ impl Store {
         wants_more.then(|| state.followers.add(namespace, Box::new(move |change, _| follower(change))))
     }
 
+    /// The same, but only with the changes from now on.
+    pub fn follow_changes(
+        &self,
+        namespace: &str,
+        follower: impl Fn(&Change) -> bool + Send + Sync + 'static,
+    ) -> FollowerId {
+        self.0.write().followers.add(namespace, Box::new(move |change, _| follower(change)))
+    }
+
     /// Calls `auditor` with every change from now on and who made it, as [`Self::follow`] would.
     pub fn audit(&self, auditor: impl Fn(&Change, Author<'_>) -> bool + Send + Sync + 'static) -> FollowerId {
         self.0.write().followers.add("", Box::new(auditor))
+    }
+
+    /// An independent store with the same objects, revision and history, and no watches or followers.
+    ///
+    /// It costs nothing for each object. The first write to a resource, in either store, copies that resource's pointers.
+    #[must_use]
+    pub fn fork(&self) -> Self {
+        Self(Arc::new(RwLock::new(self.0.read().fork())))
     }
 
     /// Lets a follower go at once. One whose namespace has been deleted would never be asked again.

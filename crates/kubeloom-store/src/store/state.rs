@@ -26,6 +26,11 @@ pub struct State {
 pub struct Raced;
 
 impl State {
+    pub fn fork(&self) -> Self {
+        let collections = self.collections.iter().map(|(resource, it)| (Arc::clone(resource), it.fork())).collect();
+        Self { collections, followers: Followers::default(), ..*self }
+    }
+
     pub fn collection(&mut self, resource: &Arc<str>) -> &mut Collection {
         let horizon = self.horizon;
         self.collections.entry(Arc::clone(resource)).or_insert_with(|| Collection::beginning_after(horizon))
