@@ -36,6 +36,11 @@ impl Clock {
         Self { source: Source::Manual(start), ..Self::default() }
     }
 
+    /// A clock that runs ahead of the machine's by `lead`.
+    pub fn ahead_by(lead: SignedDuration) -> Self {
+        Self { skipped: lead.into(), ..Self::default() }
+    }
+
     /// A clock that moves with that of `runtime`, whose time is paused.
     pub fn following(runtime: Handle, start: Timestamp) -> Self {
         let stopwatch = Stopwatch { shown: start, since: now_in(&runtime), holds: 0 };
@@ -63,6 +68,14 @@ impl Clock {
             Source::Runtime(runtime, stopwatch) => stopwatch.lock().read(now_in(runtime)),
         };
         unskipped.checked_add(*self.skipped.read()).unwrap_or(Timestamp::MAX)
+    }
+
+    /// How far it is ahead of the machine's, if at all.
+    pub fn lead(&self) -> SignedDuration {
+        match self.source {
+            Source::Machine => *self.skipped.read(),
+            _ => self.now().duration_since(Timestamp::now()).max(SignedDuration::ZERO),
+        }
     }
 
     /// Jumps to `time`, unless that has passed.

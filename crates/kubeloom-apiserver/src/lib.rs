@@ -24,7 +24,7 @@ mod registry;
 pub mod server;
 pub mod webhook;
 
-pub use catalog::{Catalog, Group, Resource, naming};
+pub use catalog::{Catalog, CatalogSnapshot, Group, Resource, naming};
 pub use clock::Clock;
 pub use options::ApiServerOptions;
 pub use random::Random;

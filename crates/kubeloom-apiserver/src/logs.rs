@@ -20,6 +20,7 @@ pub struct Logs {
     runs: Mutex<HashMap<CompactString, Vec<Run>>>,
 }
 
+#[derive(Clone)]
 struct Run {
     container: CompactString,
     id: String,
@@ -30,6 +31,12 @@ impl Logs {
     /// None yet. Lines get their times from `clock`.
     pub fn new(clock: Arc<Clock>) -> Self {
         Self { clock, runs: Mutex::default() }
+    }
+
+    /// The same logs, for another cluster. Their text is shared, so no [`LogWriter`] may be open.
+    #[must_use]
+    pub fn fork(&self, clock: Arc<Clock>) -> Self {
+        Self { clock, runs: Mutex::new(self.runs.lock().clone()) }
     }
 
     /// Begins the log of the run whose `containerID` is `id`, and drops those before the previous one.

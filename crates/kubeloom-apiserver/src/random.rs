@@ -16,6 +16,12 @@ impl Random {
         Self(Mutex::new(Rng::with_seed(seed)))
     }
 
+    /// An independent one that goes on with the same sequence.
+    #[must_use]
+    pub fn fork(&self) -> Self {
+        Self(Mutex::new(self.0.lock().clone()))
+    }
+
     /// Moves to another sequence, so that a cluster which restarts at `revision` repeats nothing that it has stored.
     pub fn resume_at(&self, revision: u64) {
         let mut rng = self.0.lock();

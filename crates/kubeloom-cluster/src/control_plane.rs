@@ -3,13 +3,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
+use futures_util::future::BoxFuture;
 use jiff::Timestamp;
+use kubeloom_apiserver::quota::Ledger;
 use kubeloom_apiserver::{ApiServer, Clock, Random, Reader};
 use kubeloom_controllers::outcomes::{PodRule, PodRules, pods_under};
 use kubeloom_controllers::{Fleet, Handle};
 use kubeloom_store::Store;
 use tokio::time::Instant;
 
+use crate::error::Error;
 use crate::host;
 use crate::traffic::Traffic;
 use crate::webhooks::Routes;
@@ -21,12 +25,39 @@ pub struct ControlPlane {
     pub store: Store,
     pub clock: Arc<Clock>,
     pub random: Arc<Random>,
+    pub ledger: Arc<Ledger>,
     pub api: Arc<ApiServer>,
     pub controllers: Handle,
     pub fleet: Fleet,
     pub pod_rules: Arc<PodRules>,
     pub routes: Arc<Routes>,
     pub traffic: Traffic,
+    pub forks: Box<dyn Forks>,
+}
+
+/// The forks that are served beside a cluster, or beside the one that it is itself such a fork of.
+#[async_trait]
+pub trait Forks: Send + Sync {
+    /// Its id, if this cluster is one of them.
+    fn own_id(&self) -> Option<&str>;
+
+    /// Forks `plane`, which is this cluster's, and serves the fork on a free port.
+    async fn add(&self, plane: &ControlPlane, namespace: Option<&str>) -> Result<ServedFork, Error>;
+
+    /// The oldest is first.
+    fn list(&self) -> Vec<ServedFork>;
+
+    /// Takes one off the list. It serves on until the future, which shuts it down, is awaited or dropped.
+    fn remove(&self, id: &str) -> Option<BoxFuture<'static, ()>>;
+}
+
+#[derive(Clone)]
+pub struct ServedFork {
+    pub id: String,
+    /// Its URL.
+    pub server: String,
+    /// The one that was asked for in its kubeconfig, or in that of the fork which it came from.
+    pub namespace: Option<String>,
 }
 
 impl ControlPlane {
@@ -62,7 +93,7 @@ impl ControlPlane {
     }
 
     /// It begins once the clients' writes that wait for admission have ended.
-    async fn advance_controllers(&self, by: Duration) {
+    pub async fn advance_controllers(&self, by: Duration) {
         self.api.registry.drained().await;
         self.controllers.advance(by).await;
     }

@@ -18,6 +18,7 @@ use serde_json::Value;
 use crate::controller::{Controller, Next, Wake};
 use crate::selections::SelectorIndex;
 
+#[derive(Clone)]
 pub struct RoleAggregator {
     aggregates: SelectorIndex,
     /// The roles up to this revision came with their rules already aggregated.

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use kubeloom_api::user::User;
-use kubeloom_apiserver::auth::{Authorizer, Keys};
-use kubeloom_apiserver::quota::Ledger;
+use kubeloom_apiserver::auth::Keys;
 use kubeloom_apiserver::{Client, Reader, Registry};
 
 use crate::choice;
 use crate::controller::{CONTROLLER_MANAGER, Controller, KUBELET, SCHEDULER};
-use crate::kubelet::{Host, Kubelet};
+use crate::host::Host;
+use crate::kubelet::Kubelet;
 use crate::runner::Registration;
 use crate::{
     aggregation, api_service, binder, certificates, crd, cron_job, daemon_set, deployment, disruption, endpoints,
@@ -24,15 +24,11 @@ pub struct Settings {
     pub chosen: BTreeSet<choice::Controller>,
     /// What signs certificates and tokens, and has the certificate that `kube-root-ca.crt` publishes.
     pub keys: Arc<Keys>,
-    /// Says who may have a request approved unasked.
-    pub authorizer: Authorizer,
     /// How many simulated nodes it began with.
     pub nodes: usize,
     /// The objects up to this revision are the defaults, as they were installed.
     pub untouched_until: u64,
-    /// The totals that admission holds quotas to.
-    pub ledger: Arc<Ledger>,
-    /// What the kubelet works with.
+    /// What they work with, outside the store.
     pub host: Host,
 }
 
@@ -48,7 +44,7 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
     let controller_manager = client(User::named("system:kube-controller-manager"), CONTROLLER_MANAGER);
     let aggregator = "clusterrole-aggregation-controller";
     let type_checker = managed_as("validatingadmissionpolicy-status-controller", "validatingadmissionpolicy-status");
-    let Settings { chosen, keys, authorizer, nodes, untouched_until, ledger, host } = settings;
+    let Settings { chosen, keys, nodes, untouched_until, host } = settings;
     let (signer, node_account) = (|| account("certificate-controller"), || account("node-controller"));
     let cloud = managed_as("service-controller", "cloud-controller-manager");
     let mut all = Roster { chosen: &chosen, nodes, registrations: Vec::new() };
@@ -86,8 +82,8 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
     all.if_chosen(EndpointSliceMirroring, endpoints::MirroringController, account("endpointslicemirroring-controller"));
     all.if_chosen(Disruption, disruption::DisruptionController::default(), account("disruption-controller"));
     all.if_chosen(TaintEviction, nodes::TaintEvictionController::new(reader), node_account());
-    all.if_chosen(ResourceQuota, quota::ResourceQuotaController::new(ledger), account("resourcequota-controller"));
-    all.if_chosen(CsrApproving, certificates::CsrApprover::new(authorizer), signer());
+    all.if_chosen(ResourceQuota, quota::ResourceQuotaController::new(&host), account("resourcequota-controller"));
+    all.if_chosen(CsrApproving, certificates::CsrApprover::default(), signer());
     all.if_chosen(CsrSigning, certificates::CsrSigner::new(Arc::clone(&keys)), signer());
     all.if_chosen(CsrCleaner, certificates::CsrCleaner, signer());
     all.if_chosen(ServiceAccountToken, token_secret::TokenController::new(keys), controller_manager);

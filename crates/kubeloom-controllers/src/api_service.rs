@@ -20,7 +20,7 @@ use crate::controller::{Controller, Next, Wake};
 use crate::endpoints::SERVICE_LABEL;
 use crate::views::{ServiceSpec, ServiceView};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct AvailabilityController {
     /// The APIServices that name each Service.
     served_by: HashMap<Key, BTreeSet<Key>>,

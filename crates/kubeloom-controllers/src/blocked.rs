@@ -10,7 +10,7 @@ use crate::controller::Wake;
 /// An object, which need not exist, by its resource and key.
 pub type Awaited = (&'static str, Key);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Blocked {
     pods: HashMap<Awaited, BTreeSet<Key>>,
     awaited: HashMap<Key, Vec<Awaited>>,

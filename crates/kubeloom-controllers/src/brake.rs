@@ -16,7 +16,7 @@ const LONGEST_BACKOFF: i64 = 300;
 const PROMPT_ROUNDS: u32 = 10;
 
 /// By the uid of the object that keeps a contest going: how many rounds there were, and when the last was.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Brake(HashMap<CompactString, (u32, Timestamp)>);
 
 impl Brake {

@@ -7,6 +7,7 @@ use kubeloom_api::user::User;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_store::{Change, Key};
 
+use crate::host::Host;
 pub use crate::queue::Wake;
 
 /// The names that the fields of each program upstream are owned under.
@@ -19,7 +20,7 @@ pub const KUBELET: &str = "kubelet";
 /// It is handed what it reads and writes through, so its own value is all that it remembers. That has to follow from
 /// the objects alone: after a restart it hears of each as if just added, and must then finish whatever was under way.
 #[async_trait(?Send)]
-pub trait Controller: Send {
+pub trait Controller: Save + Send {
     /// Says which objects `change` gives it reason to look at. Called for every change, in order, and never during a
     /// [`Self::reconcile`]. The `reader` may be further on. An error is logged.
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status>;
@@ -29,6 +30,29 @@ pub trait Controller: Send {
 
     /// Looks afresh at an object, which may be gone, and acts. After an error it is called again, with backoff.
     async fn reconcile(&mut self, client: &Client, resource: &str, key: &Key, now: Timestamp) -> Result<Next, Status>;
+}
+
+/// Copies what a controller remembers, for a fork. To derive `Clone` is enough, unless it holds a part of its [`Host`].
+pub trait Save {
+    fn save(&self) -> Box<dyn Saved>;
+}
+
+/// A controller's memory, which holds nothing of the cluster that it came from.
+pub trait Saved: Send + Sync {
+    /// A controller that carries on from here, in the cluster of `host`.
+    fn restore(&self, host: &Host) -> Box<dyn Controller>;
+}
+
+impl<C: Controller + Clone + Sync + 'static> Save for C {
+    fn save(&self) -> Box<dyn Saved> {
+        Box::new(self.clone())
+    }
+}
+
+impl<C: Controller + Clone + Sync + 'static> Saved for C {
+    fn restore(&self, _: &Host) -> Box<dyn Controller> {
+        Box::new(self.clone())
+    }
 }
 
 /// When to look at an object again, if no change comes first.

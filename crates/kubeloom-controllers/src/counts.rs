@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 /// How many there are of each thing. One of which there are none has no entry.
+#[derive(Clone)]
 pub struct Counts<T>(BTreeMap<T, i64>);
 
 impl<T> Default for Counts<T> {

@@ -29,6 +29,7 @@ const REMEMBERED_OBJECTS: usize = 512;
 const MAX_NAME_PREFIX: usize = 236;
 
 /// Writes the events of one component. An event that cannot be written is dropped, since none is worth failing for.
+#[derive(Clone)]
 pub struct Recorder {
     component: &'static str,
     recent: HashMap<Subject, History>,
@@ -46,13 +47,14 @@ pub struct Origin<'a> {
 /// An object's uid, a part of it and a type of event, so that routine events do not crowd out warnings.
 type Subject = (CompactString, CompactString, &'static str);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct History {
     /// When the whole burst is available again.
     refilled: Timestamp,
     written: VecDeque<Written>,
 }
 
+#[derive(Clone)]
 struct Written {
     reason: CompactString,
     /// None for the event that combines several.

@@ -7,7 +7,7 @@ use compact_str::{CompactString, format_compact};
 use crate::counts::Counts;
 use crate::views::PodSpec;
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Hold {
     /// Such as `TCP/80`.
     pub what: CompactString,
@@ -23,7 +23,7 @@ enum Access {
 }
 
 /// The holds of the pods on one node.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Holds(BTreeMap<CompactString, Counts<Access>>);
 
 impl Hold {

@@ -15,6 +15,7 @@ use crate::controller::{Controller, Next, Wake};
 use crate::views::ServiceView;
 
 /// It never takes an address back: the write that changes a Service's type does.
+#[derive(Clone)]
 pub struct LoadBalancerController;
 
 #[async_trait(?Send)]

@@ -18,6 +18,7 @@ use crate::controller::{Controller, Next, Wake, unless_gone};
 const MAX_KINDS: usize = 10;
 
 /// As upstream, it checks each generation once, against the kinds that are served at the time.
+#[derive(Clone)]
 pub struct PolicyStatusController;
 
 #[async_trait(?Send)]

@@ -20,6 +20,7 @@ use crate::metadata::lift_finalizer;
 use crate::views::{PvView, PvcView, VolumePhase};
 
 /// Does the work of three of upstream's controllers.
+#[derive(Clone)]
 pub struct StorageProtector {
     /// If not, it only lets go of the PVCs in deleted namespaces, which could not be emptied otherwise.
     is_chosen: bool,

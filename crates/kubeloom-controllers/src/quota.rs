@@ -15,10 +15,12 @@ use kubeloom_store::{Change, Key, Object};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::controller::{Controller, Next, Wake, unless_gone};
+use crate::controller::{Controller, Next, Save, Saved, Wake, unless_gone};
+use crate::host::Host;
 
-pub struct ResourceQuotaController {
-    ledger: Arc<Ledger>,
+/// It is saved without its ledger.
+pub struct ResourceQuotaController<L = Arc<Ledger>> {
+    ledger: L,
     /// The quotas that count each resource.
     counting: HashMap<CompactString, BTreeSet<Key>>,
 }
@@ -75,9 +77,21 @@ impl Controller for ResourceQuotaController {
     }
 }
 
+impl Save for ResourceQuotaController {
+    fn save(&self) -> Box<dyn Saved> {
+        Box::new(ResourceQuotaController { ledger: (), counting: self.counting.clone() })
+    }
+}
+
+impl Saved for ResourceQuotaController<()> {
+    fn restore(&self, host: &Host) -> Box<dyn Controller> {
+        Box::new(ResourceQuotaController { ledger: Arc::clone(&host.ledger), counting: self.counting.clone() })
+    }
+}
+
 impl ResourceQuotaController {
-    pub fn new(ledger: Arc<Ledger>) -> Self {
-        Self { ledger, counting: HashMap::new() }
+    pub fn new(host: &Host) -> Self {
+        Self { ledger: Arc::clone(&host.ledger), counting: HashMap::new() }
     }
 
     fn refile(&mut self, change: &Change) -> Result<(), Unfit> {

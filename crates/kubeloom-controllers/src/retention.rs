@@ -20,6 +20,7 @@ const TIME_TO_LIVE: i64 = 3600;
 const MAX_EVENTS: usize = 4_000;
 
 /// Removes the Events whose time is up. They share one timer, and those of one second go together.
+#[derive(Clone)]
 pub struct EventExpiry {
     /// Events up to this revision were written before a restart.
     restored_until: u64,
@@ -83,6 +84,7 @@ impl Controller for EventExpiry {
 }
 
 /// Removes the oldest of the cluster's own Events, when there are too many.
+#[derive(Clone)]
 pub struct EventLimit {
     /// By the revision of their last write.
     recorded: BTreeMap<u64, Key>,

@@ -19,6 +19,7 @@ use serde_json::Value;
 use crate::controller::{Controller, Next, Wake, unless_gone};
 use crate::metadata::{Annotated, Strings, retain};
 
+#[derive(Clone)]
 pub struct TokenController {
     keys: Arc<Keys>,
     /// The token Secrets that name each account.

@@ -18,6 +18,8 @@ pub struct Keys {
     pub(super) secrets: Secrets,
     pub(crate) issuer: Issuer,
     pub(super) allows_anonymous: bool,
+    /// The one that the administrator's kubeconfigs name, if not `default`.
+    pub(super) namespace: Option<String>,
     tls: Tls,
     root_certificates: String,
     static_tokens: Vec<(String, Arc<User>)>,
@@ -31,7 +33,14 @@ impl Keys {
         let root_certificates = given.chain([secrets.authority.certificate.clone()]).collect();
         let tokens = [(secrets.admin_token.clone(), User::admin())].into_iter().chain(options.static_tokens.clone());
         let static_tokens = tokens.map(|(token, user)| (token, Arc::new(user))).collect();
-        Ok(Self { secrets, issuer, allows_anonymous: options.anonymous_auth, tls, root_certificates, static_tokens })
+        let allows_anonymous = options.anonymous_auth;
+        Ok(Self { secrets, issuer, allows_anonymous, namespace: None, tls, root_certificates, static_tokens })
+    }
+
+    /// The same, with this namespace in the administrator's kubeconfigs.
+    #[must_use]
+    pub fn with_namespace(self, namespace: Option<String>) -> Self {
+        Self { namespace, ..self }
     }
 
     /// What it has to keep.

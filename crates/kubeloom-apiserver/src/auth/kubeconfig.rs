@@ -7,10 +7,19 @@ use serde_json::{Value, json};
 
 use super::{KeyError, Keys};
 
+/// What a kubeconfig calls its one context, and its cluster.
+const CONTEXT: &str = "kubeloom";
+
 impl Keys {
     /// A kubeconfig with every right, for the cluster at `url`.
     pub fn admin_kubeconfig(&self, url: &str) -> String {
-        self.kubeconfig(url, &User::admin(), json!({"token": self.secrets.admin_token}))
+        self.admin_kubeconfig_named(CONTEXT, url, None)
+    }
+
+    /// The same with its context and cluster under this `name`, and perhaps in another namespace.
+    pub fn admin_kubeconfig_named(&self, name: &str, url: &str, namespace: Option<&str>) -> String {
+        let namespace = namespace.or(self.namespace.as_deref());
+        self.render(name, url, namespace, &User::admin(), json!({"token": self.secrets.admin_token}))
     }
 
     /// A kubeconfig with a client certificate.
@@ -25,16 +34,20 @@ impl Keys {
 
     /// A kubeconfig whose `user` entry is `credentials`.
     pub fn kubeconfig(&self, url: &str, user: &User, credentials: Value) -> String {
+        self.render(CONTEXT, url, user.namespace(), user, credentials)
+    }
+
+    fn render(&self, name: &str, url: &str, namespace: Option<&str>, user: &User, credentials: Value) -> String {
         let authority = STANDARD.encode(self.root_certificates());
         // Fabric8 assumes no namespace where the context names none.
-        let namespace = user.namespace().unwrap_or("default");
-        let context = json!({"cluster": "kubeloom", "user": user.name, "namespace": namespace});
+        let namespace = namespace.unwrap_or("default");
+        let context = json!({"cluster": name, "user": user.name, "namespace": namespace});
         let config = json!({
             "apiVersion": "v1",
             "kind": "Config",
-            "current-context": "kubeloom",
-            "contexts": [{"name": "kubeloom", "context": context}],
-            "clusters": [{"name": "kubeloom", "cluster": {"server": url, "certificate-authority-data": authority}}],
+            "current-context": name,
+            "contexts": [{"name": name, "context": context}],
+            "clusters": [{"name": name, "cluster": {"server": url, "certificate-authority-data": authority}}],
             "users": [{"name": user.name, "user": credentials}],
         });
         format!("{config:#}\n")

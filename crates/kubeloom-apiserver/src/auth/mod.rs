@@ -24,7 +24,7 @@ pub use error::KeyError;
 use error::{Cause, failed, unusable};
 pub(crate) use impersonate::impersonate;
 pub use keys::Keys;
-pub use rbac::{Access, Authorizer, authorize};
+pub use rbac::{Access, authorize};
 pub use secrets::Secrets;
 pub use tls::only_certificates;
 pub(crate) use websocket::{WebSocketOffer, lists};

@@ -24,9 +24,18 @@ pub struct Served {
     catalog: Option<Arc<Catalog>>,
     written: Watch,
     /// By the CRD's uid.
-    defined: HashMap<CompactString, Defined>,
+    defined: HashMap<CompactString, Arc<Defined>>,
     /// By a CRD's name, what stands in for its `spec.conversion`.
     conversions: HashMap<String, Value>,
+    replaced: watch::Sender<()>,
+}
+
+/// The compiled CRDs of a registry, for that of a fork to begin with.
+pub struct CatalogSnapshot {
+    catalog: Arc<Catalog>,
+    defined: HashMap<CompactString, Arc<Defined>>,
+    /// It has taken in every write up to here.
+    revision: u64,
 }
 
 /// The resources of one CRD.
@@ -35,7 +44,6 @@ struct Defined {
     generation: i64,
     names: Names,
     resources: Vec<Arc<Resource>>,
-    _current: watch::Sender<()>,
 }
 
 /// What `crd` gets of the names that it asks for. `all` gives every CRD, and is called only if it asks for a new one.
@@ -52,7 +60,23 @@ impl Served {
             store.open(&resource.stored_as, resource.strategy.traits().history_limit);
         }
         let written = store.watch(&CRDS.into(), &Selector::default(), store.revision());
-        Self { catalog: None, written, defined: HashMap::new(), conversions }
+        Self { catalog: None, written, defined: HashMap::new(), conversions, replaced: watch::Sender::default() }
+    }
+
+    pub fn snapshot(&mut self, store: &Store) -> CatalogSnapshot {
+        let revision = store.revision();
+        CatalogSnapshot { catalog: self.rebuild(store), defined: self.defined.clone(), revision }
+    }
+
+    /// It is stale at once, if `store` has had a write to a CRD since `snapshot`.
+    pub fn resume(&mut self, store: &Store, snapshot: &CatalogSnapshot) {
+        self.written = store.watch(&CRDS.into(), &Selector::default(), snapshot.revision);
+        (self.catalog, self.defined) = (Some(Arc::clone(&snapshot.catalog)), snapshot.defined.clone());
+    }
+
+    /// Hears when the catalog gives way to a different one.
+    pub fn replacements(&self) -> watch::Receiver<()> {
+        self.replaced.subscribe()
     }
 
     /// The catalog, unless a CRD has been written since it was made.
@@ -75,8 +99,8 @@ impl Served {
             let Ok(Naming { accepted, established: true, .. }) = naming(crd, || crds.clone()) else { continue };
             let kept = earlier.remove(&crd.uid).filter(|defined| defined.serves(crd, &accepted));
             has_changed |= kept.is_none();
-            let defined = kept.unwrap_or_else(|| Defined::new(store, crd, accepted, self.conversions.get(crd.name())));
-            self.defined.insert(crd.uid.clone(), defined);
+            let define = || Arc::new(Defined::new(store, crd, accepted, self.conversions.get(crd.name())));
+            self.defined.insert(crd.uid.clone(), kept.unwrap_or_else(define));
             abandoned.remove(crd.name());
         }
         abandoned.iter().for_each(|name| store.close(name));
@@ -88,6 +112,7 @@ impl Served {
         let (mut served, unserved): (Vec<_>, Vec<_>) = all.partition(is_served);
         served.sort_by(|a, b| place(a).cmp(&place(b)));
         let catalog = if self.defined.is_empty() { builtin } else { Arc::new(builtin.extended(&served, unserved)) };
+        self.replaced.send_replace(());
         Arc::clone(self.catalog.insert(catalog))
     }
 }
@@ -99,13 +124,13 @@ fn place(resource: &Resource) -> impl Ord {
 
 impl Defined {
     fn new(store: &Store, crd: &Object, names: Names, conversion: Option<&Value>) -> Self {
-        let (name, (_current, current)) = (crd.name().into(), watch::channel(()));
+        let name = crd.name().into();
         store.open(&name, None);
         let mut spec = crd.at("spec");
         conversion.iter().for_each(|&conversion| spec.set("conversion", conversion.clone()));
         let versions = Custom::versions_of(&spec, &names, crd.revision).into_iter();
-        let resources = versions.map(|custom| Arc::new(Resource::custom(custom, Some(current.clone())))).collect();
-        Self { name, generation: crd.generation, names, resources, _current }
+        let resources = versions.map(|custom| Arc::new(Resource::custom(custom))).collect();
+        Self { name, generation: crd.generation, names, resources }
     }
 
     /// A deletion raises the generation, but watchers are to stay and see the objects go.

@@ -11,7 +11,7 @@ use kubeloom_api::status::{Qualified, Status};
 use kubeloom_kinds::strategy_for;
 
 pub(crate) use crds::Served;
-pub use crds::naming;
+pub use crds::{CatalogSnapshot, naming};
 pub use resource::Resource;
 pub(crate) use resource::{stored, type_fields};
 

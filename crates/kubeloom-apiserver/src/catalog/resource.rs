@@ -11,7 +11,6 @@ use kubeloom_kinds::Strategy;
 use kubeloom_kinds::custom::{Custom, Stored, Versions};
 use kubeloom_store::Record;
 use serde_json::Value;
-use tokio::sync::watch::Receiver;
 
 /// One resource in one API version.
 pub struct Resource {
@@ -31,8 +30,6 @@ pub struct Resource {
     pub(crate) type_fields: String,
     /// The paths of the fields that a selector may name.
     selectable: Arc<[CompactString]>,
-    /// Its sender is dropped when the CRD changes or goes.
-    current: Option<Receiver<()>>,
 }
 
 impl Resource {
@@ -50,21 +47,20 @@ impl Resource {
             strategy,
             custom: None,
             selectable: paths.into_iter().collect(),
-            current: None,
             stored_as,
             info,
         }
     }
 
-    pub(super) fn custom(custom: Custom, current: Option<Receiver<()>>) -> Self {
+    pub(super) fn custom(custom: Custom) -> Self {
         let custom = Arc::new(custom);
         let plain = Self::new(custom.info.clone(), custom.ty().clone(), Arc::clone(&custom) as _);
-        Self { custom: Some(custom), current, ..plain }
+        Self { custom: Some(custom), ..plain }
     }
 
     /// For a custom object, [the resource](Custom::in_place) through which a controller changes it.
     pub(crate) fn in_place(&self, object: &Record) -> Option<Self> {
-        Some(Self::custom(self.custom.as_ref()?.in_place(stored(object)), None))
+        Some(Self::custom(self.custom.as_ref()?.in_place(stored(object))))
     }
 
     /// The kind of its lists.
@@ -143,14 +139,6 @@ impl Resource {
     pub fn record(&self, value: &Value) -> Result<Record, Status> {
         let record = Record::new(Arc::clone(&self.stored_as), value).map_err(Status::internal)?;
         Ok(record.indexed(self.strategy.index(value)).selectable_by(&self.selectable, value))
-    }
-
-    /// Returns when the CRD of a custom resource changes or goes.
-    pub(crate) async fn retired(&self) {
-        match &self.current {
-            Some(current) => drop(current.clone().changed().await),
-            None => std::future::pending().await,
-        }
     }
 }
 

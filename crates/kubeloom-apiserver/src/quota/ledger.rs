@@ -26,10 +26,14 @@ pub struct Ledger {
 pub(crate) struct Book {
     changes: Receiver<Change>,
     follower: Option<FollowerId>,
-    totals: HashMap<(Profile, Option<Timestamp>), Usage>,
+    totals: Totals,
+    /// No later write is in the totals.
+    revision: u64,
     /// The writes that have been admitted and not yet seen in the store.
     reserved: Vec<Arc<UsageDelta>>,
 }
+
+type Totals = HashMap<(Profile, Option<Timestamp>), Usage>;
 
 /// Room that is kept for one write. It counts until the book has seen that write, or this is dropped.
 pub(crate) struct Reservation {
@@ -41,6 +45,16 @@ impl Ledger {
     /// One that follows `store`.
     pub fn new(store: Store) -> Self {
         Self { store, books: Mutex::default() }
+    }
+
+    /// The same totals for `store`, a fork of its own that has had no write yet.
+    #[must_use]
+    pub fn fork(&self, store: Store) -> Self {
+        let fork = |(namespace, book): (&CompactString, &Arc<Mutex<Book>>)| {
+            Some((namespace.clone(), Arc::new(Mutex::new(book.lock().fork(&store, namespace)?))))
+        };
+        let books = self.books.lock().iter().filter_map(fork).collect();
+        Self { store, books: Mutex::new(books) }
     }
 
     /// What the status of `quota` should be.
@@ -103,9 +117,19 @@ impl Ledger {
 
 impl Book {
     fn following(store: &Store, namespace: &str) -> Self {
-        let (sender, changes) = mpsc::channel();
-        let follower = move |change: &Change| !changes_usage(change) || sender.send(change.clone()).is_ok();
-        Self { follower: store.follow(namespace, follower), changes, totals: HashMap::new(), reserved: Vec::new() }
+        let (follower, changes) = usage_changes();
+        let follower = store.follow(namespace, follower);
+        Self { follower, changes, totals: Totals::new(), revision: store.revision(), reserved: Vec::new() }
+    }
+
+    /// None if it has counted a write that `store` lacks. The namespace is then counted anew when it is asked for.
+    fn fork(&mut self, store: &Store, namespace: &str) -> Option<Self> {
+        let revision = store.revision();
+        (self.caught_up().revision <= revision).then(|| {
+            let (follower, changes) = usage_changes();
+            let follower = Some(store.follow_changes(namespace, follower));
+            Self { follower, changes, totals: self.totals.clone(), revision, reserved: Vec::new() }
+        })
     }
 
     /// What is used or reserved at `now`, of the quota that has this `spec`. Rivals of the write `own` do not count,
@@ -133,6 +157,7 @@ impl Book {
 
     fn caught_up(&mut self) -> &Self {
         while let Ok(change) = self.changes.try_recv() {
+            self.revision = self.revision.max(change.revision);
             // Either this is the reserved write, or that has lost its race. It must not count twice meanwhile.
             self.reserved.retain(|delta| delta.uid != change.latest().uid || delta.base >= change.revision);
             for (object, is_gone) in [(change.old(), true), (change.current(), false)] {
@@ -148,6 +173,12 @@ impl Book {
         self.totals.retain(|_, total| !total.is_empty());
         self
     }
+}
+
+/// A follower for the store, and the changes that it passes on.
+fn usage_changes() -> (impl Fn(&Change) -> bool + Send + Sync + 'static, Receiver<Change>) {
+    let (sender, changes) = mpsc::channel();
+    (move |change: &Change| !changes_usage(change) || sender.send(change.clone()).is_ok(), changes)
 }
 
 impl Drop for Reservation {

@@ -5,7 +5,7 @@ use kubeloom_kinds::{attributes_classes_of, qos_class};
 use serde_json::Value;
 
 /// All that a quota's scopes can ask about an object.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Profile {
     Pod { has_deadline: bool, is_best_effort: bool, crosses_namespaces: bool, priority_class: Option<String> },
     Claim { attributes_classes: Vec<String> },

@@ -35,6 +35,11 @@ impl Client {
         Self { reader: self.reader.clone(), user, manager: self.manager }
     }
 
+    /// Whom it writes as, and its field manager.
+    pub fn identity(&self) -> (&User, &'static str) {
+        (&self.user, self.manager)
+    }
+
     /// Creates `object`, in the namespace that it names. It needs no `apiVersion` or `kind`.
     pub async fn create(&self, resource: &str, object: Value) -> Result<Arc<Object>, Status> {
         self.create_from(resource, self.defaulted(resource, object)?).await

@@ -39,7 +39,7 @@ pub(crate) use token_request::request_token;
 pub(crate) use update::Revision;
 
 use crate::admission::Chain;
-use crate::catalog::{Catalog, Served};
+use crate::catalog::{Catalog, CatalogSnapshot, Resource, Served};
 use crate::clock::Clock;
 use crate::random::Random;
 use crate::webhook::Webhooks;
@@ -88,6 +88,29 @@ impl Registry {
     pub fn catalog(&self) -> Arc<Catalog> {
         let fresh = self.served.read().fresh();
         fresh.unwrap_or_else(|| self.served.write().rebuild(&self.store))
+    }
+
+    /// What is served now, for a fork of the store that is made after this.
+    pub fn snapshot_catalog(&self) -> CatalogSnapshot {
+        self.served.write().snapshot(&self.store)
+    }
+
+    /// Takes over the CRDs that another registry has compiled, of whose store this one's is a fork.
+    pub fn resume_catalog(&self, snapshot: &CatalogSnapshot) {
+        self.served.write().resume(&self.store, snapshot);
+    }
+
+    /// Returns when the CRD of a custom resource changes or goes.
+    pub(crate) async fn retired(&self, resource: &Arc<Resource>) {
+        if resource.custom.is_none() {
+            return std::future::pending().await;
+        }
+        let (mut replacements, info) = (self.served.read().replacements(), &resource.info);
+        let is_it = |served: &Arc<Resource>| Arc::ptr_eq(served, resource);
+        while self.catalog().route(&info.group, &info.version, &info.plural).is_some_and(is_it) {
+            // The sender is in `self`, so the wait cannot fail.
+            replacements.changed().await.ok();
+        }
     }
 
     /// Returns once the calls that are now waiting for an admission plugin or a conversion have ended.

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use kubeloom_api::user::User;
 use kubeloom_store::{Key, Object, Selector, Term};
 
 use super::Registry;
+use crate::auth::rbac::{Access, decide};
 use crate::catalog::Catalog;
 
 /// Reads the store itself, so no cache lags behind a write.
@@ -34,6 +36,11 @@ impl Reader {
     /// What is served now.
     pub fn catalog(&self) -> Arc<Catalog> {
         self.0.catalog()
+    }
+
+    /// Whether RBAC gives `user` this right now.
+    pub fn allows(&self, user: &User, access: &Access<'_>) -> bool {
+        decide(&self.0.store, user, access).is_allowed()
     }
 
     /// How many objects `resource` has.

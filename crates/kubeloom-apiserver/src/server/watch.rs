@@ -150,7 +150,7 @@ impl Watcher {
                 // The last changes are sent before the end.
                 biased;
                 () = self.watch.changed() => {}
-                () = self.renderer.resource.retired() => self.stage = Stage::Ended,
+                () = self.server.registry.retired(&self.renderer.resource) => self.stage = Stage::Ended,
                 _ = self.alive.changed() => self.stage = Stage::Ended,
                 () = sleep_until(self.next_bookmark.map_or(self.deadline, |due| due.min(self.deadline))) => {}
             }

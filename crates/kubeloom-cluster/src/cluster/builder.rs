@@ -1,4 +1,4 @@
-//! Wiring the layers up into a running cluster.
+//! What a cluster is to start with.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -8,41 +8,31 @@ use std::time::SystemTime;
 
 use jiff::Timestamp;
 use kubeloom_api::time::to_the_second;
-use kubeloom_apiserver::admission::{self, MAX_PODS, Plugin};
-use kubeloom_apiserver::auth::{Authorizer, Keys};
-use kubeloom_apiserver::logs::Logs;
-use kubeloom_apiserver::quota::Ledger;
-use kubeloom_apiserver::server::Metrics;
-use kubeloom_apiserver::{ApiServer, ApiServerOptions, Clock, Random, Reader, Registry};
-use kubeloom_controllers::outcomes::{OutcomeAnnotations, PodRule, PodRules};
-use kubeloom_controllers::{Controller, EndpointResolver, Fleet, Host, MAX_NODES, ReadyNodes, RunnerBuilder, Settings};
-use kubeloom_store::Store;
-use tokio::sync::watch;
+use kubeloom_apiserver::admission::{MAX_PODS, Plugin};
+use kubeloom_apiserver::{ApiServerOptions, Clock};
+use kubeloom_controllers::outcomes::{OutcomeAnnotations, PodRule};
+use kubeloom_controllers::{Controller, MAX_NODES};
 
-use super::{Cluster, Parts};
-use crate::bootstrap::{self, Plan, Snapshot};
-use crate::control_plane::ControlPlane;
-use crate::disk::{Disk, Opened};
+use super::Cluster;
+use crate::disk::Opened;
 use crate::error::Error;
 use crate::host;
-use crate::listener::Socket;
-use crate::processes::Processes;
-use crate::traffic::Traffic;
 use crate::webhooks::{self, Route};
 
 /// How a [`Cluster`] is to start.
 #[derive(Clone)]
 #[must_use]
 pub struct Builder {
-    nodes: usize,
-    controllers: BTreeSet<Controller>,
-    options: ApiServerOptions,
-    max_pods: usize,
-    run_commands: bool,
+    pub(super) nodes: usize,
+    pub(super) controllers: BTreeSet<Controller>,
+    pub(super) options: ApiServerOptions,
+    pub(super) max_pods: usize,
+    pub(super) run_commands: bool,
     data_dir: Option<PathBuf>,
-    manual_clock: Option<SystemTime>,
-    seed: Option<u64>,
-    pod_rules: Vec<PodRule>,
+    pub(super) manual_clock: Option<SystemTime>,
+    pub(super) seed: Option<u64>,
+    pub(super) namespace: Option<String>,
+    pub(super) pod_rules: Vec<PodRule>,
     pub(crate) webhooks: webhooks::Settings,
     /// They come after the built-in ones.
     pub(crate) plugins: Vec<Arc<dyn Plugin>>,
@@ -59,6 +49,7 @@ impl Builder {
             data_dir: None,
             manual_clock: None,
             seed: None,
+            namespace: None,
             pod_rules: Vec::new(),
             webhooks: webhooks::Settings::default(),
             plugins: vec![Arc::new(OutcomeAnnotations)],
@@ -135,6 +126,13 @@ impl Builder {
         self
     }
 
+    /// The namespace that the administrator's [kubeconfigs](crate::Endpoint::kubeconfig) name, its forks' too, in place
+    /// of `default`. It is not created.
+    pub fn kubeconfig_namespace(mut self, namespace: impl Into<String>) -> Self {
+        self.namespace = Some(namespace.into());
+        self
+    }
+
     /// Adds a rule after the others. Of those that fit a container, the first holds.
     pub fn pod_rule(mut self, rule: PodRule) -> Self {
         self.pod_rules.push(rule);
@@ -169,105 +167,6 @@ impl Builder {
         };
         let (folder, snapshot) = self.data_dir.as_deref().map(Opened::at).transpose()?.unzip();
         self.start_from(clock, snapshot.flatten(), folder).await
-    }
-
-    /// Carries on with the cluster in `snapshot`, or begins a new one.
-    pub(crate) async fn start_from(
-        self,
-        clock: Clock,
-        snapshot: Option<Snapshot>,
-        folder: Option<Opened>,
-    ) -> Result<Cluster, Error> {
-        let blueprint = self.clone();
-        let (store, clock) = (Store::default(), Arc::new(clock));
-        let random = Arc::new(self.seed.map_or_else(Random::default, Random::seeded));
-        let ledger = Arc::new(Ledger::new(store.clone()));
-        let pod_rules = Arc::new(PodRules::default());
-        self.pod_rules.into_iter().for_each(|rule| pod_rules.add(rule));
-        let endpoints = EndpointResolver {
-            store: store.clone(),
-            pod_rules: Arc::clone(&pod_rules),
-            runs_commands: self.run_commands,
-        };
-        let (routes, webhooks) = self.webhooks.wire(endpoints);
-        let runs = |controller| self.controllers.contains(&controller);
-        let ready_nodes = Arc::new(ReadyNodes { includes_hand_made: runs(Controller::NodeLifecycle) });
-        let admission = admission::Settings {
-            max_pods: self.max_pods,
-            ledger: runs(Controller::ResourceQuota).then(|| Arc::clone(&ledger)),
-            makes_default_accounts: runs(Controller::ServiceAccount),
-            webhooks: Arc::clone(&webhooks),
-            further: [vec![ready_nodes as _], self.plugins].concat(),
-        };
-        let (options, admission) = (&self.options, admission::chain(admission, &self.options)?);
-        let registry = Registry::new(store.clone(), Arc::clone(&clock), Arc::clone(&random), admission, webhooks);
-        let registry = Arc::new(registry.with_service_ranges(options.service_ranges.clone()));
-        let plan = Plan { nodes: self.nodes, aggregates_roles: runs(Controller::ClusterRoleAggregation), options };
-        let origin = match snapshot {
-            Some(snapshot) => snapshot.restore(&store, &clock, &random),
-            None => bootstrap::populate(&registry, &store, &random, plan).await?,
-        };
-        let keys = Arc::new(Keys::new(origin.secrets.clone(), options).map_err(Error::keys)?);
-        let disk = folder.map(|folder| Disk::follow(folder, &store, &clock, &origin)).transpose()?;
-        if let Some(disk) = &disk {
-            disk.migrate(&registry).await?;
-        }
-
-        let runner = RunnerBuilder::default();
-        let socket = if self.run_commands { Some(Socket::bind(0).await?) } else { None };
-        let processes = socket.as_ref().map(|socket| {
-            Processes::new(Reader::new(Arc::clone(&registry)), Arc::clone(&keys), socket.url(), runner.handle())
-        });
-        let processes = processes.transpose().map_err(Error::Processes)?.map(Arc::new);
-        let logs = Arc::new(Logs::new(Arc::clone(&clock)));
-        let runtime = processes.clone().map(|processes| processes as _);
-        let settings = Settings {
-            chosen: self.controllers,
-            keys: Arc::clone(&keys),
-            authorizer: Authorizer::new(store.clone()),
-            nodes: origin.nodes,
-            untouched_until: origin.untouched_until,
-            ledger,
-            host: Host { logs: Arc::clone(&logs), pod_rules: Arc::clone(&pod_rules), runtime },
-        };
-        let (handle, controllers) = (runner.handle(), kubeloom_controllers::all(&registry, settings));
-        let runner = runner.start(&store, Arc::clone(&clock), controllers).map_err(Error::Thread)?;
-
-        let (traffic, (alive, is_alive)) = (Traffic::default(), watch::channel(()));
-        let api = Arc::new(ApiServer {
-            registry: Arc::clone(&registry),
-            keys,
-            rights: Arc::clone(&traffic.rights) as _,
-            logs,
-            executor: processes.clone().map(|processes| processes as _),
-            durability: disk.as_ref().map(|disk| Arc::new(disk.progress()) as _),
-            metrics: Metrics::default(),
-            alive: is_alive,
-        });
-        let fleet = Fleet::new(registry);
-        let plane = Arc::new(ControlPlane {
-            store,
-            clock,
-            random,
-            api,
-            controllers: handle,
-            fleet,
-            pod_rules,
-            routes,
-            traffic,
-        });
-        let parts = Parts { faults: Arc::clone(&plane.traffic.faults), processes, _runner: runner, disk };
-        let cluster = Cluster {
-            plane,
-            _alive: alive,
-            listeners: Default::default(),
-            first_nodes: origin.nodes,
-            blueprint,
-            parts,
-        };
-        cluster.plane.settle().await;
-        socket.map(|socket| cluster.serve(socket)).transpose()?;
-        Ok(cluster)
     }
 }
 

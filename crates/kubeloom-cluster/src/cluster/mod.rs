@@ -3,9 +3,12 @@
 mod builder;
 #[cfg(feature = "kube")]
 mod closures;
+mod family;
 mod fork;
 mod recording;
+mod state;
 mod steering;
+mod wiring;
 
 use std::fmt;
 use std::net::SocketAddr;
@@ -20,6 +23,7 @@ use tokio::sync::watch;
 use tokio::task::{JoinHandle, spawn_blocking};
 
 pub use builder::Builder;
+use family::Family;
 pub use fork::Snapshot;
 
 use crate::control_plane::ControlPlane;
@@ -39,9 +43,7 @@ pub struct Cluster {
     /// Dropping it tells every listener, request and stream to end.
     _alive: watch::Sender<()>,
     listeners: Mutex<Vec<JoinHandle<()>>>,
-    /// How many simulated nodes it began with.
-    first_nodes: usize,
-    blueprint: Builder,
+    family: Arc<Family>,
     parts: Parts,
 }
 
@@ -165,12 +167,13 @@ impl Cluster {
     /// Ends the cluster. When this returns its ports are free, its processes are gone, and its data folder is closed
     /// and can be opened again.
     pub async fn shutdown(self) {
-        let Self { _alive, listeners, parts, .. } = self;
+        let Self { _alive, listeners, family, parts, .. } = self;
         drop(_alive);
         // Either wait fails only if the runtime is ending, which drops the same things.
         for listener in listeners.into_inner() {
             listener.await.ok();
         }
+        family.shutdown().await;
         spawn_blocking(|| drop(parts)).await.ok();
     }
 
@@ -181,7 +184,7 @@ impl Cluster {
     ///
     /// When the folder holds a cluster already, or cannot be written.
     pub async fn shutdown_into(self, folder: impl Into<PathBuf>) -> Result<(), Error> {
-        let (plane, folder, nodes) = (Arc::clone(&self.plane), folder.into(), self.first_nodes);
+        let (plane, folder, nodes) = (Arc::clone(&self.plane), folder.into(), self.family.blueprint.nodes);
         self.shutdown().await;
         let save = move || disk::save(&folder, &plane.store, &plane.clock, plane.api.keys.secrets(), nodes);
         spawn_blocking(save).await.map_err(|_| Error::Stopped)?

@@ -11,6 +11,9 @@ use kubeloom_apiserver::admission::PluginError;
 
 pub use data::DataError;
 
+/// How many forks a cluster serves at once. Each has a thread and a port, and macOS gives a program 256 descriptors.
+pub const MAX_FORKS: usize = 100;
+
 /// Why a cluster could not start, listen or be reached.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -71,6 +74,15 @@ pub enum Error {
     /// Commands were to run on a runtime whose time is paused.
     #[error("cannot run commands while tokio's time is paused, as processes run in real time; drop `start_paused`")]
     ProcessesInPausedTime,
+    /// A cluster that runs commands was to be copied.
+    #[error(
+        "cannot copy a cluster that runs commands, as its processes cannot be copied; start it without `run_commands` \
+         or --run-commands, and give its pods outcomes"
+    )]
+    ForkWithProcesses,
+    /// A client has asked for more forks than a cluster serves at once.
+    #[error("cannot serve more than {MAX_FORKS} forks at once; drop one with DELETE /kubeloom/v1/forks/ID")]
+    TooManyForks,
     /// A client goes on making one request, so the cluster cannot [come to rest](crate::Cluster::quiesce).
     #[error(
         "the cluster does not come to rest: {user} has repeated `{request}` {count} times; a controller that writes \

@@ -1,6 +1,7 @@
 //! The paths by which a test in any language steers the cluster. Upstream has nothing like them.
 
 mod faults;
+mod forks;
 mod nodes;
 mod pod_rules;
 mod requests;
@@ -37,6 +38,9 @@ pub async fn answer(plane: &ControlPlane, request: &Request<'_>, control: &str) 
         ("delete", "faults") => Ok(faults::clear_all(plane)),
         ("get", _) if let Some(id) = control.strip_prefix("faults/") => faults::tell(plane, id),
         ("delete", _) if let Some(id) = control.strip_prefix("faults/") => faults::clear(plane, id),
+        ("post", "forks") => forks::add(plane, request).await,
+        ("get", "forks") => Ok(forks::list(plane)),
+        ("delete", _) if let Some(id) = control.strip_prefix("forks/") => forks::remove(plane, id).await,
         ("get", "requests") => requests::list(plane, request),
         ("delete", "requests") => Ok(requests::clear(plane)),
         ("get", "rbac-report") => requests::rbac_report(plane, request),

@@ -1,5 +1,6 @@
 //! Tests that reach inside a cluster. Those that need only its API are in `tests/it`.
 
+mod forks;
 mod outbound;
 mod panics;
 mod placement;

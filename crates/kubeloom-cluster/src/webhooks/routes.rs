@@ -30,6 +30,10 @@ impl Routes {
         self.all.write().retain(|route| route.namespace == CLOSURES);
     }
 
+    pub fn with_closures(&self) -> Vec<Route> {
+        self.all.read().clone()
+    }
+
     pub fn list(&self) -> Vec<Route> {
         self.all.read().iter().filter(|route| route.namespace != CLOSURES).cloned().collect()
     }

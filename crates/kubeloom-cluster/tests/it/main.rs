@@ -16,6 +16,7 @@ mod endpoints;
 mod events;
 mod eviction;
 mod fleet;
+mod forks;
 mod harness;
 mod kinds;
 mod kubelet;

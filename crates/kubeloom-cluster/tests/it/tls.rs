@@ -28,7 +28,7 @@ pub fn credentials(kubeconfig: &str) -> Value {
 }
 
 #[expect(deprecated, reason = "the server uses ring too")]
-fn tls_config(endpoint: &Endpoint, credentials: &Value) -> ClientConfig {
+pub fn tls_config(endpoint: &Endpoint, credentials: &Value) -> ClientConfig {
     let kubeconfig: Value = serde_json::from_str(&endpoint.kubeconfig()).unwrap();
     let mut roots = RootCertStore::empty();
     roots.add(pem(&kubeconfig["clusters"][0]["cluster"]["certificate-authority-data"])).unwrap();

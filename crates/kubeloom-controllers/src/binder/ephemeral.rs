@@ -16,6 +16,7 @@ use crate::events::Recorder;
 use crate::metadata::controller_reference;
 use crate::views::PodView;
 
+#[derive(Clone)]
 pub struct EphemeralVolumeController {
     events: Recorder,
     /// Each pod's PVCs, which are made again if they go.

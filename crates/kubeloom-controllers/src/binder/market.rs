@@ -14,7 +14,7 @@ use crate::selections::SelectorIndex;
 use crate::views::Terms;
 
 /// It only narrows the search. The store may be further on, so what it finds is checked there.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Market {
     free: Shelves,
     /// The PVCs that found no PV, and have no selector.
@@ -114,7 +114,7 @@ type Modes = Vec<CompactString>;
 type Row = BTreeSet<(Quantity, Key)>;
 
 /// PVs or PVCs, by their terms.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Shelves {
     rows: BTreeMap<(Shelf, Modes), Row>,
     places: HashMap<Key, ((Shelf, Modes), Quantity)>,

@@ -30,6 +30,7 @@ use crate::views::{NodeView, PvView};
 /// The provisioner of a class whose PVs are made by hand.
 pub const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
 
+#[derive(Clone)]
 pub struct Binder {
     events: Recorder,
     simulates: bool,

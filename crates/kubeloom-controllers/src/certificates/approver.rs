@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
-use kubeloom_apiserver::auth::{Access, Authorizer};
+use kubeloom_apiserver::auth::Access;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::{CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, SIGNING_REQUESTS};
 use kubeloom_store::{Change, Key};
@@ -17,8 +17,8 @@ use super::policy::Signer;
 use super::{CsrView, add_verdict, wake_request};
 use crate::controller::{Controller, Next, Wake, unless_gone};
 
+#[derive(Clone, Default)]
 pub struct CsrApprover {
-    authorizer: Authorizer,
     /// The requests that lack nothing but their requester's right, which may yet be granted.
     waiting: BTreeSet<Key>,
 }
@@ -45,7 +45,7 @@ impl Controller for CsrApprover {
         if Signer::KubeletClient.check(&request, &spec.usages).is_err() {
             return Ok(Next::OnChange);
         }
-        let Some(message) = self.grounds(&spec.requester, request.common_name()) else {
+        let Some(message) = Self::grounds(client, &spec.requester, request.common_name()) else {
             self.waiting.insert(key.clone());
             return Ok(Next::OnChange);
         };
@@ -55,15 +55,11 @@ impl Controller for CsrApprover {
 }
 
 impl CsrApprover {
-    pub fn new(authorizer: Authorizer) -> Self {
-        Self { authorizer, waiting: BTreeSet::new() }
-    }
-
     /// The message of the approval, if `requester` may have a certificate as `node`. To renew one's own is a right apart.
-    fn grounds(&self, requester: &User, node: &str) -> Option<&'static str> {
+    fn grounds(reader: &Reader, requester: &User, node: &str) -> Option<&'static str> {
         let (group, resource) = ("certificates.k8s.io", "certificatesigningrequests");
         let access = Access { verb: "create", group, resource, ..Access::default() };
-        let may = |subresource| self.authorizer.allows(requester, &Access { subresource, ..access });
+        let may = |subresource| reader.allows(requester, &Access { subresource, ..access });
         if requester.name == node && may("selfnodeclient") {
             Some("Auto approving self kubelet client certificate after SubjectAccessReview.")
         } else {

@@ -18,6 +18,7 @@ use crate::controller::{Controller, Next, Wake, unless_gone};
 const KEPT_AFTER_VERDICT: i64 = 3600;
 const KEPT_PENDING: i64 = 24 * 3600;
 
+#[derive(Clone)]
 pub struct CsrCleaner;
 
 #[async_trait(?Send)]

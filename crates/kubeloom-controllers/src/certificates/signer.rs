@@ -26,6 +26,7 @@ const BACKDATING: i64 = 5 * 60;
 /// One that lasts less than this does not have the backdating taken out of its time.
 const SHORT: i64 = 8 * 3600;
 
+#[derive(Clone)]
 pub struct CsrSigner {
     keys: Arc<Keys>,
 }

@@ -10,7 +10,7 @@ use kubeloom_store::{Change, Key, Object, Owner};
 pub type GroupKind = (CompactString, CompactString);
 
 /// Each object by its resource and key.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Dependents(HashMap<GroupKind, BTreeSet<(Arc<str>, Key)>>);
 
 /// A CRD's group has a dot, which leaves out the owners of most pods at a glance.

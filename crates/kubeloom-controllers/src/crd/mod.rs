@@ -26,7 +26,7 @@ use crate::controller::{Controller, Next, Wake, unless_gone};
 use crate::garbage;
 use crate::metadata::{annotations_of, lift_finalizer};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CrdController {
     /// The CRDs that wait for a name that another holds.
     contending: BTreeSet<Key>,

@@ -38,6 +38,7 @@ const CRON_JOB: OwnerKind = OwnerKind {
     finalizer: None,
 };
 
+#[derive(Clone)]
 pub struct CronJobController {
     events: Recorder,
 }

@@ -37,6 +37,7 @@ pub enum Fit {
     Barred,
 }
 
+#[derive(Clone)]
 pub struct Blueprint {
     pub hash: CompactString,
     pod: Value,

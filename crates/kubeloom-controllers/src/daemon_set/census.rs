@@ -9,7 +9,7 @@ use kubeloom_store::Object;
 use super::blueprint::node_of;
 use crate::workload::{Census, Pod, REVISION_LABEL};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Daemons {
     by_node: HashMap<CompactString, Vec<Pod>>,
     by_hash: HashMap<CompactString, usize>,

@@ -21,6 +21,7 @@ use crate::workload::{BATCH, batch_of};
 const LONGEST_BACKOFF: i64 = 900;
 
 /// Holds for one generation of the set.
+#[derive(Clone)]
 pub struct Fleet {
     pub blueprint: Blueprint,
     /// The nodes whose plans are out of date.

@@ -43,6 +43,7 @@ const DAEMON_SET: OwnerKind = OwnerKind {
 
 const OWNER_OF_REVISIONS: OwnerKind = OwnerKind { dependents: CONTROLLER_REVISIONS, ..DAEMON_SET };
 
+#[derive(Clone)]
 pub struct DaemonSetController {
     events: Recorder,
     pods: ControllerRefManager,

@@ -27,7 +27,7 @@ pub enum Mark {
     Unsettled,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Plan {
     pub marks: Vec<Mark>,
     /// What is to be done in any case.

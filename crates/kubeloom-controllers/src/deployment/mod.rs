@@ -37,6 +37,7 @@ const DEPLOYMENT: OwnerKind = OwnerKind {
     finalizer: None,
 };
 
+#[derive(Clone)]
 pub struct DeploymentController {
     events: Recorder,
     refs: ControllerRefManager,
@@ -44,7 +45,7 @@ pub struct DeploymentController {
 }
 
 /// How many of a ReplicaSet's pods have not ended. Its status leaves out those that are still shutting down.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct LivePods(usize);
 
 impl Census for LivePods {

@@ -24,6 +24,7 @@ use crate::controller::{Controller, Next, Wake};
 use crate::events::Recorder;
 use crate::selections::Selections;
 
+#[derive(Clone)]
 pub struct DisruptionController {
     events: Recorder,
     selections: Selections,

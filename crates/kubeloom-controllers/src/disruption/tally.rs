@@ -8,7 +8,7 @@ use kubeloom_store::{Key, Object, Owner};
 
 use crate::views::PodView;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tally {
     members: HashMap<Key, Member>,
     healthy: i64,
@@ -18,6 +18,7 @@ pub struct Tally {
     replaced: HashSet<Key>,
 }
 
+#[derive(Clone)]
 struct Member {
     uid: CompactString,
     staying: bool,

@@ -24,7 +24,7 @@ enum List {
     NotReady,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Addresses {
     entries: BTreeMap<(List, Key), Entry>,
     /// The revision of the Endpoints that show the entries as they are, if any do.

@@ -20,6 +20,7 @@ use crate::views::ServiceView;
 const MANAGER: &str = "endpointslicemirroring-controller.k8s.io";
 const LEADER_ANNOTATION: &str = "control-plane.alpha.kubernetes.io/leader";
 
+#[derive(Clone)]
 pub struct MirroringController;
 
 #[async_trait(?Send)]

@@ -42,6 +42,7 @@ const TRIGGER_ANNOTATION: &str = "endpoints.kubernetes.io/last-change-trigger-ti
 /// A Service with no more pods than this is brought up to date after every change.
 const FEW_PODS: usize = 10;
 
+#[derive(Clone)]
 pub struct EndpointsController {
     selections: Selections,
     services: HashMap<Key, Published>,
@@ -50,6 +51,7 @@ pub struct EndpointsController {
 }
 
 /// What is known of one Service with a selector.
+#[derive(Clone)]
 struct Published {
     uid: CompactString,
     view: Arc<ServiceView>,

@@ -11,13 +11,13 @@ use super::target::{Entry, Port};
 
 const SLICE_SIZE: usize = 100;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Packing {
     bins: BTreeMap<u64, Bin>,
     places: HashMap<Key, u64>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Bin {
     /// None for the slice of a Service with no pods.
     ports: Option<Vec<Port>>,

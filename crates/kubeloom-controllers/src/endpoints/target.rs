@@ -17,7 +17,7 @@ use crate::views::{IntOrString, PodView, ServicePort, ServiceSpec};
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 
 /// An endpoint as JSON, with the list of ports that it serves. Only entries with equal ports can be grouped.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Entry {
     pub ports: Vec<Port>,
     pub body: Value,

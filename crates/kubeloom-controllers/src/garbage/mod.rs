@@ -27,6 +27,7 @@ use crate::events::Recorder;
 use crate::metadata::{disown, lift_finalizer, retain};
 use crate::views::PodView;
 
+#[derive(Clone)]
 pub struct GarbageCollector {
     events: Recorder,
     /// The dependents that are woken because an owner has gone, which need not be sought in other namespaces.

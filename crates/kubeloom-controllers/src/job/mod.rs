@@ -53,6 +53,7 @@ const JOB: OwnerKind = OwnerKind {
     finalizer: Some(TRACKING),
 };
 
+#[derive(Clone)]
 pub struct JobController {
     events: Recorder,
     refs: ControllerRefManager,

@@ -97,7 +97,7 @@ fn rank(pod: &Pod) -> Rank {
     (Standing::of(&pod.view), Age::of(pod))
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct JobPods {
     /// In the order in which they would be removed.
     pub active: BTreeMap<Rank, Pod>,

@@ -15,7 +15,7 @@ use crate::metadata::controlled_by;
 use crate::workload::Pod;
 
 /// It is remembered because a failure delays the next pod even after its own has been deleted.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Streak {
     pub backoff: Backoff,
     /// The uids of the pods that are in it and were still held at the last look.

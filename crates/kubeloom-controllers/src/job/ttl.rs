@@ -12,6 +12,7 @@ use kubeloom_store::{Change, Key};
 use super::JobView;
 use crate::controller::{Controller, Next, Wake, unless_gone};
 
+#[derive(Clone)]
 pub struct TtlAfterFinished;
 
 #[async_trait(?Send)]

@@ -27,7 +27,7 @@ pub struct Rejection {
 }
 
 /// What the pods that have been admitted hold of their nodes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Admission {
     nodes: HashMap<CompactString, Usage>,
     pods: HashMap<Key, Admitted>,
@@ -35,6 +35,7 @@ pub struct Admission {
     latest: Arc<Footprint>,
 }
 
+#[derive(Clone)]
 struct Admitted {
     footprint: Arc<Footprint>,
     /// The pod's generation when that was read.
@@ -47,7 +48,7 @@ struct Footprint {
     ports: Vec<Hold>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Usage {
     requests: Resources,
     ports: Holds,

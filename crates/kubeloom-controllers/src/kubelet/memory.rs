@@ -8,7 +8,7 @@ use crate::brake::backoff_seconds;
 /// A run this long clears a container's record of crashes, in seconds.
 const HEALTHY_RUN: i64 = 600;
 
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Memory {
     /// When a run with an outcome began. A status has only the second.
     pub started: Option<Timestamp>,

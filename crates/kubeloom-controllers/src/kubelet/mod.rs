@@ -9,6 +9,7 @@ mod memory;
 mod needs;
 mod pod;
 mod report;
+mod save;
 mod start;
 mod step;
 mod supervise;
@@ -34,25 +35,26 @@ use crate::views::{NodeView, PodView, on_node};
 use admission::{Admission, Rejection};
 use memory::Memory;
 use pod::Pod;
-pub use step::Host;
 use step::{Event, Step};
 
 use crate::blocked::Blocked;
 use crate::brake::Brake;
 use crate::controller::{Controller, KUBELET, Next, Wake, unless_gone};
 use crate::events::{Origin, Recorder};
+use crate::host::Host;
 
 /// Pod addresses are handed out in turn from 10.128.0.0/9.
 const POD_NETWORK: Ipv4Addr = Ipv4Addr::new(10, 128, 0, 0);
 const POD_SUBNETS: u32 = 1 << 15;
 const HOSTS_PER_SUBNET: u32 = 254;
 
-pub struct Kubelet {
+/// It is saved without its host.
+pub struct Kubelet<H = Host> {
     events: Recorder,
     blocked: Blocked,
     admission: Admission,
     brake: Brake,
-    host: Host,
+    host: H,
     /// By the uid of the pod, for those of which there is something to remember.
     memories: HashMap<CompactString, Vec<Memory>>,
     /// By uid too: the status that a step came to and could not write. The next step goes on from that.

@@ -1,28 +1,14 @@
 //! One look at a pod: what the kubelet has to hand, and what it gathers on the way.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_apiserver::Reader;
-use kubeloom_apiserver::logs::Logs;
 use serde_json::Value;
 
 use super::container::Container;
 use super::needs::Needs;
 use crate::blocked::Awaited;
-use crate::outcomes::PodRules;
-use crate::runtime::Runtime;
-
-/// What the kubelet works with, outside the store.
-pub struct Host {
-    /// Where containers print.
-    pub logs: Arc<Logs>,
-    /// What simulated containers do.
-    pub pod_rules: Arc<PodRules>,
-    /// None unless the cluster runs commands.
-    pub runtime: Option<Arc<dyn Runtime>>,
-}
+use crate::host::Host;
 
 pub struct Step<'a> {
     pub pod: &'a Value,

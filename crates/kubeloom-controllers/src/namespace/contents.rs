@@ -13,7 +13,7 @@ pub type Counts = BTreeMap<CompactString, usize>;
 
 type Id = (Arc<str>, Key);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Contents {
     objects: HashMap<Id, Arc<Object>>,
     pub resources: Counts,

@@ -18,6 +18,7 @@ pub const ROOT_CA: &str = "kube-root-ca.crt";
 const DESCRIPTION_KEY: &str = "kubernetes.io/description";
 const DESCRIPTION: &str = "The certificate authority with which a pod can verify this cluster's API server.";
 
+#[derive(Clone)]
 pub struct RootCaPublisher {
     /// The `data` of the ConfigMap.
     data: Strings,

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::{is_active, watch_over};
 use crate::controller::{Controller, Next, Wake};
 
+#[derive(Clone)]
 pub struct ServiceAccountController;
 
 #[async_trait(?Send)]

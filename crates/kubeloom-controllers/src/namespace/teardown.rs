@@ -22,7 +22,7 @@ use crate::metadata::retain;
 /// This controller's entry in a namespace's `spec.finalizers`.
 const FINALIZER: &str = "kubernetes";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct NamespaceController {
     /// By the name of each namespace that it is emptying.
     terminating: BTreeMap<CompactString, Contents>,

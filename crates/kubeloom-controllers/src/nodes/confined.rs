@@ -10,12 +10,13 @@ use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::{NODES, PODS, SERVICES};
 use kubeloom_store::{Change, Key, Object};
 
-use crate::controller::{Controller, Next, Wake};
+use crate::controller::{Controller, Next, Save, Saved, Wake};
+use crate::host::Host;
 use crate::views::{NodeView, PodView, on_node};
 
 /// A controller that hears nothing until a simulated node is added, and never of hand-made nodes and their pods.
-pub struct Confined {
-    inner: Box<dyn Controller>,
+pub struct Confined<C = Box<dyn Controller>> {
+    inner: C,
     nodes: HashSet<CompactString>,
     /// Those of them that have been removed, and stay in view until these pods have been cleared away.
     removed: HashMap<CompactString, HashSet<Key>>,
@@ -63,6 +64,24 @@ impl Confined {
             self.inner.observe(reader, &Change::adding(&service), wake)?;
         }
         Ok(())
+    }
+}
+
+impl<C> Confined<C> {
+    fn around<Other>(&self, inner: Other) -> Confined<Other> {
+        Confined { inner, nodes: self.nodes.clone(), removed: self.removed.clone(), is_awake: self.is_awake }
+    }
+}
+
+impl Save for Confined {
+    fn save(&self) -> Box<dyn Saved> {
+        Box::new(self.around(self.inner.save()))
+    }
+}
+
+impl Saved for Confined<Box<dyn Saved>> {
+    fn restore(&self, host: &Host) -> Box<dyn Controller> {
+        Box::new(self.around(self.inner.restore(host)))
     }
 }
 

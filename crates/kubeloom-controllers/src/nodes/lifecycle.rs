@@ -50,7 +50,7 @@ pub async fn correct(client: &Client, node: &Object, effect: &'static str, now: 
 }
 
 /// Acts on a node that has failed, or has never reported.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct NodeLifecycleController {
     /// The simulated nodes that are not Ready. A report from one's kubelet may have been under way when it failed.
     failed: HashSet<CompactString>,

@@ -19,7 +19,7 @@ use crate::views::{PodView, on_node};
 /// How long a new pod may name a node that does not exist, in seconds.
 const NODE_GRACE: i64 = 40;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct PodGcController {
     /// Those that exist, so that a change to a pod costs no look into the store.
     nodes: HashSet<CompactString>,

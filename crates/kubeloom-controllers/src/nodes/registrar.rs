@@ -13,6 +13,7 @@ use crate::controller::{Controller, Next, Wake};
 use crate::events::Recorder;
 use crate::views::{NO_SCHEDULE, NodeView};
 
+#[derive(Clone)]
 pub struct NodeController {
     events: Recorder,
     /// The nodes up to this revision were there from the start, and so are no news.

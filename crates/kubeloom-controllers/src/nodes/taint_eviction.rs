@@ -20,6 +20,7 @@ use crate::controller::{Controller, Next, Wake, unless_gone};
 use crate::events::Recorder;
 use crate::views::{NO_EXECUTE, NodeView, PodSpec, PodView, on_node};
 
+#[derive(Clone)]
 pub struct TaintEvictionController {
     events: Recorder,
     /// The objects up to this revision were there before it started.

@@ -84,6 +84,7 @@ fn is_version_of(image: &str, name: &str) -> bool {
 #[derive(Default)]
 pub struct PodRules(Mutex<Vec<Entry>>);
 
+#[derive(Clone)]
 struct Entry {
     rule: PodRule,
     /// The uids of the pods that count towards its limit, if it has one.
@@ -102,6 +103,12 @@ impl PodRules {
     /// Adds a rule after the others.
     pub fn add(&self, rule: PodRule) {
         self.0.lock().push(Entry { rule, taken: HashSet::new() });
+    }
+
+    /// The same rules, each with the pods that it has counted, for another cluster.
+    #[must_use]
+    pub fn fork(&self) -> Self {
+        Self(Mutex::new(self.0.lock().clone()))
     }
 
     /// Removes them all, and gives them.

@@ -15,7 +15,7 @@ const TURNS_PER_ENTRY: u64 = 4;
 const LULL_PER_ENTRY: Duration = Duration::from_micros(500);
 const LONGEST_LULL: Duration = Duration::from_secs(1);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Batches {
     /// How many turns have been taken.
     turns: u64,

@@ -28,7 +28,7 @@ pub(super) struct Task {
 }
 
 /// First come, first served, and each task only once: a burst of changes to an owner's pods costs one look.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Queue {
     ready: VecDeque<Task>,
     /// Each with the end of its pause, in tokio's time.
@@ -44,6 +44,14 @@ pub(super) struct Queue {
 }
 
 impl Queue {
+    /// The same work and timers. Pauses and batches are ended, since their time is that of one runtime.
+    pub fn fork(&self) -> Self {
+        let mut fork = self.clone();
+        fork.resume_all();
+        fork.flush_batches();
+        fork
+    }
+
     pub fn push(&mut self, task: Task) {
         if self.enter(&task) {
             self.ready.push_back(task);

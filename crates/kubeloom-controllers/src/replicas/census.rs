@@ -12,7 +12,7 @@ use kubeloom_store::Object;
 use crate::metadata::Strings;
 use crate::workload::{Age, Census, Pod, Standing};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Replicas {
     pub active: i64,
     pub ready: i64,

@@ -46,6 +46,7 @@ const REPLICATION_CONTROLLER: OwnerKind = OwnerKind {
 };
 
 /// Keeps each set of one kind at its size.
+#[derive(Clone)]
 pub struct ReplicaController {
     kind: &'static OwnerKind,
     events: Recorder,

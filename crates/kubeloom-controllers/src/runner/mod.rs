@@ -2,6 +2,7 @@
 //! the host program's runtime.
 
 mod lockstep;
+mod snapshot;
 #[cfg(test)]
 mod tests;
 mod worker;
@@ -12,14 +13,18 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use kubeloom_apiserver::{Client, Clock};
-use kubeloom_store::{Key, Store};
+use kubeloom_apiserver::{Client, Clock, Registry};
+use kubeloom_store::{Change, Key, Store};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::oneshot;
 
+pub use snapshot::RunnerSnapshot;
+use snapshot::{News, SnapshotRequest};
 use worker::{Advance, Message, Worker};
 
 use crate::controller::Controller;
+use crate::host::Host;
+use crate::queue::Queue;
 
 /// A controller, and the client that it writes through.
 pub struct Registration {
@@ -59,12 +64,37 @@ impl RunnerBuilder {
 
     /// Starts `controllers`, which hear of every object in `store` and then of every change.
     pub fn start(self, store: &Store, clock: Arc<Clock>, controllers: Vec<Registration>) -> io::Result<Runner> {
+        store.follow("", self.follower());
+        self.spawn(clock, controllers, Queue::default())
+    }
+
+    /// Starts controllers that carry on from `snapshot`, over a fork of the store that was copied with it.
+    pub fn resume(
+        self,
+        snapshot: &RunnerSnapshot,
+        store: &Store,
+        clock: Arc<Clock>,
+        registry: &Arc<Registry>,
+        host: &Host,
+    ) -> io::Result<Runner> {
+        for news in &snapshot.news {
+            let _ = self.handle.0.send(Message::News(news.clone()));
+        }
+        store.follow_changes("", self.follower());
+        let controllers = snapshot.controllers.iter().map(|saved| saved.restore(registry, host)).collect();
+        self.spawn(clock, controllers, snapshot.queue.clone())
+    }
+
+    fn follower(&self) -> impl Fn(&Change) -> bool + Send + Sync + use<> {
+        let handle = self.handle();
+        move |change| handle.0.send(Message::News(News::Changed(change.clone()))).is_ok()
+    }
+
+    fn spawn(self, clock: Arc<Clock>, controllers: Vec<Registration>, queue: Queue) -> io::Result<Runner> {
         let Self { handle, inbox } = self;
-        let changes = handle.clone();
-        store.follow("", move |change| changes.0.send(Message::Changed(change.clone())).is_ok());
         let (leader, follower) = clock.runtime().map(lockstep::with).unzip();
         let thread = thread::Builder::new().name("kubeloom-controllers".into()).spawn(move || {
-            let work = Worker::new(clock, controllers).run(inbox);
+            let work = Worker::new(clock, controllers, queue).run(inbox);
             if let Some(follower) = follower {
                 return follower.block_on(work);
             }
@@ -98,9 +128,33 @@ impl Handle {
         answered.await.ok().flatten()
     }
 
+    /// Copies the controllers at the first moment when none is in the middle of a turn. None if they have ended.
+    ///
+    /// `copy_cluster` runs at that moment too. It forks the store, and gives the fork's revision with all that it copied.
+    pub async fn snapshot<T: Send + 'static>(
+        &self,
+        copy_cluster: impl FnOnce() -> (u64, T) + Send + 'static,
+    ) -> Option<(RunnerSnapshot, T)> {
+        let ((done, snapshot), (copied, copy)) = (oneshot::channel(), oneshot::channel());
+        let copy_cluster = Box::new(|| {
+            let (revision, copy) = copy_cluster();
+            let _ = copied.send(copy);
+            revision
+        });
+        self.0.send(Message::Snapshot(SnapshotRequest { copy_cluster, done })).ok()?;
+        snapshot.await.ok().zip(copy.await.ok())
+    }
+
     /// Has the kubelet look at a pod for which something outside the store has changed.
     pub fn revisit(&self, pod: Key) {
-        let _ = self.0.send(Message::Revisit(pod));
+        let _ = self.0.send(Message::News(News::Revisit(pod)));
+    }
+}
+
+impl Runner {
+    /// A way to wait for its controllers.
+    pub fn handle(&self) -> Handle {
+        self.handle.clone()
     }
 }
 

@@ -17,6 +17,7 @@ use crate::controller::{Next, Wake};
 const YEAR: Duration = Duration::from_secs(365 * 86_400);
 
 /// Panics at every call, quietly, and counts its looks.
+#[derive(Clone)]
 struct Broken(Arc<AtomicU32>);
 
 #[async_trait(?Send)]
@@ -55,6 +56,7 @@ async fn a_controller_that_always_panics_holds_up_neither_settling_nor_the_clock
 }
 
 /// Hears only of new objects, and wants to see each again in a year. Counts its looks.
+#[derive(Clone)]
 struct Yearly(Arc<AtomicU32>);
 
 #[async_trait(?Send)]

@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::future::{pending, poll_fn};
+use std::iter::from_fn;
 use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -17,20 +18,20 @@ use futures_util::{FutureExt, StreamExt};
 use jiff::Timestamp;
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_apiserver::Clock;
-use kubeloom_store::{Change, Key};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
 use tokio::task::{coop, yield_now};
 
 use super::Registration;
+use super::snapshot::{News, RunnerSnapshot, SavedRegistration, SnapshotRequest};
 use crate::controller::Next;
 use crate::queue::{Queue, Task, Wake};
 
 pub enum Message {
-    Changed(Change),
-    Revisit(Key),
+    News(News),
     Advance(Advance),
     NextTimer(oneshot::Sender<Option<Timestamp>>),
+    Snapshot(SnapshotRequest),
     Stop,
 }
 
@@ -49,6 +50,10 @@ pub struct Worker {
     /// The reconciles that wait for a write.
     in_flight: FuturesUnordered<LocalBoxFuture<'static, Reconciled>>,
     advances: VecDeque<Advance>,
+    /// They wait until no reconcile is in flight.
+    snapshots: Vec<SnapshotRequest>,
+    /// What a snapshot has taken out of the inbox.
+    read_ahead: VecDeque<Message>,
 }
 
 #[derive(Default)]
@@ -60,12 +65,6 @@ struct Slot {
     turns: Vec<Task>,
 }
 
-#[derive(Clone)]
-enum News {
-    Changed(Change),
-    Revisit(Key),
-}
-
 struct Reconciled {
     registration: Box<Registration>,
     task: Task,
@@ -73,16 +72,19 @@ struct Reconciled {
 }
 
 impl Worker {
-    pub fn new(clock: Arc<Clock>, controllers: Vec<Registration>) -> Self {
+    pub fn new(clock: Arc<Clock>, controllers: Vec<Registration>, queue: Queue) -> Self {
         let slots = controllers.into_iter().map(|it| Slot { registration: Some(Box::new(it)), ..Slot::default() });
-        let (queue, in_flight, advances) = Default::default();
-        Self { clock, slots: slots.collect(), queue, in_flight, advances }
+        let (in_flight, advances, snapshots, read_ahead) = Default::default();
+        Self { clock, slots: slots.collect(), queue, in_flight, advances, snapshots, read_ahead }
     }
 
     pub async fn run(mut self, mut inbox: UnboundedReceiver<Message>) {
         loop {
+            while let Some(request) = self.snapshots.pop_if(|_| self.in_flight.is_empty()) {
+                self.snapshot(request, &mut inbox);
+            }
             // Every change is announced before the next turn, so a controller has always heard of its own writes.
-            let message = match inbox.try_recv() {
+            let message = match self.read_ahead.pop_front().map_or_else(|| inbox.try_recv(), Ok) {
                 Ok(message) => message,
                 Err(_) if self.resume().await || self.take_turn().await || self.move_clock() => continue,
                 Err(_) if self.queue.flush_overdue_batch() => continue,
@@ -97,15 +99,31 @@ impl Worker {
                 },
             };
             match message {
-                Message::Changed(change) => self.announce(&News::Changed(change)),
-                Message::Revisit(pod) => self.announce(&News::Revisit(pod)),
+                Message::News(news) => self.announce(&news),
                 // Settling needs no time to pass, so it does not wait for others' advances.
                 Message::Advance(advance) if advance.by.is_zero() => self.advances.push_front(advance),
                 Message::Advance(advance) => self.advances.push_back(advance),
                 Message::NextTimer(answer) => drop(answer.send(self.queue.next_timer())),
+                Message::Snapshot(request) => self.snapshots.push(request),
                 Message::Stop => return,
             }
         }
+    }
+
+    /// Clients write on meanwhile, so the store's copy may be ahead of what the controllers have heard. The changes in
+    /// between are in the inbox by then, and go with the snapshot.
+    fn snapshot(&mut self, request: SnapshotRequest, inbox: &mut UnboundedReceiver<Message>) {
+        let (revision, waiting) = ((request.copy_cluster)(), inbox.len());
+        self.read_ahead.extend(from_fn(|| inbox.try_recv().ok()).take(waiting));
+        let news = self.read_ahead.iter().filter_map(|message| match message {
+            Message::News(News::Changed(change)) if change.revision > revision => None,
+            Message::News(news) => Some(news.clone()),
+            _ => None,
+        });
+        let controllers = self.slots.iter().filter_map(|slot| slot.registration.as_deref()).map(SavedRegistration::of);
+        let snapshot =
+            RunnerSnapshot { controllers: controllers.collect(), queue: self.queue.fork(), news: news.collect() };
+        let _ = request.done.send(snapshot);
     }
 
     fn announce(&mut self, news: &News) {

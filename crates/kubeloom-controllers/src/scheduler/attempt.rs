@@ -38,6 +38,7 @@ pub enum Turn {
 }
 
 /// The verdict on a request that did not fit. Replicas come in a row, and share it while the cache stays as it was.
+#[derive(Clone)]
 pub struct Failure {
     request: Arc<Request>,
     version: u64,

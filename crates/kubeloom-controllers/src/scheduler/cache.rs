@@ -15,7 +15,7 @@ use super::topology_counts::TopologyCounts;
 use crate::holds::Holds;
 use crate::views::Resources;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Cache {
     pub nodes: Nodes,
     /// By node name. A pod can be bound to a node before that exists.
@@ -34,13 +34,14 @@ pub struct Cache {
 }
 
 /// What pods and nominees have given up on one node.
+#[derive(Clone)]
 pub struct Vacancy {
     pub highest_priority: i64,
     pub requests: Resources,
     pub holds: BTreeSet<CompactString>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Account {
     pub used: Resources,
     pub holds: Holds,

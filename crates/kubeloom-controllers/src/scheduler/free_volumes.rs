@@ -11,7 +11,7 @@ use super::hints::Event;
 use super::queue::{SchedulingQueue, Suitors};
 use crate::binder::fit::Pv;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FreeVolumes {
     /// The volumes that have changed, and so may be free.
     changed: BTreeSet<Key>,

@@ -17,7 +17,7 @@ type Label = (CompactString, CompactString);
 /// The key and the value of a label that every pod is taken to have, and the name that stands for all namespaces.
 const ANY: &str = "";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Index {
     /// By the key and then the value of a label.
     pods: HashMap<CompactString, HashMap<CompactString, BTreeSet<Key>>>,

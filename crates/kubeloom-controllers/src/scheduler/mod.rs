@@ -54,6 +54,7 @@ const NAME: &str = "default-scheduler";
 /// How long a waiting pod is set aside after a write for it has failed, in seconds. It is upstream's longest backoff.
 const BACKOFF: i64 = 10;
 
+#[derive(Clone)]
 pub struct Scheduler {
     events: Recorder,
     cache: Cache,

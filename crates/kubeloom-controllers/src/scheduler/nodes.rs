@@ -25,7 +25,7 @@ pub enum NodeTerm {
     Label(CompactString, CompactString),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Nodes {
     by_name: HashMap<CompactString, NodeInfo>,
     by_term: Postings<NodeTerm, CompactString>,

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 /// The values that are filed under each key. A key with none is forgotten.
+#[derive(Clone)]
 pub struct Postings<K, V>(BTreeMap<K, BTreeSet<V>>);
 
 impl<K, V> Default for Postings<K, V> {

@@ -20,7 +20,7 @@ use super::query::Query;
 /// A group's priority, and how many groups came before it. The most urgent sorts first.
 type GroupId = (Reverse<i64>, u64);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SchedulingQueue {
     groups: BTreeMap<GroupId, Group>,
     ids: BTreeMap<Arc<Request>, GroupId>,
@@ -37,6 +37,7 @@ pub struct SchedulingQueue {
     stale: VecDeque<Key>,
 }
 
+#[derive(Clone)]
 struct Group {
     request: Arc<Request>,
     /// In the order in which they were first turned away.
@@ -47,7 +48,7 @@ struct Group {
     read_at: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Offer {
     /// Whether the node itself has changed, and not only its pods.
     has_changed: bool,
@@ -55,7 +56,7 @@ struct Offer {
 }
 
 /// The groups that a free volume may suit, the most urgent first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Suitors(BTreeSet<GroupId>);
 
 impl SchedulingQueue {

@@ -11,6 +11,7 @@ use super::demand::Demand;
 use crate::views::PodSpec;
 
 /// The pod is bound to the node, or will be once its claims are, or is nominated for it.
+#[derive(Clone)]
 pub struct Seat {
     /// Its latest version, so that no older one is kept alive.
     pub pod: Arc<Object>,

@@ -18,7 +18,7 @@ use crate::counts::Counts;
 /// Counters that nobody asks for are dropped once there are this many, or twice as many as were last in use.
 const MIN_SWEEP: usize = 256;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TopologyCounts {
     counters: BTreeMap<Arc<Query>, Counter>,
     /// The queries that count pods on each node.
@@ -36,14 +36,14 @@ pub struct TopologyCounts {
     changed: BTreeSet<Arc<Query>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Domains {
     /// How many nodes each domain has.
     nodes: Counts<CompactString>,
     queries: Vec<Arc<Query>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Counter {
     /// The pods that the query selects.
     pub selected: Tally,
@@ -52,7 +52,7 @@ pub struct Counter {
 }
 
 /// Some pods, by where they are.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tally {
     /// Also on nodes that are in no domain, or do not exist, since that can change.
     by_node: Counts<CompactString>,

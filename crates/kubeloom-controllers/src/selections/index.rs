@@ -16,12 +16,13 @@ enum Anchor {
 }
 
 /// The label selectors of some owners, such as Services.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SelectorIndex {
     by_owner: HashMap<Key, Filed>,
     by_namespace: HashMap<CompactString, HashMap<Anchor, BTreeSet<Key>>>,
 }
 
+#[derive(Clone)]
 struct Filed {
     namespace: CompactString,
     selectors: Vec<LabelSelector>,

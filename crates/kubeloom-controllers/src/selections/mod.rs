@@ -14,7 +14,7 @@ use kubeloom_store::{Change, Key, Object, Selector};
 pub use index::SelectorIndex;
 
 /// The pod selectors of the objects of one resource.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Selections {
     selectors: SelectorIndex,
     changed: HashMap<Key, BTreeSet<Key>>,

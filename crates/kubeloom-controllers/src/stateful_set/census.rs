@@ -14,7 +14,7 @@ use super::identity::split_ordinal;
 use crate::views::Phase;
 use crate::workload::{Census, Pod, REVISION_LABEL};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Members {
     pub pods: BTreeMap<i64, Pod>,
     /// Those that are not both running and ready, or are being deleted.

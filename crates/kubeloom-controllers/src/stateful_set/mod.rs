@@ -37,6 +37,7 @@ const STATEFUL_SET: OwnerKind = OwnerKind {
 const OWNER_OF_REVISIONS: OwnerKind = OwnerKind { dependents: CONTROLLER_REVISIONS, ..STATEFUL_SET };
 const HASH_LABEL: &str = "controller.kubernetes.io/hash";
 
+#[derive(Clone)]
 pub struct StatefulSetController {
     events: Recorder,
     pods: ControllerRefManager,

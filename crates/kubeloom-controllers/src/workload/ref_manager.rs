@@ -20,6 +20,7 @@ use crate::metadata::disown;
 use crate::selections::SelectorIndex;
 
 /// The owners of one kind, and the dependents that each may have to adopt or release.
+#[derive(Clone)]
 pub struct ControllerRefManager {
     kind: &'static OwnerKind,
     belongs: Belongs,
@@ -30,6 +31,7 @@ pub struct ControllerRefManager {
 /// Whether a dependent, the second argument, may be an owner's once its labels match.
 type Belongs = fn(&Object, &Object) -> bool;
 
+#[derive(Clone)]
 struct Claimant {
     owner: Arc<Object>,
     selector: LabelSelector,

@@ -21,6 +21,7 @@ pub trait Census: Default {
 /// A census for each owner of one kind.
 ///
 /// Every change is announced before the next look begins, so a census never lacks its controller's earlier writes.
+#[derive(Clone)]
 pub struct Rosters<C> {
     kind: &'static OwnerKind,
     by_owner: HashMap<Identity, Roster<C>>,
@@ -30,7 +31,7 @@ pub struct Rosters<C> {
 /// An owner's namespace and uid: a reference from another namespace does not count.
 type Identity = (CompactString, CompactString);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Roster<C> {
     members: usize,
     census: C,

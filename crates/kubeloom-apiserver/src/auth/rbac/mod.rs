@@ -17,21 +17,6 @@ pub use kubeloom_api::rbac::{Access, Rule};
 
 pub const GROUP: &str = "rbac.authorization.k8s.io";
 
-/// Answers access reviews for a part of the cluster that is not given the store.
-pub struct Authorizer(Store);
-
-impl Authorizer {
-    /// One that goes by the roles and bindings in `store`.
-    pub fn new(store: Store) -> Self {
-        Self(store)
-    }
-
-    /// Whether `user` has this right now.
-    pub fn allows(&self, user: &User, access: &Access<'_>) -> bool {
-        decide(&self.0, user, access).is_allowed()
-    }
-}
-
 pub enum Decision {
     /// The user is in `system:masters`, to which no rule applies.
     Privileged,

@@ -1,5 +1,7 @@
 //! A kill at any moment: each test plays a piece of work, then restarts a cluster from the state after every commit
 //! on the way, lets it finish the work, and requires the same outcome. `--nocapture` counts the restarts.
+//!
+//! A fork from before each step has to reach that outcome too.
 
 mod credentials;
 mod damage;
@@ -111,13 +113,22 @@ async fn play_on<const N: usize>(origin: Folder, set_up: &[Step], steps: [Step; 
     let (sender, commits) = mpsc::channel();
     let (clock, begun) = (Arc::clone(&cluster.plane.clock), folder.revision);
     cluster.plane.store.follow("", move |it| it.revision <= begun || sender.send((it.clone(), clock.now())).is_ok());
-    let (mut stretches, mut states) = (Vec::new(), Vec::new());
+    let (mut stretches, mut states, mut snapshots) = (Vec::new(), Vec::new(), Vec::new());
     for step in &steps {
+        snapshots.push(cluster.snapshot().await.unwrap());
         step.take(&cluster).await;
         stretches.push((Vec::from_iter(commits.try_iter()), cluster.plane.clock.now()));
         states.push(State::of(&cluster));
     }
 
+    for (index, snapshot) in snapshots.iter().enumerate() {
+        let fork = snapshot.fork().await.unwrap();
+        let uids = Folder::of(&fork, origin.nodes).uids;
+        for (step, state) in steps.iter().zip(&states).skip(index) {
+            step.take(&fork).await;
+            State::of(&fork).assert_same(state, &uids, &format!("in a fork from before step {index}"));
+        }
+    }
     for (index, (commits, end)) in stretches.iter().enumerate() {
         let (taken, remaining) = steps.split_at(index + 1);
         let mut is_answered = false;

@@ -2,6 +2,7 @@
 
 mod answers;
 mod conversion;
+mod forks;
 mod services;
 mod settling;
 mod tls;
