@@ -103,6 +103,7 @@ impl Embedded {
         };
         let builder = if self.run_commands { builder.run_commands() } else { builder };
         let builder = builder.controllers(self.controllers.0.iter().copied());
+        let builder = builder.kubeconfig_namespace(self.namespace_or_default());
         let cluster = builder.nodes(self.nodes).max_pods(self.max_pods).start().await?;
         let client = Client::builder().on_warning(|text| print::warning(text)).embedded(&cluster);
         let report = Loader::new(self, &cluster, client, manifests).run().await?;
