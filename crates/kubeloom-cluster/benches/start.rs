@@ -1,11 +1,13 @@
 //! Starts clusters in one process, and prints their time and memory as JSON. `cargo xtask bench start` runs it.
 
+mod common;
+
 use std::time::Instant;
 
 use kubeloom_cluster::Cluster;
 use serde_json::json;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use common::{Result, resident_kib};
 
 const FURTHER: u32 = 50;
 
@@ -27,10 +29,4 @@ async fn main() -> Result<()> {
     });
     println!("{figures}");
     Ok(())
-}
-
-fn resident_kib() -> Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/status")?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).ok_or("the kernel gives no VmRSS")?;
-    Ok(line.trim_end_matches("kB").trim().parse()?)
 }

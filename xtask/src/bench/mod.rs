@@ -3,6 +3,7 @@
 mod cli;
 mod client;
 mod envtest;
+mod fork;
 mod growth;
 mod loads;
 mod server;
@@ -49,6 +50,8 @@ enum Subject {
     Server,
     /// `Cluster::start()` in process, in a release and a debug build, beside upstream's start
     Start,
+    /// A fork of a cluster with 100 large CRDs and 10,000 objects, beside loading them
+    Fork,
     /// The start and stop of controller-runtime's envtest, beside upstream's programs; needs Go
     Envtest,
     /// 10,000 and 100,000 running pods on 1,000 nodes, once each
@@ -74,6 +77,7 @@ impl Bench {
             Subject::Cli => cli::run(self)?,
             Subject::Server => server::run(self)?,
             Subject::Start => start::run(self)?,
+            Subject::Fork => fork::run(self)?,
             Subject::Envtest => envtest::run(self)?,
             Subject::Growth => growth::run(self)?,
             Subject::Watchers => watchers::run(self)?,
