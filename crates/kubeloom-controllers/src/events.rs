@@ -32,8 +32,9 @@ const MAX_NAME_PREFIX: usize = 236;
 #[derive(Clone)]
 pub struct Recorder {
     component: &'static str,
-    recent: HashMap<Subject, History>,
-    earlier: HashMap<Subject, History>,
+    /// Each history is shared with forks until its next event.
+    recent: HashMap<Subject, Arc<History>>,
+    earlier: HashMap<Subject, Arc<History>>,
 }
 
 /// Where a node's event comes from. Both are empty for the control plane's.
@@ -88,7 +89,8 @@ impl Recorder {
     ) {
         let now = client.now();
         let subject = (about.uid.clone(), origin.field_path.into(), r#type);
-        let mut history = self.recent.remove(&subject).or_else(|| self.earlier.remove(&subject)).unwrap_or_default();
+        let mut kept = self.recent.remove(&subject).or_else(|| self.earlier.remove(&subject)).unwrap_or_default();
+        let history = Arc::make_mut(&mut kept);
         if history.admits(now) {
             let (mut entry, message) = history.place(reason, message.to_string(), now, || new_key(client, about, now));
             let mut outcome = self.write(client, about, origin, r#type, &entry, &message).await;
@@ -106,7 +108,7 @@ impl Recorder {
         if self.recent.len() >= REMEMBERED_OBJECTS {
             self.earlier = mem::take(&mut self.recent);
         }
-        self.recent.insert(subject, history);
+        self.recent.insert(subject, kept);
     }
 
     async fn write(

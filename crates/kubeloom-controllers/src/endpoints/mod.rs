@@ -45,7 +45,8 @@ const FEW_PODS: usize = 10;
 #[derive(Clone)]
 pub struct EndpointsController {
     selections: Selections,
-    services: HashMap<Key, Published>,
+    /// Each is shared with forks until its Service is next looked at.
+    services: HashMap<Key, Arc<Published>>,
     /// Services that were deleted. The API server removes their Endpoints, but a write of ours may have come after that.
     deleted: HashSet<Key>,
 }
@@ -155,7 +156,7 @@ impl EndpointsController {
         // The garbage collector is removing the slices of a Service that is being deleted.
         let sliced = if service.deleting.is_none() { state.packing.write(&slices).await } else { Ok(()) };
         let listed = state.addresses.write(client, &service.key, &state.labels, now).await;
-        self.services.insert(service.key.clone(), state);
+        self.services.insert(service.key.clone(), Arc::new(state));
         sliced.and(listed)
     }
 
@@ -167,7 +168,7 @@ impl EndpointsController {
         if view.spec.cluster_ip == "None" {
             labels.set(HEADLESS_LABEL, "");
         }
-        let mut state = match self.services.remove(key) {
+        let mut state = match self.services.remove(key).map(Arc::unwrap_or_clone) {
             Some(state) if state.uid == service.uid && state.view.spec == view.spec && state.labels == labels => state,
             _ => {
                 self.selections.follow(reader, key, &view.pod_selector());
