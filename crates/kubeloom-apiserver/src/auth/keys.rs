@@ -18,7 +18,7 @@ pub struct Keys {
     pub(super) secrets: Secrets,
     pub(crate) issuer: Issuer,
     pub(super) allows_anonymous: bool,
-    /// The one that the administrator's kubeconfigs name, if not `default`.
+    /// The one that kubeconfigs name for a user who has none, if not `default`.
     pub(super) namespace: Option<String>,
     tls: Tls,
     root_certificates: String,
@@ -37,7 +37,7 @@ impl Keys {
         Ok(Self { secrets, issuer, allows_anonymous, namespace: None, tls, root_certificates, static_tokens })
     }
 
-    /// The same, with this namespace in the administrator's kubeconfigs.
+    /// The same, with this namespace in the kubeconfigs of the users who have none.
     #[must_use]
     pub fn with_namespace(self, namespace: Option<String>) -> Self {
         Self { namespace, ..self }

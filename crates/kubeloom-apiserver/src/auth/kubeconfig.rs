@@ -18,7 +18,6 @@ impl Keys {
 
     /// The same with its context and cluster under this `name`, and perhaps in another namespace.
     pub fn admin_kubeconfig_named(&self, name: &str, url: &str, namespace: Option<&str>) -> String {
-        let namespace = namespace.or(self.namespace.as_deref());
         self.render(name, url, namespace, &User::admin(), json!({"token": self.secrets.admin_token}))
     }
 
@@ -40,7 +39,7 @@ impl Keys {
     fn render(&self, name: &str, url: &str, namespace: Option<&str>, user: &User, credentials: Value) -> String {
         let authority = STANDARD.encode(self.root_certificates());
         // Fabric8 assumes no namespace where the context names none.
-        let namespace = namespace.unwrap_or("default");
+        let namespace = namespace.or(self.namespace.as_deref()).unwrap_or("default");
         let context = json!({"cluster": name, "user": user.name, "namespace": namespace});
         let config = json!({
             "apiVersion": "v1",

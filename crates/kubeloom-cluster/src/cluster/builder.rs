@@ -126,8 +126,8 @@ impl Builder {
         self
     }
 
-    /// The namespace that the administrator's [kubeconfigs](crate::Endpoint::kubeconfig) name, its forks' too, in place
-    /// of `default`. It is not created.
+    /// The namespace that [kubeconfigs](crate::Endpoint::kubeconfig) name in place of `default`, its forks' too. A service
+    /// account's names its own. It is not created.
     pub fn kubeconfig_namespace(mut self, namespace: impl Into<String>) -> Self {
         self.namespace = Some(namespace.into());
         self

@@ -11,6 +11,7 @@ use jiff::SignedDuration;
 use kubeloom_apiserver::auth::Keys;
 use kubeloom_apiserver::{CatalogSnapshot, Clock};
 use kubeloom_controllers::{RunnerBuilder, RunnerSnapshot};
+use kubeloom_store::Store;
 use tokio::sync::Semaphore;
 
 use super::family::Member;
@@ -118,8 +119,18 @@ impl Snapshot {
     }
 
     pub(super) async fn fork_as(&self, member: Option<Member>) -> Result<Cluster, Error> {
-        let Frozen { blueprint, keys, catalog, state, controllers, .. } = &*self.0;
-        let mut state = state.fork(self.clock());
+        self.resume(self.0.state.fork(self.clock()), member).await
+    }
+
+    /// Shows `follow` the fork's store before its first timer fires.
+    pub(crate) async fn fork_with<T>(&self, follow: impl FnOnce(&Store) -> T) -> Result<(Cluster, T), Error> {
+        let state = self.0.state.fork(self.clock());
+        let follower = follow(&state.store);
+        Ok((self.resume(state, None).await?, follower))
+    }
+
+    async fn resume(&self, mut state: State, member: Option<Member>) -> Result<Cluster, Error> {
+        let Frozen { blueprint, keys, catalog, controllers, .. } = &*self.0;
         if blueprint.seed.is_none() {
             state.random = Arc::default();
         }

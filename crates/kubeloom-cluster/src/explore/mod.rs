@@ -121,12 +121,6 @@ impl<'a> Explore<'a, Commands> {
         self.settings.check = Some(Program::Shell(check.into()));
         self
     }
-
-    /// The namespace of the kubeconfigs.
-    pub fn namespace(mut self, name: impl Into<String>) -> Self {
-        self.settings.namespace = Some(name.into());
-        self
-    }
 }
 
 impl<'a, C> Explore<'a, C> {

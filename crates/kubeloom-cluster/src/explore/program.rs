@@ -37,7 +37,6 @@ pub enum Program {
 /// Starts the programs of one run. When it is dropped, their processes and their files are gone.
 pub struct Launcher<'a> {
     cluster: &'a Cluster,
-    namespace: Option<&'a str>,
     host: Option<(Endpoint, Arc<Groups>)>,
 }
 
@@ -52,8 +51,8 @@ pub struct Running {
 pub struct Output(Arc<Mutex<VecDeque<u8>>>);
 
 impl<'a> Launcher<'a> {
-    pub fn new(cluster: &'a Cluster, namespace: Option<&'a str>) -> Self {
-        Self { cluster, namespace, host: None }
+    pub fn new(cluster: &'a Cluster) -> Self {
+        Self { cluster, host: None }
     }
 
     pub async fn start(&mut self, program: &Program, user: &User, output: &Output) -> Result<Running, Error> {
@@ -77,7 +76,6 @@ impl<'a> Launcher<'a> {
             Some(host) => host,
             vacant => vacant.insert((self.cluster.listen(0).await?, Groups::with_strays().map_err(failed)?.into())),
         };
-        let endpoint = self.namespace.into_iter().fold(endpoint.clone(), Endpoint::in_namespace);
         let kubeconfig = if *user == User::admin() { endpoint.kubeconfig() } else { endpoint.kubeconfig_for(user)? };
         spawn(command, &kubeconfig, groups, output.clone()).map_err(failed)
     }

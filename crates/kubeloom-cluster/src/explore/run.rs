@@ -33,7 +33,8 @@ pub struct Run {
 
 impl Run {
     pub async fn make(&self) -> Result<Trace, Error> {
-        let cluster = self.snapshot.fork().await?;
+        // The timers that have fallen due since the snapshot are part of the run.
+        let (cluster, journal) = self.snapshot.fork_with(Journal::follow).await?;
         cluster.plane.random.resume_at(self.number);
         if self.patience.is_paused && self.token.0.is_empty() {
             // What depends on the time has to vary, as it will when a disturbance delays the program.
@@ -41,8 +42,7 @@ impl Run {
         }
         let (plane, recorder) = (&cluster.plane, self.is_recorded.then(|| Arc::new(cluster.record())));
         let max_writes = self.baseline.as_ref().map_or(MAX_WRITES, |baseline| baseline.writes.len() * 10 + 200);
-        let saboteur =
-            Saboteur::install(plane, &self.token, Journal::follow(&plane.store), recorder.clone(), max_writes);
+        let saboteur = Saboteur::install(plane, &self.token, journal, recorder.clone(), max_writes);
         let mut supervisor =
             Supervisor::new(&self.settings, &cluster, &saboteur, self.baseline.as_deref(), self.patience);
         let began = Instant::now();

@@ -17,7 +17,6 @@ pub struct Settings {
     pub steps: Vec<Program>,
     pub check: Option<Program>,
     pub user: User,
-    pub namespace: Option<String>,
     pub ignored: Vec<Ignored>,
     pub depth: usize,
     pub replay: Option<Token>,
@@ -43,7 +42,7 @@ pub struct Progress {
 
 impl Settings {
     pub fn new(program: Program) -> Self {
-        let (steps, check, namespace, ignored, replay, jobs, quiet, observer) = Default::default();
+        let (steps, check, ignored, replay, jobs, quiet, observer) = Default::default();
         let (user, timeout, is_paused) =
             (User::admin(), Duration::from_secs(600), matches!(program, Program::Closure(_)));
         Self {
@@ -51,7 +50,6 @@ impl Settings {
             steps,
             check,
             user,
-            namespace,
             ignored,
             depth: 1,
             replay,

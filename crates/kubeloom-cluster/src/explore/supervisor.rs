@@ -58,7 +58,7 @@ impl<'a> Supervisor<'a> {
         baseline: Option<&'a Baseline>,
         patience: Patience,
     ) -> Self {
-        let (plane, launcher) = (&*cluster.plane, Launcher::new(cluster, settings.namespace.as_deref()));
+        let (plane, launcher) = (&*cluster.plane, Launcher::new(cluster));
         let (program, failures, output, ends) = Default::default();
         Self { settings, plane, saboteur, baseline, patience, program, launcher, failures, output, ends }
     }

@@ -13,10 +13,8 @@ use std::time::Duration;
 use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use kubeloom_api::json::ValueExt;
 use kubeloom_api::user::User;
 use kubeloom_apiserver::auth::{Keys, Peer};
-use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
@@ -42,7 +40,6 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 pub struct Endpoint {
     address: SocketAddr,
     keys: Arc<Keys>,
-    namespace: Option<String>,
 }
 
 /// A port that is taken but not yet served.
@@ -77,7 +74,7 @@ impl Socket {
     pub fn serve(self, plane: &Arc<ControlPlane>) -> Result<(Endpoint, JoinHandle<()>), Error> {
         let tls = TlsAcceptor::from(plane.api.keys.tls().map_err(Error::keys)?);
         let task = tokio::spawn(accept(self.listener, tls, Arc::clone(plane)));
-        Ok((Endpoint { address: self.address, keys: Arc::clone(&plane.api.keys), namespace: None }, task))
+        Ok((Endpoint { address: self.address, keys: Arc::clone(&plane.api.keys) }, task))
     }
 }
 
@@ -92,15 +89,9 @@ impl Endpoint {
         format!("https://{}", self.address)
     }
 
-    /// The same, with kubeconfigs whose context has this namespace.
-    #[must_use]
-    pub fn in_namespace(self, name: &str) -> Self {
-        Self { namespace: Some(name.into()), ..self }
-    }
-
     /// The text of a kubeconfig with every right in the cluster.
     pub fn kubeconfig(&self) -> String {
-        self.placed(self.keys.admin_kubeconfig(&self.url()))
+        self.keys.admin_kubeconfig(&self.url())
     }
 
     /// The text of a kubeconfig with a client certificate for `user`.
@@ -109,16 +100,7 @@ impl Endpoint {
     ///
     /// When the certificate cannot be signed.
     pub fn kubeconfig_for(&self, user: &User) -> Result<String, Error> {
-        self.keys.kubeconfig_for(&self.url(), user).map(|text| self.placed(text)).map_err(Error::keys)
-    }
-
-    fn placed(&self, kubeconfig: String) -> String {
-        let Some(namespace) = &self.namespace else { return kubeconfig };
-        let mut config: Value = serde_json::from_str(&kubeconfig).unwrap_or_default();
-        for entry in config.field("contexts").items_mut() {
-            entry.field("context").set("namespace", namespace.as_str());
-        }
-        format!("{config:#}\n")
+        self.keys.kubeconfig_for(&self.url(), user).map_err(Error::keys)
     }
 }
 

@@ -111,14 +111,14 @@ impl Embedded {
     }
 
     pub fn write_kubeconfig(&self, path: &Path, endpoint: &Endpoint) -> Result<()> {
-        kubeconfig::write(path, &endpoint.clone().in_namespace(self.namespace_or_default()).kubeconfig())
+        kubeconfig::write(path, &endpoint.kubeconfig())
     }
 
     fn namespace(&self) -> Option<&str> {
         self.namespace.as_deref().filter(|name| !name.is_empty())
     }
 
-    pub fn namespace_or_default(&self) -> &str {
+    fn namespace_or_default(&self) -> &str {
         self.namespace().unwrap_or("default")
     }
 }

@@ -110,8 +110,8 @@ impl Explore {
 
     fn plan<'a>(&self, cluster: &'a Cluster) -> explore::Explore<'a, Commands> {
         use cluster::explore::Explore;
-        let (mut words, namespace) = (self.command.iter(), self.cluster.namespace_or_default());
-        let plan = Explore::command(cluster, words.next().cloned().unwrap_or_default(), words).namespace(namespace);
+        let mut words = self.command.iter();
+        let plan = Explore::command(cluster, words.next().cloned().unwrap_or_default(), words);
         let plan = plan.depth(self.depth.get()).restarts(self.restarts).quiet_for(self.quiet_for);
         let plan = self.then.iter().fold(plan, Explore::<Commands>::then);
         let plan = self.check.iter().fold(plan, Explore::<Commands>::check);

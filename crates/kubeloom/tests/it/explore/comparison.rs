@@ -114,6 +114,20 @@ async fn a_job_that_has_outlived_its_time_to_live_still_counts() {
 }
 
 #[tokio::test]
+async fn what_the_cluster_had_begun_ends_alike_however_late_a_run_starts() {
+    let rule = PodRule::new(cluster::Outcome::new().run_for(Duration::from_secs(30)));
+    let cluster = Cluster::builder().pod_rule(rule).start().await.unwrap();
+    Client::embedded(&cluster)
+        .jobs()
+        .create(&build::job("old").container("main", "etl:1", |c| c).build())
+        .await
+        .unwrap();
+    let exploration = kubeloom::explore(&cluster, async |client| put(&client, "a", 1).await).await.unwrap();
+    assert_clean(&exploration);
+    assert!(!exploration.to_string().contains("varies"), "{exploration}");
+}
+
+#[tokio::test]
 async fn a_check_sees_what_the_comparison_cannot() {
     let cluster = Cluster::start().await.unwrap();
     let program = async |client: Client| {
