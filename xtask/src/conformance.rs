@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::differential::{Differential, Subject};
 use crate::tally::Tally;
-use crate::{cel_rules, client, command_table, connections, envtest, programs, python, scenarios, streams};
+use crate::{cel_rules, client, command_table, connections, envtest, explore, programs, python, scenarios, streams};
 
 type Suite = fn() -> Result<Tally>;
 
@@ -33,6 +33,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("java", programs::java),
     ("go", programs::go),
     ("envtest", envtest::on_server),
+    ("explore", explore::quickly),
     ("operator", client::operator_on_server),
     ("client", client::on_upstream),
     ("client-1.17", client::on_old_upstream),

@@ -9,6 +9,7 @@ mod conformance;
 mod connections;
 mod differential;
 mod envtest;
+mod explore;
 mod generate;
 mod layers;
 mod programs;
@@ -27,7 +28,7 @@ use anyhow::Result;
 use clap::Parser;
 
 /// The project's own chores. They need Python 3.11, micromamba and openssl, and install upstream's programs.
-/// The suites `go`, `streams`, `envtest`, `fabric8` and `java` need Go, or a JDK and Maven.
+/// The suites `go`, `streams`, `envtest`, `explore`, `fabric8` and `java` need Go, or a JDK and Maven.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
@@ -42,6 +43,8 @@ enum Task {
     /// Run suites that were written for controller-runtime's envtest; needs Go
     #[command(subcommand)]
     Envtest(envtest::Envtest),
+    /// Explore programs with known bugs and their mended forms, and print a Markdown table; needs Go
+    Explore(explore::Explore),
     /// Rewrite the generated tables from upstream
     Generate,
     /// Fail on a cycle among the top-level modules of any crate
@@ -55,6 +58,7 @@ fn main() -> Result<ExitCode> {
         Task::Conformance(conformance) => Ok(conformance.run().conclude()),
         Task::Differential(differential) => Ok(differential.run()?.conclude()),
         Task::Envtest(envtest) => envtest.run().map(|()| ExitCode::SUCCESS),
+        Task::Explore(explore) => Ok(explore.run()?.conclude()),
         Task::Generate => generate::run().map(|()| ExitCode::SUCCESS),
         Task::Layers => layers::check(),
     }
