@@ -96,7 +96,8 @@ impl<'a> Supervisor<'a> {
 
     /// Returns when the program has exited with 0 or gone quiet, and the state has been taken.
     async fn attend(&mut self, mut step: Option<Errand>) -> Result<(), Stop> {
-        let expected = self.baseline.and_then(|baseline| baseline.norms.get(self.ends.len()));
+        // The right state cuts short the wait for quiet, but not that for an exit.
+        let expected = self.baseline.filter(|it| !it.exits).and_then(|baseline| baseline.norms.get(self.ends.len()));
         let mut listener = Listener::new(self.plane, self.saboteur, &self.settings.ignored, expected, self.patience);
         let limit = self.baseline.map(|baseline| Instant::now() + baseline.duration * 5 + self.patience.start() * 2);
         while let Some(program) = &mut self.program {
