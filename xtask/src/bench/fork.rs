@@ -1,4 +1,4 @@
-//! Forks a cluster with 100 large CRDs and 10,000 objects, beside loading them.
+//! Forks a cluster with 100 large CRDs and 10,000 objects, beside loading them, and counts explored runs a second.
 
 use std::process::Command;
 
@@ -17,6 +17,8 @@ struct Sample {
     first_writes_seconds: f64,
     drop_seconds: f64,
     fork_kib: f64,
+    /// On an empty cluster, and on the large one.
+    runs_a_second: [f64; 2],
 }
 
 pub(super) fn run(bench: &Bench) -> Result<Table> {
@@ -34,7 +36,17 @@ pub(super) fn run(bench: &Bench) -> Result<Table> {
         time(|it| it.fork_seconds + it.first_writes_seconds),
         time(|it| it.snapshot_seconds + it.fork_seconds + it.first_writes_seconds + it.drop_seconds),
         format!("{:.1} MiB", spread(samples.iter().map(|it| it.fork_kib))[1] / 1024.0),
+        format!("{:.0}", spread(samples.iter().map(|it| it.runs_a_second[1]))[1]),
+        format!("{:.0}", spread(samples.iter().map(|it| it.runs_a_second[0]))[1]),
     ];
-    let headings = &["Loading", "A fork", "With its first writes", "With the snapshot and the drop too", "Its memory"];
+    let headings = &[
+        "Loading",
+        "A fork",
+        "With its first writes",
+        "With the snapshot and the drop too",
+        "Its memory",
+        "Explored runs a second",
+        "On an empty cluster",
+    ];
     Ok(Table { headings, rows: vec![row] })
 }

@@ -71,6 +71,13 @@ fn a_program_that_never_exits_is_left_to_go_quiet_before_each_step() {
 }
 
 #[test]
+fn a_program_that_sleeps_is_not_taken_for_done_or_stuck() {
+    let script = "k get cm a || k create cm a; sleep 3; k get cm b || k create cm b; sleep 1";
+    let ended = explore(&["--quiet-for=2s", "--replay=kill:create:configmaps:default/b:1"], script);
+    assert_ended(&ended, 0, &["0 findings from 1 disturbance of the program's 2 writes"]);
+}
+
+#[test]
 fn the_clock_skips_to_the_end_of_a_job_that_is_waited_for() {
     let script =
         "k get job work || k create job work --image=etl; k wait job work --for=condition=Complete --timeout=1h";

@@ -1,4 +1,5 @@
-//! Loads a large cluster and forks it, and prints the times and a fork's memory as JSON. `cargo xtask bench fork` runs it.
+//! Loads a large cluster and forks it, and explores a program on it and on an empty one, and prints the figures as JSON.
+//! `cargo xtask bench fork` runs it.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -6,12 +7,13 @@ mod objects;
 
 use std::time::{Duration, Instant};
 
-use http::Request;
+use http::{Request, StatusCode};
 use http_body_util::BodyExt;
 use kubeloom_api::json::ValueExt;
 use kubeloom_cluster::Cluster;
+use kubeloom_cluster::explore::{Explore, Outcome};
 use serde_json::{Value, json};
-use tower_service::Service;
+use tower_service::Service as _;
 
 use common::{Result, resident_kib};
 use objects::Create;
@@ -62,8 +64,30 @@ async fn main() -> Result<()> {
         "drop_seconds": (dropping / FORKS).as_secs_f64(),
         "load_over_fork_and_first_writes": load.div_duration_f64((forking + writing) / FORKS),
         "fork_kib": fork_kib,
+        "runs_a_second": [runs_a_second(&Cluster::start().await?).await?, runs_a_second(&parent).await?],
     });
     println!("{figures}");
+    Ok(())
+}
+
+async fn runs_a_second(cluster: &Cluster) -> Result<f64> {
+    let began = Instant::now();
+    let exploration = Explore::closure(cluster, submit_jobs).await?;
+    let rate = exploration.runs() as f64 / began.elapsed().as_secs_f64();
+    if exploration.is_clean() { Ok(rate) } else { Err(exploration.to_string().into()) }
+}
+
+/// A scheduler of ten Jobs, which can be run again.
+async fn submit_jobs(mut service: kubeloom_cluster::Service) -> Outcome {
+    let pod = json!({"spec": {"restartPolicy": "Never", "containers": [{"name": "main", "image": "etl"}]}});
+    for index in 0..10 {
+        let job = json!({"metadata": {"name": format!("task-{index}")}, "spec": {"template": pod}});
+        let request = Request::post("/apis/batch/v1/namespaces/default/jobs").body(job.to_string())?;
+        let status = service.call(request).await?.status();
+        if !status.is_success() && status != StatusCode::CONFLICT {
+            return Err(format!("a create got {status}").into());
+        }
+    }
     Ok(())
 }
 

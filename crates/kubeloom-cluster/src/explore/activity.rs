@@ -18,22 +18,40 @@ pub struct Activity {
     last: Instant,
     /// Whether `last` was its own doing.
     is_own: bool,
-    /// The longest time between two things that it did of its own accord.
-    pub longest_pause: Duration,
+    pub last_request: Instant,
+    pub pauses: Pauses,
     /// The requests that it has made since it started, but for their queries.
     asked: HashSet<String>,
     /// The objects in which it has changed nothing but a time.
     beating: HashSet<Place>,
     /// The groups and resources that it has watched.
     pub watched: BTreeSet<(String, String)>,
-    /// An instant, and how many requests it has repeated with the clock standing there.
-    repeats: (Instant, usize),
+    /// How many requests it has repeated with the clock standing.
+    repeats: usize,
+}
+
+/// The longest times that a program has let pass of its own accord.
+#[derive(Clone, Copy, Default)]
+pub struct Pauses {
+    /// Between two things that were new.
+    pub in_work: Duration,
+    /// Between two requests, as when it polls.
+    pub between_requests: Duration,
+}
+
+impl Pauses {
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            in_work: self.in_work.max(other.in_work),
+            between_requests: self.between_requests.max(other.between_requests),
+        }
+    }
 }
 
 impl Activity {
     pub fn new() -> Self {
-        let (now, (longest_pause, asked, beating, watched)) = (Instant::now(), Default::default());
-        Self { last: now, is_own: false, longest_pause, asked, beating, watched, repeats: (now, 0) }
+        let (now, (pauses, asked, beating, watched)) = (Instant::now(), Default::default());
+        Self { last: now, is_own: false, last_request: now, pauses, asked, beating, watched, repeats: 0 }
     }
 
     /// How long it has been quiet. None until it has made a request.
@@ -60,14 +78,17 @@ impl Activity {
         if request.verb() == "watch" {
             self.watched.insert((request.group().into(), request.resource().into()));
         }
+        if self.is_own {
+            self.pauses.between_requests = self.pauses.between_requests.max(self.last_request.elapsed());
+        }
         let path = request.uri().split('?').next().unwrap_or_default();
         let is_chatter = !self.asked.is_empty() && matches!(request.resource(), "events" | "leases");
         if !is_chatter && self.asked.insert(format!("{} {path}", request.verb())) {
             self.progress();
         }
-        let (now, (instant, count)) = (Instant::now(), self.repeats);
-        self.repeats = (now, if instant == now { count + 1 } else { 0 });
-        self.repeats.1
+        self.repeats = if self.last_request.elapsed().is_zero() { self.repeats + 1 } else { 0 };
+        self.last_request = Instant::now();
+        self.repeats
     }
 
     /// Says whether `change` is work, and not a heartbeat or the renewal of a Lease.
@@ -88,9 +109,9 @@ impl Activity {
 
     fn progress(&mut self) {
         if self.is_own {
-            self.longest_pause = self.longest_pause.max(self.last.elapsed());
+            self.pauses.in_work = self.pauses.in_work.max(self.last.elapsed());
         }
-        (self.last, self.is_own, self.repeats.1) = (Instant::now(), true, 0);
+        (self.last, self.is_own, self.repeats) = (Instant::now(), true, 0);
     }
 }
 

@@ -35,6 +35,11 @@ pub enum Error {
         Listed(.0)
     )]
     Unrepeatable(Vec<String>),
+    /// One undisturbed run has exited, and another has only gone quiet.
+    #[error(
+        "the program does not repeat itself: one undisturbed run exits, and another goes quiet; if it is only slow, raise --quiet-for"
+    )]
+    SometimesExits,
     /// The time was up, or the exploration was stopped, before the undisturbed runs had ended.
     #[error("the undisturbed runs had not ended after {0:.1?}; the program has to exit with 0, or stop writing")]
     Unfinished(Duration),

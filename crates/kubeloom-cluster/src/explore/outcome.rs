@@ -160,6 +160,9 @@ impl Finding {
     fn effect(&self) -> String {
         match (&self.symptom.failure, self.symptom.steps) {
             (Some(failure @ Failure::Errand { .. }), _) => failure.to_string(),
+            (Some(failure @ Failure::Hangs), _) => {
+                format!("it never recovers: {failure} (if it only pauses, raise --quiet-for)")
+            }
             (Some(failure), _) => format!("it never recovers: {failure}"),
             (None, 0) => "the end state differs".into(),
             (None, steps) => format!("the state after step {steps} differs"),

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use super::activity::Pauses;
+
 /// How much of the cluster's time is played before its state counts as the end. It is well clear of the ten minutes of a
 /// Deployment's progress deadline.
 pub const HORIZON: Duration = Duration::from_secs(15 * 60);
@@ -20,6 +22,8 @@ pub struct Patience {
     pub quiet: Duration,
     /// The same, once the state is as it should be.
     pub lull: Duration,
+    /// The same, for a program that neither polls nor watches, and so may be asleep.
+    pub sleep: Duration,
     /// How often it looks.
     pub tick: Duration,
 }
@@ -28,20 +32,19 @@ impl Patience {
     pub fn new(is_paused: bool, quiet: Option<Duration>) -> Self {
         let quiet = quiet.unwrap_or(if is_paused { HORIZON } else { QUIET }).clamp(SHORTEST_QUIET, LONGEST_QUIET);
         let tick = (quiet / 100).min(if is_paused { LONGEST_HOLD / 3 } else { QUIET / 100 });
-        Self { is_paused, quiet, lull: if is_paused { quiet } else { quiet / 5 }, tick }
+        let (lull, sleep) = if is_paused { (quiet, quiet) } else { (quiet / 5, quiet * 3) };
+        Self { is_paused, quiet, lull, sleep, tick }
     }
 
-    /// For a program that is known to pause this long in the middle of its work.
-    pub fn allowing(self, pause: Duration) -> Self {
-        match self.is_paused {
-            true => self,
-            false => Self { quiet: self.quiet.max(pause * 3), lull: self.lull.max(pause * 2), ..self },
-        }
+    /// For a program that is known to make these pauses.
+    pub fn allowing(self, Pauses { in_work, between_requests }: Pauses) -> Self {
+        let quiet = self.quiet.max(in_work.max(between_requests) * 2);
+        if self.is_paused { self } else { Self { quiet, lull: self.lull.max(in_work * 2), sleep: quiet, ..self } }
     }
 
     /// For the run that confirms a finding, which a slow retry or a busy machine must not cause.
     pub fn ample(self) -> Self {
-        if self.is_paused { self } else { Self { quiet: self.quiet * 3, ..self } }
+        if self.is_paused { self } else { Self { quiet: self.quiet * 3, sleep: self.quiet * 7, ..self } }
     }
 
     /// How long a program may take over its first request. It may be compiling.

@@ -40,7 +40,10 @@ impl<'a> Listener<'a> {
         if last_change.is_some_and(|time| time.elapsed() < self.patience.reaction()) {
             return Ok(None);
         }
-        let is_over = silence >= self.patience.quiet || self.is_as_expected();
+        let is_still = self.saboteur.state.lock().activity.last_request.elapsed() >= self.patience.quiet;
+        let may_sleep = is_still && !self.plane.traffic.faults.has_open_streams();
+        let is_over =
+            silence >= if may_sleep { self.patience.sleep } else { self.patience.quiet } || self.is_as_expected();
         Ok((is_over && !self.skip().await).then_some(silence))
     }
 

@@ -32,6 +32,10 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn patiently(self) -> Self {
+        Self { patience: self.patience.ample(), ..self }
+    }
+
     pub async fn make(&self) -> Result<Trace, Error> {
         // The timers that have fallen due since the snapshot are part of the run.
         let (cluster, journal) = self.snapshot.fork_with(Journal::follow).await?;
@@ -60,7 +64,7 @@ impl Run {
             is_complete: state.triggers.is_empty(),
             writes: state.writes.clone(),
             watches: !state.activity.watched.is_empty(),
-            longest_pause: state.activity.longest_pause,
+            pauses: state.activity.pauses,
             output: supervisor.output.text(),
             restarts: supervisor.failures,
             ends: supervisor.ends,

@@ -41,6 +41,8 @@ pub struct State {
     pub writes: Vec<Write>,
     /// How many of them are the next trigger's target.
     matches: usize,
+    /// The serial number of the request that set off the latest.
+    fired_at: Option<u64>,
     pub total_writes: usize,
     /// Whether a write that is stored may yet be made again, which the state does not show.
     pub may_repeat: bool,
@@ -72,8 +74,10 @@ impl Saboteur {
         max_writes: usize,
     ) -> Arc<Self> {
         let (activity, triggers) = (Activity::new(), token.0.iter().cloned().collect());
-        let (fired, writes, matches, total_writes, may_repeat, hold, alarm) = Default::default();
-        let state = State { activity, triggers, fired, writes, matches, total_writes, may_repeat, hold, alarm }.into();
+        let (fired, writes, matches, fired_at, total_writes, may_repeat, hold, alarm) = Default::default();
+        let state =
+            State { activity, triggers, fired, writes, matches, fired_at, total_writes, may_repeat, hold, alarm }
+                .into();
         let (store, faults) = (plane.store.clone(), Arc::clone(&plane.traffic.faults));
         let saboteur = Arc::new(Self { store, faults, journal, recorder, max_writes, state, alarmed: Notify::new() });
         plane.traffic.tap.get_or_init(|| Arc::downgrade(&saboteur) as _);
@@ -113,7 +117,8 @@ impl Saboteur {
         }
     }
 
-    fn fire(&self, state: &mut State, disturbance: Disturbance, write: &Write) {
+    fn fire(&self, state: &mut State, disturbance: Disturbance, request: &LoggedRequest) {
+        let write = &Write::of(request);
         let words = match state.matches {
             0 => disturbance.at(write),
             earlier => format!("{} (write {} of its kind)", disturbance.at(write), earlier + 1),
@@ -121,7 +126,7 @@ impl Saboteur {
         self.note(Note::Disturbance(words.clone()));
         state.fired.push(words);
         state.triggers.pop_front();
-        (state.writes, state.matches) = Default::default();
+        (state.writes, state.matches, state.fired_at) = (Vec::new(), 0, Some(request.serial));
         state.activity.prompt();
     }
 
@@ -181,7 +186,7 @@ impl Tap for Saboteur {
             Disturbance::ServerError => Some(Fate::Status(500)),
             Disturbance::HeldWatch | Disturbance::ExpiredWatch => None,
         };
-        self.fire(state, disturbance, &write);
+        self.fire(state, disturbance, request);
         match disturbance {
             Disturbance::Conflict => self.overtake(request),
             _ if disturbance.needs_watch() => self.hold(state, request, disturbance == Disturbance::ExpiredWatch),
@@ -203,6 +208,9 @@ impl Tap for Saboteur {
         if state.hold.as_ref().is_some_and(|hold| state.total_writes > hold.until_write) {
             self.release(state);
         }
+        if state.fired_at == Some(request.serial) {
+            return None;
+        }
         let due = state.due_at(&write).filter(|_| state.alarm.is_none());
         let fate = match due {
             Some(Disturbance::Kill) => self.raise(state, Alarm::Kill),
@@ -215,7 +223,7 @@ impl Tap for Saboteur {
             }
         };
         state.may_repeat |= due != Some(Disturbance::Kill);
-        due.into_iter().for_each(|disturbance| self.fire(state, disturbance, &write));
+        due.into_iter().for_each(|disturbance| self.fire(state, disturbance, request));
         Some(fate)
     }
 }

@@ -102,7 +102,11 @@ impl Search {
 
     async fn try_out(&self, token: Token, first: &Arc<Baseline>) -> Result<Option<Borne>, Error> {
         let latest = || self.baseline.borrow().clone().unwrap_or_else(|| Arc::clone(first));
-        let trace = self.threads.make(self.plan(token.clone(), Some(&latest()))).await?;
+        let mut trace = self.threads.make(self.plan(token.clone(), Some(&latest()))).await?;
+        // The write may depend on a race, or the machine may have been busy.
+        if !trace.is_complete {
+            trace = self.threads.make(self.plan(token.clone(), Some(&latest())).patiently()).await?;
+        }
         let is_suspect = || trace.is_complete && latest().judge(&trace).is_some();
         if is_suspect() {
             self.outcome.borrow_mut().unconfirmed.push(token.clone());
@@ -132,8 +136,7 @@ impl Search {
     async fn confirm(&self, token: &Token, first: &Trace, baseline: &Arc<Baseline>) -> Result<bool, Error> {
         let (run, has_room) =
             (self.plan(token.clone(), Some(baseline)), || self.confirmed.borrow().len() < MAX_RECORDED);
-        let mut second =
-            self.threads.make(Run { patience: run.patience.ample(), is_recorded: has_room(), ..run }).await?;
+        let mut second = self.threads.make(Run { is_recorded: has_room(), ..run.patiently() }).await?;
         let symptoms = baseline.judge(first).zip(baseline.judge(&second));
         let is_confirmed = second.is_complete && symptoms.is_some_and(|(first, second)| first.resembles(&second));
         second.recording.take_if(|_| !has_room());
@@ -160,8 +163,8 @@ impl Search {
     }
 
     fn patience(&self, baseline: Option<&Arc<Baseline>>) -> Patience {
-        let pause = baseline.map_or(Duration::ZERO, |baseline| baseline.longest_pause);
-        Patience::new(self.settings.is_paused, self.settings.quiet).allowing(pause)
+        let patience = Patience::new(self.settings.is_paused, self.settings.quiet);
+        baseline.map_or(patience, |baseline| patience.allowing(baseline.pauses))
     }
 
     fn plan(&self, token: Token, baseline: Option<&Arc<Baseline>>) -> Run {

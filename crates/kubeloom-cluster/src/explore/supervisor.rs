@@ -201,7 +201,9 @@ impl Errand {
     }
 
     fn overdue(&self) -> Failure {
-        self.failure("it does not end".into())
+        self.failure(
+            "it does not end; if it waits for a program that exits, and so runs only after it, have it not wait".into(),
+        )
     }
 
     fn failure(&self, why: String) -> Failure {

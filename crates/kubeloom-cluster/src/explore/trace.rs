@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::activity::Pauses;
 use super::error::Error;
 use super::state::{Difference, EndState, Norm};
 use super::token::{Disturbance, Trigger, Write};
@@ -20,7 +21,7 @@ pub struct Trace {
     /// The writes after its last disturbance.
     pub writes: Vec<Write>,
     pub watches: bool,
-    pub longest_pause: Duration,
+    pub pauses: Pauses,
     pub duration: Duration,
     pub exits: bool,
     /// How often it has failed on the way.
@@ -63,7 +64,7 @@ pub struct Baseline {
     named: HashSet<Write>,
     pub exits: bool,
     watches: bool,
-    pub longest_pause: Duration,
+    pub pauses: Pauses,
     pub duration: Duration,
 }
 
@@ -81,7 +82,7 @@ impl Baseline {
             return Err(Error::FailsUndisturbed { why: failure.to_string(), output: run.last_words().into() });
         }
         let Ok(exits) = runs.iter().map(|run| run.exits).all_equal_value() else {
-            return Err(Error::Unrepeatable(vec!["one run has exited, and another has only gone quiet".into()]));
+            return Err(Error::SometimesExits);
         };
         let stages = runs.iter().map(|run| run.ends.len()).min().unwrap_or(0);
         let norm = |stage| Norm::learn(&runs.iter().filter_map(|run| run.ends.get(stage)).collect_vec());
@@ -93,7 +94,7 @@ impl Baseline {
             writes: runs.iter().map(|run| &run.writes).min_by_key(|writes| writes.len()).cloned().unwrap_or_default(),
             named: counts.into_iter().filter(|(_, count)| *count == runs.len()).map(|(it, _)| it.clone()).collect(),
             watches: runs.iter().any(|run| run.watches),
-            longest_pause: runs.iter().map(|run| run.longest_pause).max().unwrap_or_default(),
+            pauses: runs.iter().map(|run| run.pauses).fold(Pauses::default(), Pauses::max),
             duration: runs.iter().map(|run| run.duration).max().unwrap_or_default(),
             exits,
             runs,
@@ -153,7 +154,7 @@ impl fmt::Display for Failure {
         match self {
             Self::KeepsFailing { times: 1, why } => write!(f, "the program fails: {why}"),
             Self::KeepsFailing { times, why } => write!(f, "the program fails {times} times over: {why}"),
-            Self::Hangs => f.write_str("the program waits for something, and never exits"),
+            Self::Hangs => f.write_str("the program goes quiet, and does not exit"),
             Self::NeverRests => f.write_str("the program goes on writing, and never comes to rest"),
             Self::Spins => f.write_str("the program repeats a request for ever, with no pause"),
             Self::Mute => f.write_str("the program makes no request; it has to reach the cluster that it is given"),

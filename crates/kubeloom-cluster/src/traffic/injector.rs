@@ -112,6 +112,10 @@ impl Injector {
         })
     }
 
+    pub fn has_open_streams(&self) -> bool {
+        !self.state.lock().streams.is_empty()
+    }
+
     /// The groups that discovery shows as stale to `user`.
     pub fn groups_down(&self, user: &str) -> Vec<String> {
         let downed = |entry: &Arc<Entry>| {

@@ -28,7 +28,7 @@ async fn each_way_of_never_recovering_is_told() {
         }
         Ok(())
     });
-    assert_found(&waits.await, KILL, "never exits");
+    assert_found(&waits.await, KILL, "does not exit");
 }
 
 #[tokio::test]
