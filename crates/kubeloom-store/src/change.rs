@@ -34,7 +34,8 @@ impl Change {
         Self { revision: object.revision, event: Event::Added(Arc::clone(object)) }
     }
 
-    pub(crate) fn without_views(&self) -> Change<Record> {
+    /// The same change, for one who keeps it long: it holds no typed view alive.
+    pub fn without_views(&self) -> Change<Record> {
         self.map(|object| Arc::clone(object.record()))
     }
 }
