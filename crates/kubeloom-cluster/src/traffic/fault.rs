@@ -1,5 +1,6 @@
 //! A description of what is to go wrong.
 
+use std::fmt;
 use std::time::Duration;
 
 use super::Pattern;
@@ -31,6 +32,21 @@ pub enum Effect {
     GroupDown,
     Outage,
     HeldWatch,
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Status(code) => return write!(f, "status {code}"),
+            Self::Delay(by) => return write!(f, "delay of {by:?}"),
+            Self::LostReply => "lost reply",
+            Self::DroppedWatch => "dropped watch",
+            Self::ExpiredRevision => "expired revision",
+            Self::GroupDown => "group down",
+            Self::Outage => "outage",
+            Self::HeldWatch => "held watch",
+        })
+    }
 }
 
 impl Fault {
