@@ -35,7 +35,7 @@ impl Dump {
         let mut events = reader.list(EVENTS, "");
         events.retain(|event| event.field("type") == "Warning");
         events.sort_by_key(|event| event.revision);
-        let refusals = counted(log.iter().filter(|request| is_refused(request)));
+        let refusals = counted(log.iter().filter(|request| request.is_refused()));
         Self {
             unready: unready(&reader),
             warnings: events.iter().map(|event| warning(&event.to_value())).collect(),
@@ -76,16 +76,6 @@ fn warning(event: &Value) -> String {
     let [kind, namespace, name] = ["kind", "namespace", "name"].map(|field| event["involvedObject"][field].text());
     let count = event["count"].int().max(event.at("series.count").int());
     format!("{}: {}{}", subject(kind, namespace, name), explanation(event), times(count))
-}
-
-fn is_refused(request: &LoggedRequest) -> bool {
-    match request.code() {
-        // The resource is not served.
-        Some(404) if request.message().is_empty() => true,
-        // A recorder tries to count an Event again before it makes one.
-        Some(404) => request.verb() != "get" && request.resource() != "events",
-        code => code.is_none_or(|code| code >= 400),
-    }
 }
 
 /// The first of each set of like requests, with the size of the set.

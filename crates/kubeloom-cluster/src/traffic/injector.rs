@@ -26,7 +26,14 @@ struct State {
     last_fault: u64,
     streams: BTreeMap<u64, Stream>,
     last_stream: u64,
+    auditors: Auditors,
 }
+
+/// Those who hear what faults do to streams. Each says whether it wants to hear more.
+#[derive(Default)]
+struct Auditors(Vec<Auditor>);
+
+type Auditor = Box<dyn Fn(&LoggedRequest, Option<Effect>) -> bool + Send>;
 
 /// A watch, a followed log, or a connection that has switched protocols.
 struct Stream {
@@ -62,7 +69,7 @@ impl Injector {
             state.last_fault += 1;
             let entry = Arc::new(Entry { id: state.last_fault, fault, fired: AtomicU64::new(0) });
             state.faults.push(Arc::clone(&entry));
-            for (_, ended) in state.streams.extract_if(.., |_, stream| stream.meet(&entry)) {
+            for (_, ended) in state.streams.extract_if(.., |_, stream| stream.meet(&entry, &mut state.auditors)) {
                 ended.ending.send(entry.fault.effect).ok();
             }
             entry
@@ -72,6 +79,12 @@ impl Injector {
 
     pub fn clear(&self) {
         self.clear_where(|_| true);
+    }
+
+    /// Calls `auditor` with each stream that a fault holds or ends, and with no effect for one that is released, until
+    /// it returns false. What a fault does to any other request is in the log.
+    pub fn audit(&self, auditor: impl Fn(&LoggedRequest, Option<Effect>) -> bool + Send + 'static) {
+        self.state.lock().auditors.0.push(Box::new(auditor));
     }
 
     pub fn injected(self: &Arc<Self>) -> Vec<InjectedFault> {
@@ -99,7 +112,7 @@ impl Injector {
         let mut stream = Stream { request: request.clone(), ending, gate: Arc::clone(&gate), held_by: Vec::new() };
         let id = self.change(|state| {
             state.last_stream += 1;
-            match state.faults.iter().find(|entry| stream.meet(entry)) {
+            match state.faults.iter().find(|entry| stream.meet(entry, &mut state.auditors)) {
                 Some(entry) => drop(stream.ending.send(entry.fault.effect)),
                 None => drop(state.streams.insert(state.last_stream, stream)),
             }
@@ -132,6 +145,9 @@ impl Injector {
             for stream in state.streams.values_mut().filter(|stream| !stream.held_by.is_empty()) {
                 stream.held_by.retain(|fault| !is_cleared(*fault));
                 stream.gate.set_shut(!stream.held_by.is_empty());
+                if stream.held_by.is_empty() {
+                    state.auditors.tell(&stream.request, None);
+                }
             }
         });
     }
@@ -146,20 +162,30 @@ impl Injector {
 
 impl Stream {
     /// Lets a fault act on it, and tells whether that ends it.
-    fn meet(&mut self, entry: &Entry) -> bool {
-        let is_watch = self.request.verb() == "watch";
-        match entry.fault.effect {
-            Effect::HeldWatch if is_watch && entry.fire_at(&self.request) => {
-                self.held_by.push(entry.id);
-                self.gate.set_shut(true);
-                false
+    fn meet(&mut self, entry: &Entry, auditors: &mut Auditors) -> bool {
+        let effect = entry.fault.effect;
+        let applies = match effect {
+            Effect::HeldWatch | Effect::DroppedWatch | Effect::ExpiredRevision | Effect::GroupDown => {
+                self.request.verb() == "watch"
             }
-            Effect::DroppedWatch | Effect::ExpiredRevision | Effect::GroupDown => {
-                is_watch && entry.fire_at(&self.request)
-            }
-            Effect::Outage => entry.fire_at(&self.request),
-            Effect::Status(_) | Effect::Delay(_) | Effect::LostReply | Effect::HeldWatch => false,
+            Effect::Outage => true,
+            Effect::Status(_) | Effect::Delay(_) | Effect::LostReply => false,
+        };
+        if !applies || !entry.fire_at(&self.request) {
+            return false;
         }
+        auditors.tell(&self.request, Some(effect));
+        if effect == Effect::HeldWatch {
+            self.held_by.push(entry.id);
+            self.gate.set_shut(true);
+        }
+        effect != Effect::HeldWatch
+    }
+}
+
+impl Auditors {
+    fn tell(&mut self, stream: &LoggedRequest, effect: Option<Effect>) {
+        self.0.retain(|auditor| auditor(stream, effect));
     }
 }
 

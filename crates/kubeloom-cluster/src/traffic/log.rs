@@ -43,7 +43,11 @@ struct Ring {
     ended: u64,
     /// How many conflicts have come in a row, and the end of a pause that doubles with each, as a client's does.
     contention: Option<(u8, Instant)>,
+    auditors: Vec<Auditor>,
 }
+
+/// Says whether it wants to hear more.
+type Auditor = Box<dyn Fn(&LoggedRequest) -> bool + Send>;
 
 /// A copy of the request log, which is a slice of requests, oldest first.
 #[derive(Clone, Debug, Serialize)]
@@ -85,6 +89,7 @@ impl Log {
     pub fn push(&self, request: LoggedRequest) {
         let mut ring = self.ring.lock();
         ring.ended += 1;
+        ring.auditors.retain(|auditor| auditor(&request));
         // A name that is taken is no reason to try again, unless it is to count an Event.
         if request.code == Some(409) && (request.verb != "create" || request.resource == "events") {
             ring.note_conflict();
@@ -97,6 +102,11 @@ impl Log {
             ring.dropped += 1;
         }
         ring.requests.push_back(request);
+    }
+
+    /// Calls `auditor` with every request that ends from now on, under the log's lock, until it returns false.
+    pub fn audit(&self, auditor: impl Fn(&LoggedRequest) -> bool + Send + 'static) {
+        self.ring.lock().auditors.push(Box::new(auditor));
     }
 
     pub fn read(&self, pattern: &Pattern) -> RequestLog {
@@ -175,6 +185,17 @@ impl LoggedRequest {
     /// The same for requests that differ only in their times and queries.
     pub(crate) fn likeness(&self) -> String {
         format!("{} {} {self}", self.user, self.uri.split('?').next().unwrap_or_default())
+    }
+
+    /// Whether it failed or got no reply. To find nothing to get is no failure.
+    pub(crate) fn is_refused(&self) -> bool {
+        match self.code {
+            // The resource is not served.
+            Some(404) if self.message.is_empty() => true,
+            // A recorder tries to count an Event again before it makes one.
+            Some(404) => self.verb != "get" && self.resource != "events",
+            code => code.is_none_or(|code| code >= 400),
+        }
     }
 
     /// When it arrived, on the cluster's clock.

@@ -1,12 +1,24 @@
 //! Needed rights, written as roles.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::yaml;
+use regex::Regex;
 use serde_json::{Value, json};
 
+use super::LoggedRequest;
 use super::rights::Right;
+
+/// How RBAC words a refusal. Only that tells the right, which is not the request's own if the request impersonates, or
+/// is an apply that creates.
+static REFUSAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let subject = r#"^(?:\S+ (?:".*?" )?is )?forbidden: User ".*?" cannot (?<verb>\S+)"#;
+    let resource = r#"resource "(?<resource>[^"/]*)/?(?<subresource>[^"]*)" in API group "(?<group>[^"]*)""#;
+    let scope = r#"at the cluster scope|in the namespace "(?<namespace>[^"]*)""#;
+    Regex::new(&format!(r#"{subject} (?:path "(?<path>[^"]*)"|{resource} (?:{scope}))"#)).ok()
+});
 
 /// The roles that a user needed, from [`Cluster::rbac_report`](crate::Cluster::rbac_report). It is displayed as YAML.
 ///
@@ -22,6 +34,16 @@ pub struct RbacReport {
 impl RbacReport {
     pub(super) fn new(rights: Vec<Right>, is_complete: bool) -> Self {
         Self { name: "least-privilege".into(), rights, is_complete }
+    }
+
+    /// The role for lack of which RBAC refused `request`. A 403 of admission or of a fault has none.
+    pub(crate) fn missing_for(request: &LoggedRequest) -> Option<Self> {
+        let refusal = REFUSAL.as_ref().filter(|_| request.code == Some(403))?.captures(&request.message)?;
+        let [verb, path, resource, subresource, group, namespace] =
+            ["verb", "path", "resource", "subresource", "group", "namespace"]
+                .map(|part| refusal.name(part).map_or("", |found| found.as_str()).into());
+        let right = Right { namespace, group, resource, subresource, path, verb, ..Right::default() };
+        Some(Self::new(vec![right], true).named("missing"))
     }
 
     /// Gives its roles this name instead of `least-privilege`.

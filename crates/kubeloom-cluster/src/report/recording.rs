@@ -1,0 +1,61 @@
+//! A run that has been recorded.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::{fmt, fs, io};
+
+use jiff::Timestamp;
+use kubeloom_apiserver::Catalog;
+use kubeloom_store::Record;
+
+use super::tape::{Entry, Happening};
+use super::{Explored, document};
+
+/// What a [`Recorder`](super::Recorder) saw.
+///
+/// Its page masks the values and annotations of Secrets. Where a value of six bytes or more turns up in other text,
+/// whole and as it is or in base64, it is masked there too.
+pub struct Recording {
+    pub(super) began: Timestamp,
+    pub(super) entries: Vec<Arc<Entry>>,
+    /// The entries before this number are those of the set-up.
+    pub(super) setup_end: u64,
+    /// The changes before this number were dropped.
+    pub(super) horizon: u64,
+    pub(super) losses: Vec<String>,
+    /// Every object that there was at the end.
+    pub(super) standing: Vec<Arc<Record>>,
+    pub(super) catalog: Arc<Catalog>,
+}
+
+impl Recording {
+    /// The run as one page that loads nothing: a timeline, each object's changes and owners, and what was refused.
+    pub fn html(&self, title: &str) -> String {
+        document::of(&Explored { title, summary: Vec::new(), good: self, findings: Vec::new() }.page())
+    }
+
+    /// Writes [the page](Self::html) to a file, with the file's name as its title.
+    ///
+    /// # Errors
+    ///
+    /// When the file cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
+        let path = path.as_ref();
+        fs::write(path, self.html(&path.file_stem().unwrap_or_default().to_string_lossy()))
+    }
+
+    /// Every version of an object that it knows, some of them more than once.
+    pub(super) fn versions(&self) -> impl Iterator<Item = &Arc<Record>> {
+        let writes = self.entries.iter().filter_map(|entry| match &entry.happening {
+            Happening::Write(write) => Some(write),
+            _ => None,
+        });
+        writes.flat_map(|write| write.versions()).chain(&self.standing)
+    }
+}
+
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recording").field("entries", &self.entries.len()).finish_non_exhaustive()
+    }
+}
