@@ -94,6 +94,12 @@ impl Embedded {
 
     /// Starts the cluster, and returns once its controllers have acted on the manifests.
     pub async fn start(&self, builder: Builder, manifests: Manifests) -> Result<(Cluster, Report)> {
+        let cluster = self.start_empty(builder).await?;
+        let report = self.load(&cluster, manifests).await?;
+        Ok((cluster, report))
+    }
+
+    pub async fn start_empty(&self, builder: Builder) -> Result<Cluster> {
         let builder = self.pod_rules.iter().cloned().fold(builder, Builder::pod_rule);
         let builder = self.routes.iter().cloned().fold(builder, Builder::route);
         let builder = match self.manual_clock {
@@ -104,10 +110,12 @@ impl Embedded {
         let builder = if self.run_commands { builder.run_commands() } else { builder };
         let builder = builder.controllers(self.controllers.0.iter().copied());
         let builder = builder.kubeconfig_namespace(self.namespace_or_default());
-        let cluster = builder.nodes(self.nodes).max_pods(self.max_pods).start().await?;
-        let client = Client::builder().on_warning(|text| print::warning(text)).embedded(&cluster);
-        let report = Loader::new(self, &cluster, client, manifests).run().await?;
-        Ok((cluster, report))
+        Ok(builder.nodes(self.nodes).max_pods(self.max_pods).start().await?)
+    }
+
+    pub async fn load(&self, cluster: &Cluster, manifests: Manifests) -> Result<Report> {
+        let client = Client::builder().on_warning(|text| print::warning(text)).embedded(cluster);
+        Loader::new(self, cluster, client, manifests).run().await
     }
 
     pub fn write_kubeconfig(&self, path: &Path, endpoint: &Endpoint) -> Result<()> {

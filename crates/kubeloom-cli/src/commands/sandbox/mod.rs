@@ -1,6 +1,7 @@
 //! `kubeloom sandbox`
 
 mod advice;
+mod recorded;
 
 use std::ffi::OsString;
 use std::fs;
@@ -17,6 +18,7 @@ use kubeloom_api::json::ValueExt;
 
 use super::embedded::{Embedded, is_builtin, is_workload, note_simulated_webhooks};
 use crate::error::{Error, Result};
+use crate::flags::Page;
 use crate::output::name_of;
 use crate::signals::Signals;
 use crate::{child, duration, print};
@@ -48,6 +50,9 @@ pub struct Sandbox {
     #[arg(long, value_name = "FILE", requires = "command")]
     rbac_report: Option<PathBuf>,
 
+    #[command(flatten)]
+    page: Page,
+
     /// A program to run against the cluster, with its arguments
     #[arg(last = true)]
     command: Vec<OsString>,
@@ -55,30 +60,43 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub async fn run(self) -> Result<ExitCode> {
-        let (cluster, mut report) = self.cluster.start(Cluster::builder(), self.cluster.manifests()?).await?;
+        self.page.check()?;
+        let manifests = self.cluster.manifests();
+        if self.page.is_wanted() {
+            return self.run_recorded(manifests).await;
+        }
+        let (cluster, report) = self.cluster.start(Cluster::builder(), manifests?).await?;
+        self.get_ready(&cluster, report).await?;
+        self.run_command(&cluster, None).await
+    }
+
+    /// Waits for the workloads, and says what there is to say of them.
+    async fn get_ready(&self, cluster: &Cluster, mut report: Report) -> Result<()> {
         let loaded = report.applied.len();
         report.applied.retain(|applied| self.awaits(applied));
         if !self.no_wait {
-            report = self.wait(&cluster, report).await?;
+            report = self.wait(cluster, report).await?;
             note_not_judged(&report);
         }
-        note_simulated_webhooks(&cluster);
-        match self.command.split_first() {
-            Some((program, arguments)) => {
-                let write_report =
-                    |text: &str| self.rbac_report.iter().try_for_each(|path| write_rbac_report(path, text));
-                cluster.clear_requests();
-                // A file that cannot be written should show before a long run, and not after it.
-                write_report("")?;
-                let outcome = self.run_against(&cluster, program, arguments).await;
-                write_report(&cluster.rbac_report(&User::admin().name).to_string()).and(outcome)
-            }
-            None if self.no_wait => {
-                print::note(format_args!("Objects loaded: {loaded}."));
-                Ok(ExitCode::SUCCESS)
-            }
-            None => summarise(&report, loaded).map(|()| ExitCode::SUCCESS),
+        note_simulated_webhooks(cluster);
+        match (self.command.is_empty(), self.no_wait) {
+            (true, true) => print::note(format_args!("Objects loaded: {loaded}.")),
+            (true, false) => summarise(&report, loaded)?,
+            (false, _) => {}
         }
+        Ok(())
+    }
+
+    /// Runs COMMAND, if there is one. It gets the `signals` that are being caught already, so that none is lost.
+    async fn run_command(&self, cluster: &Cluster, signals: Option<Signals>) -> Result<ExitCode> {
+        let Some((program, arguments)) = self.command.split_first() else { return Ok(ExitCode::SUCCESS) };
+        let write_report = |text: &str| self.rbac_report.iter().try_for_each(|path| write_rbac_report(path, text));
+        cluster.clear_requests();
+        // A file that cannot be written should show before a long run, and not after it.
+        write_report("")?;
+        let signals = signals.map_or_else(catch_signals, Ok)?;
+        let outcome = self.run_against(cluster, program, arguments, signals).await;
+        write_report(&cluster.rbac_report(&User::admin().name).to_string()).and(outcome)
     }
 
     /// A custom object needs its operator, which acts only if commands run. One that is not judged holds nothing up.
@@ -118,8 +136,13 @@ impl Sandbox {
         }
     }
 
-    async fn run_against(&self, cluster: &Cluster, program: &OsString, arguments: &[OsString]) -> Result<ExitCode> {
-        let signals = Signals::catch()?.and_hangup()?;
+    async fn run_against(
+        &self,
+        cluster: &Cluster,
+        program: &OsString,
+        arguments: &[OsString],
+        signals: Signals,
+    ) -> Result<ExitCode> {
         let endpoint = cluster.listen(0).await?;
         let folder = tempfile::TempDir::with_prefix("kubeloom-").map_err(Error::TemporaryFolder)?;
         let path = folder.path().join("kubeconfig");
@@ -129,6 +152,10 @@ impl Sandbox {
         command.args(arguments).env("KUBECONFIG", &path).env("KUBECACHEDIR", folder.path().join("cache"));
         child::run(&mut command, signals).await
     }
+}
+
+fn catch_signals() -> Result<Signals> {
+    Signals::catch()?.and_hangup()
 }
 
 fn note_not_judged(report: &Report) {
