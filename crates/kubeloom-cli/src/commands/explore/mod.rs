@@ -16,6 +16,7 @@ use meter::Meter;
 
 use super::embedded::{Embedded, note_simulated_webhooks};
 use crate::error::{Error, Result};
+use crate::flags::Page;
 use crate::signals::Signals;
 use crate::{duration, print, report};
 
@@ -68,6 +69,9 @@ pub struct Explore {
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
+    #[command(flatten)]
+    page: Page,
+
     /// The program, which reads KUBECONFIG, with its arguments
     #[arg(last = true, required = true)]
     command: Vec<OsString>,
@@ -88,6 +92,7 @@ impl Explore {
         if self.cluster.run_commands {
             return Err(Error::usage("--run-commands cannot be explored, since a running process cannot be copied"));
         }
+        self.page.check()?;
         let began = Instant::now();
         let (cluster, _) = self.cluster.start(Cluster::builder(), self.cluster.manifests()?).await?;
         note_simulated_webhooks(&cluster);
@@ -104,7 +109,8 @@ impl Explore {
         };
         let replayed = exploration.findings().iter().filter(|_| self.replay.is_some());
         replayed.flat_map(|finding| finding.output().lines()).for_each(|line| print::note(format_args!("| {line}")));
-        print::out(format!("{exploration}\n"))?;
+        let printed = print::out(format!("{exploration}\n"));
+        self.page.write(|| exploration.html()).and(printed)?;
         Ok(interrupted.unwrap_or((!exploration.findings().is_empty()).into()).into())
     }
 
