@@ -12,6 +12,7 @@ use super::texts::Texts;
 
 /// The user who runs an exploration's steps and checks.
 const EXPLORER: &str = "kubeloom:explore";
+const FAULTS: &str = "faults";
 /// Further users share a lane.
 const MAX_USERS: usize = 12;
 
@@ -54,9 +55,16 @@ impl<'a> Actors<'a> {
             Happening::Request(request) => self.client(request.user(), is_setup),
             Happening::Note(Note::Program(_)) => self.client(&self.admin, is_setup),
             Happening::Note(Note::Explorer(_)) => self.client(EXPLORER, is_setup),
-            Happening::Note(Note::Disturbance(_)) | Happening::Stream(..) => (Role::Faults, "faults".into()),
+            Happening::Note(Note::Disturbance(_)) | Happening::Stream(..) => (Role::Faults, FAULTS.into()),
         };
-        let actor = Actor { name: texts.add(&name), role };
+        // A request that a fault has hit is marked in both lanes.
+        if matches!(happening, Happening::Request(request) if request.fault.is_some()) {
+            self.place(Actor { name: texts.add(FAULTS), role: Role::Faults });
+        }
+        self.place(Actor { name: texts.add(&name), role })
+    }
+
+    fn place(&mut self, actor: Actor) -> usize {
         *self.places.entry(actor).or_insert_with(|| {
             self.all.push(actor);
             self.all.len() - 1
@@ -85,6 +93,7 @@ fn controller(user: &str, manager: &str) -> String {
         "system:kube-controller-manager" => "token controller",
         "generic-garbage-collector" => "garbage collector",
         "root-ca-cert-publisher" => "root CA publisher",
+        "service-account-controller" => "serviceaccount controller",
         "daemon-set-controller" => "daemonset controller",
         "validatingadmissionpolicy-status-controller" => "policy status controller",
         account => return account.replace('-', " "),

@@ -26,9 +26,9 @@ pub struct Recorder {
 }
 
 /// What the auditors write to. They hold it weakly, and so leave once the recorder has gone.
-pub(super) struct Deck {
+struct Deck {
     clock: Arc<Clock>,
-    pub tape: Mutex<Tape>,
+    tape: Mutex<Tape>,
 }
 
 impl Recorder {
@@ -79,11 +79,6 @@ impl Recorder {
             standing,
             catalog,
         }
-    }
-
-    #[cfg(test)]
-    pub(super) fn deck(&self) -> &Arc<Deck> {
-        &self.deck
     }
 }
 

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use kubeloom_apiserver::Catalog;
 use kubeloom_store::Record;
 
+use super::Explored;
 use super::tape::{Entry, Happening};
-use super::{Explored, document};
 
 /// What a [`Recorder`](super::Recorder) saw.
 ///
@@ -31,7 +31,7 @@ pub struct Recording {
 impl Recording {
     /// The run as one page that loads nothing: a timeline, each object's changes and owners, and what was refused.
     pub fn html(&self, title: &str) -> String {
-        document::of(&Explored { title, summary: Vec::new(), good: self, findings: Vec::new() }.page())
+        Explored { title, summary: Vec::new(), good: self, findings: Vec::new() }.html()
     }
 
     /// Writes [the page](Self::html) to a file, with the file's name as its title.

@@ -84,6 +84,8 @@ impl Secrets {
                     *fields = std::mem::take(fields).into_iter().map(masked).collect();
                 }
             }
+            // The last-applied annotation of an object with such a template.
+            Value::String(text) if holds_secret(text) => *text = MASK.into(),
             Value::String(text) => {
                 if let Cow::Owned(masked) = self.mask(text) {
                     *text = masked;
@@ -153,6 +155,10 @@ pub fn uri(request: &LoggedRequest) -> String {
     } else {
         format!("{path}?{}", query.split('&').filter(|it| !it.is_empty()).map(parameter).join("&"))
     }
+}
+
+fn holds_secret(json: &str) -> bool {
+    json.contains(r#""kind":"Secret""#) && [r#""data":"#, r#""stringData":"#].iter().any(|field| json.contains(field))
 }
 
 /// The Secret of a service account also holds its namespace and the cluster's certificate, which are all over a run.

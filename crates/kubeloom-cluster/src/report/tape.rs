@@ -47,9 +47,9 @@ pub struct Entry {
 /// Each sort of entry has a track of its own, so that a flood of one pushes out none of the others.
 pub struct Tape {
     pub changes: Track,
-    pub reads: Track,
-    pub other_requests: Track,
-    pub notes: Track,
+    reads: Track,
+    other_requests: Track,
+    notes: Track,
     pub next_number: u64,
     /// The entries before this number are those of the set-up.
     pub setup_end: Option<u64>,
@@ -62,7 +62,7 @@ pub struct Track {
     max_entries: usize,
     bytes: usize,
     max_bytes: usize,
-    pub dropped: u64,
+    dropped: u64,
 }
 
 impl Tape {
@@ -107,7 +107,7 @@ impl Tape {
 }
 
 impl Track {
-    pub fn new(noun: &'static str, max_entries: usize, max_bytes: usize) -> Self {
+    fn new(noun: &'static str, max_entries: usize, max_bytes: usize) -> Self {
         Self { noun, entries: VecDeque::new(), max_entries, bytes: 0, max_bytes, dropped: 0 }
     }
 

@@ -54,11 +54,13 @@ impl Versions {
             conceal(&mut object, |path, value| self.mask(path, value));
         }
         let lines = texts.add_yaml(&mut object);
-        let edits = capture_diff_slices(Algorithm::Myers, &self.lines, &lines).into_iter().filter_map(|op| {
-            let added = lines.get(op.new_range()).unwrap_or_default();
-            (op.tag() != DiffTag::Equal).then(|| Edit(op.old_range().start, op.old_range().len(), added.to_vec()))
-        });
-        let edits = edits.collect();
+        let (mut edits, mut at) = (Vec::new(), 0);
+        for op in capture_diff_slices(Algorithm::Myers, &self.lines, &lines) {
+            if op.tag() != DiffTag::Equal {
+                edits.push(Edit(at, op.old_range().len(), lines.get(op.new_range()).unwrap_or_default().to_vec()));
+            }
+            at += op.old_range().len();
+        }
         self.lines = lines;
         (object, edits)
     }

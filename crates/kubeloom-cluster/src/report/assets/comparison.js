@@ -14,8 +14,7 @@ function drawSide(run, place, side, [good, bad, differs]) {
   const [step, actor] = [run.steps[place], run.actorOf(place)];
   const isAlone = (good === null || bad === null) && actor.role !== "faults";
   const verdict = isAlone ? { good: "missing", bad: "extra" }[side] : differs && "differs";
-  const label = verdict === "differs" ? "differs" : "only here";
-  const tag = verdict && step.sort !== "note" && el("span", "tag", label);
+  const tag = verdict && step.object !== undefined && el("span", "tag", isAlone ? "only in this run" : "differs");
   return el("div", `side ${stepClasses(run, place)} ${verdict || ""}`, drawActor(actor), drawDeed(step), tag);
 }
 

@@ -2,7 +2,8 @@
 
 /** @typedef {{id: TextId, sign: "" | "added" | "removed"}} Line */
 
-const CONTEXT_LINES = 3;
+const CONTEXT_LINES = 2;
+const LONG_LINE = 200;
 const LINES_AT_ONCE = 200;
 
 /**
@@ -17,7 +18,12 @@ function signed(ids, sign) {
 /** @param {Line} line */
 function drawLine({ id, sign }) {
   const [, key = "", rest = ""] = text(id).match(/^([ -]*[\w./-]+:(?= |$))?(.*)$/s) ?? [];
-  return el("div", `line ${sign}`, el("span", "key", key), rest);
+  const value = el("span", "", rest);
+  if (rest.length > LONG_LINE) {
+    const unfold = button("link", () => fill(value, rest), "… show all");
+    fill(value, rest.slice(0, LONG_LINE / 4), unfold);
+  }
+  return el("div", `line ${sign}`, el("span", "key", key), value);
 }
 
 /**

@@ -5,7 +5,7 @@
 const LANE_HEIGHT = 20;
 const TIME_LABELS = 6;
 /** @type {Role[]} */
-const LANE_ORDER = ["program", "harness", "controller", "faults"];
+const LANE_ORDER = ["program", "faults", "harness", "controller"];
 
 class Lanes {
   /** The places of the steps that are drawn. @type {number[]} */
@@ -34,7 +34,7 @@ class Lanes {
     this.#faultLane = order.findIndex((actor) => actors[actor].role === "faults");
     this.#laneCount = order.length;
     const names = order.map((actor) => toggle(chosen, actor, narrowed, drawActor(actors[actor])));
-    for (const name of names) name.title = "Show only the lanes that are chosen";
+    for (const name of names) name.title = `Narrow the timeline to ${name.textContent}`;
     const plot = el("div", "plot", this.#window, this.#canvas, this.#cursor);
     /** @param {PointerEvent} event */
     const point = (event) => {

@@ -11,7 +11,7 @@ const REFUSERS = {
 
 /** @param {Actor} actor */
 function drawActor({ name, role }) {
-  return el("span", `actor ${role}`, text(name));
+  return Object.assign(el("span", `actor ${role}`, text(name)), { title: text(name) });
 }
 
 /** @param {Step} step */
@@ -95,8 +95,7 @@ function drawStep(run, place, ...links) {
     el("h2", "", ...(step.verb ? [`${text(step.verb)} `, drawSubject(step)] : prose(text(step.brief)))),
     drawFacts([
       ["By", drawActor(run.actorOf(place))],
-      ["User", text(step.user)],
-      ["Manager", text(step.manager)],
+      ["As", [text(step.user), step.manager && `field manager ${text(step.manager)}`].filter(Boolean).join(", ")],
       [
         "Request",
         request && el("code", "", `${text(request.verb)} ${text(request.uri)} → ${request.code ?? "no reply"}`),
