@@ -19,6 +19,7 @@ mod kustomize;
 mod loading;
 mod logs;
 mod nodes;
+mod page;
 mod plugins;
 mod process;
 mod proxy;

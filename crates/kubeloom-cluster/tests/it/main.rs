@@ -34,6 +34,7 @@ mod paths;
 mod pods;
 mod protobuf;
 mod refusals;
+mod report;
 mod requests;
 mod scheduling;
 mod tls;
