@@ -7,7 +7,9 @@ use clap::builder::PossibleValuesParser;
 
 use crate::differential::{Differential, Subject};
 use crate::tally::Tally;
-use crate::{cel_rules, client, command_table, connections, envtest, explore, programs, python, scenarios, streams};
+use crate::{
+    cel_rules, client, command_table, connections, envtest, explore, page, programs, python, scenarios, streams,
+};
 
 type Suite = fn() -> Result<Tally>;
 
@@ -28,6 +30,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("scheduling", || Differential::quick(Subject::Scheduling).run()),
     ("commands", || Differential::quick(Subject::Commands).run()),
     ("pod-security", || Differential::quick(Subject::PodSecurity).run()),
+    ("page", page::in_chromium),
     ("python", python::on_server),
     ("fabric8", programs::fabric8),
     ("java", programs::java),

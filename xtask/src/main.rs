@@ -12,6 +12,7 @@ mod envtest;
 mod explore;
 mod generate;
 mod layers;
+mod page;
 mod programs;
 mod protobuf;
 mod python;
@@ -29,6 +30,7 @@ use clap::Parser;
 
 /// The project's own chores. They need Python 3.11, micromamba and openssl, and install upstream's programs.
 /// The suites `go`, `streams`, `envtest`, `explore`, `fabric8` and `java` need Go, or a JDK and Maven.
+/// The suite `page` needs Node.js and Chromium.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
