@@ -65,7 +65,7 @@ impl<'a> Supervisor<'a> {
 
     /// Lets the program do its work, and again after each step.
     pub async fn supervise(&mut self) -> Result<(), Stop> {
-        self.start().await?;
+        self.start("started").await?;
         self.attend(None).await?;
         for (step, number) in self.settings.steps.iter().zip(1..) {
             self.saboteur.note(Note::Explorer(format!("step {number}: {step}")));
@@ -74,7 +74,7 @@ impl<'a> Supervisor<'a> {
             // A program that exits is run again, as by cron.
             if self.program.is_none() {
                 self.finish(step.take()).await?;
-                self.start().await?;
+                self.start("started").await?;
             }
             self.attend(step).await?;
         }
@@ -132,9 +132,9 @@ impl<'a> Supervisor<'a> {
         Ok(())
     }
 
-    async fn start(&mut self) -> Result<(), Stop> {
+    async fn start(&mut self, word: &str) -> Result<(), Stop> {
         self.saboteur.restart();
-        self.saboteur.note(Note::Program("started".into()));
+        self.saboteur.note(Note::Program(word.into()));
         self.program = Some(self.launcher.start(&self.settings.program, &self.settings.user, &self.output).await?);
         Ok(())
     }
@@ -157,7 +157,7 @@ impl<'a> Supervisor<'a> {
         self.kill().await;
         self.lapse_leases().await;
         sleep(self.patience.before_restart(self.failures)).await;
-        self.start().await
+        self.start("restarted").await
     }
 
     /// Spares the next leader the wait for its dead forerunner, which would pass for quiet.
