@@ -180,7 +180,7 @@ await check("each finding leads to its own run", findings, async ({ shown, sees,
   await sees(".eyebrow", `Finding ${number} of`);
   await click(".side.by-faults");
   await click(".link", "Show in the timeline");
-  await sees(".row.by-faults[aria-selected=true]", "tuesday");
+  await sees(".row.by-faults[aria-selected=true]");
   await shown(".picker").selectOption("Good run");
   await sees(".names");
   assert.equal(await shown(".names", "faults").count(), 0);

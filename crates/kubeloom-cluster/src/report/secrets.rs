@@ -15,7 +15,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::traffic::LoggedRequest;
+use crate::traffic::{Effect, LoggedRequest};
 
 pub const MASK: &str = "<masked>";
 /// A shorter value would be found in innocent words, and be given away by what is left of them.
@@ -125,7 +125,7 @@ pub fn refusal(request: &LoggedRequest) -> Cow<'_, str> {
     let message = request.message();
     let bears_secret = matches!(request.resource(), SECRETS | "tokenreviews")
         && matches!(request.verb(), "create" | "update" | "patch");
-    if !bears_secret || message.is_empty() || request.fault.is_some() {
+    if !bears_secret || message.is_empty() || matches!(request.fault, Some(Effect::Status(_))) {
         return message.into();
     }
     let fields =

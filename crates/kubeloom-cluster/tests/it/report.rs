@@ -1,5 +1,7 @@
 //! What a recording puts in its page. `cargo xtask conformance page` uses such pages in a browser.
 
+use std::time::Duration;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use kubeloom_api::json::ValueExt;
@@ -161,6 +163,7 @@ async fn no_value_of_a_secret_reaches_the_page() {
     harness.patch(&format!("{MAPS}/copy"), json!({"data": {"b": BASE64_STANDARD.encode("CANARY 2")}})).await.ok();
     let label = harness.patch(&format!("{MAPS}/copy"), json!({"metadata": {"labels": {"a": "CANARY early"}}})).await;
     assert!(label.refused(422).contains("CANARY"));
+    harness.cluster.inject(Fault::delay(Duration::ZERO).times(1)).unwrap();
     let never_stored = harness.post(SECRETS, json!({"metadata": {"name": "t", "labels": {"a": "CANARY never"}}}));
     assert!(never_stored.await.refused(422).contains("CANARY"));
     harness.get(&format!("{MAPS}?limit=1&access_token=CANARY")).await.ok();
