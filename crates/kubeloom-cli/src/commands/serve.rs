@@ -8,8 +8,8 @@ use kubeloom::cluster::{Builder, Cluster};
 
 use super::embedded::{Embedded, note_simulated_webhooks};
 use crate::error::Result;
-use crate::print;
 use crate::signals::Signals;
+use crate::{kubeconfig, print};
 
 /// How long requests under way get to hear why the cluster has failed.
 const LAST_ANSWERS: Duration = Duration::from_millis(250);
@@ -40,7 +40,7 @@ impl Serve {
         note_simulated_webhooks(&cluster);
         let mut signals = Signals::catch()?;
         let endpoint = cluster.listen(self.port).await?;
-        self.cluster.write_kubeconfig(&self.write_kubeconfig, &endpoint)?;
+        kubeconfig::write(&self.write_kubeconfig, &endpoint.kubeconfig())?;
         print::note(format_args!(
             "Serving on {}; its kubeconfig is {}",
             endpoint.url(),

@@ -15,7 +15,7 @@ pub enum Error {
     /// A command cannot be started.
     #[error("cannot run {program}: {source}")]
     Start {
-        /// Its command line.
+        /// Its path.
         program: String,
         /// What the system said.
         source: io::Error,

@@ -10,7 +10,6 @@ use std::{fmt, fs};
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
-use itertools::Itertools;
 use kubeloom_api::user::User;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
@@ -23,6 +22,7 @@ use crate::service::{Lifeline, Service};
 
 /// How much of the end of a program's output is kept.
 const OUTPUT: usize = 4096;
+const SHELL: &str = "/bin/sh";
 
 /// Success, or what went wrong in a few words.
 pub type Exit = Result<(), String>;
@@ -67,7 +67,7 @@ impl<'a> Launcher<'a> {
                 command.args(arguments)
             }
             Program::Shell(line) => {
-                command = Command::new("/bin/sh");
+                command = Command::new(SHELL);
                 command.arg("-c").arg(line)
             }
         };
@@ -153,14 +153,13 @@ impl Write for Output {
     }
 }
 
+/// Arguments are left out, since they may hold a credential.
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Closure(_) => f.write_str("a closure"),
-            Self::Command(path, arguments) => {
-                f.write_str(&[path].into_iter().chain(arguments).map(|word| word.display()).join(" "))
-            }
-            Self::Shell(line) => line.display().fmt(f),
+            Self::Command(path, _) => path.display().fmt(f),
+            Self::Shell(_) => f.write_str(SHELL),
         }
     }
 }

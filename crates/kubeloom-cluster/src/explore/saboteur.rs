@@ -117,8 +117,7 @@ impl Saboteur {
         }
     }
 
-    fn fire(&self, state: &mut State, disturbance: Disturbance, request: &LoggedRequest) {
-        let write = &Write::of(request);
+    fn fire(&self, state: &mut State, disturbance: Disturbance, write: &Write, serial: u64) {
         let words = match state.matches {
             0 => disturbance.at(write),
             earlier => format!("{} (write {} of its kind)", disturbance.at(write), earlier + 1),
@@ -126,7 +125,7 @@ impl Saboteur {
         self.note(Note::Disturbance(words.clone()));
         state.fired.push(words);
         state.triggers.pop_front();
-        (state.writes, state.matches, state.fired_at) = (Vec::new(), 0, Some(request.serial));
+        (state.writes, state.matches, state.fired_at) = (Vec::new(), 0, Some(serial));
         state.activity.prompt();
     }
 
@@ -186,7 +185,7 @@ impl Tap for Saboteur {
             Disturbance::ServerError => Some(Fate::Status(500)),
             Disturbance::HeldWatch | Disturbance::ExpiredWatch => None,
         };
-        self.fire(state, disturbance, request);
+        self.fire(state, disturbance, &write, request.serial);
         match disturbance {
             Disturbance::Conflict => self.overtake(request),
             _ if disturbance.needs_watch() => self.hold(state, request, disturbance == Disturbance::ExpiredWatch),
@@ -223,7 +222,8 @@ impl Tap for Saboteur {
             }
         };
         state.may_repeat |= due != Some(Disturbance::Kill);
-        due.into_iter().for_each(|disturbance| self.fire(state, disturbance, request));
+        let write = write.named(change.latest().name());
+        due.into_iter().for_each(|disturbance| self.fire(state, disturbance, &write, request.serial));
         Some(fate)
     }
 }

@@ -68,7 +68,7 @@ impl<'a> Supervisor<'a> {
         self.start("started").await?;
         self.attend(None).await?;
         for (step, number) in self.settings.steps.iter().zip(1..) {
-            self.saboteur.note(Note::Explorer(format!("step {number}: {step}")));
+            self.saboteur.note(Note::Explorer(format!("step {number}")));
             self.saboteur.state.lock().activity.prompt();
             let mut step = Some(self.send(step, format!("step {number}")).await?);
             // A program that exits is run again, as by cron.

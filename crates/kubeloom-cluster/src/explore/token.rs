@@ -101,6 +101,14 @@ impl Write {
         Self { object: String::new(), ..self.clone() }
     }
 
+    /// With the name that the cluster has generated for it, if it had none.
+    pub fn named(mut self, generated: &str) -> Self {
+        if self.verb == "create" && !self.claims_name() {
+            self.object.push_str(generated);
+        }
+        self
+    }
+
     /// A 409 for such a create says that the object exists, and to be true has to come after it is stored.
     pub fn claims_name(&self) -> bool {
         self.verb == "create" && !self.object.ends_with('/')

@@ -7,13 +7,12 @@ mod warnings;
 mod webhook;
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
 use jiff::Timestamp;
 use kubeloom::apply::Report;
-use kubeloom::cluster::{Builder, Cluster, Endpoint, PodRule, Route};
+use kubeloom::cluster::{Builder, Cluster, PodRule, Route};
 use kubeloom::{Client, Manifest, Manifests};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::builtin_resources;
@@ -23,7 +22,7 @@ pub use webhook::note_simulated as note_simulated_webhooks;
 
 use crate::error::{Error, Result};
 use crate::flags::{Controllers, Files};
-use crate::{duration, kubeconfig, print};
+use crate::{duration, print};
 
 #[derive(Args)]
 pub struct Embedded {
@@ -116,10 +115,6 @@ impl Embedded {
     pub async fn load(&self, cluster: &Cluster, manifests: Manifests) -> Result<Report> {
         let client = Client::builder().on_warning(|text| print::warning(text)).embedded(cluster);
         Loader::new(self, cluster, client, manifests).run().await
-    }
-
-    pub fn write_kubeconfig(&self, path: &Path, endpoint: &Endpoint) -> Result<()> {
-        kubeconfig::write(path, &endpoint.kubeconfig())
     }
 
     fn namespace(&self) -> Option<&str> {

@@ -21,7 +21,7 @@ use crate::error::{Error, Result};
 use crate::flags::Page;
 use crate::output::name_of;
 use crate::signals::Signals;
-use crate::{child, duration, print};
+use crate::{child, duration, kubeconfig, print};
 
 /// How long every unready workload must be blocked before the wait is given up.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -146,7 +146,7 @@ impl Sandbox {
         let endpoint = cluster.listen(0).await?;
         let folder = tempfile::TempDir::with_prefix("kubeloom-").map_err(Error::TemporaryFolder)?;
         let path = folder.path().join("kubeconfig");
-        self.cluster.write_kubeconfig(&path, &endpoint)?;
+        kubeconfig::write(&path, &endpoint.kubeconfig())?;
         let mut command = tokio::process::Command::new(program);
         // kubectl and helm cache discovery by address, and each sandbox has a new one.
         command.args(arguments).env("KUBECONFIG", &path).env("KUBECACHEDIR", folder.path().join("cache"));
