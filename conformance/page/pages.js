@@ -8,12 +8,20 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { chromium } from "playwright-core";
 
-/** The exit code of each run, and its arguments. */
+/** The exit code of each run, its arguments, and the folder that it is made in. */
 const RUNS = {
-  shop: { code: 0, words: "sandbox -n shop -f ../../../examples/shop -- ./shop.sh" },
-  crowd: { code: 0, words: "sandbox --nodes 20 --timeout 10m -f crowd.yaml -- kubeloom create configmap last" },
-  findings: { code: 1, words: "explore -f scheduler.yaml -- ./scheduler.sh" },
-  clean: { code: 0, words: "explore -f scheduler.yaml -- kubeloom label configmap started seen=true --overwrite" },
+  shop: { code: 0, cwd: "runs", words: "sandbox -n shop -f ../../../examples/shop -- ./shop.sh" },
+  crowd: {
+    code: 0,
+    cwd: "runs",
+    words: "sandbox --nodes 20 --timeout 10m -f crowd.yaml -- kubeloom create configmap last",
+  },
+  findings: { code: 1, cwd: "../../examples/explore", words: "explore -f setup.yaml -- ./scheduler.sh" },
+  clean: {
+    code: 0,
+    cwd: "../../examples/explore",
+    words: "explore -f setup.yaml -- kubeloom label configmap started seen=true --overwrite",
+  },
 };
 
 const folder = mkdtempSync(join(tmpdir(), "kubeloom-page-"));
@@ -27,7 +35,7 @@ process.on("exit", () => rmSync(folder, { recursive: true }));
 export async function record(kubeloom, name) {
   const [path, [command, ...words]] = [join(folder, `${name}.html`), RUNS[name].words.split(" ")];
   const child = spawn(resolve(kubeloom), [command, "--report", path, ...words], {
-    cwd: new URL("runs", import.meta.url),
+    cwd: new URL(RUNS[name].cwd, import.meta.url),
     env: { ...process.env, KUBERC: "off", PATH: dirname(resolve(kubeloom)) + delimiter + process.env.PATH },
   });
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);

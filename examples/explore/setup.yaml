@@ -1,5 +1,3 @@
-# What the nightly Job expects to find.
 apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: billing
+kind: ConfigMap
+metadata: {name: started}

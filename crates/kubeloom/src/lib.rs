@@ -118,6 +118,14 @@ struct Testing;
 struct Exploring;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/forks.md")]
+struct Forks;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/report.md")]
+struct Report;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/webhooks.md")]
 struct Webhooks;
 

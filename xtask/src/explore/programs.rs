@@ -30,7 +30,7 @@ pub enum Expected {
 }
 
 const SITES: &str = "conformance/explore/sites.yaml";
-const NIGHTLY: &str = "examples/explore/setup.yaml";
+const NIGHTLY: &str = "conformance/explore/billing.yaml";
 const RECORDS: &str = "conformance/explore/records.yaml";
 const WORKERS: &str = "conformance/explore/workers.yaml";
 const DELETE_SITE: &str = "kubectl delete site shop";
@@ -65,9 +65,9 @@ pub const PROGRAMS: &[Program] = &[
         .left_out_of_ci(),
     script("shell/marker-mended", SITES, "conformance/explore/marker-mended.sh").left_out_of_ci(),
     // The day is given, or midnight could fall between two runs.
-    script("shell/generate-name", NIGHTLY, "examples/explore/nightly.sh 2026-01-31")
+    script("shell/generate-name", NIGHTLY, "conformance/explore/generate-name.sh 2026-01-31")
         .finds("lost:create:jobs.batch:default/:1", "extra jobs.batch default/invoices-*****"),
-    script("shell/generate-name-mended", NIGHTLY, "examples/explore/nightly-mended.sh 2026-01-31"),
+    script("shell/generate-name-mended", NIGHTLY, "conformance/explore/generate-name-mended.sh 2026-01-31"),
 ];
 
 const fn operator(name: &'static str, flags: &'static str) -> Program {

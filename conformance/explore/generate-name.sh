@@ -1,6 +1,6 @@
 #!/bin/sh
 # Starts the Job that sends a day's invoices, unless that has been done.
-# It has a bug: `kubeloom explore -f setup.yaml -- ./nightly.sh` finds it.
+# Its bug: a retry after a lost reply makes a second Job.
 set -eu
 day=${1:-$(date +%F)}
 

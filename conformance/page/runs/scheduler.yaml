@@ -1,3 +1,0 @@
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: started}
