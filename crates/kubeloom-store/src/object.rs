@@ -35,7 +35,8 @@ impl Object {
         view::parse(&self.resource, &self.key, self.record.json())
     }
 
-    pub(crate) fn record(&self) -> &Arc<Record> {
+    /// The object without its view.
+    pub fn record(&self) -> &Arc<Record> {
         &self.record
     }
 }

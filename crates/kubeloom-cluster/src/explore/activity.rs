@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use kubeloom_kinds::resources::LEASES;
 use kubeloom_store::{Change, Object};
 use regex::Regex;
 use tokio::time::Instant;
 
-use super::journal::{LEASES, Place};
+use super::journal::Place;
 use super::state::TIME;
 use crate::traffic::LoggedRequest;
 
@@ -48,12 +49,22 @@ impl Pauses {
     }
 }
 
-impl Activity {
-    pub fn new() -> Self {
-        let (now, (pauses, asked, beating, watched)) = (Instant::now(), Default::default());
-        Self { last: now, is_own: false, last_request: now, pauses, asked, beating, watched, repeats: 0 }
+impl Default for Activity {
+    fn default() -> Self {
+        Self {
+            last: Instant::now(),
+            is_own: false,
+            last_request: Instant::now(),
+            pauses: Pauses::default(),
+            asked: HashSet::new(),
+            beating: HashSet::new(),
+            watched: BTreeSet::new(),
+            repeats: 0,
+        }
     }
+}
 
+impl Activity {
     /// How long it has been quiet. None until it has made a request.
     pub fn silence(&self) -> Option<Duration> {
         Some(self.last.elapsed()).filter(|_| !self.asked.is_empty())

@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 use kubeloom_api::user::service_account_in;
-use kubeloom_kinds::resources::{EVENTS, PODS};
+use kubeloom_kinds::resources::{EVENTS, LEASES, PODS};
 use kubeloom_store::{Author, Change, Key, Object, Store};
 use parking_lot::Mutex;
 use tokio::time::Instant;
-
-pub const LEASES: &str = "leases.coordination.k8s.io";
 
 /// A resource, and a key in it.
 pub type Place = (Arc<str>, Key);

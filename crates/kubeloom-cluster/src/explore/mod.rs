@@ -21,6 +21,7 @@ mod supervisor;
 mod threads;
 mod token;
 mod trace;
+mod writes;
 
 use std::ffi::OsString;
 use std::fmt;
@@ -159,7 +160,7 @@ impl<'a, C> Explore<'a, C> {
         self
     }
 
-    /// How many runs go side by side, in place of one for each core, or in real time four.
+    /// How many runs go side by side, in place of one for each core, or in real time four, up to 32.
     pub fn jobs(mut self, count: NonZeroUsize) -> Self {
         self.settings.jobs = Some(count);
         self

@@ -61,9 +61,9 @@ impl Exploration {
         self.progress.tried == self.progress.planned && self.depth >= self.wanted_depth
     }
 
-    /// Whether it is complete, and has no finding.
+    /// Whether it is complete, and no run has gone wrong, be it only once.
     pub fn is_clean(&self) -> bool {
-        self.findings.is_empty() && self.is_complete()
+        self.findings.is_empty() && self.unconfirmed.is_empty() && self.is_complete()
     }
 
     /// How often the program has been run, each time on a new copy of the cluster.
@@ -115,7 +115,7 @@ impl Exploration {
             |opening: &str, tokens: &[Token], all| (all > 0).then(|| format!("{opening}: {}", some_of(tokens, all)));
         let notes = [
             Some(format!("{findings} from {disturbances} of the program's {writes}: {runs} runs in {seconds:.1}s.")),
-            (self.writes == 0).then(|| "It has changed nothing, so there was nothing to disturb.".into()),
+            (self.writes == 0).then(|| "It has changed nothing in the cluster that it was given, so there was nothing to disturb.".into()),
             list(&format!("Not reached in time, {} of {planned}", planned - tried), &self.unreached, planned - tried),
             (*depth < self.wanted_depth).then(|| format!("Not reached in time: all beyond a depth of {depth}.")),
             list("Not tried, since the write did not come again", &self.missed, self.missed.len()),

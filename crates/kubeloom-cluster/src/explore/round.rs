@@ -4,11 +4,12 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::token::{Token, Write};
+use super::token::Token;
 use super::trace::Baseline;
+use super::writes::Stored;
 
 /// A run that the program has borne, with the writes that it made after the last disturbance.
-pub type Borne = (Token, Vec<Write>);
+pub type Borne = (Token, Vec<Stored>);
 
 /// Its tokens are made as they are needed, since pairs may run to millions.
 pub struct Round {

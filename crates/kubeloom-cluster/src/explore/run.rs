@@ -51,7 +51,7 @@ impl Run {
             Supervisor::new(&self.settings, &cluster, &saboteur, self.baseline.as_deref(), self.patience);
         let began = Instant::now();
         let outcome = supervisor.supervise().await;
-        let (duration, exits) = (began.elapsed(), !supervisor.kill().await);
+        let exits = !supervisor.kill().await;
         let recording = recorder.map(|recorder| recorder.recording());
         let failure = match if outcome.is_ok() { supervisor.check().await } else { outcome } {
             Ok(()) => None,
@@ -62,13 +62,13 @@ impl Run {
         Ok(Trace {
             disturbances: state.fired.clone(),
             is_complete: state.triggers.is_empty(),
-            writes: state.writes.clone(),
+            writes: state.writes.stored.clone(),
             watches: !state.activity.watched.is_empty(),
             pauses: state.activity.pauses,
             output: supervisor.output.text(),
             restarts: supervisor.failures,
             ends: supervisor.ends,
-            duration,
+            duration: began.elapsed(),
             exits,
             failure,
             recording,

@@ -11,6 +11,7 @@ use tokio::sync::Notify;
 use super::activity::Activity;
 use super::journal::Journal;
 use super::token::{Disturbance, Token, Trigger, Write};
+use super::writes::Writes;
 use crate::control_plane::ControlPlane;
 use crate::report::{Note, Recorder};
 use crate::traffic::{Fate, Fault, InjectedFault, Injector, LoggedRequest, Tap};
@@ -31,6 +32,7 @@ pub struct Saboteur {
     alarmed: Notify,
 }
 
+#[derive(Default)]
 pub struct State {
     pub activity: Activity,
     /// Those that are yet to fire, in order.
@@ -38,9 +40,7 @@ pub struct State {
     /// What has been done, in words.
     pub fired: Vec<String>,
     /// The writes since then.
-    pub writes: Vec<Write>,
-    /// How many of them are the next trigger's target.
-    matches: usize,
+    pub writes: Writes,
     /// The serial number of the request that set off the latest.
     fired_at: Option<u64>,
     pub total_writes: usize,
@@ -61,6 +61,7 @@ pub enum Alarm {
 
 pub struct Hold {
     fault: InjectedFault,
+    user: String,
     pub then_expires: bool,
     until_write: usize,
 }
@@ -73,11 +74,7 @@ impl Saboteur {
         recorder: Option<Arc<Recorder>>,
         max_writes: usize,
     ) -> Arc<Self> {
-        let (activity, triggers) = (Activity::new(), token.0.iter().cloned().collect());
-        let (fired, writes, matches, fired_at, total_writes, may_repeat, hold, alarm) = Default::default();
-        let state =
-            State { activity, triggers, fired, writes, matches, fired_at, total_writes, may_repeat, hold, alarm }
-                .into();
+        let state = State { triggers: token.0.iter().cloned().collect(), ..State::default() }.into();
         let (store, faults) = (plane.store.clone(), Arc::clone(&plane.traffic.faults));
         let saboteur = Arc::new(Self { store, faults, journal, recorder, max_writes, state, alarmed: Notify::new() });
         plane.traffic.tap.get_or_init(|| Arc::downgrade(&saboteur) as _);
@@ -102,8 +99,8 @@ impl Saboteur {
 
     /// Lets the watches that are held go on, or ends them.
     pub fn release(&self, state: &mut State) {
-        let Some(Hold { fault, then_expires, .. }) = state.hold.take() else { return };
-        if then_expires && let Ok(expiry) = self.faults.inject(Fault::expired_revision().verb("watch")) {
+        let Some(Hold { fault, user, then_expires, .. }) = state.hold.take() else { return };
+        if then_expires && let Ok(expiry) = self.faults.inject(Fault::expired_revision().verb("watch").user(user)) {
             expiry.clear();
         }
         fault.clear();
@@ -118,14 +115,13 @@ impl Saboteur {
     }
 
     fn fire(&self, state: &mut State, disturbance: Disturbance, write: &Write, serial: u64) {
-        let words = match state.matches {
+        let words = match state.triggers.pop_front().map_or(0, |trigger| trigger.turn.stored) {
             0 => disturbance.at(write),
             earlier => format!("{} (write {} of its kind)", disturbance.at(write), earlier + 1),
         };
         self.note(Note::Disturbance(words.clone()));
         state.fired.push(words);
-        state.triggers.pop_front();
-        (state.writes, state.matches, state.fired_at) = (Vec::new(), 0, Some(serial));
+        (state.writes, state.fired_at) = (Writes::default(), Some(serial));
         state.activity.prompt();
     }
 
@@ -143,8 +139,9 @@ impl Saboteur {
             true => Fault::held_watch().group(group).resource(resource),
             false => Fault::held_watch(),
         };
-        let until_write = state.total_writes + MAX_WRITES_WHILE_HELD;
-        state.hold = self.faults.inject(fault).ok().map(|fault| Hold { fault, then_expires, until_write });
+        let (user, until_write) = (request.user().to_owned(), state.total_writes + MAX_WRITES_WHILE_HELD);
+        state.hold =
+            self.faults.inject(fault.user(&user)).ok().map(|fault| Hold { fault, user, then_expires, until_write });
     }
 
     /// A real conflict comes with a new version, whose event a controller may rightly wait for.
@@ -161,7 +158,9 @@ impl State {
     /// The disturbance that is meant for `write`, if that stores something.
     fn due_at(&self, write: &Write) -> Option<Disturbance> {
         let next = self.triggers.front()?;
-        (next.occurrence == self.matches + 1 && next.target.takes(write)).then_some(next.disturbance)
+        let turn = self.writes.next_turn(&next.target);
+        (next.target.takes(write) && turn.stored == next.turn.stored && turn.idle >= next.turn.idle)
+            .then_some(next.disturbance)
     }
 }
 
@@ -170,37 +169,35 @@ impl Tap for Saboteur {
         if request.user() == EXPLORER {
             return None;
         }
-        let (state, write) = (&mut *self.state.lock(), Write::of(request));
+        let state = &mut *self.state.lock();
         if state.alarm.is_some() {
             return Some(Fate::Silence);
         }
         if state.activity.note_request(request) > MAX_REPEATS_IN_NO_TIME {
             return Some(self.raise(state, Alarm::Spins));
         }
-        let disturbance = state.due_at(&write)?;
-        let fate = match disturbance {
-            Disturbance::Kill | Disturbance::LostReply => return None,
-            Disturbance::Conflict if write.claims_name() => return None,
-            Disturbance::Conflict => Some(Fate::Status(409)),
-            Disturbance::ServerError => Some(Fate::Status(500)),
-            Disturbance::HeldWatch | Disturbance::ExpiredWatch => None,
-        };
+        let write = Write::of(request)?;
+        let disturbance = state.due_at(&write).filter(|due| due.needs_watch() || due.refuses(&write))?;
         self.fire(state, disturbance, &write, request.serial);
         match disturbance {
-            Disturbance::Conflict => self.overtake(request),
-            _ if disturbance.needs_watch() => self.hold(state, request, disturbance == Disturbance::ExpiredWatch),
-            _ => {}
+            Disturbance::ServerError => Some(Fate::Status(500)),
+            Disturbance::Conflict => {
+                self.overtake(request);
+                Some(Fate::Status(409))
+            }
+            _ => {
+                self.hold(state, request, disturbance == Disturbance::ExpiredWatch);
+                None
+            }
         }
-        fate
     }
 
     fn after(&self, request: &LoggedRequest) -> Option<Fate> {
-        let change = self.journal.lock().take_change_of(request.serial)?;
-        let (state, write) = (&mut *self.state.lock(), Write::of(request));
-        if request.user() == EXPLORER || !state.activity.note_change(&change) {
-            return None;
-        }
-        state.total_writes += 1;
+        let change = self.journal.lock().take_change_of(request.serial);
+        let write = Write::of(request).filter(|_| request.user() != EXPLORER)?;
+        let state = &mut *self.state.lock();
+        let change = change.filter(|change| state.activity.note_change(change));
+        state.total_writes += usize::from(change.is_some());
         if state.total_writes > self.max_writes {
             return Some(self.raise(state, Alarm::KeepsWriting));
         }
@@ -210,20 +207,22 @@ impl Tap for Saboteur {
         if state.fired_at == Some(request.serial) {
             return None;
         }
-        let due = state.due_at(&write).filter(|_| state.alarm.is_none());
-        let fate = match due {
-            Some(Disturbance::Kill) => self.raise(state, Alarm::Kill),
-            Some(Disturbance::LostReply) => Fate::LostReply,
-            Some(Disturbance::Conflict) => Fate::Status(409),
+        let Some(change) = change else {
+            state.writes.count_idle(&write);
+            return None;
+        };
+        let (disturbance, fate) = match state.due_at(&write).filter(|due| state.alarm.is_none() && !due.refuses(&write))
+        {
+            Some(due @ Disturbance::Kill) => (due, self.raise(state, Alarm::Kill)),
+            Some(due @ Disturbance::LostReply) => (due, Fate::LostReply),
+            Some(due @ Disturbance::Conflict) => (due, Fate::Status(409)),
             _ => {
-                state.matches += usize::from(state.triggers.front().is_some_and(|next| next.target.takes(&write)));
-                state.writes.push(write);
+                state.writes.count_stored(write);
                 return None;
             }
         };
-        state.may_repeat |= due != Some(Disturbance::Kill);
-        let write = write.named(change.latest().name());
-        due.into_iter().for_each(|disturbance| self.fire(state, disturbance, &write, request.serial));
+        state.may_repeat |= disturbance != Disturbance::Kill;
+        self.fire(state, disturbance, &write.named(change.latest().name()), request.serial);
         Some(fate)
     }
 }

@@ -40,9 +40,18 @@ struct Search {
 
 /// Blocks until the search has ended, its time is up or `stop` changes, and no run is left.
 pub fn search(settings: Settings, snapshot: Snapshot, mut stop: watch::Receiver<()>) -> Result<Exploration, Error> {
-    let (began, jobs, outcome) = (Instant::now(), settings.jobs().into(), Exploration::of(&settings).into());
-    let (settings, (threads, runs, baseline, round, confirmed)) = (Arc::new(settings), Default::default());
-    let search = Search { settings, snapshot, threads, runs, jobs, baseline, round, outcome, confirmed };
+    let began = Instant::now();
+    let search = Search {
+        jobs: settings.jobs().into(),
+        outcome: Exploration::of(&settings).into(),
+        settings: Arc::new(settings),
+        snapshot,
+        threads: Threads::default(),
+        runs: Cell::new(0),
+        baseline: RefCell::new(None),
+        round: RefCell::new(None),
+        confirmed: RefCell::default(),
+    };
     runtime(false)?.block_on(async {
         tokio::select! {
             searched = search.run() => searched,
@@ -100,18 +109,19 @@ impl Search {
         Ok(Arc::clone(self.baseline.borrow_mut().insert(baseline?.into())))
     }
 
-    async fn try_out(&self, token: Token, first: &Arc<Baseline>) -> Result<Option<Borne>, Error> {
+    async fn try_out(&self, mut token: Token, first: &Arc<Baseline>) -> Result<Option<Borne>, Error> {
         let latest = || self.baseline.borrow().clone().unwrap_or_else(|| Arc::clone(first));
         let mut trace = self.threads.make(self.plan(token.clone(), Some(&latest()))).await?;
         // The write may depend on a race, or the machine may have been busy.
         if !trace.is_complete {
+            token = token.sooner();
             trace = self.threads.make(self.plan(token.clone(), Some(&latest())).patiently()).await?;
         }
         let is_suspect = || trace.is_complete && latest().judge(&trace).is_some();
         if is_suspect() {
             self.outcome.borrow_mut().unconfirmed.push(token.clone());
             self.control(&latest).await?;
-            if !is_suspect() || self.confirm(&token, &trace, &latest()).await? {
+            if !is_suspect() || self.confirm(&token, &latest()).await? {
                 self.outcome.borrow_mut().unconfirmed.retain(|other| *other != token);
             }
         }
@@ -123,7 +133,12 @@ impl Search {
 
     /// One more undisturbed run, since what has stood still so far may yet vary, as a time in whole minutes does.
     async fn control(&self, latest: &impl Fn() -> Arc<Baseline>) -> Result<(), Error> {
-        let control = self.threads.make(self.plan(Token::default(), Some(&latest()))).await?;
+        let make = || self.threads.make(self.plan(Token::default(), Some(&latest())).patiently());
+        let mut control = make().await?;
+        // One mishap should not cost all that has been found.
+        if control.failure.is_some() {
+            control = make().await?;
+        }
         let baseline = latest();
         if baseline.judge(&control).is_some() && baseline.runs.len() < MAX_UNDISTURBED_RUNS {
             let runs = baseline.runs.iter().cloned().chain([control.into()]).collect();
@@ -132,13 +147,12 @@ impl Search {
         Ok(())
     }
 
-    /// Says whether the `first` run's fault shows again.
-    async fn confirm(&self, token: &Token, first: &Trace, baseline: &Arc<Baseline>) -> Result<bool, Error> {
+    /// Says whether the run goes wrong again.
+    async fn confirm(&self, token: &Token, baseline: &Arc<Baseline>) -> Result<bool, Error> {
         let (run, has_room) =
             (self.plan(token.clone(), Some(baseline)), || self.confirmed.borrow().len() < MAX_RECORDED);
         let mut second = self.threads.make(Run { is_recorded: has_room(), ..run.patiently() }).await?;
-        let symptoms = baseline.judge(first).zip(baseline.judge(&second));
-        let is_confirmed = second.is_complete && symptoms.is_some_and(|(first, second)| first.resembles(&second));
+        let is_confirmed = second.is_complete && baseline.judge(&second).is_some();
         second.recording.take_if(|_| !has_room());
         self.confirmed.borrow_mut().extend(is_confirmed.then(|| (token.clone(), second)));
         Ok(is_confirmed)

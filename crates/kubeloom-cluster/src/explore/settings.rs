@@ -42,23 +42,20 @@ pub struct Progress {
 
 impl Settings {
     pub fn new(program: Program) -> Self {
-        let (steps, check, ignored, replay, jobs, quiet, observer) = Default::default();
-        let (user, timeout, is_paused) =
-            (User::admin(), Duration::from_secs(600), matches!(program, Program::Closure(_)));
         Self {
+            is_paused: matches!(program, Program::Closure(_)),
             program,
-            steps,
-            check,
-            user,
-            ignored,
+            steps: Vec::new(),
+            check: None,
+            user: User::admin(),
+            ignored: Vec::new(),
             depth: 1,
-            replay,
+            replay: None,
             restarts: 5,
-            jobs,
-            timeout,
-            quiet,
-            is_paused,
-            observer,
+            jobs: None,
+            timeout: Duration::from_secs(600),
+            quiet: None,
+            observer: None,
         }
     }
 

@@ -2,15 +2,16 @@
 
 use std::future::pending;
 use std::sync::Arc;
+use std::time::Duration;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::user::User;
 use kubeloom_apiserver::Client;
+use kubeloom_kinds::resources::LEASES;
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::error::Error;
-use super::journal::LEASES;
 use super::patience::{HORIZON, Patience};
 use super::program::{Exit, Launcher, Output, Program, Running};
 use super::quiet::Listener;
@@ -73,7 +74,7 @@ impl<'a> Supervisor<'a> {
             let mut step = Some(self.send(step, format!("step {number}")).await?);
             // A program that exits is run again, as by cron.
             if self.program.is_none() {
-                self.finish(step.take()).await?;
+                self.finish(step.take(), self.step_time()).await?;
                 self.start("started").await?;
             }
             self.attend(step).await?;
@@ -84,7 +85,7 @@ impl<'a> Supervisor<'a> {
     pub async fn check(&mut self) -> Result<(), Stop> {
         let Some(check) = &self.settings.check else { return Ok(()) };
         let check = self.send(check, "the check".into()).await?;
-        Ok(self.finish(Some(check)).await?)
+        Ok(self.finish(Some(check), self.limit().unwrap_or(Duration::MAX)).await?)
     }
 
     /// Says whether it was running.
@@ -99,7 +100,7 @@ impl<'a> Supervisor<'a> {
         // The right state cuts short the wait for quiet, but not that for an exit.
         let expected = self.baseline.filter(|it| !it.exits).and_then(|baseline| baseline.norms.get(self.ends.len()));
         let mut listener = Listener::new(self.plane, self.saboteur, &self.settings.ignored, expected, self.patience);
-        let limit = self.baseline.map(|baseline| Instant::now() + baseline.duration * 5 + self.patience.start() * 2);
+        let limit = self.limit().map(|limit| Instant::now() + limit + self.patience.start());
         while let Some(program) = &mut self.program {
             tokio::select! {
                 biased;
@@ -116,13 +117,13 @@ impl<'a> Supervisor<'a> {
                 () = sleep(self.patience.tick) => match (listener.quiet_for().await?, &step) {
                     _ if limit.is_some_and(|limit| Instant::now() > limit) => return Err(Failure::NeverRests.into()),
                     (Some(_), None) => break,
-                    (Some(silence), Some(step)) if silence > self.errand_time() => return Err(step.overdue().into()),
+                    (Some(silence), Some(step)) if silence > self.step_time() => return Err(step.overdue().into()),
                     _ => {}
                 },
             }
         }
         self.saboteur.release(&mut self.saboteur.state.lock());
-        self.finish(step).await?;
+        self.finish(step, self.step_time()).await?;
         match &self.program {
             None => self.plane.advance(HORIZON).await,
             Some(_) if self.baseline.is_some_and(|baseline| baseline.exits) => return Err(Failure::Hangs.into()),
@@ -180,13 +181,19 @@ impl<'a> Supervisor<'a> {
         Ok(Errand { name, running: self.launcher.start(program, &explorer(), &output).await?, output })
     }
 
-    async fn finish(&self, mut errand: Option<Errand>) -> Result<(), Failure> {
+    /// Waits for a step or the check, with the program not running.
+    async fn finish(&self, mut errand: Option<Errand>, limit: Duration) -> Result<(), Failure> {
         let Some(overdue) = errand.as_ref().map(Errand::overdue) else { return Ok(()) };
-        timeout(self.patience.start(), Errand::outcome(&mut errand)).await.unwrap_or(Err(overdue))
+        timeout(limit, Errand::outcome(&mut errand)).await.unwrap_or(Err(overdue))
+    }
+
+    /// Far more than an undisturbed run has needed for anything.
+    fn limit(&self) -> Option<Duration> {
+        self.baseline.map(|baseline| baseline.duration * 5 + self.patience.start())
     }
 
     /// The silence after which a step has waited for the program in vain.
-    fn errand_time(&self) -> std::time::Duration {
+    fn step_time(&self) -> Duration {
         self.baseline.map_or(self.patience.start(), |baseline| baseline.duration + self.patience.quiet)
     }
 }
@@ -201,9 +208,7 @@ impl Errand {
     }
 
     fn overdue(&self) -> Failure {
-        self.failure(
-            "it does not end; if it waits for a program that exits, and so runs only after it, have it not wait".into(),
-        )
+        self.failure("it does not end; it may be waiting for something that the program does not do".into())
     }
 
     fn failure(&self, why: String) -> Failure {

@@ -21,7 +21,7 @@ pub enum Disturbance {
     ExpiredWatch,
 }
 
-/// A request that changed an object.
+/// A request to change an object.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Write {
     verb: String,
@@ -36,8 +36,16 @@ pub struct Write {
 pub struct Trigger {
     pub disturbance: Disturbance,
     pub target: Write,
-    /// Which of the writes that match is meant, from 1, counted since the trigger before.
-    pub occurrence: usize,
+    pub turn: Turn,
+}
+
+/// Which of the requests for a target is meant, counted since the trigger before.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Turn {
+    /// How many have stored something before it.
+    pub stored: usize,
+    /// How many have changed nothing since the last of those. Only a refusal has to know, which comes too early to tell.
+    pub idle: usize,
 }
 
 /// Names a disturbed run, for [`Explore::replay`](super::Explore::replay).
@@ -59,6 +67,11 @@ impl Disturbance {
 
     pub fn needs_watch(self) -> bool {
         matches!(self, Self::HeldWatch | Self::ExpiredWatch)
+    }
+
+    /// Whether `write` is answered without being carried out.
+    pub fn refuses(self, write: &Write) -> bool {
+        self == Self::ServerError || self == Self::Conflict && !write.claims_name()
     }
 
     /// The disturbance of `write`, in words.
@@ -89,11 +102,16 @@ impl Disturbance {
 }
 
 impl Write {
-    pub fn of(request: &LoggedRequest) -> Self {
+    /// None for a read.
+    pub fn of(request: &LoggedRequest) -> Option<Self> {
+        if matches!(request.verb(), "get" | "list" | "watch") || request.resource().is_empty() {
+            return None;
+        }
         let parts = [("", request.resource()), (".", request.group()), ("/", request.subresource())];
         let resource =
             parts.iter().filter(|(_, part)| !part.is_empty()).flat_map(|(mark, part)| [*mark, part]).collect();
-        Self { verb: request.verb().into(), resource, object: format!("{}/{}", request.namespace(), request.name()) }
+        let object = format!("{}/{}", request.namespace(), request.name());
+        Some(Self { verb: request.verb().into(), resource, object })
     }
 
     /// The target for a write whose object has another name in each run.
@@ -110,7 +128,7 @@ impl Write {
     }
 
     /// A 409 for such a create says that the object exists, and to be true has to come after it is stored.
-    pub fn claims_name(&self) -> bool {
+    fn claims_name(&self) -> bool {
         self.verb == "create" && !self.object.ends_with('/')
     }
 
@@ -121,6 +139,12 @@ impl Write {
 }
 
 impl Token {
+    /// The same for a run that makes fewer requests which change nothing, as a race may have it.
+    pub(super) fn sooner(mut self) -> Self {
+        self.0.iter_mut().for_each(|trigger| trigger.turn.idle = 0);
+        self
+    }
+
     pub(super) fn and(&self, trigger: Trigger) -> Self {
         Self(self.0.iter().cloned().chain([trigger]).collect())
     }
@@ -140,9 +164,10 @@ impl fmt::Display for Write {
 
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spell = |Trigger { disturbance, target: Write { verb, resource, object }, occurrence }: &Trigger| {
+        let spell = |Trigger { disturbance, target: Write { verb, resource, object }, turn }: &Trigger| {
             let [verb, resource, object] = [verb, resource, object].map(|part| utf8_percent_encode(part, ESCAPED));
-            format!("{}:{verb}:{resource}:{object}:{occurrence}", disturbance.word())
+            let idle = if turn.idle == 0 { String::new() } else { format!(".{}", turn.idle) };
+            format!("{}:{verb}:{resource}:{object}:{}{idle}", disturbance.word(), turn.stored + 1)
         };
         f.write_str(&self.0.iter().map(spell).join("+"))
     }
@@ -153,13 +178,14 @@ impl FromStr for Token {
 
     fn from_str(text: &str) -> Result<Self, TokenError> {
         let trigger = |text: &str| {
-            let [word, verb, resource, object, occurrence] = text.split(':').collect_array()?;
+            let [word, verb, resource, object, turn] = text.split(':').collect_array()?;
+            let (ordinal, idle) = turn.split_once('.').unwrap_or((turn, "0"));
             let [verb, resource, object] =
                 [verb, resource, object].map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned());
             Some(Trigger {
                 disturbance: Disturbance::ALL.into_iter().find(|known| known.word() == word)?,
                 target: Write { verb, resource, object },
-                occurrence: occurrence.parse().ok().filter(|occurrence| *occurrence > 0)?,
+                turn: Turn { stored: ordinal.parse::<usize>().ok()?.checked_sub(1)?, idle: idle.parse().ok()? },
             })
         };
         text.trim().split('+').map(trigger).collect::<Option<_>>().map(Self).ok_or_else(|| TokenError(text.into()))
@@ -173,10 +199,10 @@ mod tests {
     #[test]
     fn a_token_is_one_word_to_a_shell_and_reads_back() {
         let target = Write { verb: "patch".into(), resource: "roles.rbac".into(), object: "/a:b+c $(d)".into() };
-        let trigger = |disturbance, target| Trigger { disturbance, target, occurrence: 2 };
-        let any = trigger(Disturbance::Conflict, target.to_any_object());
-        let token = Token::default().and(trigger(Disturbance::Kill, target)).and(any);
-        assert_eq!(token.to_string(), "kill:patch:roles.rbac:/a%3Ab%2Bc%20%24%28d%29:2+409:patch:roles.rbac::2");
+        let trigger = |disturbance, target, idle| Trigger { disturbance, target, turn: Turn { stored: 1, idle } };
+        let any = trigger(Disturbance::Conflict, target.to_any_object(), 3);
+        let token = Token::default().and(trigger(Disturbance::Kill, target, 0)).and(any);
+        assert_eq!(token.to_string(), "kill:patch:roles.rbac:/a%3Ab%2Bc%20%24%28d%29:2+409:patch:roles.rbac::2.3");
         assert_eq!(token.to_string().parse::<Token>().unwrap(), token);
     }
 

@@ -1,6 +1,6 @@
 //! What a run has done, and what the undisturbed ones have in common.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,7 +10,8 @@ use itertools::Itertools;
 use super::activity::Pauses;
 use super::error::Error;
 use super::state::{Difference, EndState, Norm};
-use super::token::{Disturbance, Trigger, Write};
+use super::token::{Disturbance, Trigger, Turn, Write};
+use super::writes::Stored;
 use crate::report::Recording;
 
 pub struct Trace {
@@ -19,7 +20,7 @@ pub struct Trace {
     /// Whether each write that its token names has come.
     pub is_complete: bool,
     /// The writes after its last disturbance.
-    pub writes: Vec<Write>,
+    pub writes: Vec<Stored>,
     pub watches: bool,
     pub pauses: Pauses,
     pub duration: Duration,
@@ -59,7 +60,7 @@ pub struct Baseline {
     /// One for each of a run's ends.
     pub norms: Vec<Norm>,
     /// Those of the run that made the fewest, since the rest depend on a race.
-    pub writes: Vec<Write>,
+    pub writes: Vec<Stored>,
     /// The writes whose objects have the same names in each run.
     named: HashSet<Write>,
     pub exits: bool,
@@ -87,7 +88,7 @@ impl Baseline {
         let stages = runs.iter().map(|run| run.ends.len()).min().unwrap_or(0);
         let norm = |stage| Norm::learn(&runs.iter().filter_map(|run| run.ends.get(stage)).collect_vec());
         let norms: Result<_, _> = (0..stages).map(norm).collect();
-        let counts = runs.iter().flat_map(|run| run.writes.iter().unique()).counts();
+        let counts = runs.iter().flat_map(|run| run.writes.iter().map(|it| &it.write).unique()).counts();
         Ok(Self {
             norms: norms
                 .map_err(|differences| Error::Unrepeatable(differences.iter().map(ToString::to_string).collect()))?,
@@ -117,16 +118,19 @@ impl Baseline {
     }
 
     /// Each disturbance at each of `writes`.
-    pub fn triggers(&self, writes: &[Write]) -> Vec<Trigger> {
-        let mut seen = HashMap::<_, usize>::new();
-        let mut count =
-            |target: Write| (*seen.entry(target.clone()).and_modify(|count| *count += 1).or_insert(1), target);
-        let target = |write: &Write| {
-            let (exact, any) = (count(write.clone()), count(write.to_any_object()));
-            if self.named.contains(write) { exact } else { any }
+    pub fn triggers(&self, writes: &[Stored]) -> Vec<Trigger> {
+        let trigger = |(disturbance, Stored { write, turn, turn_among_all }): (Disturbance, &Stored)| {
+            let (target, turn) = match self.named.contains(write) {
+                true => (write.clone(), *turn),
+                false => (write.to_any_object(), *turn_among_all),
+            };
+            Trigger {
+                disturbance,
+                target,
+                turn: if disturbance.refuses(write) { turn } else { Turn { idle: 0, ..turn } },
+            }
         };
-        let pairs = self.disturbances().cartesian_product(writes.iter().map(target).collect_vec());
-        pairs.map(|(disturbance, (occurrence, target))| Trigger { disturbance, target, occurrence }).collect()
+        self.disturbances().flat_map(|it| writes.iter().map(move |write| (it, write))).map(trigger).collect()
     }
 }
 
@@ -137,15 +141,6 @@ impl Trace {
             Some(Failure::Errand { output, .. }) => output,
             _ => &self.output,
         }
-    }
-}
-
-impl Symptom {
-    /// Whether the two are one fault, though a race may show it in other numbers.
-    pub fn resembles(&self, other: &Self) -> bool {
-        let objects: HashSet<_> = self.differences.iter().map(Difference::object).collect();
-        (self.failure.is_some() && other.failure.is_some())
-            || other.differences.iter().any(|difference| objects.contains(difference.object()))
     }
 }
 

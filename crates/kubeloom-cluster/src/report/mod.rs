@@ -24,4 +24,5 @@ mod versions;
 pub(crate) use explored::{Explored, Shown};
 pub use recorder::Recorder;
 pub use recording::Recording;
+pub(crate) use secrets::Secrets;
 pub(crate) use tape::Note;

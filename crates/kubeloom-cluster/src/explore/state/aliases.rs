@@ -1,10 +1,12 @@
 //! One spelling for the uids, generated names, addresses and times of any run, wherever they are written.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::time::after;
 use kubeloom_store::Object;
 use regex::{Captures, Regex};
 use serde_json::{Map, Value};
@@ -18,13 +20,16 @@ const TOKEN_VOLUME: &str = "kube-api-access-";
 pub struct Aliases {
     /// By a uid, an address or one word of a name.
     known: HashMap<String, String>,
-    /// The date from which on a time is the run's own.
-    since: Option<String>,
+    /// The dates between which a time is the run's own.
+    period: Option<Range<String>>,
 }
 
 impl Aliases {
-    pub fn since(time: Timestamp) -> Self {
-        Self { known: HashMap::new(), since: Some(time.strftime("%F").to_string()) }
+    /// For a run between these times. Any other time is the program's data.
+    pub fn between(times: [Timestamp; 2]) -> Self {
+        // The margins allow for a time that is written in another zone, and for the whole of the last day.
+        let date = |time: Timestamp, days: i64| after(time, days * 86_400).strftime("%F").to_string();
+        Self { known: HashMap::new(), period: Some(date(times[0], -1)..date(times[1], 2)) }
     }
 
     /// With those for what the cluster has drawn for `object`.
@@ -56,7 +61,7 @@ impl Aliases {
 
     /// Those that hide `words`, and nothing else.
     pub fn hiding<'a>(words: impl Iterator<Item = &'a str>) -> Self {
-        Self { known: words.map(|word| (word.into(), DRAWN.into())).collect(), since: None }
+        Self { known: words.map(|word| (word.into(), DRAWN.into())).collect(), period: None }
     }
 
     pub fn replace(&self, text: &str) -> String {
@@ -64,8 +69,8 @@ impl Aliases {
             let uid = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
             Regex::new(&format!(r"(?-u)({TIME})|{uid}|\d+(?:\.\d+){{3}}|[0-9A-Za-z]+")).ok()
         });
-        let alias = |part: &Captures<'_>| match (part.get(1), &self.since) {
-            (Some(time), Some(since)) if time.as_str() >= since.as_str() => "<time>".into(),
+        let alias = |part: &Captures<'_>| match (part.get(1), &self.period) {
+            (Some(time), Some(period)) if period.contains(&time.as_str().to_owned()) => "<time>".into(),
             _ => self.known.get(part.get_match().as_str()).map_or(part.get_match().as_str(), String::as_str).to_owned(),
         };
         PARTS.as_ref().map_or_else(|| text.into(), |parts| parts.replace_all(text, alias).into_owned())

@@ -22,7 +22,7 @@ pub enum Difference {
     Extra { object: String },
     /// The object should be there.
     Missing { object: String },
-    /// A field has another value. Each is JSON, cut short if it is long and masked in a Secret, or none if it is absent.
+    /// A field has another value. Each is JSON, cut short if it is long and masked if it is a Secret's, or none if it is absent.
     Changed { object: String, field: String, expected: Option<String>, found: Option<String> },
 }
 
@@ -34,8 +34,13 @@ impl Difference {
     }
 }
 
-/// Compares the objects that have one identity.
-pub(super) fn between(identity: &Identity, expected: &[Value], found: &[Value]) -> Vec<Difference> {
+/// Compares the objects that have one identity. `mask` hides the values of Secrets in other objects.
+pub(super) fn between(
+    identity: &Identity,
+    expected: &[Value],
+    found: &[Value],
+    mask: &dyn Fn(&mut Value),
+) -> Vec<Difference> {
     let (object, mut differences) = (identity.to_string(), Vec::new());
     for pair in unmatched(expected, found).into_iter().zip_longest(unmatched(found, expected)) {
         match pair {
@@ -43,8 +48,8 @@ pub(super) fn between(identity: &Identity, expected: &[Value], found: &[Value]) 
             EitherOrBoth::Right(_) => differences.push(Difference::Extra { object: object.clone() }),
             EitherOrBoth::Both(expected, found) => compare("", Some(expected), Some(found), &mut |field, values| {
                 let is_secret = &*identity.resource == SECRETS && !field.starts_with("metadata.labels");
-                let [expected, found] =
-                    values.map(|value| value.map(|it| if is_secret { "<masked>".into() } else { brief(it) }));
+                let [expected, found] = values
+                    .map(|value| value.map(|it| if is_secret { "<masked>".into() } else { brief(it.clone(), mask) }));
                 differences.push(Difference::Changed { object: object.clone(), field: field.into(), expected, found });
             }),
         }
@@ -82,7 +87,8 @@ fn compare(
     }
 }
 
-fn brief(value: &Value) -> String {
+fn brief(mut value: Value, mask: &dyn Fn(&mut Value)) -> String {
+    mask(&mut value);
     let mut text = value.to_string();
     if text.len() > LONGEST_VALUE {
         text.truncate(text.floor_char_boundary(LONGEST_VALUE));

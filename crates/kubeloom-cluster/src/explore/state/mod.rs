@@ -11,9 +11,9 @@ mod variance;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jiff::{SignedDuration, Timestamp};
-use kubeloom_kinds::resources::NAMESPACES;
-use kubeloom_store::{Key, Object};
+use jiff::Timestamp;
+use kubeloom_kinds::resources::{NAMESPACES, SECRETS};
+use kubeloom_store::{Key, Object, Record};
 use serde_json::Value;
 
 use aliases::Aliases;
@@ -30,6 +30,8 @@ pub struct EndState {
     /// Those that it found and changed or deleted, as it found them.
     before: BTreeMap<Place, Entry>,
     after: Vec<Entry>,
+    /// Every Secret that it has known, for a difference not to tell their values.
+    secrets: Vec<Arc<Record>>,
 }
 
 /// An object without what the cluster draws or counts anew in each run.
@@ -55,13 +57,11 @@ impl EndState {
         ignored: &[Ignored],
     ) -> Self {
         let founded = plane.store.get(NAMESPACES, &Key::new("", "kube-system")).map(|namespace| namespace.created);
-        // An earlier time is the program's data. The day allows for one that is written with no zone.
-        let since = founded.unwrap_or(Timestamp::MAX).min(Timestamp::now());
-        let since = since.checked_sub(SignedDuration::from_hours(24)).unwrap_or(Timestamp::MIN);
-        let (none, aliases) = (Aliases::since(since), Aliases::since(since).of_all(made));
+        let times = [founded.unwrap_or(Timestamp::MAX).min(Timestamp::now()), plane.clock.now().max(Timestamp::now())];
+        let (none, aliases) = (Aliases::between(times), Aliases::between(times).of_all(made));
         let entry = |object: &Arc<Object>, touched: &Touched, aliases: &Aliases| {
             let mut content = noise::without_noise(object, touched)?;
-            let own = Aliases::since(since).of(object);
+            let own = Aliases::between(times).of(object);
             let alias = |text: &str| aliases.replace(&own.replace(text));
             let (resource, [namespace, name]) =
                 (Arc::clone(&object.resource), [object.namespace(), object.name()].map(alias));
@@ -72,7 +72,10 @@ impl EndState {
             })
         };
         let found = |(place, it): (&Place, &Touched)| Some((place.clone(), entry(it.before.as_ref()?, it, &none)?));
+        let (present, earlier) = (plane.store.list(SECRETS, ""), touched.values().filter_map(|it| it.before.as_ref()));
+        let secrets = present.iter().chain(made).chain(earlier).filter(|object| &*object.resource == SECRETS);
         Self {
+            secrets: secrets.map(|secret| Arc::clone(secret.record())).collect(),
             before: touched.iter().filter_map(found).collect(),
             after: touched.values().filter_map(|it| entry(it.after.as_ref()?, it, &aliases)).collect(),
         }

@@ -1,14 +1,16 @@
 //! What tells of the way that a run has taken, and not of where it has ended.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_kinds::resources::{
+    CONTROLLER_REVISIONS, CRON_JOBS, ENDPOINT_SLICES, ENDPOINTS, IP_ADDRESSES, LEASES, PODS, REPLICA_SETS,
+};
 use kubeloom_store::Object;
 use serde_json::Value;
 
-use crate::explore::journal::{LEASES, Touched};
+use crate::explore::journal::Touched;
 
 /// Those that follow from other objects, as long as only controllers write them.
-const DERIVED: [&str; 4] =
-    ["controllerrevisions.apps", "endpoints", "endpointslices.discovery.k8s.io", "ipaddresses.networking.k8s.io"];
+const DERIVED: [&str; 4] = [CONTROLLER_REVISIONS, ENDPOINTS, ENDPOINT_SLICES, IP_ADDRESSES];
 /// At any depth.
 const COUNTERS: [&str; 2] = ["observedGeneration", "resourceVersion"];
 /// The beginnings of annotations and labels.
@@ -24,7 +26,7 @@ const BOOKKEEPING: [&str; 6] = [
 /// None for an object that is all noise.
 pub fn without_noise(object: &Object, touched: &Touched) -> Option<Value> {
     let mut value = object.to_value();
-    let is_history = &*object.resource == "replicasets.apps" && value.at("spec.replicas") == 0;
+    let is_history = &*object.resource == REPLICA_SETS && value.at("spec.replicas") == 0;
     if !touched.is_requested && (is_history || DERIVED.contains(&&*object.resource)) {
         return None;
     }
@@ -36,13 +38,13 @@ pub fn without_noise(object: &Object, touched: &Touched) -> Option<Value> {
         metadata.set(map, entries);
     }
     match &*object.resource {
-        "pods" => {
+        PODS => {
             let addresses = ["hostIP", "hostIPs", "podIP", "podIPs"];
             remove(value.field("status"), &addresses);
             remove(value.field("status"), &["containerStatuses", "initContainerStatuses"]);
             remove(value.field("spec"), if touched.is_placed { &[] } else { &["nodeName"] });
         }
-        "cronjobs.batch" => remove(&mut value, &["status"]),
+        CRON_JOBS => remove(&mut value, &["status"]),
         LEASES if !value.at("spec.leaseDurationSeconds").is_null() => remove(&mut value, &["spec"]),
         _ => {}
     }

@@ -1,8 +1,11 @@
 //! The state that undisturbed runs end in.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
+use kubeloom_store::Record;
 use serde_json::Value;
 
 use super::difference::{self, Difference};
@@ -10,6 +13,7 @@ use super::names::Names;
 use super::variance::Variance;
 use super::{EndState, Entry, Identity};
 use crate::explore::journal::Place;
+use crate::report::Secrets;
 
 type Objects = BTreeMap<Identity, Vec<Value>>;
 
@@ -19,13 +23,16 @@ pub struct Norm {
     before: BTreeMap<Place, Entry>,
     after: Objects,
     variances: BTreeMap<Identity, Variance>,
+    secrets: Vec<Arc<Record>>,
 }
 
 impl Norm {
     /// The error is how two of the `runs` differ, in more than names and values.
     pub fn learn(runs: &[&EndState]) -> Result<Self, Vec<Difference>> {
         let before = runs.iter().flat_map(|run| run.before.clone()).collect();
-        let mut norm = Self { names: Names::learn(runs), before, after: Objects::new(), variances: BTreeMap::new() };
+        let secrets = runs.iter().flat_map(|run| run.secrets.clone()).collect();
+        let mut norm =
+            Self { names: Names::learn(runs), before, after: Objects::new(), variances: BTreeMap::new(), secrets };
         let ends = runs.iter().map(|run| norm.objects_of(run)).collect_vec();
         norm.after = ends.first().cloned().unwrap_or_default();
         for identity in norm.after.keys() {
@@ -41,12 +48,13 @@ impl Norm {
     pub fn differences(&self, run: &EndState) -> Vec<Difference> {
         let (mut expected, found) = (self.after.clone(), self.objects_of(run));
         add(&mut expected, left_alone(&run.before, &self.before));
+        let secrets = LazyCell::new(|| Secrets::among(self.secrets.iter().chain(&run.secrets)));
         let compare = |identity: &Identity| {
             let variance = self.variances.get(identity).unwrap_or(&Variance::None);
             let [expected, found] = [&expected, &found]
                 .map(|objects| objects.get(identity).into_iter().flatten().map(|it| variance.mask(it)).collect_vec());
             let is_owned = expected.iter().chain(&found).any(|it| !it["metadata"]["ownerReferences"].is_null());
-            (is_owned, difference::between(identity, &expected, &found))
+            (is_owned, difference::between(identity, &expected, &found, &|value| secrets.mask_within(value)))
         };
         let all = expected.keys().merge(found.keys()).dedup().map(compare);
         all.sorted_by_key(|(is_owned, _)| *is_owned).flat_map(|(_, differences)| differences).collect()

@@ -145,3 +145,28 @@ async fn a_check_sees_what_the_comparison_cannot() {
     let words = "the check fails: it panicked: the passwords differ";
     assert_found(&exploration.await.unwrap(), "kill:patch:configmaps:default/server:1", words);
 }
+
+/// Writes `text` only when it has been restarted.
+async fn recover_with(client: Client, name: &str, text: &str) -> Outcome {
+    if client.config_maps().named("a").exists().await? {
+        return put(&client, name, text).await;
+    }
+    put(&client, "a", "2991-01-01T00:00:00Z").await
+}
+
+#[tokio::test]
+async fn a_difference_may_be_a_distant_date_or_have_a_new_name_each_time_and_tells_no_secret() {
+    const KILL: &str = "kill:patch:configmaps:default/a:1";
+    let cluster = Cluster::start().await.unwrap();
+    Client::embedded(&cluster)
+        .secrets()
+        .create(&build::secret("db").data("password", "open-sesame").build())
+        .await
+        .unwrap();
+    let date = kubeloom::explore(&cluster, async |client| recover_with(client, "a", "2992-01-01T00:00:00Z").await);
+    assert_found(&date.await.unwrap(), KILL, "data.value is \"2992-01-01T00:00:00Z\"");
+    let name = async |client| recover_with(client, &format!("retry-{}", fastrand::u32(..)), "").await;
+    assert_found(&kubeloom::explore(&cluster, name).await.unwrap(), KILL, "extra    configmaps default/retry-");
+    let secret = kubeloom::explore(&cluster, async |client| recover_with(client, "a", "db://me:open-sesame@db").await);
+    assert_found(&secret.await.unwrap(), KILL, "data.value is \"db://me:<masked>@db\"");
+}

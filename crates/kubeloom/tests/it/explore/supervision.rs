@@ -139,3 +139,14 @@ async fn what_was_not_reached_is_named() {
         "{exploration}"
     );
 }
+
+#[tokio::test]
+async fn a_refusal_is_not_spent_on_a_request_that_changes_nothing() {
+    let exploration = explore(async |client| {
+        put(&client, "state", "begun").await?;
+        put(&client, "state", "begun").await?;
+        put(&client, "state", "done").await.or(Ok(()))
+    });
+    let expected = ["500:patch:configmaps:default/state:2.1", "409:patch:configmaps:default/state:2.1"];
+    assert_eq!(tokens(&exploration.await), expected);
+}
