@@ -50,7 +50,7 @@ pub struct Worker {
     /// The reconciles that wait for a write.
     in_flight: FuturesUnordered<LocalBoxFuture<'static, Reconciled>>,
     advances: VecDeque<Advance>,
-    /// They wait until no reconcile is in flight.
+    /// They wait until no reconcile is in flight, and none begins meanwhile.
     snapshots: Vec<SnapshotRequest>,
     /// What a snapshot has taken out of the inbox.
     read_ahead: VecDeque<Message>,
@@ -80,13 +80,17 @@ impl Worker {
 
     pub async fn run(mut self, mut inbox: UnboundedReceiver<Message>) {
         loop {
+            self.snapshots.retain(|request| !request.done.is_closed());
             while let Some(request) = self.snapshots.pop_if(|_| self.in_flight.is_empty()) {
                 self.snapshot(request, &mut inbox);
             }
+            // Reconciles that overlap could keep a snapshot waiting for ever.
+            let takes_turns = self.snapshots.is_empty();
             // Every change is announced before the next turn, so a controller has always heard of its own writes.
             let message = match self.read_ahead.pop_front().map_or_else(|| inbox.try_recv(), Ok) {
                 Ok(message) => message,
-                Err(_) if self.resume().await || self.take_turn().await || self.move_clock() => continue,
+                Err(_) if self.resume().await => continue,
+                Err(_) if takes_turns && (self.take_turn().await || self.move_clock()) => continue,
                 Err(_) if self.queue.flush_overdue_batch() => continue,
                 Err(_) => tokio::select! {
                     biased;
@@ -95,7 +99,7 @@ impl Worker {
                         self.conclude(reconciled);
                         continue;
                     }
-                    () = next_timer(&self.queue, &self.clock) => continue,
+                    () = next_timer(&self.queue, &self.clock), if takes_turns => continue,
                 },
             };
             match message {
