@@ -103,18 +103,21 @@ impl ControlPlane {
     }
 
     pub async fn add_pod_rule(&self, rule: PodRule) {
-        self.pod_rules.add(rule.clone());
-        self.revisit_pods(&[rule]).await;
+        let add = |rules: &PodRules| {
+            rules.add(rule.clone());
+            vec![rule]
+        };
+        self.change_pod_rules(add).await;
     }
 
     pub async fn clear_pod_rules(&self) {
-        self.revisit_pods(&self.pod_rules.clear()).await;
+        self.change_pod_rules(PodRules::clear).await;
     }
 
-    async fn revisit_pods(&self, rules: &[PodRule]) {
-        for pod in pods_under(rules, &Reader::new(Arc::clone(&self.api.registry))) {
-            self.controllers.revisit(pod);
-        }
+    /// `change` gives the rules that it has added or removed.
+    async fn change_pod_rules(&self, change: impl FnOnce(&PodRules) -> Vec<PodRule> + Send + 'static) {
+        let (rules, reader) = (Arc::clone(&self.pod_rules), Reader::new(Arc::clone(&self.api.registry)));
+        self.controllers.steer(move || pods_under(&change(&rules), &reader));
         self.settle().await;
     }
 }

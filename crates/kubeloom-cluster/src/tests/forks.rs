@@ -69,3 +69,17 @@ async fn a_fork_takes_in_the_writes_that_came_just_before_its_store_was_copied()
     runner.handle().settle().await;
     assert_eq!(["early", "late"].map(|namespace| store.list(SERVICE_ACCOUNTS, namespace).len()), [1, 0]);
 }
+
+#[tokio::test]
+async fn a_pod_rule_does_not_come_into_force_in_the_middle_of_a_snapshot() {
+    let parent = Cluster::builder().nodes(0).start().await.unwrap();
+    let plane = Arc::clone(&parent.plane);
+    let copy = parent.plane.controllers.snapshot(move || {
+        let revision = plane.store.revision();
+        assert!(plane.add_pod_rule("exit=1".parse().unwrap()).now_or_never().is_none());
+        (revision, plane.pod_rules.fork())
+    });
+    assert_eq!(copy.await.unwrap().1.list(), []);
+    parent.settle().await;
+    assert_eq!(parent.plane.pod_rules.list().len(), 1);
+}

@@ -149,6 +149,12 @@ impl Handle {
     pub fn revisit(&self, pod: Key) {
         let _ = self.0.send(Message::News(News::Revisit(pod)));
     }
+
+    /// Makes such a `change` on the controllers' thread, and [revisits](Self::revisit) the pods that it gives. A snapshot
+    /// has both or neither.
+    pub fn steer(&self, change: impl FnOnce() -> Vec<Key> + Send + 'static) {
+        let _ = self.0.send(Message::Steer(Box::new(change)));
+    }
 }
 
 impl Runner {

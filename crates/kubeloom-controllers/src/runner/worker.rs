@@ -18,6 +18,7 @@ use futures_util::{FutureExt, StreamExt};
 use jiff::Timestamp;
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_apiserver::Clock;
+use kubeloom_store::Key;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
 use tokio::task::{coop, yield_now};
@@ -29,6 +30,8 @@ use crate::queue::{Queue, Task, Wake};
 
 pub enum Message {
     News(News),
+    /// A change outside the store, which gives the pods that it concerns.
+    Steer(Box<dyn FnOnce() -> Vec<Key> + Send>),
     Advance(Advance),
     NextTimer(oneshot::Sender<Option<Timestamp>>),
     Snapshot(SnapshotRequest),
@@ -104,6 +107,7 @@ impl Worker {
             };
             match message {
                 Message::News(news) => self.announce(&news),
+                Message::Steer(change) => change().into_iter().for_each(|pod| self.announce(&News::Revisit(pod))),
                 // Settling needs no time to pass, so it does not wait for others' advances.
                 Message::Advance(advance) if advance.by.is_zero() => self.advances.push_front(advance),
                 Message::Advance(advance) => self.advances.push_back(advance),
