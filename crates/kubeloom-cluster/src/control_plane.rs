@@ -41,6 +41,9 @@ pub trait Forks: Send + Sync {
     /// Its id, if this cluster is one of them.
     fn own_id(&self) -> Option<&str>;
 
+    /// Its [namespace](ServedFork::namespace), if so.
+    fn own_namespace(&self) -> Option<&str>;
+
     /// Forks `plane`, which is this cluster's, and serves the fork on a free port.
     async fn add(&self, plane: &ControlPlane, namespace: Option<&str>) -> Result<ServedFork, Error>;
 

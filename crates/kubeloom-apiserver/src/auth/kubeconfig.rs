@@ -23,12 +23,17 @@ impl Keys {
 
     /// A kubeconfig with a client certificate.
     pub fn kubeconfig_for(&self, url: &str, user: &User) -> Result<String, KeyError> {
+        self.kubeconfig_in(url, user, None)
+    }
+
+    /// The same, and perhaps in another namespace if the user has none of its own.
+    pub fn kubeconfig_in(&self, url: &str, user: &User, namespace: Option<&str>) -> Result<String, KeyError> {
         let issued = self.secrets.client_certificate(user)?;
         let credentials = json!({
             "client-certificate-data": STANDARD.encode(issued.certificate),
             "client-key-data": STANDARD.encode(issued.key),
         });
-        Ok(self.kubeconfig(url, user, credentials))
+        Ok(self.render(CONTEXT, url, user.namespace().or(namespace), user, credentials))
     }
 
     /// A kubeconfig whose `user` entry is `credentials`.

@@ -58,13 +58,17 @@ impl Forks for Member {
         self.id.as_deref()
     }
 
+    fn own_namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
+    }
+
     async fn add(&self, plane: &ControlPlane, namespace: Option<&str>) -> Result<ServedFork, Error> {
         let family = self.family.upgrade().ok_or(Error::Stopped)?;
         let has_room = |forks: &BTreeMap<_, _>| if forks.len() < MAX_FORKS { Ok(()) } else { Err(Error::TooManyForks) };
         has_room(&family.forks.lock())?;
         let snapshot = Snapshot::of(plane, &family.blueprint).await?;
         let number = family.made.fetch_add(1, Ordering::Relaxed) + 1;
-        let (id, namespace) = (format!("fork-{number}"), namespace.or(self.namespace.as_deref()).map(str::to_owned));
+        let (id, namespace) = (format!("fork-{number}"), namespace.or(self.own_namespace()).map(str::to_owned));
         let member = Self { family: Weak::clone(&self.family), id: Some(id.clone()), namespace: namespace.clone() };
         let cluster = snapshot.fork_as(Some(member)).await?;
         let fork = ServedFork { id, server: cluster.listen(0).await?.url(), namespace };

@@ -15,7 +15,8 @@ pub fn kubeconfig(plane: &ControlPlane, request: &Request<'_>) -> Result<Reply, 
     // The caller has reached the cluster at this address, so its kubeconfig will.
     let authority =
         request.authority().ok_or_else(|| Status::bad_request("a kubeconfig needs an address; ask over TLS"))?;
-    let text = plane.api.keys.kubeconfig_for(&format!("https://{authority}"), &user).map_err(Status::internal)?;
+    let url = format!("https://{authority}");
+    let text = plane.api.keys.kubeconfig_in(&url, &user, plane.forks.own_namespace()).map_err(Status::internal)?;
     Ok(reply::new(StatusCode::OK, reply::JSON, Body::whole(text)))
 }
 

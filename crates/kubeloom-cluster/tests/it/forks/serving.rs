@@ -27,7 +27,7 @@ async fn call(parent: &Endpoint, kubeconfig: &Value, method: &str, path: &str) -
     let stream = connector.connect(address.ip().into(), TcpStream::connect(address).await.ok()?).await.ok()?;
     let (mut sender, connection) = http1::handshake(TokioIo::new(stream)).await.ok()?;
     tokio::spawn(connection);
-    let request = Request::builder().method(method).uri(path);
+    let request = Request::builder().method(method).uri(path).header("host", address.to_string());
     let request = request.header("authorization", format!("Bearer {}", user["token"].text()));
     let (head, body) = sender.send_request(request.body(String::new()).unwrap()).await.ok()?.into_parts();
     Some((head.status.as_u16(), serde_json::from_slice(&body.collect().await.ok()?.to_bytes()).unwrap()))
@@ -67,6 +67,20 @@ async fn forks_are_served_until_they_are_dropped_or_their_server_ends() {
     assert_eq!(call(&third, "GET", &loaded).await.unwrap().0, 404);
     api.cluster.shutdown().await;
     assert_eq!(call(&third, "GET", FORKS).await, None);
+}
+
+#[tokio::test]
+async fn a_users_kubeconfig_from_a_fork_is_in_that_forks_namespace() {
+    let api = Harness::of(Cluster::builder().kubeconfig_namespace("shop").start().await.unwrap());
+    let endpoint = api.cluster.listen(0).await.unwrap();
+    for (fork, user, namespace) in
+        [("", "user=ann", "shop"), ("lab", "user=ann", "lab"), ("lab", "serviceAccount=ops/bot", "ops")]
+    {
+        let fork = api.post(&format!("{FORKS}?namespace={fork}"), json!({})).await.ok();
+        let (_, own) = call(&endpoint, &fork, "GET", &format!("/kubeloom/v1/kubeconfig?{user}")).await.unwrap();
+        assert_eq!(own["contexts"][0]["context"]["namespace"], namespace);
+        assert_eq!(address(&own), address(&fork));
+    }
 }
 
 #[tokio::test]
