@@ -174,6 +174,28 @@ async fn a_fork_leaves_the_data_folder_alone() {
     assert_eq!(names(&reopened.list(MAPS).await), ["kept", "kube-root-ca.crt"]);
 }
 
+#[tokio::test]
+async fn a_fork_can_be_left_in_a_folder_of_its_own() {
+    let (parent, folder) = (Harness::with_nodes(1).await, tempfile::tempdir().unwrap());
+    parent.deploy("web", 1).await;
+    let fork = fork_of(&parent).await;
+    fork.deploy("other", 1).await;
+    let pods = fork.list(PODS).await;
+    fork.cluster.shutdown_into(folder.path()).await.unwrap();
+    let reopened = Harness::of(Cluster::builder().data_dir(folder.path()).start().await.unwrap());
+    assert_eq!(reopened.list(PODS).await, pods);
+}
+
+#[tokio::test]
+async fn a_forks_custom_watch_outlives_its_parent() {
+    let parent = cluster_with(sized()).await;
+    let fork = fork_of(&parent).await;
+    let mut watch = fork.watch(&format!("{PROBES}?watch=true")).await;
+    parent.cluster.shutdown().await;
+    fork.post(PROBES, probe(json!({"size": 1}))).await.ok();
+    assert_eq!(watch.summary().await, "ADDED a");
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn a_cluster_that_runs_commands_is_refused() {
