@@ -1,7 +1,7 @@
 // Uses real pages as a reader would: node check.js KUBELOOM
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { launch, record } from "./pages.js";
 
@@ -191,6 +191,31 @@ await check("with no finding it shows the good run", clean, async ({ shown, sees
   await sees(".row", "metadata.labels.seen");
   assert.equal(await shown(".tab", "Findings").count(), 0);
 });
+
+/** A copy of a page with changed data, for what only a long exploration would give. */
+function edited(path, edit) {
+  const [, before, json, after] = readFileSync(path, "utf8").match(/^(.*"application\/json">)([^<]*)(.*)$/s);
+  const data = JSON.parse(json);
+  edit(data);
+  writeFileSync(`${path}.html`, before + JSON.stringify(data).replaceAll("<", "\\u003c") + after);
+  return `${path}.html`;
+}
+
+const long = edited(findings, ({ summary, texts, findings }) => {
+  for (let number = 1; number <= 8; number++) summary.push(texts.push(`Note ${number}`) - 1);
+  Object.assign(findings[0], { run: null, alignment: null, output: [] });
+});
+await check(
+  "a long summary is shown whole, and a run that is left out says so",
+  long,
+  async ({ shown, sees, click }) => {
+    await sees(".hint", "not in the page");
+    await sees("footer p", "Note 8");
+    assert.ok(await shown("footer").evaluate((it) => it.scrollHeight <= it.clientHeight));
+    await click("footer summary");
+    assert.equal(await shown("footer p").count(), 0);
+  },
+);
 
 const phone = { viewport: { width: 420, height: 800 }, colorScheme: "dark" };
 await check(

@@ -23,7 +23,7 @@ function drawVerdict({ cause, effect, differences, token, output }, number) {
   const printed = el(
     "details",
     "",
-    el("summary", "", "What the program printed"),
+    el("summary", "", "What was printed last"),
     el("pre", "code", output.map(text).join("\n")),
   );
   return el(
@@ -67,7 +67,7 @@ function findingsView(good, bad, chosen, go) {
   function show(place) {
     const [finding, run] = [page.findings[place], bad[place]];
     for (const [other, entry] of entries.entries()) entry.ariaCurrent = String(other === place);
-    const absent = el("p", "hint", "This run is not in the page. Replay it with --report to see it.");
+    const absent = el("p", "hint", "This run and its output are not in the page. Replay it with --report to see them.");
     fill(
       body,
       drawVerdict(finding, place + 1),

@@ -4,6 +4,14 @@ const RUN_VIEWS = { Timeline: timelineView, Objects: objectsView, Refusals: refu
 
 /** @typedef {"Findings" | keyof typeof RUN_VIEWS} Tab */
 
+/** It is open at first, since it tells what was not tried or not compared. */
+function drawSummary() {
+  const [first, ...notes] = page.summary.map((it) => prose(text(it)));
+  if (notes.length === 0) return first && el("footer", "summary", ...first);
+  const details = el("details", "", el("summary", "", ...first), ...notes.map((note) => el("p", "", ...note)));
+  return el("footer", "summary", Object.assign(details, { open: true }));
+}
+
 class Frame {
   #good = new Run(page.run);
   #bad = page.findings.map(({ run }) => run && new Run(run));
@@ -38,9 +46,7 @@ class Frame {
     const brand = el("span", "brand", "kubeloom");
     const nav = Object.assign(el("nav", "tabs", ...this.#tabs.values()), { ariaLabel: "Views" });
     const bar = el("header", "bar", brand, el("h1", "", text(page.title)), this.#picker, nav);
-    const summary =
-      page.summary.length > 0 && el("footer", "summary", ...page.summary.map((it) => el("p", "", ...prose(text(it)))));
-    document.body.append(el("div", "frame", bar, this.#losses, this.#main, summary));
+    document.body.append(el("div", "frame", bar, this.#losses, this.#main, drawSummary()));
     this.open(this.#tab);
   }
 
