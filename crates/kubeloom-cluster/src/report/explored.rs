@@ -25,9 +25,9 @@ pub(crate) struct Shown<'a> {
     /// One line each, with Secrets masked already.
     pub differences: Vec<String>,
     pub token: String,
-    /// The end of what the program printed.
+    /// The end of what the program printed, or the check or the step that failed.
     pub output: &'a str,
-    /// Only the first 20 findings have one.
+    /// Only the first 20 findings to be confirmed have one.
     pub bad: Option<&'a Recording>,
 }
 
@@ -49,7 +49,8 @@ impl Explored<'_> {
                 effect: texts.add(effect),
                 differences: differences.iter().map(|line| texts.add(line)).collect(),
                 token: texts.add(token),
-                output: texts.add_lines(output),
+                // Without its run, the Secrets that it may quote are not known.
+                output: bad.map(|_| texts.add_lines(output)).unwrap_or_default(),
                 alignment: run.as_ref().map(|bad| alignment::between(&good, bad, &mut texts)),
                 run,
             });

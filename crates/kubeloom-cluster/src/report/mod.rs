@@ -3,7 +3,7 @@
 //! While the cluster runs, the `recorder` only puts pointers on a bounded `tape`. All else waits until a page is asked
 //! for: `steps` and `objects` turn the tape into the `data` that the page's scripts draw, `alignment` pairs the steps
 //! of two runs, and `document` wraps it up with the `assets`. No text gets into the data but through `texts`, which
-//! masks the `secrets`.
+//! masks the `secrets` and whatever is `sought` of them.
 
 mod actors;
 mod alignment;
@@ -14,6 +14,7 @@ mod objects;
 mod recorder;
 mod recording;
 mod secrets;
+mod sought;
 mod steps;
 mod tape;
 #[cfg(test)]

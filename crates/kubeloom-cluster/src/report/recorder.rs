@@ -77,6 +77,7 @@ impl Recorder {
             horizon: tape.changes.horizon(),
             losses: tape.losses(),
             standing,
+            secrets: tape.secrets(),
             catalog,
         }
     }

@@ -9,7 +9,7 @@ use kubeloom_apiserver::Catalog;
 use kubeloom_store::Record;
 
 use super::Explored;
-use super::tape::{Entry, Happening};
+use super::tape::{Entry, Write};
 
 /// What a [`Recorder`](super::Recorder) saw.
 ///
@@ -25,6 +25,8 @@ pub struct Recording {
     pub(super) losses: Vec<String>,
     /// Every object that there was at the end.
     pub(super) standing: Vec<Arc<Record>>,
+    /// Their versions, also from before the horizon.
+    pub(super) secrets: Vec<Arc<Record>>,
     pub(super) catalog: Arc<Catalog>,
 }
 
@@ -46,11 +48,8 @@ impl Recording {
 
     /// Every version of an object that it knows, some of them more than once.
     pub(super) fn versions(&self) -> impl Iterator<Item = &Arc<Record>> {
-        let writes = self.entries.iter().filter_map(|entry| match &entry.happening {
-            Happening::Write(write) => Some(write),
-            _ => None,
-        });
-        writes.flat_map(|write| write.versions()).chain(&self.standing)
+        let written = self.entries.iter().filter_map(|entry| entry.write()).flat_map(Write::versions);
+        written.chain(&self.standing).chain(&self.secrets)
     }
 }
 

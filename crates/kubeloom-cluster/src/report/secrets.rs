@@ -1,30 +1,20 @@
 //! Keeping Secrets out of the page.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use itertools::Itertools;
-use kubeloom_api::json::ValueExt;
 use kubeloom_kinds::resources::SECRETS;
 use kubeloom_store::Record;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 use serde_json::Value;
 
+use super::sought::Sought;
 use crate::traffic::{Effect, LoggedRequest};
 
 pub const MASK: &str = "<masked>";
-/// A shorter value would be found in innocent words, and be given away by what is left of them.
-const SHORTEST: usize = 6;
-/// A long value is sought in pieces, so that most of it is masked where it was cut short.
-const PIECE: usize = 32;
-/// How many bytes are sought in other text. The shortest values come first.
-const ROOM: usize = 2 << 20;
-const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// The parameters whose values are shown. Any other may be a token, or part of a command.
 const PLAIN_PARAMETERS: &str = "allowWatchBookmarks container dryRun fieldManager fieldSelector fieldValidation follow \
     force gracePeriodSeconds labelSelector limit propagationPolicy resourceVersion resourceVersionMatch \
@@ -33,6 +23,11 @@ const PLAIN_PARAMETERS: &str = "allowWatchBookmarks container dryRun fieldManage
 /// A JSON web token or a private key, whether or not a Secret holds it.
 static CREDENTIAL: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?-u)eyJ[\w-]{8,}\.eyJ[\w.-]+|-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=\\]*").ok());
+/// In a manifest, whether it is YAML, JSON, or JSON within a string.
+static KIND: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"kind\\*"?: *\\*["']?Secret(?-u:\b)"#).ok());
+/// A manifest's data, to the end of its line and of the indented lines that follow.
+static DATA: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"(?:(?-u:\b)|\\n)(?:data|stringData)\\*"?:(.*(?:[\r\n]+[ \t].*)*)"#).ok());
 /// What validation says of a Secret's field before it quotes the value.
 static FIELD_ERROR: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r"(?-u)\b(data|immutable|metadata|type)[\w.\[\]/-]*: (Forbidden|Too long|(Invalid|Required) value)").ok()
@@ -40,31 +35,30 @@ static FIELD_ERROR: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 /// The values of a run's Secrets, to be masked wherever else they turn up.
 pub struct Secrets {
-    pieces: Option<AhoCorasick>,
-    pub has_overflowed: bool,
+    sought: Sought,
+    finder: Option<AhoCorasick>,
 }
 
 impl Secrets {
     pub fn among<'a>(versions: impl Iterator<Item = &'a Arc<Record>>) -> Self {
-        let secrets =
-            versions.filter(|version| &*version.resource == SECRETS).unique_by(|version| Arc::as_ptr(version));
-        let values: HashSet<_> = secrets.flat_map(|secret| private_values(&secret.to_value())).collect();
-        let (mut sought, mut bytes) = (HashSet::new(), 0);
-        let has_overflowed = !values.iter().sorted_by_key(|value| value.len()).all(|value| {
-            bytes += value.len();
-            let forms = (bytes <= ROOM).then(|| forms(value));
-            sought.extend(forms.iter().flatten().flat_map(|form| form.lines()).flat_map(pieces));
-            forms.is_some()
-        });
-        let pieces = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(sought).ok();
-        Self { has_overflowed: has_overflowed || pieces.is_none(), pieces }
+        let sought = Sought::among(versions);
+        Self {
+            finder: AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&sought.pieces).ok(),
+            sought,
+        }
+    }
+
+    pub fn has_overflowed(&self) -> bool {
+        self.sought.has_overflowed || self.finder.is_none()
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let values = self.pieces.iter().flat_map(|pieces| pieces.find_iter(text)).map(|found| found.range());
+        let values = self.finder.iter().flat_map(|finder| finder.find_iter(text)).map(|found| found.range());
+        let stumps = text.match_indices('…').filter_map(|(end, _)| Some(self.sought.cut_short(text.get(..end)?)?..end));
         let credentials = CREDENTIAL.iter().flat_map(|pattern| pattern.find_iter(text)).map(|found| found.range());
+        let private = values.chain(stumps).chain(credentials).chain(manifest_data(text));
         let (mut masked, mut end) = (String::new(), 0);
-        for found in values.merge_by(credentials, |a, b| a.start <= b.start) {
+        for found in private.sorted_by_key(|found| found.start) {
             if masked.is_empty() || found.start > end {
                 masked.extend([text.get(end..found.start).unwrap_or_default(), MASK]);
             }
@@ -84,8 +78,8 @@ impl Secrets {
                     *fields = std::mem::take(fields).into_iter().map(masked).collect();
                 }
             }
-            // The last-applied annotation of an object with such a template.
-            Value::String(text) if holds_secret(text) => *text = MASK.into(),
+            // A manifest in a ConfigMap, or the last-applied annotation of an object with such a template.
+            Value::String(text) if manifest_data(text).next().is_some() => *text = MASK.into(),
             Value::String(text) => {
                 if let Cow::Owned(masked) = self.mask(text) {
                     *text = masked;
@@ -157,36 +151,8 @@ pub fn uri(request: &LoggedRequest) -> String {
     }
 }
 
-fn holds_secret(json: &str) -> bool {
-    json.contains(r#""kind":"Secret""#) && [r#""data":"#, r#""stringData":"#].iter().any(|field| json.contains(field))
-}
-
-/// The Secret of a service account also holds its namespace and the cluster's certificate, which are all over a run.
-fn private_values(secret: &Value) -> Vec<Vec<u8>> {
-    let is_token = secret["type"] == "kubernetes.io/service-account-token";
-    let private = secret["data"].entries().filter(|(key, _)| !(is_token && matches!(*key, "namespace" | "ca.crt")));
-    private.filter_map(|(_, value)| BASE64_STANDARD.decode(value.text()).ok()).collect()
-}
-
-/// `value` in base64, and if it is text, as it is and as JSON and URLs escape it.
-fn forms(value: &[u8]) -> Vec<String> {
-    let mut forms = vec![BASE64_STANDARD.encode(value)];
-    if let Ok(text) = str::from_utf8(value).map(str::trim) {
-        let quoted = Value::from(text).to_string();
-        let escaped = quoted.get(1..quoted.len() - 1).unwrap_or_default();
-        forms.extend([text.into(), escaped.into(), utf8_percent_encode(text, ESCAPED_IN_URLS).to_string()]);
-    }
-    forms
-}
-
-/// The last piece takes in what would be too short to seek alone.
-fn pieces(line: &str) -> Vec<String> {
-    let (mut rest, mut pieces) = (line.trim(), Vec::new());
-    while rest.len() >= SHORTEST {
-        let length = if rest.len() < 2 * PIECE { rest.len() } else { rest.floor_char_boundary(PIECE) };
-        let (piece, after) = rest.split_at(length);
-        pieces.push(piece.to_owned());
-        rest = after;
-    }
-    pieces
+/// Where `text` has data, if it has the manifest of a Secret.
+fn manifest_data(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let data = DATA.iter().filter(|_| KIND.as_ref().is_some_and(|kind| kind.is_match(text)));
+    data.flat_map(|data| data.captures_iter(text)).filter_map(|groups| Some(groups.get(1)?.range()))
 }

@@ -14,6 +14,10 @@ use super::texts::Texts;
 use super::{Recording, secrets};
 use crate::traffic::{Effect, LoggedRequest, RbacReport};
 
+/// How RBAC refuses a role or a binding that grants more than its author has.
+const ESCALATIONS: [&str; 2] =
+    ["is attempting to grant RBAC permissions not currently held", "privileges to use the aggregationRule"];
+
 /// A request and the change that it stored are one step, at the place of the change.
 pub fn run(recording: &Recording, texts: &mut Texts) -> Run {
     let (mut actors, mut objects) = (Actors::of(recording), Objects::of(recording));
@@ -85,6 +89,7 @@ fn outcome(request: &LoggedRequest, texts: &mut Texts) -> Request {
         (None, Some(_)) => Refuser::Fault,
         (_, Some(effect)) if !matches!(effect, Effect::Delay(_)) => Refuser::Fault,
         _ if role.is_some() => Refuser::Rbac,
+        (Some(403), _) if ESCALATIONS.iter().any(|words| message.contains(words)) => Refuser::Rbac,
         (code, _) if code == Some(403) || is_denied => Refuser::Admission,
         _ => Refuser::Server,
     };
@@ -101,7 +106,7 @@ fn outcome(request: &LoggedRequest, texts: &mut Texts) -> Request {
 fn brief(request: &LoggedRequest, outcome: &Request) -> String {
     match (outcome.refuser, request.code) {
         // It has not seen the body.
-        (Some(Refuser::Rbac), _) => request.message().into(),
+        (Some(Refuser::Rbac), _) if !outcome.role.is_empty() => request.message().into(),
         (None, Some(200..300)) if !is_read(request) => "stored nothing".into(),
         _ => secrets::refusal(request).into(),
     }

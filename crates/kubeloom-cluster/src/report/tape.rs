@@ -6,6 +6,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use itertools::Itertools;
 use jiff::Timestamp;
+use kubeloom_kinds::resources::SECRETS;
 use kubeloom_store::{Change, Record};
 
 use crate::traffic::{Effect, LoggedRequest};
@@ -50,6 +51,8 @@ pub struct Tape {
     reads: Track,
     other_requests: Track,
     notes: Track,
+    /// The changes of Secrets once more, since copies of their values may outlast them in `changes`.
+    secrets: Track,
     pub next_number: u64,
     /// The entries before this number are those of the set-up.
     pub setup_end: Option<u64>,
@@ -72,25 +75,35 @@ impl Tape {
             reads: Track::new("reads", 20_000, 16 * MIB),
             other_requests: Track::new("write requests and refusals", 50_000, 32 * MIB),
             notes: Track::new("notes and faults on watches", 10_000, 8 * MIB),
+            secrets: Track::new("changes of Secrets", 50_000, 64 * MIB),
             next_number: 0,
             setup_end: None,
         }
     }
 
     pub fn push(&mut self, time: Timestamp, happening: Happening) {
-        let track = match &happening {
+        let entry = Arc::new(Entry { number: self.next_number, time, happening });
+        if entry.write().is_some_and(|write| &*write.change.latest().resource == SECRETS) {
+            self.secrets.push(Arc::clone(&entry));
+        }
+        let track = match &entry.happening {
             Happening::Write(_) => &mut self.changes,
             Happening::Request(request) if is_read(request) && !request.is_refused() => &mut self.reads,
             Happening::Request(_) => &mut self.other_requests,
             Happening::Stream(..) | Happening::Note(_) => &mut self.notes,
         };
-        track.push(Entry { number: self.next_number, time, happening });
+        track.push(entry);
         self.next_number += 1;
     }
 
     /// All that it still holds, oldest first.
     pub fn entries(&self) -> Vec<Arc<Entry>> {
         self.tracks().map(|track| &track.entries).kmerge_by(|a, b| a.number < b.number).cloned().collect()
+    }
+
+    /// The versions of Secrets, also of those whose changes it has dropped.
+    pub fn secrets(&self) -> Vec<Arc<Record>> {
+        self.secrets.entries.iter().filter_map(|entry| entry.write()).flat_map(Write::versions).cloned().collect()
     }
 
     /// A sentence for each track that has overflowed.
@@ -116,9 +129,9 @@ impl Track {
         self.entries.front().filter(|_| self.dropped > 0).map_or(0, |entry| entry.number)
     }
 
-    fn push(&mut self, entry: Entry) {
+    fn push(&mut self, entry: Arc<Entry>) {
         self.bytes += entry.size();
-        self.entries.push_back(Arc::new(entry));
+        self.entries.push_back(entry);
         while (self.entries.len() > self.max_entries || self.bytes > self.max_bytes)
             && let Some(oldest) = self.entries.pop_front()
         {
@@ -129,6 +142,13 @@ impl Track {
 }
 
 impl Entry {
+    pub fn write(&self) -> Option<&Write> {
+        match &self.happening {
+            Happening::Write(write) => Some(write),
+            _ => None,
+        }
+    }
+
     /// About how many bytes it keeps alive, if it shares no version with another entry.
     fn size(&self) -> usize {
         let held = match &self.happening {

@@ -91,9 +91,26 @@ async fn runs_that_do_the_same_do_not_part() {
     assert_eq!(story(&page), ["=started", "=Job", "=ConfigMap", "=finished"]);
 }
 
-fn write_of(value: Value) -> impl Fn() -> Happening {
-    let record =
-        Arc::new(Record::new("configmaps".into(), &json!({"metadata": {"name": "a"}, "data": value})).unwrap());
+#[tokio::test]
+async fn a_finding_quotes_no_secret_that_is_cut_short_printed_or_of_an_unknown_run() {
+    let mut run = play(&[], true).await;
+    let secret = json!({"metadata": {"name": "s"}, "stringData": {"a": "CANARY and the rest"}});
+    run.secrets.push(Record::new("secrets".into(), &secret).unwrap().into());
+    let shown = |output, bad| {
+        let (cause, effect, token) = Default::default();
+        Shown { cause, effect, differences: vec![r#"a: "CANARY and t…, not 1"#.into()], token, output, bad }
+    };
+    let printed = "data:\n  pin: Q0FO\n\n  b: Q0FO\nkind: Secret\nit failed";
+    let findings = vec![shown(printed, Some(&run)), shown("CANARY of that run", None)];
+    let page = Explored { title: "", summary: Vec::new(), good: &run, findings }.page();
+    let [known, unknown] = &page.findings[..] else { panic!() };
+    let lines: Vec<_> = known.differences.iter().chain(&known.output).map(|line| &page.texts[line.0]).collect();
+    assert_eq!(lines, [r#"a: "<masked>…, not 1"#, "data:<masked>", "kind: Secret", "it failed"]);
+    assert!(unknown.output.is_empty() && !page.texts.concat().contains("CANARY"));
+}
+
+fn write_of(resource: &str, value: Value) -> impl Fn() -> Happening {
+    let record = Arc::new(Record::new(resource.into(), &json!({"metadata": {"name": "a"}, "data": value})).unwrap());
     move || {
         let change = Change { revision: 1, event: Event::Added(Arc::clone(&record)) };
         Happening::Write(Write { change, user: "".into(), manager: "".into(), request: None })
@@ -101,10 +118,20 @@ fn write_of(value: Value) -> impl Fn() -> Happening {
 }
 
 #[test]
+fn a_secret_is_remembered_after_its_change_has_been_dropped() {
+    let (mut tape, flood) = (Tape::new(), write_of("configmaps", "x".repeat(1 << 20).into()));
+    tape.push(Timestamp::UNIX_EPOCH, write_of("secrets", json!({}))());
+    (0..300).for_each(|_| tape.push(Timestamp::UNIX_EPOCH, flood()));
+    assert!(tape.changes.horizon() > 0);
+    assert_eq!(tape.secrets().iter().map(|secret| &*secret.resource).collect::<Vec<_>>(), ["secrets"]);
+}
+
+#[test]
 fn a_flood_pushes_out_only_the_oldest_of_its_own_sort() {
-    for (write, pushed, kept) in
-        [(write_of(json!(0)), 50_010, 50_000), (write_of("x".repeat(1 << 20).into()), 300, 255)]
-    {
+    for (write, pushed, kept) in [
+        (write_of("configmaps", json!(0)), 50_010, 50_000),
+        (write_of("configmaps", "x".repeat(1 << 20).into()), 300, 255),
+    ] {
         let mut tape = Tape::new();
         tape.push(Timestamp::UNIX_EPOCH, Happening::Note(Note::Disturbance("killed".into())));
         (0..pushed).for_each(|_| tape.push(Timestamp::UNIX_EPOCH, write()));

@@ -76,7 +76,7 @@ impl Texts {
     pub fn caveats(&self) -> Vec<&'static str> {
         let caveats = [
             (self.bytes >= ROOM, "The page holds 64 MiB of text. Further lines of YAML are left out."),
-            (self.secrets.has_overflowed, "The longest values of Secrets are masked only in the Secrets themselves."),
+            (self.secrets.has_overflowed(), "The longest values of Secrets are masked only in the Secrets themselves."),
         ];
         caveats.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat)).collect()
     }

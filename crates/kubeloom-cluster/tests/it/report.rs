@@ -133,6 +133,24 @@ async fn only_a_403_of_rbac_has_a_missing_rule() {
 }
 
 #[tokio::test]
+async fn granting_more_than_one_has_is_refused_by_rbac() {
+    let (harness, recorder) = recorded().await;
+    let rbac = "/apis/rbac.authorization.k8s.io/v1/namespaces/default";
+    let binding = |role: &str| {
+        let subjects = json!([{"kind": "User", "name": "ann"}]);
+        json!({"metadata": {"name": role}, "roleRef": {"kind": "ClusterRole", "name": role}, "subjects": subjects})
+    };
+    harness.post(&format!("{rbac}/rolebindings"), binding("admin")).await.ok();
+    let ann = harness.as_user(User::named("ann"));
+    ann.post(&format!("{rbac}/rolebindings"), binding("cluster-admin")).await.refused(403);
+
+    let page = Page::of(&recorder);
+    let step = page.steps().last().unwrap();
+    assert_eq!(step["request"]["refuser"], "rbac");
+    assert!(page.text(&step["brief"]).contains(r#"Resources:["*"]"#));
+}
+
+#[tokio::test]
 async fn what_faults_do_to_watches_is_in_their_lane() {
     let (harness, recorder) = recorded().await;
     let _watch = harness.watch(&format!("{MAPS}?watch=true")).await;
@@ -178,6 +196,36 @@ async fn no_value_of_a_secret_reaches_the_page() {
     assert!(story[6].ends_with(r#""t" is invalid: metadata.labels: Invalid value: <masked>"#), "{story:#?}");
     assert_eq!(story[7], "program: it printed <masked> and <masked>");
     assert!(page.html.contains("limit=1&access_token="));
+}
+
+#[tokio::test]
+async fn a_credential_is_found_inside_a_value_a_template_or_a_manifest() {
+    let (harness, recorder) = recorded().await;
+    let values = json!({
+        "docker": r#"{"auths":{"registry":{"username":"u","password":"CANARY docker"}}}"#,
+        "env": "USER=u\nDB_PASSWORD=CANARY-env\nMODE=innocent",
+        "url": "postgres://u:CANARY-url@host",
+        "odd": "CANARY & <odd>",
+        "namespace": "default",
+    });
+    harness.post(SECRETS, json!({"metadata": {"name": "s"}, "stringData": values})).await.ok();
+    let template = json!({"objects": [{"kind": "Secret", "stringData": {"a": "CANARY template"}}]});
+    let revision = json!({"metadata": {"name": "r"}, "revision": 1, "data": template});
+    harness.post("/apis/apps/v1/namespaces/default/controllerrevisions", revision).await.ok();
+
+    let copies = json!({
+        "plain": "CANARY docker, CANARY-env, CANARY-url, CANARY template, innocent",
+        "escaped": r"CANARY \u0026 \u003codd\u003e CANARY+%26+%3Codd%3E",
+        "yaml": "kind: Secret\nstringData:\n  a: CANARY yaml",
+        "json": "{\n  \"kind\": \"Secret\",\n  \"stringData\": {\"a\": \"CANARY json\"}\n}",
+    });
+    let annotations = json!({"applied": copies["yaml"].to_string()});
+    harness.post(MAPS, json!({"metadata": {"name": "copy", "annotations": annotations}, "data": copies})).await.ok();
+
+    let page = Page::of(&recorder);
+    assert!(!page.html.contains("CANARY"), "{}", page.data["texts"]);
+    assert!(page.html.contains("innocent"));
+    assert_eq!(page.story()[0], "program: create Secret default/s");
 }
 
 #[tokio::test]
