@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::readiness::{Readiness, is_being_deleted};
-use kubeloom_kinds::resources::{self, CRDS, EVENTS};
+use kubeloom_kinds::resources::{self, CRDS, EVENTS, LEASES};
 use kubeloom_store::{Change, Event, Record};
 
 use super::Recording;
@@ -25,7 +25,6 @@ const WORKLOADS: [&str; 8] = [
     resources::REPLICATION_CONTROLLERS,
     resources::STATEFUL_SETS,
 ];
-pub const LEASES: &str = "leases.coordination.k8s.io";
 
 pub struct Objects<'a> {
     recording: &'a Recording,

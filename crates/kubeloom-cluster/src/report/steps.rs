@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use kubeloom_api::status::Qualified;
-use kubeloom_kinds::resources::EVENTS;
+use kubeloom_kinds::resources::{EVENTS, LEASES};
 use kubeloom_store::Key;
 
 use super::actors::Actors;
 use super::data::{Refuser, Request, Role, Routine, Run, Sort, Step};
-use super::objects::{LEASES, Objects};
+use super::objects::Objects;
 use super::tape::{Happening, Note, is_read};
 use super::texts::Texts;
 use super::{Recording, secrets};

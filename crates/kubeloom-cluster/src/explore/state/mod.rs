@@ -30,8 +30,8 @@ pub struct EndState {
     /// Those that it found and changed or deleted, as it found them.
     before: BTreeMap<Place, Entry>,
     after: Vec<Entry>,
-    /// Every Secret that it has known, for a difference not to tell their values.
-    secrets: Vec<Arc<Record>>,
+    /// Those in which to look for Secrets, whose values a difference must not tell.
+    records: Vec<Arc<Record>>,
 }
 
 /// An object without what the cluster draws or counts anew in each run.
@@ -72,10 +72,10 @@ impl EndState {
             })
         };
         let found = |(place, it): (&Place, &Touched)| Some((place.clone(), entry(it.before.as_ref()?, it, &none)?));
-        let (present, earlier) = (plane.store.list(SECRETS, ""), touched.values().filter_map(|it| it.before.as_ref()));
-        let secrets = present.iter().chain(made).chain(earlier).filter(|object| &*object.resource == SECRETS);
+        let present = [SECRETS, NAMESPACES].map(|resource| plane.store.list(resource, "")).concat();
+        let versions = touched.values().flat_map(|it| it.before.iter().chain(&it.after));
         Self {
-            secrets: secrets.map(|secret| Arc::clone(secret.record())).collect(),
+            records: present.iter().chain(made).chain(versions).map(|object| Arc::clone(object.record())).collect(),
             before: touched.iter().filter_map(found).collect(),
             after: touched.values().filter_map(|it| entry(it.after.as_ref()?, it, &aliases)).collect(),
         }

@@ -23,16 +23,16 @@ pub struct Norm {
     before: BTreeMap<Place, Entry>,
     after: Objects,
     variances: BTreeMap<Identity, Variance>,
-    secrets: Vec<Arc<Record>>,
+    records: Vec<Arc<Record>>,
 }
 
 impl Norm {
     /// The error is how two of the `runs` differ, in more than names and values.
     pub fn learn(runs: &[&EndState]) -> Result<Self, Vec<Difference>> {
         let before = runs.iter().flat_map(|run| run.before.clone()).collect();
-        let secrets = runs.iter().flat_map(|run| run.secrets.clone()).collect();
+        let records = runs.iter().flat_map(|run| run.records.clone()).collect();
         let mut norm =
-            Self { names: Names::learn(runs), before, after: Objects::new(), variances: BTreeMap::new(), secrets };
+            Self { names: Names::learn(runs), before, after: Objects::new(), variances: BTreeMap::new(), records };
         let ends = runs.iter().map(|run| norm.objects_of(run)).collect_vec();
         norm.after = ends.first().cloned().unwrap_or_default();
         for identity in norm.after.keys() {
@@ -48,7 +48,7 @@ impl Norm {
     pub fn differences(&self, run: &EndState) -> Vec<Difference> {
         let (mut expected, found) = (self.after.clone(), self.objects_of(run));
         add(&mut expected, left_alone(&run.before, &self.before));
-        let secrets = LazyCell::new(|| Secrets::among(self.secrets.iter().chain(&run.secrets)));
+        let secrets = LazyCell::new(|| Secrets::among(self.records.iter().chain(&run.records)));
         let compare = |identity: &Identity| {
             let variance = self.variances.get(identity).unwrap_or(&Variance::None);
             let [expected, found] = [&expected, &found]
