@@ -57,8 +57,9 @@ fn trouble_exits_with_2() {
     assert_ended(&explore(&["--restarts=0"], "echo no licence; exit 3"), 2, &["exited with 3", "| no licence"]);
     assert_ended(&explore(&["--check", "false"], "true"), 2, &["even with no disturbance the check fails"]);
     assert_ended(&explore(&["--replay", "nonsense"], "true"), 2, &["is no token"]);
+    assert_ended(&explore(&["--ignore", "cm/audit"], "true"), 2, &["with a plural"]);
     assert_ended(&explore(&["--run-commands"], "true"), 2, &["cannot be copied"]);
-    assert_ended(&explore(&["--timeout=100ms"], "sleep 600"), 2, &["had not ended"]);
+    assert_ended(&explore(&["--timeout=100ms"], "sleep 600"), 2, &["the time was up"]);
     assert_ended(&Kubeloom::run(&["explore", "--", "no-such-program"], ""), 2, &["cannot run no-such-program"]);
 }
 
@@ -75,6 +76,16 @@ fn a_program_that_sleeps_is_not_taken_for_done_or_stuck() {
     let script = "k get cm a || k create cm a; sleep 3; k get cm b || k create cm b; sleep 1";
     let ended = explore(&["--quiet-for=2s", "--replay=kill:create:configmaps:default/b:1"], script);
     assert_ended(&ended, 0, &["0 findings from 1 disturbance of the program's 2 writes"]);
+}
+
+#[test]
+fn a_name_from_the_time_varies_however_quick_the_program_is() {
+    let script = "k create cm backup-$(date +%s)";
+    assert_ended(
+        &explore(&["--replay=500:create:configmaps::1"], script),
+        0,
+        &["varies anyway: the name of configmaps backup-*****"],
+    );
 }
 
 #[test]

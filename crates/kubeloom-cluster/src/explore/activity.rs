@@ -130,7 +130,7 @@ impl Activity {
 fn timeless(object: &Object) -> Option<String> {
     static TIMES: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let versions = r#""(generation|observedGeneration|resourceVersion)":"?\d+"#;
-        Regex::new(&format!(r"(?-u){TIME}|\b1\d{{9}}(\d{{3}})*\b|{versions}")).ok()
+        Regex::new(&format!(r"(?-u){TIME}|\b1\d{{9}}(\d{{3}})*(\.\d+)?\b|{versions}")).ok()
     });
     Some(TIMES.as_ref()?.replace_all(&object.to_value().to_string(), "").into_owned())
 }

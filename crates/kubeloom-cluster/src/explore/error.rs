@@ -1,7 +1,6 @@
 //! Why a program cannot be explored.
 
 use std::io;
-use std::time::Duration;
 
 use super::outcome::{Excerpt, Listed};
 
@@ -41,8 +40,15 @@ pub enum Error {
     )]
     SometimesExits,
     /// The time was up, or the exploration was stopped, before the undisturbed runs had ended.
-    #[error("the undisturbed runs had not ended after {0:.1?}; the program has to exit with 0, or stop writing")]
-    Unfinished(Duration),
+    #[error(
+        "the time was up before the undisturbed runs had ended; raise --timeout, unless the program never stops writing"
+    )]
+    Unfinished,
+    /// The program has gone quiet without a write or an exit, and so may not have begun.
+    #[error(
+        "the program has neither written nor exited; give it work with -f or --then, or if it sleeps first, raise --quiet-for"
+    )]
+    Idle,
     /// The write that a replayed token names did not come.
     #[error("the program did not make the write that {0} names; explore it anew, if it has changed")]
     NotReplayed(String),

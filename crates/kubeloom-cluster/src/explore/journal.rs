@@ -69,9 +69,9 @@ impl Journal {
         if &*object.resource == EVENTS {
             return;
         }
-        if let Some(request) = author.request {
-            self.by_request.entry(request).or_insert_with(|| change.clone());
-        }
+        // The rest of a request's changes are the API server's own, as to the Endpoints of a Service that is deleted.
+        let first = author.request.map(|request| self.by_request.entry(request).or_insert_with(|| change.clone()));
+        let is_requested = first.is_some_and(|first| first.latest().resource == object.resource);
         if &*object.resource != LEASES {
             (self.changes, self.last_change) = (self.changes + 1, Some(Instant::now()));
         }
@@ -86,7 +86,7 @@ impl Journal {
             self.periodic.insert(object.uid.clone());
         }
         if !self.periodic.contains(&object.uid) {
-            self.touch(change, author.request.is_some(), is_by("ttl-after-finished-controller"));
+            self.touch(change, is_requested, is_by("ttl-after-finished-controller"));
         }
     }
 

@@ -153,8 +153,8 @@ impl Finding {
     }
 
     pub(super) fn new(token: Token, symptom: Symptom, trace: Trace) -> Self {
-        let (cause, output) = (trace.disturbances.join(", then "), trace.last_words().into());
-        Self { token, cause, symptom, output, recording: trace.recording }
+        let Trace { disturbances, output, recording, .. } = trace;
+        Self { token, cause: disturbances.join(", then "), symptom, output, recording }
     }
 
     fn effect(&self) -> String {

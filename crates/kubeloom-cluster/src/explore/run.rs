@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::Instant;
+use jiff::Timestamp;
+use kubeloom_kinds::resources::{NAMESPACES, SECRETS};
+use tokio::time::{Instant, sleep};
 
 use super::error::Error;
 use super::journal::Journal;
@@ -13,7 +15,8 @@ use super::settings::Settings;
 use super::supervisor::{Stop, Supervisor};
 use super::token::Token;
 use super::trace::{Baseline, Trace};
-use crate::cluster::Snapshot;
+use crate::cluster::{Cluster, Snapshot};
+use crate::report::Secrets;
 
 /// What an undisturbed run may write.
 const MAX_WRITES: usize = 10_000;
@@ -39,11 +42,7 @@ impl Run {
     pub async fn make(&self) -> Result<Trace, Error> {
         // The timers that have fallen due since the snapshot are part of the run.
         let (cluster, journal) = self.snapshot.fork_with(Journal::follow).await?;
-        cluster.plane.random.resume_at(self.number);
-        if self.patience.is_paused && self.token.0.is_empty() {
-            // What depends on the time has to vary, as it will when a disturbance delays the program.
-            cluster.advance(Duration::from_secs(self.number % 8 * 61)).await;
-        }
+        self.vary(&cluster).await;
         let (plane, recorder) = (&cluster.plane, self.is_recorded.then(|| Arc::new(cluster.record())));
         let max_writes = self.baseline.as_ref().map_or(MAX_WRITES, |baseline| baseline.writes.len() * 10 + 200);
         let saboteur = Saboteur::install(plane, &self.token, journal, recorder.clone(), max_writes);
@@ -59,19 +58,39 @@ impl Run {
             Err(Stop::Broken(error)) => return Err(error),
         };
         let state = saboteur.state.lock();
-        Ok(Trace {
+        let mut trace = Trace {
             disturbances: state.fired.clone(),
             is_complete: state.triggers.is_empty(),
             writes: state.writes.stored.clone(),
             watches: !state.activity.watched.is_empty(),
             pauses: state.activity.pauses,
-            output: supervisor.output.text(),
+            output: supervisor.last_words(failure.as_ref()),
             restarts: supervisor.failures,
             ends: supervisor.ends,
             duration: began.elapsed(),
             exits,
             failure,
             recording,
-        })
+        };
+        if trace.failure.is_some() || self.settings.replay.is_some() {
+            let objects = [SECRETS, NAMESPACES].map(|resource| plane.store.list(resource, "")).concat();
+            trace.output = Secrets::among(objects.iter().map(|it| it.record())).mask(&trace.output).into_owned();
+        }
+        Ok(trace)
+    }
+
+    /// What a disturbance may shift has to differ between undisturbed runs too, to be learnt as varying.
+    async fn vary(&self, cluster: &Cluster) {
+        cluster.plane.random.resume_at(self.number);
+        cluster.plane.store.skip_revisions(self.number * 100);
+        match self.patience.is_paused {
+            _ if !self.token.0.is_empty() => {}
+            true => cluster.advance(Duration::from_secs(self.number % 8 * 61)).await,
+            false if self.baseline.as_ref().is_some_and(|baseline| baseline.runs.len() == 1) => {
+                let into_second = Duration::new(0, Timestamp::now().subsec_nanosecond().unsigned_abs());
+                sleep(Duration::from_secs(1) - into_second).await;
+            }
+            false => {}
+        }
     }
 }

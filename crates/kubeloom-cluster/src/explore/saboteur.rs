@@ -101,6 +101,8 @@ impl Saboteur {
     pub fn release(&self, state: &mut State) {
         let Some(Hold { fault, user, then_expires, .. }) = state.hold.take() else { return };
         if then_expires && let Ok(expiry) = self.faults.inject(Fault::expired_revision().verb("watch").user(user)) {
+            // A client that tries again from the same revision has to fail again.
+            self.store.compact();
             expiry.clear();
         }
         fault.clear();

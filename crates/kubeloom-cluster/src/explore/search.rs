@@ -159,7 +159,7 @@ impl Search {
     }
 
     fn conclude(self, elapsed: Duration) -> Result<Exploration, Error> {
-        let (baseline, mut outcome) = (self.baseline.take().ok_or(Error::Unfinished(elapsed))?, self.outcome.take());
+        let (baseline, mut outcome) = (self.baseline.take().ok_or(Error::Unfinished)?, self.outcome.take());
         let replayed = self.settings.replay.iter().cloned();
         outcome.unreached =
             self.round.take().iter().flat_map(|it| it.untried()).chain(replayed).take(MAX_LISTED).collect();

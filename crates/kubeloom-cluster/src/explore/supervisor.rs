@@ -33,7 +33,9 @@ pub struct Supervisor<'a> {
     program: Option<Running>,
     launcher: Launcher<'a>,
     pub failures: u32,
-    pub output: Output,
+    output: Output,
+    /// That of the latest step, or of the check.
+    errand_output: Output,
     /// The state after the program's first work, and after each step.
     pub ends: Vec<EndState>,
 }
@@ -48,7 +50,6 @@ pub enum Stop {
 struct Errand {
     name: String,
     running: Running,
-    output: Output,
 }
 
 impl<'a> Supervisor<'a> {
@@ -60,8 +61,8 @@ impl<'a> Supervisor<'a> {
         patience: Patience,
     ) -> Self {
         let (plane, launcher) = (&*cluster.plane, Launcher::new(cluster));
-        let (program, failures, output, ends) = Default::default();
-        Self { settings, plane, saboteur, baseline, patience, program, launcher, failures, output, ends }
+        let (program, failures, output, errand_output, ends) = Default::default();
+        Self { settings, plane, saboteur, baseline, patience, program, launcher, failures, output, errand_output, ends }
     }
 
     /// Lets the program do its work, and again after each step.
@@ -86,6 +87,11 @@ impl<'a> Supervisor<'a> {
         let Some(check) = &self.settings.check else { return Ok(()) };
         let check = self.send(check, "the check".into()).await?;
         Ok(self.finish(Some(check), self.limit().unwrap_or(Duration::MAX)).await?)
+    }
+
+    /// The output that is most likely to say what went wrong.
+    pub fn last_words(&self, failure: Option<&Failure>) -> String {
+        if matches!(failure, Some(Failure::Errand { .. })) { &self.errand_output } else { &self.output }.text()
     }
 
     /// Says whether it was running.
@@ -177,8 +183,8 @@ impl<'a> Supervisor<'a> {
     }
 
     async fn send(&mut self, program: &Program, name: String) -> Result<Errand, Error> {
-        let output = Output::default();
-        Ok(Errand { name, running: self.launcher.start(program, &explorer(), &output).await?, output })
+        self.errand_output = Output::default();
+        Ok(Errand { name, running: self.launcher.start(program, &explorer(), &self.errand_output).await? })
     }
 
     /// Waits for a step or the check, with the program not running.
@@ -212,7 +218,7 @@ impl Errand {
     }
 
     fn failure(&self, why: String) -> Failure {
-        Failure::Errand { name: self.name.clone(), why, output: self.output.text() }
+        Failure::Errand { name: self.name.clone(), why }
     }
 }
 

@@ -30,6 +30,7 @@ pub struct Trace {
     /// The state after the program's first work, and after each step, as far as it got.
     pub ends: Vec<EndState>,
     pub failure: Option<Failure>,
+    /// The end of what the program has printed; or the step or the check, if that has failed.
     pub output: String,
     pub recording: Option<Recording>,
 }
@@ -50,7 +51,6 @@ pub enum Failure {
     Errand {
         name: String,
         why: String,
-        output: String,
     },
 }
 
@@ -80,11 +80,14 @@ pub struct Symptom {
 impl Baseline {
     pub fn learn(runs: Vec<Arc<Trace>>) -> Result<Self, Error> {
         if let Some((run, failure)) = runs.iter().find_map(|run| Some((run, run.failure.as_ref()?))) {
-            return Err(Error::FailsUndisturbed { why: failure.to_string(), output: run.last_words().into() });
+            return Err(Error::FailsUndisturbed { why: failure.to_string(), output: run.output.clone() });
         }
         let Ok(exits) = runs.iter().map(|run| run.exits).all_equal_value() else {
             return Err(Error::SometimesExits);
         };
+        if !exits && runs.iter().all(|run| run.writes.is_empty()) {
+            return Err(Error::Idle);
+        }
         let stages = runs.iter().map(|run| run.ends.len()).min().unwrap_or(0);
         let norm = |stage| Norm::learn(&runs.iter().filter_map(|run| run.ends.get(stage)).collect_vec());
         let norms: Result<_, _> = (0..stages).map(norm).collect();
@@ -134,16 +137,6 @@ impl Baseline {
     }
 }
 
-impl Trace {
-    /// The output that is most likely to say what went wrong.
-    pub fn last_words(&self) -> &str {
-        match &self.failure {
-            Some(Failure::Errand { output, .. }) => output,
-            _ => &self.output,
-        }
-    }
-}
-
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -153,7 +146,7 @@ impl fmt::Display for Failure {
             Self::NeverRests => f.write_str("the program goes on writing, and never comes to rest"),
             Self::Spins => f.write_str("the program repeats a request for ever, with no pause"),
             Self::Mute => f.write_str("the program makes no request; it has to reach the cluster that it is given"),
-            Self::Errand { name, why, .. } => write!(f, "{name} fails: {why}"),
+            Self::Errand { name, why } => write!(f, "{name} fails: {why}"),
         }
     }
 }

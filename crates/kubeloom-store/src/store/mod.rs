@@ -223,12 +223,22 @@ impl Store {
     /// Fills an empty store with what another held at `revision`.
     pub fn restore(&self, revision: u64, records: Vec<Record>) {
         let mut state = self.0.write();
-        (state.revision, state.horizon) = (revision, revision);
-        state.collections.values_mut().for_each(|collection| collection.history.forget_until(revision));
+        state.revision = revision;
+        state.compact();
         for record in records {
             let change = Change::adding(&Arc::new(record.into()));
             state.collection(&change.latest().resource).apply(&change);
         }
+    }
+
+    /// Forgets all history, so that nobody can read on from an earlier revision.
+    pub fn compact(&self) {
+        self.0.write().compact();
+    }
+
+    /// Leaves this many revisions unused.
+    pub fn skip_revisions(&self, count: u64) {
+        self.0.write().revision += count;
     }
 
     /// Says that `resource` is served, and how many bytes of its history to keep if not the usual amount.

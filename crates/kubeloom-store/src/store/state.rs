@@ -87,6 +87,11 @@ impl State {
         as_watched(&change).into_iter().for_each(|step| collection.remember(step));
     }
 
+    pub fn compact(&mut self) {
+        self.horizon = self.revision;
+        self.collections.values_mut().for_each(|collection| collection.history.forget_until(self.revision));
+    }
+
     pub fn free_if_abandoned(&mut self, resource: &str) {
         let Some(collection) = self.collections.get_mut(resource) else { return };
         if collection.is_closed && collection.watchers.is_empty() {

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use clap::Args;
+use clap::{Args, value_parser};
 use kubeloom::cluster::explore::{self, Commands, Ignored, Token};
 use kubeloom::cluster::{self, Cluster};
 
@@ -46,8 +46,8 @@ pub struct Explore {
     ignore: Vec<Ignored>,
 
     /// How many disturbances a run may have. 2 tries pairs
-    #[arg(long, value_name = "N", default_value = "1")]
-    depth: NonZeroUsize,
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..))]
+    depth: u8,
 
     /// Try only the run that a finding's token names
     #[arg(long, value_name = "TOKEN")]
@@ -104,7 +104,10 @@ impl Explore {
         meter.erase();
         let interrupted = signal.and_then(|signal| u8::try_from(128 + signal.as_raw()).ok());
         let exploration = match (outcome, interrupted) {
-            (Err(explore::Error::Unfinished(_)), Some(code)) => return Ok(code.into()),
+            (Err(explore::Error::Unfinished), Some(code)) => {
+                print::note("Stopped before the undisturbed runs had ended.");
+                return Ok(code.into());
+            }
             (outcome, _) => outcome?,
         };
         let replayed = exploration.findings().iter().filter(|_| self.replay.is_some());
@@ -118,7 +121,7 @@ impl Explore {
         use cluster::explore::Explore;
         let mut words = self.command.iter();
         let plan = Explore::command(cluster, words.next().cloned().unwrap_or_default(), words);
-        let plan = plan.depth(self.depth.get()).restarts(self.restarts).quiet_for(self.quiet_for);
+        let plan = plan.depth(self.depth.into()).restarts(self.restarts).quiet_for(self.quiet_for);
         let plan = self.then.iter().fold(plan, Explore::<Commands>::then);
         let plan = self.check.iter().fold(plan, Explore::<Commands>::check);
         let plan = self.ignore.iter().cloned().fold(plan, Explore::ignore);

@@ -5,6 +5,8 @@ use std::str::FromStr;
 use kubeloom_store::Object;
 use serde_json::Value;
 
+use crate::traffic::Pattern;
+
 /// Objects or a field that may rightly differ after a disturbance, such as a count of attempts.
 ///
 /// It is parsed from `RESOURCE[/NAME][:FIELD]`, as in `secrets`, `configmaps/audit-*` or `sites.example.com:status.attempts`.
@@ -54,7 +56,11 @@ impl FromStr for Ignored {
     fn from_str(text: &str) -> Result<Self, IgnoredError> {
         let (objects, field) = text.split_once(':').map_or((text, None), |(objects, field)| (objects, Some(field)));
         let (resource, name) = objects.split_once('/').unwrap_or((objects, "*"));
-        if resource.is_empty() || resource.contains(char::is_uppercase) || name.is_empty() || field == Some("") {
+        let plural = Pattern {
+            resource: resource.split('.').next().filter(|it| *it != "*").map(Into::into),
+            ..Pattern::default()
+        };
+        if resource.is_empty() || plural.check().is_err() || name.is_empty() || field == Some("") {
             return Err(IgnoredError(text.into()));
         }
         Ok(Self { resource: resource.into(), name: name.into(), field: field.map(|field| field.replace("[]", "")) })

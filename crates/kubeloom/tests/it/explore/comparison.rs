@@ -48,11 +48,13 @@ async fn chance_and_the_time_are_learnt() {
     let exploration = explore(async |client| {
         put(&client, "password", fastrand::u64(..)).await?;
         put(&client, "minute", client.now().as_second() / 60).await?;
-        put(&client, "time", client.now()).await
+        put(&client, "time", client.now()).await?;
+        let version = client.config_maps().named("time").require().await?.metadata.resource_version;
+        put(&client, "version", version.unwrap_or_default()).await
     })
     .await;
     assert_clean(&exploration);
-    assert!(exploration.to_string().contains("varies anyway: data.value of 2 configmaps"));
+    assert!(exploration.to_string().contains("varies anyway: data.value of 3 configmaps"));
 }
 
 #[tokio::test]
@@ -169,4 +171,16 @@ async fn a_difference_may_be_a_distant_date_or_have_a_new_name_each_time_and_tel
     assert_found(&kubeloom::explore(&cluster, name).await.unwrap(), KILL, "extra    configmaps default/retry-");
     let secret = kubeloom::explore(&cluster, async |client| recover_with(client, "a", "db://me:open-sesame@db").await);
     assert_found(&secret.await.unwrap(), KILL, "data.value is \"db://me:<masked>@db\"");
+}
+
+#[tokio::test]
+async fn a_service_may_be_replaced() {
+    let exploration = explore(async |client| {
+        let service = client.services().named("web");
+        if service.exists().await? {
+            service.delete().await?;
+        }
+        Ok(client.services().create(&build::service("web").port(80, 80).build()).await.map(drop)?)
+    });
+    assert_clean(&exploration.await);
 }

@@ -4,6 +4,9 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::TryStreamExt;
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::api::{Api, WatchEvent};
 use kubeloom::cluster::Cluster;
 use kubeloom::cluster::explore::{Error, Outcome};
 use kubeloom::{Client, build};
@@ -62,7 +65,8 @@ async fn a_loop_with_no_pause_is_ended() {
 async fn a_heartbeat_is_quiet() {
     let exploration = explore(async |client| {
         loop {
-            put(&client, "heartbeat", client.now()).await?;
+            put(&client, "heartbeat", format!("{} {}.{}", client.now(), client.now().as_second(), fastrand::u8(..)))
+                .await?;
             sleep(Duration::from_secs(120)).await;
         }
     });
@@ -117,6 +121,11 @@ async fn a_program_that_fails_undisturbed_is_an_error() {
     let cluster = Cluster::start().await.unwrap();
     let error = kubeloom::explore(&cluster, async |_| Err("no licence".into())).restarts(0).await.unwrap_err();
     assert!(error.to_string().ends_with("even with no disturbance the program fails: no licence"), "{error}");
+    let sleeper = async |client: Client| {
+        client.pods().list().await?;
+        pending().await
+    };
+    assert!(matches!(kubeloom::explore(&cluster, sleeper).await, Err(Error::Idle)));
 }
 
 #[tokio::test]
@@ -149,4 +158,24 @@ async fn a_refusal_is_not_spent_on_a_request_that_changes_nothing() {
     });
     let expected = ["500:patch:configmaps:default/state:2.1", "409:patch:configmaps:default/state:2.1"];
     assert_eq!(tokens(&exploration.await), expected);
+}
+
+#[tokio::test]
+async fn a_watch_that_has_expired_cannot_be_resumed() {
+    const EXPIRY: &str = "expired:patch:configmaps:default/a:1";
+    let resumes = async |client: Client| {
+        let maps = Api::<ConfigMap>::default_namespaced(client.clone().into());
+        let version = maps.list(&Default::default()).await?.metadata.resource_version.unwrap_or_default();
+        put(&client, "a", 1).await?;
+        for _ in 0..2 {
+            let mut events = Box::pin(maps.watch(&Default::default(), &version).await?);
+            if let Some(WatchEvent::Added(_)) = events.try_next().await? {
+                return put(&client, "seen", "a").await;
+            }
+        }
+        Ok(())
+    };
+    let cluster = Cluster::start().await.unwrap();
+    let exploration = kubeloom::explore(&cluster, resumes).replay(EXPIRY.parse().unwrap()).await.unwrap();
+    assert_found(&exploration, EXPIRY, "missing  configmaps default/seen");
 }
