@@ -19,9 +19,11 @@ pub struct Journal {
     touched: BTreeMap<Place, Touched>,
     /// The latest version of each object that the run has made, by its uid.
     made: HashMap<CompactString, Arc<Object>>,
-    /// How many changes there have been, and when the last was. Events and Leases never rest, so they do not count.
+    /// How many changes there have been, but for Events.
     pub changes: u64,
-    pub last_change: Option<Instant>,
+    /// How many of them controllers have made, and when the last of those was.
+    pub controllers_changes: u64,
+    pub controllers_last: Option<Instant>,
     /// The first change of each request that is still under way.
     by_request: HashMap<u64, Change>,
     /// The uids of a CronJob's Jobs and their pods, which depend on how long a run takes.
@@ -72,8 +74,9 @@ impl Journal {
         // The rest of a request's changes are the API server's own, as to the Endpoints of a Service that is deleted.
         let first = author.request.map(|request| self.by_request.entry(request).or_insert_with(|| change.clone()));
         let is_requested = first.is_some_and(|first| first.latest().resource == object.resource);
-        if &*object.resource != LEASES {
-            (self.changes, self.last_change) = (self.changes + 1, Some(Instant::now()));
+        self.changes += 1;
+        if author.request.is_none() && &*object.resource != LEASES {
+            (self.controllers_changes, self.controllers_last) = (self.controllers_changes + 1, Some(Instant::now()));
         }
         if change.old().is_none() || self.made.contains_key(&object.uid) {
             self.made.insert(object.uid.clone(), Arc::clone(object));

@@ -36,7 +36,7 @@ impl<'a> Listener<'a> {
     /// clock skip to whatever the cluster would do next.
     pub async fn quiet_for(&mut self) -> Result<Option<Duration>, Failure> {
         let Some(silence) = self.silence()?.filter(|silence| *silence >= self.patience.lull) else { return Ok(None) };
-        let last_change = self.saboteur.journal.lock().last_change;
+        let last_change = self.saboteur.journal.lock().controllers_last;
         if last_change.is_some_and(|time| time.elapsed() < self.patience.reaction()) {
             return Ok(None);
         }
@@ -75,7 +75,7 @@ impl<'a> Listener<'a> {
 
     /// Moves the clock on to the cluster's next change, and says whether there was one within the horizon.
     async fn skip(&mut self) -> bool {
-        let (plane, changes) = (self.plane, || self.saboteur.journal.lock().changes);
+        let (plane, changes) = (self.plane, || self.saboteur.journal.lock().controllers_changes);
         let (writes, before) = (self.saboteur.state.lock().total_writes, changes());
         if self.patience.is_paused {
             return false;

@@ -63,14 +63,15 @@ async fn a_loop_with_no_pause_is_ended() {
 
 #[tokio::test]
 async fn a_heartbeat_is_quiet() {
-    let exploration = explore(async |client| {
+    let cluster = Cluster::start().await.unwrap();
+    let exploration = kubeloom::explore(&cluster, async |client| {
         loop {
             put(&client, "heartbeat", format!("{} {}.{}", client.now(), client.now().as_second(), fastrand::u8(..)))
                 .await?;
-            sleep(Duration::from_secs(120)).await;
+            sleep(Duration::from_millis(500)).await;
         }
     });
-    assert_clean(&exploration.await);
+    assert_clean(&exploration.quiet_for(Duration::from_secs(10)).await.unwrap());
 }
 
 #[tokio::test]
