@@ -9,7 +9,7 @@ use super::trace::Failure;
 use crate::control_plane::ControlPlane;
 use crate::report::Note;
 
-pub struct Listener<'a> {
+pub struct QuietDetector<'a> {
     plane: &'a ControlPlane,
     saboteur: &'a Saboteur,
     ignored: &'a [Ignored],
@@ -21,7 +21,7 @@ pub struct Listener<'a> {
     skipped: (usize, Duration),
 }
 
-impl<'a> Listener<'a> {
+impl<'a> QuietDetector<'a> {
     pub fn new(
         plane: &'a ControlPlane,
         saboteur: &'a Saboteur,

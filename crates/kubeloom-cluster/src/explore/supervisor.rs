@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::error::Error;
 use super::patience::{HORIZON, Patience};
 use super::program::{Exit, Launcher, Output, Program, Running};
-use super::quiet::Listener;
+use super::quiet::QuietDetector;
 use super::saboteur::{Alarm, EXPLORER, Saboteur};
 use super::settings::Settings;
 use super::state::EndState;
@@ -105,7 +105,8 @@ impl<'a> Supervisor<'a> {
     async fn attend(&mut self, mut step: Option<Errand>) -> Result<(), Stop> {
         // The right state cuts short the wait for quiet, but not that for an exit.
         let expected = self.baseline.filter(|it| !it.exits).and_then(|baseline| baseline.norms.get(self.ends.len()));
-        let mut listener = Listener::new(self.plane, self.saboteur, &self.settings.ignored, expected, self.patience);
+        let mut detector =
+            QuietDetector::new(self.plane, self.saboteur, &self.settings.ignored, expected, self.patience);
         let limit = self.limit().map(|limit| Instant::now() + limit + self.patience.start());
         while let Some(program) = &mut self.program {
             tokio::select! {
@@ -120,7 +121,7 @@ impl<'a> Supervisor<'a> {
                     outcome?;
                     self.saboteur.state.lock().activity.prompt();
                 }
-                () = sleep(self.patience.tick) => match (listener.quiet_for().await?, &step) {
+                () = sleep(self.patience.tick) => match (detector.quiet_for().await?, &step) {
                     _ if limit.is_some_and(|limit| Instant::now() > limit) => return Err(Failure::NeverRests.into()),
                     (Some(_), None) => break,
                     (Some(silence), Some(step)) if silence > self.step_time() => return Err(step.overdue().into()),
@@ -135,7 +136,7 @@ impl<'a> Supervisor<'a> {
             Some(_) if self.baseline.is_some_and(|baseline| baseline.exits) => return Err(Failure::Hangs.into()),
             Some(_) => {}
         }
-        self.ends.push(listener.state());
+        self.ends.push(detector.state());
         Ok(())
     }
 
