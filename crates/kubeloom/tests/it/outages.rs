@@ -20,8 +20,7 @@ const HOURS: Duration = Duration::from_secs(7200);
 
 /// A cluster on paused time, the client under test, and one that no fault hits.
 async fn start() -> (Cluster, Client, Client) {
-    let cluster = Cluster::builder().nodes(0).manual_clock().start().await.unwrap();
-    tokio::time::pause();
+    let cluster = Cluster::builder().nodes(0).start().await.unwrap();
     let spared = Client::embedded_as(&cluster, kubeloom::cluster::User::new("kubelet", ["system:masters"]));
     let client = Client::embedded(&cluster);
     (cluster, client, spared)
@@ -30,6 +29,8 @@ async fn start() -> (Cluster, Client, Client) {
 fn web() -> Value {
     let mut web: Value = deployment("web");
     web["spec"]["replicas"] = json!(1);
+    // The cluster's time passes too, and the default deadline would fall within an outage.
+    web["spec"]["progressDeadlineSeconds"] = json!(HOURS.as_secs() * 2);
     web
 }
 
@@ -41,7 +42,7 @@ fn disturb(cluster: &Cluster, fault: &Fault) {
     }
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn every_wait_outlasts_every_kind_of_outage() {
     let faults = [500, 503, 429, 408].map(Fault::status).into_iter().chain([Fault::lost_reply(), Fault::delay(HOURS)]);
     let from_the_start = faults.clone().map(|fault| (fault, Duration::ZERO, 10 * MINUTE));
@@ -87,11 +88,10 @@ async fn every_wait_outlasts_every_kind_of_outage() {
         };
         let ((), outcomes) = futures_util::future::join(weather, futures_util::future::join_all(waits)).await;
         assert!(outcomes.iter().all(Result::is_ok), "{fault:?} after {delay:?}: {outcomes:#?}");
-        tokio::time::resume();
     }
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn an_outage_that_lasts_is_a_timeout_that_names_it_and_no_failure() {
     let (cluster, client, _) = start().await;
     let report = client.apply(Manifest::of(&web()).unwrap()).await.unwrap();
@@ -110,7 +110,7 @@ async fn an_outage_that_lasts_is_a_timeout_that_names_it_and_no_failure() {
     assert_eq!(kubeloom::Error::from(error).kind(), ErrorKind::Timeout);
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_silent_server_does_not_prolong_a_wait() {
     let (cluster, client, _) = start().await;
     disturb(&cluster, &Fault::delay(HOURS));
@@ -119,7 +119,7 @@ async fn a_silent_server_does_not_prolong_a_wait() {
     assert_eq!((error.kind(), began.elapsed().as_secs()), (ErrorKind::Timeout, 10));
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_refusal_ends_a_wait_and_is_no_verdict_on_the_object() {
     for (code, kind) in [(401, ErrorKind::Unauthorized), (403, ErrorKind::Forbidden), (400, ErrorKind::Invalid)] {
         let (cluster, client, _) = start().await;
@@ -129,11 +129,10 @@ async fn a_refusal_ends_a_wait_and_is_no_verdict_on_the_object() {
         let error = report.wait(HOURS).await.unwrap_err();
         assert!(matches!(error.report.applied[0].readiness, Readiness::InProgress(_)));
         assert_eq!(kubeloom::Error::from(error).kind(), kind);
-        tokio::time::resume();
     }
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_wait_reads_when_no_watch_works() {
     for fault in [Fault::dropped_watch(), Fault::expired_revision(), Fault::status(502).verb("watch")] {
         let (cluster, client, spared) = start().await;
@@ -146,11 +145,10 @@ async fn a_wait_reads_when_no_watch_works() {
         });
         assert_eq!(ready.unwrap().status.unwrap().ready_replicas, Some(1));
         assert!(cluster.requests().len() < 200, "it backs off");
-        tokio::time::resume();
     }
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_job_that_ends_and_goes_during_an_outage_keeps_its_outcome() {
     let (cluster, client, spared) = start().await;
     let mut brief = job("brief");
@@ -176,7 +174,7 @@ async fn a_proxys_page_says_nothing_of_the_object() {
     assert_eq!(server.client().config_maps().named("a").untyped().wait_ready().await.unwrap().name(), "a");
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn where_only_lists_work_a_wait_warns_once_and_sees_a_deletion() {
     let (cluster, client, spared) = start().await;
     let mut task = job("task");
@@ -194,7 +192,7 @@ async fn where_only_lists_work_a_wait_warns_once_and_sees_a_deletion() {
     assert!(warnings <= 2, "{warnings}");
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_refusal_with_no_outage_before_it_is_believed_at_once() {
     let (cluster, client, _) = start().await;
     disturb(&cluster, &Fault::status(403));
