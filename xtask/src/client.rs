@@ -25,7 +25,7 @@ const OLD_RELEASE_TESTS: &[&str] = &[
 ];
 
 /// What the client's doc tests are made of.
-const EXAMPLE_FILES: [&str; 3] = ["crates/kubeloom/src", "README.md", "docs"];
+const EXAMPLE_FILES: [&str; 3] = ["crates/kubeloom/src/*.rs", "README.md", "docs/*.md"];
 const EXAMPLES_PACKAGE: &str = "[workspace]\n[package]\nname = 'client-examples'\nedition = '2024'\n";
 /// What the guides have users add for types and controllers of their own, and for paused time.
 const EXAMPLES_EXTRAS: &str = "serde = '1'
