@@ -30,6 +30,11 @@ pub struct Answer {
 impl Api {
     /// Reads a kubeconfig in JSON with one cluster and a bearer token, as both kinds of cluster write.
     pub fn connect(kubeconfig: &Path) -> Result<Self> {
+        Self::with_timeout(kubeconfig, Some(Duration::from_secs(600)))
+    }
+
+    /// The same with another limit on the time of each request, or with none.
+    pub fn with_timeout(kubeconfig: &Path, timeout: Option<Duration>) -> Result<Self> {
         let config: Value = serde_json::from_slice(&fs::read(kubeconfig)?)?;
         let cluster = &config["clusters"][0]["cluster"];
         let authority = match cluster["certificate-authority"].as_str() {
@@ -45,7 +50,7 @@ impl Api {
             .tls_config(tls.build())
             .proxy(None)
             .http_status_as_error(false)
-            .timeout_global(Some(Duration::from_secs(600)));
+            .timeout_global(timeout);
         let token = config["users"][0]["user"]["token"].text().to_owned();
         Ok(Self { agent: agent.build().into(), server: cluster["server"].text().to_owned(), token })
     }

@@ -1,55 +1,92 @@
 //! Scales one Deployment to many running pods on a new `kubeloom serve`, deletes it, and does so again.
 
+use std::fmt::{self, Display};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
+use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
-use super::{Bench, Table, resident_kib};
+use super::measure::Measure;
+use super::process::{cpu_seconds, peak_kib, resident_kib};
+use super::{Bench, Table, builds};
 use crate::api::Api;
-use crate::server::{Server, binary};
+use crate::server::Server;
 
 const DEPLOYMENTS: &str = "/apis/apps/v1/namespaces/default/deployments";
 const PROBE_INTERVAL: Duration = Duration::from_millis(5);
+const MEASURES: [Measure; 8] = [
+    Measure::new("Time", "time_s", " s", 1.0),
+    Measure::new("CPU time per pod", "pod_cpu_s", " µs", 1e6),
+    Measure::new("Peak resident memory", "peak_kib", " MiB", 1.0 / 1024.0),
+    Measure::new("Memory per pod", "pod_kib", " KiB", 1.0),
+    Measure::new("A get meanwhile: median", "get_median_s", " ms", 1e3),
+    Measure::new("A get meanwhile: 99%", "get_99_s", " ms", 1e3),
+    Measure::new("A get meanwhile: worst", "get_worst_s", " ms", 1e3),
+    Measure::new("Memory per pod after deleting all and scaling up again", "again_pod_kib", " KiB", 1.0),
+];
 
-pub(super) fn run(bench: &Bench) -> Result<Table> {
-    let program = binary(&bench.profile)?;
-    let headings = &[
-        "Running pods on 1,000 nodes",
-        "Time",
-        "Time per pod",
-        "Memory per pod",
-        "A get meanwhile: median, 99%, worst",
-        "Memory per pod after deleting all and scaling up again",
-    ];
-    Ok(Table { headings, rows: vec![measure(&program, 10_000)?, measure(&program, 100_000)?] })
+#[derive(Default, PartialEq, clap::Args)]
+pub(super) struct Options {
+    /// For `growth`: the numbers of pods, each on a new server [default: 10000,100000]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..))]
+    pods: Vec<u32>,
+    /// For `growth`: the number of nodes [default: 1000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    nodes: Option<u32>,
+    /// For `growth`: do not delete the pods and scale up again
+    #[arg(long)]
+    once: bool,
 }
 
-fn measure(program: &Path, pods: u32) -> Result<Vec<String>> {
-    let server = Server::serve(program, &["--nodes", "1000"])?;
-    let api = Api::connect(&server.kubeconfig())?;
-    let idle = resident_kib(server.pid())?;
-    let per_pod = || anyhow::Ok(format!("{:.1} KiB", (resident_kib(server.pid())? - idle) / f64::from(pods)));
+struct Size {
+    pods: u32,
+    nodes: u32,
+}
+
+impl Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} pods on {} nodes", self.pods, self.nodes)
+    }
+}
+
+pub(super) fn run(bench: &Bench) -> Result<Table> {
+    let Options { pods, nodes, once } = &bench.growth;
+    let pods = if pods.is_empty() { &[10_000, 100_000] } else { &pods[..] };
+    let sizes: Vec<_> = pods.iter().map(|&pods| Size { pods, nodes: nodes.unwrap_or(1000) }).collect();
+    builds::compare(bench, &sizes, &MEASURES, |program, size| measure(program, size, *once))
+}
+
+fn measure(program: &Path, &Size { pods, nodes }: &Size, once: bool) -> Result<Value> {
+    let server = Server::serve(program, &["--nodes", &nodes.to_string(), "--max-pods", &pods.to_string()])?;
+    // One request waits for all the pods.
+    let (api, pid) = (Api::with_timeout(&server.kubeconfig(), None)?, server.pid());
+    settle(&api)?;
+    let (idle_kib, idle_cpu) = (resident_kib(pid)?, cpu_seconds(pid)?);
+    let pod_kib = || anyhow::Ok((resident_kib(pid)? - idle_kib) / f64::from(pods));
 
     let (time, gets) = while_probing(&api, || scale_up(&api, pods))?;
-    let first = per_pod()?;
-    api.send("DELETE", &format!("{DEPLOYMENTS}/web"), "application/json", &json!({}))?;
-    settle(&api)?;
-    ensure!(api.get("/api/v1/pods?limit=1")?["items"] == json!([]), "pods outlived their Deployment");
-    scale_up(&api, pods)?;
-
-    let percentile = |share: usize| gets.get((gets.len().saturating_sub(1)) * share / 100).copied().unwrap_or_default();
-    Ok(vec![
-        format!("{},000", pods / 1000),
-        format!("{time:.1?}"),
-        format!("{:.2?}", time / pods),
-        first,
-        [50, 99, 100].map(|share| format!("{:.1} ms", percentile(share).as_secs_f64() * 1e3)).join(", "),
-        per_pod()?,
-    ])
+    let percentile = |share: usize| gets.get(gets.len().saturating_sub(1) * share / 100).map(Duration::as_secs_f64);
+    let mut figures = json!({
+        "time_s": time.as_secs_f64(),
+        "pod_cpu_s": (cpu_seconds(pid)? - idle_cpu) / f64::from(pods),
+        "peak_kib": peak_kib(pid)?,
+        "pod_kib": pod_kib()?,
+        "get_median_s": percentile(50),
+        "get_99_s": percentile(99),
+        "get_worst_s": percentile(100),
+    });
+    if !once {
+        api.must("DELETE", &format!("{DEPLOYMENTS}/web"), &json!({}))?;
+        settle(&api)?;
+        ensure!(api.get("/api/v1/pods?limit=1")?["items"] == json!([]), "pods outlived their Deployment");
+        scale_up(&api, pods)?;
+        figures.set("again_pod_kib", pod_kib()?);
+    }
+    Ok(figures)
 }
 
 fn scale_up(api: &Api, pods: u32) -> Result<Duration> {

@@ -1,21 +1,24 @@
 //! Benchmarks. Each is a module, which mostly gives a [`Table`], and a variant of [`Subject`].
 
+mod builds;
 mod cli;
 mod client;
+mod crds;
 mod envtest;
 mod fork;
 mod growth;
 mod loads;
+mod measure;
+mod process;
 mod server;
 mod start;
 mod watchers;
 
 use std::fmt::{self, Display};
-use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::server::binary;
 
@@ -26,10 +29,10 @@ pub struct Bench {
     /// For `loads`: only the loads of these names
     #[arg(value_name = "LOAD")]
     loads: Vec<String>,
-    /// For `server`: compare with this other build of `kubeloom`, in place of upstream
+    /// For `server`, `growth` and `crds`: compare with this other build of `kubeloom`, and not with upstream
     #[arg(long, value_name = "PATH")]
     beside: Option<PathBuf>,
-    /// For `server` and `loads`: measure this build of `kubeloom`, in place of building one
+    /// For `server`, `growth`, `crds` and `loads`: measure this build of `kubeloom`, in place of building one
     #[arg(long, value_name = "PATH", conflicts_with = "profile")]
     program: Option<PathBuf>,
     /// The cargo profile of what is measured; `dev` only tries the benchmark out
@@ -38,6 +41,8 @@ pub struct Bench {
     /// How often each thing is measured
     #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
+    #[command(flatten)]
+    growth: growth::Options,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -54,8 +59,10 @@ enum Subject {
     Fork,
     /// The start and stop of controller-runtime's envtest, beside upstream's programs; needs Go
     Envtest,
-    /// 10,000 and 100,000 running pods on 1,000 nodes, once each
+    /// The CPU time and memory of many running pods, once for each number of them
     Growth,
+    /// The memory of 300 CRDs of 100 KiB, once for each way to create them; needs kubectl
+    Crds,
     /// 1,000 watchers under steady writes, once; needs `ulimit -n` above 1,100
     Watchers,
     /// Loads whose cost must grow no faster than their work, once each; fails if one passes its bound
@@ -64,10 +71,18 @@ enum Subject {
 
 impl Bench {
     pub fn run(&self) -> Result<ExitCode> {
-        let (is_server, is_loads) = (self.subject == Subject::Server, self.subject == Subject::Loads);
+        let is_loads = self.subject == Subject::Loads;
+        let compares = matches!(self.subject, Subject::Server | Subject::Growth | Subject::Crds);
         ensure!(is_loads || self.loads.is_empty(), "only `loads` takes names");
-        ensure!(is_server || self.beside.is_none(), "only `server` takes --beside");
-        ensure!(is_server || is_loads || self.program.is_none(), "only `server` and `loads` take --program");
+        ensure!(compares || self.beside.is_none(), "only `server`, `growth` and `crds` take --beside");
+        ensure!(
+            compares || is_loads || self.program.is_none(),
+            "only `server`, `growth`, `crds` and `loads` take --program"
+        );
+        ensure!(
+            self.subject == Subject::Growth || self.growth == growth::Options::default(),
+            "only `growth` takes --pods, --nodes and --once"
+        );
         for path in self.beside.iter().chain(&self.program) {
             ensure!(path.is_file(), "{} is not a file", path.display());
         }
@@ -75,11 +90,12 @@ impl Bench {
             Subject::Loads => return loads::run(self),
             Subject::Client => client::run(self)?,
             Subject::Cli => cli::run(self)?,
-            Subject::Server => server::run(self)?,
+            Subject::Server => return server::run(self).map(|()| ExitCode::SUCCESS),
             Subject::Start => start::run(self)?,
             Subject::Fork => fork::run(self)?,
             Subject::Envtest => envtest::run(self)?,
             Subject::Growth => growth::run(self)?,
+            Subject::Crds => crds::run(self)?,
             Subject::Watchers => watchers::run(self)?,
         };
         print!("{table}");
@@ -110,10 +126,4 @@ fn spread(samples: impl Iterator<Item = f64>) -> [f64; 3] {
     let mut samples: Vec<_> = samples.collect();
     samples.sort_by(f64::total_cmp);
     [samples.first(), samples.get(samples.len() / 2), samples.last()].map(|sample| sample.copied().unwrap_or(f64::NAN))
-}
-
-fn resident_kib(pid: u32) -> Result<f64> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let figure = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim().strip_suffix(" kB")?.parse().ok());
-    figure.with_context(|| format!("process {pid} has no resident size"))
 }

@@ -9,40 +9,69 @@ use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Bench, Table, resident_kib, spread};
+use super::measure::Measure;
+use super::process::resident_kib;
+use super::{Bench, Table, spread};
 use crate::reference::Reference;
 use crate::server::Server;
-use crate::shell::{output, root};
+use crate::shell::{build, output, root};
 
-/// Each row's title, its key among the figures, and its unit with the factor that leads to it.
-const MEASURES: [(&str, &str, &str, f64); 7] = [
-    ("Process start until usable", "start_s", " ms", 1e3),
-    ("Idle memory", "idle_kib", " MiB", 1.0 / 1024.0),
-    ("Get a pod", "get_per_s", "/s", 1.0),
-    ("List 2,000 pods", "list_s", " ms", 1e3),
-    ("Create a pod", "create_per_s", "/s", 1.0),
-    ("Strategic patch", "patch_per_s", "/s", 1.0),
-    ("ReplicaSet from 0 to 2,000", "scale_up_s", " ms", 1e3),
+const MEASURES: [Measure; 7] = [
+    Measure::new("Process start until usable", "start_s", " ms", 1e3),
+    Measure::new("Idle memory", "idle_kib", " MiB", 1.0 / 1024.0),
+    Measure::new("Get a pod", "get_per_s", "/s", 1.0),
+    Measure::new("List 2,000 pods", "list_s", " ms", 1e3),
+    Measure::new("Create a pod", "create_per_s", "/s", 1.0),
+    Measure::new("Strategic patch", "patch_per_s", "/s", 1.0),
+    Measure::new("ReplicaSet from 0 to 2,000", "scale_up_s", " ms", 1e3),
+];
+const CPU_TIMES: [Measure; 4] = [
+    Measure::new("CPU time for a get", "get_cpu_s", " µs", 1e6),
+    Measure::new("CPU time for a list", "list_cpu_s", " ms", 1e3),
+    Measure::new("CPU time for a create", "create_cpu_s", " µs", 1e6),
+    Measure::new("CPU time for a patch", "patch_cpu_s", " µs", 1e6),
 ];
 
-pub(super) fn run(bench: &Bench) -> Result<Table> {
+pub(super) fn run(bench: &Bench) -> Result<()> {
     match &bench.beside {
-        Some(other) => beside_build(&bench.program()?, &other.canonicalize()?, bench.runs),
-        None => beside_upstream(&bench.program()?, bench.runs),
+        Some(other) => print!("{}", beside_build(&bench.program()?, &other.canonicalize()?, bench.runs)?),
+        None => {
+            let (program, bare) = (bench.program()?, build(&["--package", "bare-server", "--release"])?);
+            let round = |_| Ok([upstream()?, ours(&Server::run(&program)?, Some(&bare))?, durable(&program)?]);
+            let rounds = (0..bench.runs).map(round).collect::<Result<Vec<_>>>()?;
+            print!("{}\n{}", beside_upstream(&rounds), beside_limit(&rounds));
+        }
     }
+    Ok(())
 }
 
-fn beside_upstream(program: &Path, runs: u16) -> Result<Table> {
-    let round = |_| Ok([upstream()?, in_memory(program)?, durable(program)?]);
-    let rounds = (0..runs).map(round).collect::<Result<Vec<_>>>()?;
-    let row = |(title, key, unit, factor): (&str, &str, &str, f64)| {
-        let [theirs, in_memory, durable] = medians(&rounds, key).map(|median| median * factor);
-        let ratio = |ours| format!("{:.1}x", advantage(ours, theirs, unit));
-        let shown = |figure| shown(figure, unit);
-        vec![title.into(), shown(theirs), shown(in_memory), ratio(in_memory), shown(durable), ratio(durable)]
+fn beside_upstream(rounds: &[[Value; 3]]) -> Table {
+    let row = |measure: Measure| {
+        let [theirs, in_memory, durable] = medians(rounds, measure.key);
+        let cells = |ours| [measure.show(ours), format!("{:.1}x", measure.advantage(ours, theirs))];
+        [[measure.title.into(), measure.show(theirs)], cells(in_memory), cells(durable)].concat()
     };
     let headings = &["Measure", "Upstream 1.34.3", "kubeloom", "Ratio", "With `--data-dir`", "Ratio"];
-    Ok(Table { headings, rows: MEASURES.map(row).into() })
+    Table { headings, rows: MEASURES.map(row).into() }
+}
+
+fn beside_limit(rounds: &[[Value; 3]]) -> Table {
+    let row = |measure: Measure| {
+        let [theirs, ours, durable] = medians(rounds, measure.key);
+        let [_, bare, _] = medians(rounds, &format!("bare_{}", measure.key));
+        vec![
+            measure.title.into(),
+            measure.show(theirs),
+            measure.show(ours),
+            format!("{:.1}x", measure.advantage(ours, theirs)),
+            measure.show(bare),
+            format!("{:.2}x", ours / bare),
+            measure.show(durable),
+        ]
+    };
+    let headings =
+        &["Measure", "Upstream 1.34.3", "kubeloom", "Ratio", "Bare server", "kubeloom over bare", "With `--data-dir`"];
+    Table { headings, rows: CPU_TIMES.map(row).into() }
 }
 
 fn beside_build(program: &Path, other: &Path, runs: u16) -> Result<Table> {
@@ -56,55 +85,48 @@ fn beside_build(program: &Path, other: &Path, runs: u16) -> Result<Table> {
         Ok([in_memory.0, in_memory.1, durable.0, durable.1])
     };
     let rounds = (0..runs).map(round).collect::<Result<Vec<_>>>()?;
-    let row = |(title, key, unit, factor): (&str, &str, &str, f64)| {
-        let medians = medians(&rounds, key).map(|median| median * factor);
-        let cells = medians.as_chunks().0.iter().flat_map(|&[theirs, ours]| {
-            [shown(theirs, unit), shown(ours, unit), format!("{:.2}x", advantage(ours, theirs, unit))]
-        });
-        [title.into()].into_iter().chain(cells).collect()
+    let row = |measure: Measure| {
+        let medians = medians(&rounds, measure.key);
+        let cells = medians.as_chunks().0.iter().flat_map(|&[theirs, ours]| measure.beside(ours, theirs));
+        [measure.title.into()].into_iter().chain(cells).collect()
     };
     let headings = &["Measure", "Other", "This", "Ratio", "Other with `--data-dir`", "This with `--data-dir`", "Ratio"];
-    Ok(Table { headings, rows: MEASURES.map(row).into() })
+    Ok(Table { headings, rows: MEASURES.into_iter().chain(CPU_TIMES).map(row).collect() })
 }
 
 fn medians<const SIDES: usize>(rounds: &[[Value; SIDES]], key: &str) -> [f64; SIDES] {
     std::array::from_fn(|side| spread(rounds.iter().filter_map(|round| round[side][key].as_f64()))[1])
 }
 
-/// Above 1 where ours is the better figure.
-fn advantage(ours: f64, theirs: f64, unit: &str) -> f64 {
-    if unit == "/s" { ours / theirs } else { theirs / ours }
-}
-
-fn shown(figure: f64, unit: &str) -> String {
-    format!("{figure:.*}{unit}", usize::from(figure < 100.0))
-}
-
 fn upstream() -> Result<Value> {
     let reference = Reference::start()?;
     let started = reference.started()?;
-    figures(&reference.kubeconfig(), started.seconds, &Vec::from_iter(started.pids.into_values()))
+    figures(&reference.kubeconfig(), started.seconds, &Vec::from_iter(started.pids.into_values()), None)
 }
 
 fn in_memory(program: &Path) -> Result<Value> {
-    ours(&Server::run(program)?)
+    ours(&Server::run(program)?, None)
 }
 
 fn durable(program: &Path) -> Result<Value> {
     let folder = TempDir::with_prefix("kubeloom-data-")?;
     let server =
         Server::serve(program, &["--nodes", "0", "--data-dir", &folder.path().join("data").to_string_lossy()])?;
-    ours(&server)
+    ours(&server, None)
 }
 
-fn ours(server: &Server) -> Result<Value> {
-    figures(&server.kubeconfig(), server.start_time.as_secs_f64(), &[server.pid()])
+fn ours(server: &Server, bare: Option<&Path>) -> Result<Value> {
+    figures(&server.kubeconfig(), server.start_time.as_secs_f64(), &[server.pid()], bare)
 }
 
-fn figures(kubeconfig: &Path, start_seconds: f64, pids: &[u32]) -> Result<Value> {
+fn figures(kubeconfig: &Path, start_seconds: f64, pids: &[u32], bare: Option<&Path>) -> Result<Value> {
     let idle = pids.iter().map(|pid| resident_kib(*pid)).sum::<Result<f64>>()?;
-    let mut figures: Value =
-        serde_json::from_str(&output(Command::new(root().join("tools/bench-server")).arg(kubeconfig))?)?;
+    let mut load = Command::new(root().join("tools/bench-server"));
+    load.arg(kubeconfig).args(pids.iter().map(|pid| format!("--pid={pid}")));
+    if let Some(bare) = bare {
+        load.arg("--bare").arg(bare);
+    }
+    let mut figures: Value = serde_json::from_str(&output(&mut load)?)?;
     figures.set("start_s", start_seconds);
     figures.set("idle_kib", idle);
     Ok(figures)
