@@ -17,8 +17,8 @@ pub(crate) const QUIET_OUTAGE: Duration = Duration::from_secs(45);
 /// A change among the watched objects.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event<T> {
-    /// Everything that exists now, which replaces all that was known. It comes first, and again whenever changes were
-    /// missed.
+    /// Everything that exists now, which replaces all that was known. It comes first, and again whenever changes may
+    /// have been missed: after a 410, and after an outage, from which the server may have come back as a backup.
     Listed(Vec<T>),
     /// An object was created, or began to match.
     Added(T),
@@ -28,7 +28,7 @@ pub enum Event<T> {
     Deleted(T),
 }
 
-/// A stream of [`Event`]s that misses nothing, and reconnects by itself.
+/// A stream of [`Event`]s that reconnects by itself, and [lists again](Event::Listed) if it may have missed any.
 ///
 /// It gives an error and then goes on for an [outage](crate::Error::is_outage), and for an object that
 /// [does not fit `T`](crate::Error::misfit). Only a refusal [ends](Self::has_ended) it.

@@ -1,4 +1,5 @@
-//! Watches that outlive their connections: list, stream, resume, and list again when the history has moved on.
+//! Watches that outlive their connections: list, stream, resume, and list again when the history has moved on or the
+//! server has been away.
 //!
 //! They begin with an ordinary list because not every server can send one as a stream.
 
@@ -40,6 +41,8 @@ pub(crate) struct Watcher<T> {
     /// Connections in a row that brought nothing.
     fruitless: u32,
     may_poll: bool,
+    /// Whether the server has been out of reach since the last list.
+    was_away: bool,
     connection_life: Duration,
 }
 
@@ -52,7 +55,8 @@ enum State {
 impl<T: Send + 'static> Watcher<T> {
     pub fn new(list: List<T>) -> Self {
         let ((due, outage, pause), connection_life) = (Default::default(), CONNECTION_LIFE);
-        Self { list, state: State::Listing, due, outage, pause, fruitless: 0, may_poll: false, connection_life }
+        let (may_poll, was_away) = (false, false);
+        Self { list, state: State::Listing, due, outage, pause, fruitless: 0, may_poll, was_away, connection_life }
     }
 
     pub fn since(self, revision: String) -> Self {
@@ -110,6 +114,7 @@ impl<T: Send + 'static> Watcher<T> {
             State::Listing => {
                 let (snapshot, misfits) = self.list.sifted().await?;
                 self.outage.end();
+                self.was_away = false;
                 self.state = State::Resuming { revision: snapshot.resource_version };
                 // These come first, so that a caller who stops at an error does not take the list for whole.
                 self.due.extend(misfits.into_iter().map(Step::Misfit));
@@ -124,6 +129,12 @@ impl<T: Send + 'static> Watcher<T> {
                     .query("allowWatchBookmarks", "true")
                     .query("timeoutSeconds", &self.connection_life.as_secs().to_string());
                 let lines = Lines::new(request.stream().await?);
+                // It may have come back from a backup, and then takes a revision that its history never had. Listing
+                // only now keeps a server that fails watches alone from being listed over and over.
+                if self.was_away {
+                    self.state = State::Listing;
+                    return Ok(());
+                }
                 self.state = State::Streaming { revision: take(revision), lines, opened: Instant::now() };
                 self.due.push_back(Step::Connected);
             }
@@ -158,6 +169,8 @@ impl<T: Send + 'static> Watcher<T> {
             // Resuming would bring the same line again.
             self.state = State::Listing;
         }
+        // A watcher that may poll lists soon enough by itself.
+        self.was_away |= !was_streaming && !self.may_poll && error.is_outage() && error.kind() != ErrorKind::Throttled;
         if !self.outage.outlasts(&error) {
             return Err(error);
         }

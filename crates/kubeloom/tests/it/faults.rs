@@ -114,6 +114,27 @@ async fn a_dropped_watch_resumes_and_misses_nothing() {
     }
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_watch_lists_again_when_the_server_comes_back_from_a_backup() {
+    let live = start().await;
+    let restored = live.fork().await.unwrap();
+    let server = std::sync::Arc::new(parking_lot::Mutex::new(live.service()));
+    let current = server.clone();
+    let balancer = tower::service_fn(move |request| tower::ServiceExt::oneshot(current.lock().clone(), request));
+    let mut watch = open_watch(&Client::from(kubeloom::kube::Client::new(balancer, "default"))).await;
+
+    live.inject(Fault::outage()).unwrap();
+    let (event, ()) = tokio::join!(next(&mut watch), async {
+        tokio::time::sleep(Duration::from_secs(20)).await;
+        // The restored cluster passes the watch's revision, so that nothing tells the two histories apart.
+        for name in ["b", "c"] {
+            create(&Client::embedded(&restored), name).await.unwrap();
+        }
+        *server.lock() = restored.service();
+    });
+    assert_eq!(event, "listed b c");
+}
+
 #[tokio::test]
 async fn an_expired_watch_lists_again() {
     for (cluster, client) in both_ways(Client::builder).await {
@@ -146,7 +167,7 @@ async fn a_watch_is_quiet_about_a_short_outage_and_reports_a_long_one_and_goes_o
     tokio::time::pause();
     cluster.inject(Fault::group_down("").verb("watch").times(10)).unwrap();
     create(&client, "b").await.unwrap();
-    assert_eq!(next(&mut watch).await, "added b");
+    assert_eq!(next(&mut watch).await, "listed a b");
     let (outage, began) = (cluster.inject(Fault::group_down("")).unwrap(), Instant::now());
     while began.elapsed() < Duration::from_secs(600) {
         assert_eq!(watch.try_next().await.unwrap_err().kind(), ErrorKind::Unavailable);
@@ -154,7 +175,7 @@ async fn a_watch_is_quiet_about_a_short_outage_and_reports_a_long_one_and_goes_o
     }
     outage.clear();
     create(&client, "c").await.unwrap();
-    assert_eq!(next(&mut watch).await, "added c");
+    assert_eq!(next(&mut watch).await, "listed a b c");
 }
 
 #[tokio::test]

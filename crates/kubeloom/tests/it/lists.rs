@@ -92,7 +92,7 @@ async fn a_watch_resumes_where_it_was_and_lists_again_when_it_cannot() {
     let server = Scripted::replying([
         page(json!({"resourceVersion": "1"}), &[]),
         text(200, event("ADDED", "2") + &event("BOOKMARK", "5") + r#"{"type": "ADDED", "obj"#),
-        Reply::Reset,
+        status(429, "TooManyRequests"),
         text(200, format!("{expired}\n")),
         status(503, "ServiceUnavailable"),
         page(json!({"resourceVersion": "9"}), &["a"]),
@@ -133,6 +133,8 @@ async fn a_watch_goes_on_after_all_but_a_refusal() {
         text(404, "<html>no backend</html>"),
         Reply::Silence,
         status(403, "Forbidden"),
+        text(200, ""),
+        listed(),
         text(200, "<html>sign in</html>\n"),
         listed(),
         text(504, ahead),
@@ -146,7 +148,8 @@ async fn a_watch_goes_on_after_all_but_a_refusal() {
     });
     assert_eq!(
         heard.collect::<Vec<_>>().await.join(" "),
-        "Connection listed Unauthorized Throttled UnexpectedResponse Timeout Forbidden UnexpectedResponse listed listed Unserved"
+        "Connection listed Unauthorized Throttled UnexpectedResponse Timeout Forbidden listed UnexpectedResponse \
+         listed listed Unserved"
     );
 }
 

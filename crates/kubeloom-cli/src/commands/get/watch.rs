@@ -76,7 +76,7 @@ pub async fn relay<T>(
             let was_failing = std::mem::replace(&mut has_warned, event.is_err());
             match event {
                 Ok(Event::Listed(items)) => {
-                    print::warning("the watch fell behind and missed changes; what exists now follows");
+                    print::warning("the watch may have missed changes; what exists now follows");
                     show(items, "ADDED")?;
                 }
                 Ok(Event::Added(item)) => show(vec![item], "ADDED")?,
