@@ -21,15 +21,33 @@ pub fn read(reader: impl Read) -> io::Result<String> {
     }
 }
 
-/// The text with its control characters escaped.
+/// Whether a terminal would obey this character: a control character, a line or paragraph separator, or one that
+/// overrides the direction of the text after it.
+pub fn steers_terminal(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text with the characters that [steer a terminal](steers_terminal) escaped.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
+    if !text.contains(steers_terminal) {
         return text.into();
     }
     let shown = |letter: char| match letter {
         '\x1b' => "^[".to_owned(),
-        _ if letter.is_control() => letter.escape_default().to_string(),
+        _ if steers_terminal(letter) => letter.escape_default().to_string(),
         _ => letter.into(),
     };
     text.chars().map(shown).collect::<String>().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::printable;
+
+    #[test]
+    fn text_can_neither_steer_a_terminal_nor_reorder_its_line() {
+        assert_eq!(printable("a\x1b[2J\r"), r"a^[[2J\r");
+        assert_eq!(printable("a\u{202e}b\u{2066}c\u{2028}"), r"a\u{202e}b\u{2066}c\u{2028}");
+        assert_eq!(printable("größe שלום"), "größe שלום");
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
+use kubeloom_api::text::steers_terminal;
+
 /// A line that a container printed.
 ///
 /// It displays as `[pod/container] text`, and with `{:#}` as `TIME [namespace/pod/container#restart] text`. Characters
@@ -40,12 +42,9 @@ struct Printable<'a>(&'a String);
 
 impl Display for Printable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let breaks_or_reorders = |letter| matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        self.0.chars().try_for_each(|letter| {
-            match letter.is_control() && letter != '\t' || breaks_or_reorders(letter) {
-                true => write!(f, "{}", letter.escape_default()),
-                false => f.write_char(letter),
-            }
+        self.0.chars().try_for_each(|letter| match steers_terminal(letter) && letter != '\t' {
+            true => write!(f, "{}", letter.escape_default()),
+            false => f.write_char(letter),
         })
     }
 }

@@ -63,8 +63,8 @@ impl Draft {
         let text = String::from_utf8(self.read()?).unwrap_or_default();
         let Some(end) = text.find(['\r', '\n']).filter(|_| text.starts_with(MARK)) else { return Ok(()) };
         let problems = problems.join("; ").replace(&format!("{}:", self.0.display()), "line ");
-        // A refusal may quote a value. These would end the comment, or may not stand in YAML at all.
-        let problems = printable(&problems).replace(['\u{2028}', '\u{2029}', '\u{fffe}', '\u{ffff}'], " ");
+        // A refusal may quote a value. A line break would end the comment, and these two may not stand in YAML at all.
+        let problems = printable(&problems).replace(['\u{fffe}', '\u{ffff}'], " ");
         fs::write(&self.0, format!("{MARK}REFUSED: {problems}{}", &text[end..])).map_err(Error::Scratch)
     }
 
