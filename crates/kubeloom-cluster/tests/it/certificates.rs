@@ -128,3 +128,15 @@ async fn old_requests_are_deleted_unless_they_wait_for_their_signer() {
     api.advance(YEAR).await;
     assert_eq!(names(&api.list(REQUESTS).await), ["waiting"]);
 }
+
+#[tokio::test]
+async fn an_approval_from_a_clock_that_is_behind_does_not_lose_the_certificate() {
+    let api = Harness::start().await;
+    ask(&api, "ann", CLIENT, None).await;
+    let approval = json!({"type": "Approved", "status": "True", "lastUpdateTime": "2001-01-01T00:00:00Z"});
+    api.patch(&format!("{REQUESTS}/ann/approval"), json!({"status": {"conditions": [approval]}})).await.ok();
+    api.advance(HOUR - 1).await;
+    assert!(api.get(&format!("{REQUESTS}/ann")).await.ok()["status"]["certificate"].is_string());
+    api.advance(1).await;
+    assert!(api.list(REQUESTS).await.is_empty());
+}

@@ -46,8 +46,11 @@ fn deadline(status: &CsrStatus, created: Timestamp) -> Option<Timestamp> {
     if status.conditions.is_empty() {
         return Some(after(created, KEPT_PENDING));
     }
-    let since =
-        |verdict| Some(after(Condition::find(&status.conditions, verdict)?.last_update_time?, KEPT_AFTER_VERDICT));
+    // kubectl dates its verdict by the machine's clock, which is far behind that of a cluster that has been advanced.
+    let since = |verdict| {
+        let given = Condition::find(&status.conditions, verdict)?.last_update_time?;
+        Some(after(given.max(created), KEPT_AFTER_VERDICT))
+    };
     let mut deadlines = vec![since("Denied"), since("Failed")];
     if status.is("Approved") && status.is_issued() {
         deadlines.extend([since("Approved"), certificate_expiry(&status.certificate)]);
