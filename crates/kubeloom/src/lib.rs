@@ -110,8 +110,20 @@ struct Readme;
 struct Recipes;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/waiting.md")]
+struct Waiting;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/testing.md")]
 struct Testing;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/time.md")]
+struct Time;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/steering.md")]
+struct Steering;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/exploring.md")]
@@ -129,13 +141,13 @@ struct Report;
 #[doc = include_str!("../../../docs/webhooks.md")]
 struct Webhooks;
 
-#[cfg(all(doctest, unix))]
-#[doc = include_str!("../../../docs/run-commands.md")]
-struct RunningCommands;
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/caches.md")]
+struct Caches;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/long-running.md")]
-struct LongRunning;
+#[doc = include_str!("../../../docs/leader-election.md")]
+struct LeaderElection;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/builders.md")]
@@ -152,6 +164,10 @@ struct Logging;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/deploying.md")]
 struct Deploying;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/draining.md")]
+struct Draining;
 
 #[cfg(all(doctest, unix))]
 #[doc = include_str!("../../../docs/streams.md")]

@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use crate::shell::root;
 use crate::tally::Tally;
 
-const PAGE: &str = "docs/client.md";
+const PAGE: &str = "docs/other-clients.md";
 
 /// Each code span in the column `client` must be in a file under `sources`, however it is wrapped there.
 pub fn calls_are_in(client: &str, sources: &str) -> Result<Tally> {

@@ -16,8 +16,8 @@ import java.util.jar.JarFile;
 import java.util.regex.Pattern;
 
 /**
- * Looks for the calls that docs/client.md says Fabric8 lacks. It prints each public method of the client and of the
- * mock server whose name, or whose class's name, has one of the words that such a call would.
+ * Looks for the calls that docs/other-clients.md says Fabric8 lacks. It prints each public method of the client and of
+ * the mock server whose name, or whose class's name, has one of the words that such a call would.
  */
 final class Absences {
     private final Set<String> methods = new TreeSet<>();

@@ -9,7 +9,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import java.util.function.UnaryOperator;
 
-/** The everyday calls. Here and in the other classes, variables have the names that docs/client.md gives them. */
+/** The everyday calls. In every class, variables have the names that docs/other-clients.md gives them. */
 final class Basics {
     void run() {
         try (KubernetesClient client = new KubernetesClientBuilder().build()) {
