@@ -48,19 +48,28 @@ pub(crate) enum Kind {
 }
 
 type Fields = BTreeMap<String, Type>;
+/// An object's fields, and its hidden ones.
+type Members = (Fields, BTreeSet<String>);
 
 pub(crate) struct Object {
     name: String,
-    pub fields: LazyLock<Fields, Box<dyn FnOnce() -> Fields + Send>>,
-    /// The fields that it declares and expressions cannot select, as JSON spells them.
-    pub hidden: BTreeSet<String>,
+    members: LazyLock<Members, Box<dyn FnOnce() -> Members + Send>>,
 }
 
 impl Object {
+    pub fn fields(&self) -> &Fields {
+        &self.members.0
+    }
+
+    /// The fields that it declares and expressions cannot select, as JSON spells them.
+    pub fn hidden(&self) -> &BTreeSet<String> {
+        &self.members.1
+    }
+
     /// A reserved word finds its field without the escape too.
     pub fn field(&self, identifier: &str) -> Option<&Type> {
-        let escaped = || is_reserved(identifier).then(|| self.fields.get(&format!("__{identifier}__"))).flatten();
-        self.fields.get(identifier).or_else(escaped)
+        let escaped = || is_reserved(identifier).then(|| self.fields().get(&format!("__{identifier}__"))).flatten();
+        self.fields().get(identifier).or_else(escaped)
     }
 }
 
@@ -129,17 +138,8 @@ impl Type {
 
     /// An object with these fields. One whose name is no identifier is declared [escaped](crate::escape).
     pub fn object(name: impl Into<String>, fields: impl IntoIterator<Item = (impl Into<String>, Self)>) -> Self {
-        Self::object_hiding(name, fields, BTreeSet::new())
-    }
-
-    /// An object that also has `hidden` fields, without a type or an identifier. They count only in `==`.
-    pub fn object_hiding(
-        name: impl Into<String>,
-        fields: impl IntoIterator<Item = (impl Into<String>, Self)>,
-        hidden: BTreeSet<String>,
-    ) -> Self {
-        let fields: Fields = fields.into_iter().map(|(name, ty)| (name.into(), ty)).collect();
-        Self::of_object(name.into(), Box::new(|| fields), hidden)
+        let fields: Vec<_> = fields.into_iter().map(|(name, ty)| (name.into(), ty)).collect();
+        Self::lazy_object(name, || fields)
     }
 
     /// An object whose fields are listed when an expression first selects one, for large or recursive types.
@@ -147,11 +147,19 @@ impl Type {
         name: impl Into<String>,
         fields: impl FnOnce() -> F + Send + 'static,
     ) -> Self {
-        Self::of_object(name.into(), Box::new(|| fields().into_iter().collect()), BTreeSet::new())
+        Self::lazy_object_hiding(name, || (fields(), BTreeSet::new()))
     }
 
-    fn of_object(name: String, fields: Box<dyn FnOnce() -> Fields + Send>, hidden: BTreeSet<String>) -> Self {
-        Self::of(Kind::Object(Arc::new(Object { name, fields: LazyLock::new(fields), hidden })))
+    /// The same with hidden fields too, which have no type or no identifier. They count only in `==`.
+    pub fn lazy_object_hiding<F: IntoIterator<Item = (String, Self)>>(
+        name: impl Into<String>,
+        members: impl FnOnce() -> (F, BTreeSet<String>) + Send + 'static,
+    ) -> Self {
+        let list = || {
+            let (fields, hidden) = members();
+            (fields.into_iter().collect(), hidden)
+        };
+        Self::of(Kind::Object(Arc::new(Object { name: name.into(), members: LazyLock::new(Box::new(list)) })))
     }
 
     /// Bounds the bytes of a string, the items of a list or the entries of a map, for the cost estimate.

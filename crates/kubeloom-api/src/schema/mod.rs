@@ -9,7 +9,8 @@ mod row;
 mod table;
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::panic::RefUnwindSafe;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use serde_json::Value;
 
@@ -102,7 +103,13 @@ pub struct StructRef(Source);
 enum Source {
     Table(&'static table::Entry),
     Built(Arc<Struct>),
+    Lazy(Arc<Lazy>),
 }
+
+struct Lazy(LazyLock<Struct, Box<dyn FnOnce() -> Struct + Send>>);
+
+// A closure that panics poisons the lock, so nothing that it has left undone can be seen.
+impl RefUnwindSafe for Lazy {}
 
 impl std::ops::Deref for StructRef {
     type Target = Struct;
@@ -111,6 +118,7 @@ impl std::ops::Deref for StructRef {
         match &self.0 {
             Source::Table(entry) => entry.get(),
             Source::Built(built) => built,
+            Source::Lazy(lazy) => &lazy.0,
         }
     }
 }
@@ -121,6 +129,7 @@ impl fmt::Debug for StructRef {
             // By name only, since a built-in struct may contain itself.
             Source::Table(entry) => f.write_str(&entry.get().name),
             Source::Built(built) => built.fmt(f),
+            Source::Lazy(lazy) => (*lazy.0).fmt(f),
         }
     }
 }
@@ -313,6 +322,13 @@ impl Type {
     /// The built-in struct with this name in OpenAPI, such as `io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta`.
     pub fn named(name: &str) -> Option<Self> {
         table::named(name)
+    }
+
+    /// A struct that is built when it is first looked at.
+    pub fn lazy_struct(build: impl FnOnce() -> Struct + Send + 'static) -> Self {
+        // Its fields may have been changed since a lookup.
+        let build = || Struct { index: OnceLock::new(), ..build() };
+        Self::Struct(StructRef(Source::Lazy(Arc::new(Lazy(LazyLock::new(Box::new(build)))))))
     }
 
     /// The type of a schema in a CustomResourceDefinition.

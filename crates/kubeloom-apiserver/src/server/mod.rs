@@ -17,6 +17,7 @@ mod login;
 mod logs;
 mod metrics;
 mod offload;
+mod openapi;
 mod openid;
 mod paths;
 mod pods;

@@ -2,15 +2,15 @@
 
 use http::StatusCode;
 use http::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
-use kubeloom_api::openapi::{self, Schema};
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_store::Store;
 use serde_json::{Map, Value, json};
 
 use super::accept::{self, Offer};
 use super::encoding::Encoding;
 use super::reply::{self, Reply};
-use super::{ApiServer, Body, Request, discovery, openid};
-use crate::catalog::{Catalog, Resource};
+use super::{ApiServer, Body, Request, discovery, openapi, openid};
+use crate::catalog::Catalog;
 
 const AGGREGATED_JSON: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 const AGGREGATED_PROTOBUF: &str =
@@ -47,6 +47,7 @@ fn find(server: &ApiServer, request: &Request<'_>) -> Option<Result<Reply, Statu
         return Some(Ok(reply::text(StatusCode::OK, "ok")));
     }
     let (catalog, accept) = (&*server.registry.catalog(), request.header(ACCEPT));
+    let store = &server.registry.store;
     let in_json = |document: Value| Ok(reply::json(StatusCode::OK, &document));
     let negotiated = |document: Value| {
         reply::object(StatusCode::OK, accept::plain(accept).ok_or_else(accept::not_acceptable)?, &document)
@@ -63,10 +64,10 @@ fn find(server: &ApiServer, request: &Request<'_>) -> Option<Result<Reply, Statu
         [".well-known", "openid-configuration"] => openid::configuration(&server.keys, request)?,
         ["openid", "v1", "jwks"] => openid::key_set(&server.keys, request)?,
         ["metrics"] => Ok(server.metrics.reply()),
-        ["openapi", "v2"] => openapi_v2(catalog, accept),
+        ["openapi", "v2"] => openapi_v2(catalog, store, accept),
         ["openapi", "v3"] => in_json(openapi_index(catalog)),
-        ["openapi", "v3", "api", version] => in_json(openapi_document(catalog, "", version)?),
-        ["openapi", "v3", "apis", group, version] => in_json(openapi_document(catalog, group, version)?),
+        ["openapi", "v3", "api", version] => Ok(openapi::v3(catalog, store, "", version)?),
+        ["openapi", "v3", "apis", group, version] => Ok(openapi::v3(catalog, store, group, version)?),
         ["version"] if Offer::all(accept).iter().any(is_json) => in_json(version()),
         ["version"] => Err(reply::only_as(reply::JSON)),
         [""] => {
@@ -147,7 +148,7 @@ fn version_paths(catalog: &Catalog) -> impl Iterator<Item = String> {
     })
 }
 
-fn openapi_v2(catalog: &Catalog, accept: &str) -> Result<Reply, Status> {
+fn openapi_v2(catalog: &Catalog, store: &Store, accept: &str) -> Result<Reply, Status> {
     let offers = Offer::all(accept);
     if accept.contains("proto-openapi") && !offers.first().is_some_and(is_json) {
         // kubectl reads this for `kind: List` files. An empty protobuf document sends it on to version 3.
@@ -156,26 +157,12 @@ fn openapi_v2(catalog: &Catalog, accept: &str) -> Result<Reply, Status> {
     if !offers.iter().any(is_json) {
         return Err(Status::new(Reason::NotAcceptable, "this document is served as application/json"));
     }
-    let resources = catalog.resources().iter().map(|it| (&it.info, schema_of(it), it.list_kind()));
-    Ok(reply::json(StatusCode::OK, &openapi::swagger(&resources.collect::<Vec<_>>())))
+    Ok(openapi::v2(catalog, store))
 }
 
 fn openapi_index(catalog: &Catalog) -> Value {
     let entry = |path: String| (path.clone(), json!({"serverRelativeURL": format!("/openapi/v3/{path}")}));
     json!({"paths": version_paths(catalog).map(entry).collect::<Map<_, _>>()})
-}
-
-fn openapi_document(catalog: &Catalog, group: &str, version: &str) -> Option<Value> {
-    let resources: Vec<_> =
-        catalog.in_version(group, version).map(|resource| (&resource.info, schema_of(resource))).collect();
-    (!resources.is_empty()).then(|| openapi::document(&resources))
-}
-
-fn schema_of(resource: &Resource) -> Schema<'_> {
-    resource
-        .custom
-        .as_ref()
-        .map_or(Schema::Builtin, |custom| Schema::Custom(&custom.version["schema"]["openAPIV3Schema"]))
 }
 
 #[cfg(test)]

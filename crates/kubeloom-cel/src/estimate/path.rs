@@ -61,7 +61,7 @@ impl<'e> Path<'e> {
 fn follow<'t>(ty: &'t Type, step: &Step<'_>) -> Option<&'t Type> {
     match (step, &ty.kind) {
         // A reserved word without its escape is not found here.
-        (Step::Name(field), Kind::Object(object)) => object.fields.get(*field),
+        (Step::Name(field), Kind::Object(object)) => object.fields().get(*field),
         (Step::Name(_), Kind::Map) => ty.element().filter(|value| value.kind == Kind::Any),
         (Step::Element, Kind::List | Kind::Map) => ty.element(),
         (Step::Key, Kind::Map) => ty.parameters().first(),

@@ -182,7 +182,7 @@ impl<'a> Map<'a> {
                 let differs = match theirs.get(name) {
                     _ if is_selectable => false,
                     Some(theirs) => Value::of_json(value, None)?.differs(&Value::of_json(theirs, None)?, meter)?,
-                    None => !value.is_null() && object.hidden.contains(name),
+                    None => !value.is_null() && object.hidden().contains(name),
                 };
                 if differs {
                     return Ok(false);

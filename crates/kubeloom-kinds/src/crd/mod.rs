@@ -29,6 +29,8 @@ impl Strategy for CustomResourceDefinition {
     fn traits(&self) -> Traits {
         Traits {
             heeds_propagation: false,
+            // Each CRD is written again for its status as soon as it is made, so this is always full of whole copies.
+            history_limit: Some(4 << 20),
             is_costly: true,
             generation: true,
             unconditional_update: false,

@@ -47,7 +47,7 @@ struct Ancestry<'a> {
 }
 
 fn visit(source: Field<'_>, schema: &Schema, above: Ancestry<'_>, budget: &mut Budget, write: &Write<'_>) {
-    let (earlier, format) = (source.fault_count(), &schema.limits.format);
+    let (earlier, format) = (source.fault_count(), &schema.format);
     if schema.ty == "string" && !format.is_empty() && !is_known_format(format) {
         write.warn(format!("unrecognized format {format:?}"));
     }
@@ -58,7 +58,7 @@ fn visit(source: Field<'_>, schema: &Schema, above: Ancestry<'_>, budget: &mut B
             None => source.at(RULES).report(Problem::Internal, UNTYPED),
         }
     }
-    for (name, property) in &schema.properties {
+    for (name, property) in schema.properties.iter() {
         visit(source.at("properties").key(name), property, above, budget, write);
     }
     let copies = above.copies.zip(schema.most_children()).map(|(outer, own)| outer.saturating_mul(own));

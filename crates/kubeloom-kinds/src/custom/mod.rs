@@ -23,7 +23,7 @@ use crate::strategy::Write;
 pub struct Custom {
     /// Its names and subresources.
     pub info: ResourceInfo,
-    /// Its entry in the CRD's `spec.versions`.
+    /// Its entry in the CRD's `spec.versions`, without the `schema`, which would be many times the size of its text.
     pub version: Value,
     /// The kind of its lists.
     pub list_kind: String,

@@ -19,7 +19,11 @@ impl Custom {
         let Some(versions) = Versions::of(spec).map(Arc::new) else { return Vec::new() };
         let custom = |(version, own): (&Value, &Version)| Self {
             info: info(spec, version, names),
-            version: version.clone(),
+            version: version
+                .entries()
+                .filter(|(key, _)| *key != "schema")
+                .map(|(key, own)| (key, own.clone()))
+                .collect(),
             list_kind: names.list_kind.clone(),
             warnings: deprecation(spec, version).into_iter().collect(),
             versions: Arc::clone(&versions),

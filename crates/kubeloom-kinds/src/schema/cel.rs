@@ -1,11 +1,12 @@
 //! A schema as CEL sees it: the type of `self` and `oldSelf`, and how large its values can be.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_cel::{CompileError, Environment, Program, Type, escape};
 
-use super::{Schema, built_in_type, metadata_type};
+use super::{Properties, Schema, built_in_type, metadata_type};
 
 pub const SELF: &str = "self";
 /// The variable that makes a rule a transition rule.
@@ -62,16 +63,16 @@ impl Schema {
 
     /// The limit that it sets on its items or entries.
     pub fn most_children(&self) -> Option<u64> {
-        if self.items.is_some() { self.limits.max_items } else { self.limits.max_properties }.map(|limit| limit as u64)
+        if self.items.is_some() { self.bounds().items } else { self.bounds().properties }.most.map(|limit| limit as u64)
     }
 
     /// Its type, in which an object is called `name`, and the length of its shortest value in JSON.
     fn describe(&self, name: &str, metadata: Metadata) -> Option<(Type, u64)> {
-        let max_length = self.limits.max_length.map(|length| length as u64);
+        let max_length = self.bounds().length.most.map(|length| length as u64);
         // A character takes up to four bytes.
         let max_bytes = max_length.map(|length| length.saturating_mul(4));
         let most = |fewest_bytes: u64| self.most_children().unwrap_or(ROOM / fewest_bytes);
-        Some(match (self.ty.as_str(), self.limits.format.as_str()) {
+        Some(match (self.ty.as_str(), self.format.as_str()) {
             _ if self.int_or_string => (Type::DYN.at_most(max_bytes.unwrap_or(ROOM)), 1),
             ("boolean", _) => (Type::BOOL, 4),
             ("integer", _) => (Type::INT, 1),
@@ -81,7 +82,7 @@ impl Schema {
             ("string", "date") => (Type::DATE.at_most(12), 12),
             ("string", "date-time") => (Type::TIMESTAMP.at_most(LONGEST_TIME), 21),
             ("string", _) => {
-                let longest = || self.limits.r#enum.iter().map(|choice| choice.text().len() as u64).max();
+                let longest = || self.r#enum.iter().map(|choice| choice.text().len() as u64).max();
                 (Type::STRING.at_most(max_bytes.or_else(longest).unwrap_or(ROOM)), 2)
             }
             ("array", _) => {
@@ -99,42 +100,58 @@ impl Schema {
         })
     }
 
+    /// Its fields are described when a rule first selects one, since rules read a small part of most schemas.
     fn describe_object(&self, name: &str, metadata: Metadata) -> (Type, u64) {
-        let (mut fields, mut hidden, mut fewest_bytes) = (Vec::new(), BTreeSet::new(), 2);
-        for (key, property) in &self.properties {
-            let identifier = escape(key);
-            let Some((ty, bytes)) =
-                property.describe(&format!("{name}.{}", identifier.as_deref().unwrap_or(key)), metadata)
-            else {
-                hidden.insert(key.clone());
-                continue;
-            };
-            if property.default.is_none() && self.limits.required.contains(key) {
-                fewest_bytes += (key.len() + r#""":,"#.len()) as u64 + bytes;
+        let is_needed = |(key, property): &(&str, &Arc<Self>)| {
+            property.default.is_none() && self.required.iter().any(|required| required == key)
+        };
+        let needed = self.properties.iter().filter(is_needed).filter_map(|(key, property)| {
+            Some((key.len() + r#""":,"#.len()) as u64 + property.describe(name, metadata)?.1)
+        });
+        let has_common_fields = self.is_resource && (metadata == Metadata::Whole || !self.declares_resource_fields());
+        let (properties, path) = (self.properties.clone(), name.to_owned());
+        let ty = Type::lazy_object_hiding(name, move || {
+            let (mut fields, hidden) = describe_fields(&properties, &path, metadata);
+            if has_common_fields {
+                fields.extend(common_fields(&path, metadata));
             }
-            match identifier {
-                Some(identifier) => fields.push((identifier, ty)),
-                None => drop(hidden.insert(key.clone())),
-            }
-        }
-        if self.is_resource && (metadata == Metadata::Whole || !self.declares_resource_fields()) {
-            let text = |key: &'static str| (key.into(), Type::STRING.at_most(ROOM));
-            let metadata = match metadata {
-                Metadata::Names => Some(Type::object(format!("{name}.metadata"), ["name", "generateName"].map(text))),
-                Metadata::Whole => built_in_type(&metadata_type(), &format!("{name}.metadata")),
-            };
-            fields.extend([text("apiVersion"), text("kind")]);
-            fields.extend(metadata.map(|ty| ("metadata".into(), ty)));
-        }
-        (Type::object_hiding(name, fields, hidden), fewest_bytes)
+            (fields, hidden)
+        });
+        (ty, 2 + needed.sum::<u64>())
     }
 
     /// Only if it declares all that rules can see of every resource do its own bounds on those fields count.
     fn declares_resource_fields(&self) -> bool {
         let has_texts = |schema: &Self, keys: [&str; 2]| {
-            keys.iter().all(|key| schema.properties.get(*key).is_some_and(|field| field.ty == "string"))
+            keys.iter().all(|key| schema.properties.get(key).is_some_and(|field| field.ty == "string"))
         };
         has_texts(self, ["apiVersion", "kind"])
             && self.properties.get("metadata").is_some_and(|metadata| has_texts(metadata, ["name", "generateName"]))
     }
+}
+
+/// The fields of the object `name` that rules can select, and the keys of the others.
+fn describe_fields(properties: &Properties, name: &str, metadata: Metadata) -> (Vec<(String, Type)>, BTreeSet<String>) {
+    let (mut fields, mut hidden) = (Vec::new(), BTreeSet::new());
+    for (key, property) in properties.iter() {
+        let field = escape(key).and_then(|identifier| {
+            let (ty, _) = property.describe(&format!("{name}.{identifier}"), metadata)?;
+            Some((identifier.into_owned(), ty))
+        });
+        match field {
+            Some(field) => fields.push(field),
+            None => drop(hidden.insert(key.to_owned())),
+        }
+    }
+    (fields, hidden)
+}
+
+/// What rules see of the resource `name`, whatever its schema says.
+fn common_fields(name: &str, metadata: Metadata) -> impl Iterator<Item = (String, Type)> + use<> {
+    let text = |key: &str| (key.to_owned(), Type::STRING.at_most(ROOM));
+    let metadata = match metadata {
+        Metadata::Names => Some(Type::object(format!("{name}.metadata"), ["name", "generateName"].map(text))),
+        Metadata::Whole => built_in_type(&metadata_type(), &format!("{name}.metadata")),
+    };
+    [text("apiVersion"), text("kind")].into_iter().chain(metadata.map(|ty| ("metadata".into(), ty)))
 }

@@ -3,32 +3,34 @@
 //! A CRD is checked against it once, and each of its custom objects on every write.
 
 mod cel;
+mod compile;
 mod extensions;
 mod formats;
+mod keywords;
 mod place;
+mod properties;
 mod published;
 mod rules;
 mod shape;
 mod validate;
 
-use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
+use compact_str::CompactString;
 use kubeloom_api::decode::{DecodeError, decode};
-use kubeloom_api::go;
-use kubeloom_api::json::ValueExt;
-use kubeloom_api::schema::{Field, Identity, List, Map, Struct, Type};
+use kubeloom_api::schema::{Field, List, Map, Struct, Type};
 use kubeloom_api::status::FieldError;
-use serde::Deserialize;
 use serde_json::Value;
 
 pub use cel::{Declared, OLD_SELF};
 pub use formats::{has_scheme, is_known_format};
+use keywords::Keywords;
 use place::Place;
+use properties::Properties;
 pub use published::built_in_type;
 pub use rules::blocks_rules;
 use rules::{Rule, Verdict};
-use validate::Limits;
 pub use validate::NO_FIELD;
 
 pub const EMBEDDED: &str = "x-kubernetes-embedded-resource";
@@ -41,37 +43,43 @@ pub const RULES: &str = "x-kubernetes-validations";
 
 const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 
-/// What a value may be.
+/// What a value may be. A CRD has hundreds, so what few of them have is kept out of line.
 pub struct Schema {
-    /// Its OpenAPI type; empty if it may have several.
-    pub ty: String,
-    pub nullable: bool,
-    pub default: Option<Value>,
-    pub properties: BTreeMap<String, Schema>,
+    keywords: Arc<Keywords>,
+    pub properties: Properties,
+    required: Box<[CompactString]>,
     /// The schema of the values under keys that `properties` does not list.
-    pub additional: Option<Box<Schema>>,
+    pub additional: Option<Arc<Schema>>,
     /// It says `additionalProperties: false`.
     is_closed: bool,
     /// It is the `true` of `additionalProperties: true`.
     is_anything: bool,
-    pub items: Option<Box<Schema>>,
-    pub identity: Identity,
-    pub atomic: bool,
-    pub int_or_string: bool,
-    pub preserves_unknown: bool,
+    pub items: Option<Arc<Schema>>,
     /// It is a whole object, with `apiVersion`, `kind` and `metadata`.
     pub is_resource: bool,
-    pub limits: Limits,
-    pub all_of: Vec<Schema>,
-    pub any_of: Vec<Schema>,
-    pub one_of: Vec<Schema>,
-    pub not: Option<Box<Schema>>,
-    pub rules: Vec<Rule>,
+    alternatives: Option<Box<Alternatives>>,
+    pub rules: Box<[Rule]>,
     /// It has rules, or a schema below it has.
     pub has_rules: bool,
     /// It is a set, a map list or an embedded resource, or a schema below it is.
     has_extensions: bool,
     declared: OnceLock<Option<Box<Declared>>>,
+}
+
+/// Further schemas for the same value.
+struct Alternatives {
+    all_of: Box<[Arc<Schema>]>,
+    any_of: Box<[Arc<Schema>]>,
+    one_of: Box<[Arc<Schema>]>,
+    not: Option<Arc<Schema>>,
+}
+
+impl Deref for Schema {
+    type Target = Keywords;
+
+    fn deref(&self) -> &Keywords {
+        &self.keywords
+    }
 }
 
 /// The fields that every resource has, whatever its schema says.
@@ -80,49 +88,6 @@ pub fn is_resource_field(key: &str) -> bool {
 }
 
 impl Schema {
-    /// The schema of a whole custom object.
-    pub fn of_root(source: &Value) -> Self {
-        Self { is_resource: true, ..Self::of(source) }
-    }
-
-    pub fn of(source: &Value) -> Self {
-        let nested = |source: &Value| (source.is_object() || source.flag()).then(|| Box::new(Self::of(source)));
-        let each = |key: &str| source[key].items().iter().map(Self::of).collect();
-        let mut schema = Self {
-            ty: source["type"].text().to_owned(),
-            nullable: source["nullable"].flag() || source.flag(),
-            default: source.get("default").map(|default| go::reread(default).into_owned()),
-            properties: source["properties"].entries().map(|(key, own)| (key.to_owned(), Self::of(own))).collect(),
-            additional: nested(&source["additionalProperties"]),
-            is_closed: source["additionalProperties"] == false,
-            is_anything: source.flag(),
-            items: nested(&source["items"]),
-            identity: match source[LIST_TYPE].text() {
-                "set" => Identity::Set,
-                "map" => Identity::Keys(source[LIST_KEYS].items().iter().map(|key| key.text().to_owned()).collect()),
-                _ => Identity::Atomic,
-            },
-            atomic: source[MAP_TYPE] == "atomic",
-            int_or_string: source[INT_OR_STRING].flag(),
-            preserves_unknown: source[PRESERVE].flag(),
-            is_resource: source[EMBEDDED].flag(),
-            limits: Limits::deserialize(source).unwrap_or_default(),
-            all_of: each("allOf"),
-            any_of: each("anyOf"),
-            one_of: each("oneOf"),
-            not: nested(&source["not"]),
-            rules: source[RULES].items().iter().flat_map(Rule::deserialize).collect(),
-            has_rules: false,
-            has_extensions: false,
-            declared: OnceLock::new(),
-        };
-        let mut below = schema.properties.values().chain(schema.additional.as_deref()).chain(schema.items.as_deref());
-        schema.has_rules = !schema.rules.is_empty() || below.clone().any(|child| child.has_rules);
-        schema.has_extensions =
-            schema.identity != Identity::Atomic || schema.is_resource || below.any(|child| child.has_extensions);
-        schema
-    }
-
     /// How an object, which replaces `old` if there is one, breaks the schema, apart from its rules.
     pub fn faults(&self, object: &Value, old: Option<&Value>) -> Vec<FieldError> {
         let values = validate::faults(&Place::root(self, object, old));
@@ -186,8 +151,9 @@ impl Schema {
         self.properties.get(key).or(self.additional.as_deref())
     }
 
-    /// The same structure as a built-in kind has, for patches and field ownership.
-    pub fn to_type(&self) -> Type {
+    /// The same structure as a built-in kind has, for patches and field ownership. Each object's fields are listed when
+    /// they are first looked at, since custom objects tend to use a small part of their schema.
+    pub fn to_type(self: &Arc<Self>) -> Type {
         match (self.ty.as_str(), &self.items, &self.additional) {
             _ if self.int_or_string => Type::IntOrString,
             ("boolean", ..) => Type::Bool,
@@ -198,7 +164,10 @@ impl Schema {
             ("object", _, Some(values)) if self.properties.is_empty() && !self.is_resource => {
                 Map { value: values.to_type(), atomic: self.atomic }.into()
             }
-            (ty, ..) if ty == "object" || self.is_resource => self.to_struct().into(),
+            (ty, ..) if ty == "object" || self.is_resource => {
+                let schema = Arc::clone(self);
+                Type::lazy_struct(move || schema.to_struct())
+            }
             _ => Type::Any,
         }
     }
@@ -212,7 +181,9 @@ impl Schema {
         });
         let common = [("apiVersion", Type::String), ("kind", Type::String), ("metadata", metadata_type())];
         let common = common.into_iter().filter(|_| self.is_resource).map(|(name, ty)| Field::new(name, ty));
-        let mut built = Struct::new(common.chain(own).collect());
+        let mut fields: Vec<_> = common.chain(own).collect();
+        fields.shrink_to_fit();
+        let mut built = Struct::new(fields);
         built.atomic = self.atomic;
         // Where no field is declared, any may be applied, and is then pruned.
         built.open =

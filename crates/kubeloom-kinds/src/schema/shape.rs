@@ -41,9 +41,9 @@ impl Schema {
         }
         match (value, &self.items) {
             (Value::Object(entries), _) => {
-                for (key, property) in &self.properties {
+                for (key, property) in self.properties.iter() {
                     if let Some(default) = property.default.as_ref().filter(|_| !entries.contains_key(key)) {
-                        entries.insert(key.clone(), default.clone());
+                        entries.insert(key.to_owned(), default.clone());
                     }
                 }
                 for (key, value) in entries {

@@ -4,58 +4,19 @@
 //! the objects that are already stored.
 
 use std::fmt::Display;
-use std::sync::OnceLock;
+use std::sync::Arc;
 
 use kubeloom_api::go;
 use kubeloom_api::status::{FieldError, Problem};
-use kubeloom_cel::re2::{Pattern, PatternError};
-use serde::{Deserialize, Deserializer};
+use kubeloom_cel::re2::Pattern;
 use serde_json::Value;
 
+use super::keywords::{Bounds, Size};
 use super::place::Place;
-use super::{Schema, formats};
+use super::{Alternatives, Schema, formats};
 
 /// Upstream's path for a fault that belongs to no one field.
 pub const NO_FIELD: &str = "<nil>";
-
-/// The keywords that restrict a value, and say nothing of its structure.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Limits {
-    pub format: String,
-    pattern: Option<String>,
-    #[serde(skip)]
-    compiled: OnceLock<Result<Pattern, PatternError>>,
-    #[serde(deserialize_with = "choices")]
-    pub(super) r#enum: Vec<Value>,
-    pub(super) required: Vec<String>,
-    minimum: Option<f64>,
-    maximum: Option<f64>,
-    exclusive_minimum: bool,
-    exclusive_maximum: bool,
-    multiple_of: Option<f64>,
-    #[serde(deserialize_with = "count")]
-    min_length: usize,
-    #[serde(deserialize_with = "count")]
-    pub(super) max_length: Option<usize>,
-    #[serde(deserialize_with = "count")]
-    min_items: usize,
-    #[serde(deserialize_with = "count")]
-    pub(super) max_items: Option<usize>,
-    #[serde(deserialize_with = "count")]
-    min_properties: usize,
-    #[serde(deserialize_with = "count")]
-    pub(super) max_properties: Option<usize>,
-}
-
-/// Upstream takes a negative bound too, which must not make the others unreadable.
-fn count<'de, D: Deserializer<'de>, T: From<usize>>(deserializer: D) -> Result<T, D::Error> {
-    i64::deserialize(deserializer).map(|count| usize::try_from(count).unwrap_or_default().into())
-}
-
-fn choices<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Value>, D::Error> {
-    Ok(Vec::deserialize(deserializer)?.iter().map(|choice| go::reread(choice).into_owned()).collect())
-}
 
 /// Every way in which the value at `place` breaks its schema.
 pub fn faults(place: &Place<'_>) -> Vec<FieldError> {
@@ -80,7 +41,7 @@ impl Check<'_> {
         match value {
             Value::Number(number) => self.number(number.as_f64().unwrap_or_default()),
             Value::String(text) => self.text(text),
-            Value::Array(items) => self.size(items.len(), schema.limits.min_items, schema.limits.max_items, "items"),
+            Value::Array(items) => self.size(items.len(), schema.bounds().items, "items"),
             Value::Object(entries) => self.object(entries.len()),
             Value::Bool(_) => {}
             Value::Null => return,
@@ -109,7 +70,7 @@ impl Check<'_> {
     }
 
     fn allowed(&mut self) {
-        let (allowed, value) = (&self.place.schema.limits.r#enum, self.place.value);
+        let (allowed, value) = (&self.place.schema.r#enum, self.place.value);
         let whole = go::whole(value).map(Value::from);
         if !allowed.is_empty() && !allowed.contains(whole.as_ref().unwrap_or(value)) {
             let quote = |own: &Value| if own.is_string() { own.to_string() } else { format!("{:?}", own.to_string()) };
@@ -120,7 +81,7 @@ impl Check<'_> {
     }
 
     fn number(&mut self, number: f64) {
-        let (limits, is_whole) = (&self.place.schema.limits, self.place.value.is_i64());
+        let (limits, is_whole) = (self.place.schema.bounds(), self.place.value.is_i64());
         let show = |bound: f64| if is_whole { bound.to_string() } else { go::float(bound) };
         let shown = || if is_whole { self.place.value.to_string() } else { go::float(number) };
         let is_multiple = |factor: &f64| {
@@ -132,7 +93,7 @@ impl Check<'_> {
             }
         };
         let inclusive = |exclusive| if exclusive { "" } else { " or equal to" };
-        let Limits { exclusive_minimum: above, exclusive_maximum: below, .. } = *limits;
+        let Bounds { exclusive_minimum: above, exclusive_maximum: below, .. } = *limits;
         let broken = [
             limits
                 .multiple_of
@@ -151,34 +112,34 @@ impl Check<'_> {
 
     fn text(&mut self, text: &str) {
         let (&Place { schema, value, .. }, length) = (self.place, text.chars().count());
-        let limits = &schema.limits;
-        let mismatch = |source: &String| {
-            let pattern = limits.compiled.get_or_init(|| Pattern::parse(source)).as_ref();
-            match pattern.map_err(Clone::clone).and_then(Pattern::regex) {
-                Ok(regex) => (!regex.is_match(text)).then(|| source.clone()),
+        let Size { least, most } = schema.bounds().length;
+        let mismatch = |source: &str| {
+            let pattern = schema.compiled.get_or_init(|| Pattern::parse(source).into());
+            match (**pattern).as_ref().map_err(Clone::clone).and_then(Pattern::regex) {
+                Ok(regex) => (!regex.is_match(text)).then(|| source.to_owned()),
                 Err(why) => Some(format!("{source}, but pattern is invalid: {why}")),
             }
         };
-        if let Some(limit) = limits.max_length.filter(|limit| length > *limit) {
+        if let Some(limit) = most.filter(|limit| length > *limit) {
             self.report(Problem::TooLong, format_args!("may not be more than {}", counted(limit, "byte")));
-        } else if length < limits.min_length {
-            self.should(value, format_args!("be at least {} chars long", limits.min_length));
-        } else if let Some(source) = limits.pattern.as_ref().and_then(mismatch) {
+        } else if length < least {
+            self.should(value, format_args!("be at least {least} chars long"));
+        } else if let Some(source) = schema.pattern.as_deref().and_then(mismatch) {
             self.should(value, format_args!("match '{source}'"));
         }
-        if !formats::conforms(text, &limits.format) {
-            self.wrong_type(&limits.format, text);
+        if !formats::conforms(text, &schema.format) {
+            self.wrong_type(&schema.format, text);
         }
     }
 
     fn object(&mut self, size: usize) {
         let Place { schema, value, .. } = *self.place;
-        self.size(size, schema.limits.min_properties, schema.limits.max_properties, "properties");
-        let missing = schema.limits.required.iter().filter(|name| value.get(name).is_none());
+        self.size(size, schema.bounds().properties, "properties");
+        let missing = schema.required.iter().filter(|name| value.get(name.as_str()).is_none());
         self.faults.extend(missing.map(|name| FieldError::new(self.place.path_of(name), Problem::Required, "")));
     }
 
-    fn size(&mut self, size: usize, least: usize, most: Option<usize>, what: &str) {
+    fn size(&mut self, size: usize, Size { least, most }: Size, what: &str) {
         if size < least {
             self.should(size, format_args!("have at least {least} {what}"));
         }
@@ -190,7 +151,8 @@ impl Check<'_> {
     /// Where no alternative fits, the faults of the nearest are shown too.
     fn alternatives(&mut self) {
         let place = self.place;
-        let tried = |schemas: &[Schema]| schemas.iter().map(|own| faults(&place.under(own))).collect::<Vec<_>>();
+        let Some(Alternatives { any_of, one_of, all_of, not }) = place.schema.alternatives.as_deref() else { return };
+        let tried = |schemas: &[Arc<Schema>]| schemas.iter().map(|own| faults(&place.under(own))).collect::<Vec<_>>();
         let passed = |outcomes: &[Vec<FieldError>]| outcomes.iter().filter(|faults| faults.is_empty()).count();
         let nearest = |outcomes: Vec<Vec<FieldError>>| outcomes.into_iter().min_by_key(Vec::len).unwrap_or_default();
         let mut fail = |rule: &str, causes: Vec<FieldError>| {
@@ -198,7 +160,6 @@ impl Check<'_> {
             self.faults.push(FieldError::new(NO_FIELD, Problem::Invalid(r#""""#.into()), detail));
             self.faults.extend(causes);
         };
-        let Schema { any_of, one_of, all_of, not, .. } = place.schema;
         let [any, one, all] = [any_of, one_of, all_of].map(|schemas| tried(schemas));
         if !any.is_empty() && passed(&any) == 0 {
             fail("validate at least one schema (anyOf)", nearest(any));

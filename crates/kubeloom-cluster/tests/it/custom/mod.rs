@@ -247,3 +247,22 @@ async fn a_negative_bound_leaves_the_others_in_force() {
     let api = cluster_with(version(json!({"type": "string", "minLength": -1, "enum": ["a"]}))).await;
     assert!(api.post(PROBES, probe(json!("b"))).await.refused(422).contains("Unsupported value"));
 }
+
+#[tokio::test]
+async fn openapi_has_each_crd_of_a_group_with_its_latest_prose() {
+    let described = |prose: &str| version(json!({"type": "object", "description": prose}));
+    let (api, mut other) = (cluster_with(described("Old.")).await, definition("a.test", described("Other.")));
+    let names = json!({"plural": "others", "kind": "Other"});
+    patch::merge(&mut other, &json!({"metadata": {"name": "others.a.test"}, "spec": {"names": names}}));
+    api.post(DEFINITIONS, other).await.ok();
+    api.patch(OWN, json!({"spec": {"versions": [described("New.")]}})).await.ok();
+    api.settle().await;
+
+    for (path, section) in [("/openapi/v3/apis/a.test/v1", "components.schemas"), ("/openapi/v2", "definitions")] {
+        let document = api.get(path).await.ok();
+        for (kind, prose) in [("test.a.v1.Probe", "New."), ("test.a.v1.Other", "Other.")] {
+            assert_eq!(document.at(section)[kind]["properties"]["spec"]["description"], prose, "{path}");
+        }
+        assert!(document["paths"]["/apis/a.test/v1/namespaces/{namespace}/others"]["post"].is_object(), "{path}");
+    }
+}
