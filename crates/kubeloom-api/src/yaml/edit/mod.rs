@@ -50,12 +50,13 @@ pub fn edit(text: &str, wanted: &Value) -> Result<String, YamlError> {
     }
     let edited = splices.apply();
 
-    let expected = std::iter::once(wanted).chain(before.iter().skip(1));
-    if !values_of(&edited).is_ok_and(|after| after.iter().eq(expected)) {
+    let expected = || std::iter::once(wanted).chain(before.iter().skip(1));
+    // The line end that was added stays if it now ends a blank line that a block scalar keeps.
+    let mut endings = edited.strip_suffix(newline).filter(|_| is_unended).into_iter().chain([edited.as_str()]);
+    let Some(edited) = endings.find(|text| values_of(text).is_ok_and(|after| after.iter().eq(expected()))) else {
         return Err(YamlError::at(body, 0, "its layout does not allow this change; make it in an editor"));
-    }
-    let mark = text.strip_suffix(body).unwrap_or_default();
-    Ok([mark, edited.strip_suffix(newline).filter(|_| is_unended).unwrap_or(&edited)].concat())
+    };
+    Ok([text.strip_suffix(body).unwrap_or_default(), edited].concat())
 }
 
 fn values_of(text: &str) -> Result<Vec<Value>, YamlError> {

@@ -87,6 +87,13 @@ fn later_documents_stay() {
 }
 
 #[test]
+fn an_unended_text_gains_a_line_end_only_if_a_block_scalar_needs_it() {
+    becomes("a: |\n  x\nb: 1", "a: |\n  x");
+    becomes("a: |+\n  x\n\nb: 1", "a: |+\n  x\n\n");
+    becomes("a: 1\n---\nb: |\n  x", "a: 2\n---\nb: |\n  x");
+}
+
+#[test]
 fn what_would_not_read_back_is_refused() {
     let error = edit("a: |+\n  x\n\n", &json!({"a": "x\n\n", "b": 1})).unwrap_err();
     assert!(error.message.contains("make it in an editor"), "{error}");
