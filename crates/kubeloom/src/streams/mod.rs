@@ -13,6 +13,7 @@
 
 mod attach;
 mod backlog;
+mod channel;
 mod copy;
 mod debugger;
 mod port_forward;

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::stream::{self, BoxStream, SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt, TryStreamExt};
-use kubeloom_api::json::ValueExt;
-use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_tungstenite::tungstenite::Message;
 
+use super::channel::{self, END_OF_STDIN, Output};
 use crate::debug::debug_by;
 use crate::handles::{Address, Verb};
 use crate::request::{Pulse, Socket};
@@ -21,15 +20,6 @@ const DIRECT: &str = "v4.channel.k8s.io";
 /// The only protocol in which the input can end. Kubernetes has it from 1.30 on. The API server translates it, and
 /// reports success if it loses the node, so it is used only where it is needed.
 const WITH_CLOSE: &str = "v5.channel.k8s.io";
-// The first byte of a message names its stream.
-const STDIN: u8 = 0;
-const STDOUT: u8 = 1;
-const STDERR: u8 = 2;
-const OUTCOME: u8 = 3;
-const RESIZE: u8 = 4;
-const CLOSE: u8 = 255;
-/// How much input goes into one message, well below any server's limit.
-pub(super) const PIECE: usize = 32 << 10;
 
 /// Something that a running command did.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -135,7 +125,7 @@ impl Session {
         let request = flags.fold(address.request(Verb::Get)?, |request, flag| request.query(flag, "true"));
         let request = command.iter().fold(request, |request, word| request.query("command", word));
         let request = container.iter().fold(request, |request, name| request.query("container", name));
-        let end = (input.is_some() && terminal.is_none()).then(|| Message::binary(vec![CLOSE, STDIN]));
+        let end = (input.is_some() && terminal.is_none()).then(|| Message::binary(END_OF_STDIN));
         let request = request.for_websocket(if end.is_some() { WITH_CLOSE } else { DIRECT });
 
         let (sink, source) = request.websocket().await?.split();
@@ -155,15 +145,12 @@ impl Session {
     }
 }
 
-fn stdin_messages(mut bytes: Bytes) -> impl Iterator<Item = Message> {
-    std::iter::from_fn(move || {
-        let piece = bytes.split_to(bytes.len().min(PIECE));
-        (!piece.is_empty()).then(|| Message::binary([&[STDIN], &*piece].concat()))
-    })
+fn stdin_messages(bytes: Bytes) -> impl Iterator<Item = Message> {
+    channel::stdin(bytes).map(Message::binary)
 }
 
 fn resize_message(TerminalSize { columns, rows }: TerminalSize) -> Message {
-    Message::binary([&[RESIZE], json!({"Width": columns, "Height": rows}).to_string().as_bytes()].concat())
+    Message::binary(channel::resize(columns, rows))
 }
 
 /// A failure is left to the reader, which alone can tell a command that has ended from a connection that has broken.
@@ -177,22 +164,19 @@ async fn next_event(source: &mut SplitStream<Socket>, pulse: &Pulse) -> Result<E
         let message =
             pulse.listen(source.next()).await?.ok_or_else(broken)?.map_err(|cause| broken().with_source(cause))?;
         let Message::Binary(bytes) = message else { continue };
-        match &*bytes {
-            [STDOUT, _, ..] => return Ok(ExecEvent::Stdout(bytes.slice(1..))),
-            [STDERR, _, ..] => return Ok(ExecEvent::Stderr(bytes.slice(1..))),
-            [OUTCOME, status @ ..] if !status.is_empty() => return exit_code(status).map(ExecEvent::Exit),
-            _ => {}
+        match Output::read(&bytes) {
+            Some(Output::Stdout(bytes)) => return Ok(ExecEvent::Stdout(bytes)),
+            Some(Output::Stderr(bytes)) => return Ok(ExecEvent::Stderr(bytes)),
+            Some(Output::Outcome(status)) => return exit_code(&status).map(ExecEvent::Exit),
+            None => {}
         }
     }
 }
 
-/// A failure with no exit code is that of a command which could not be started.
 fn exit_code(status: &[u8]) -> Result<i32> {
-    let status: Value = serde_json::from_slice(status).map_err(Error::undecodable)?;
-    let cause = status.at("details.causes").items().iter().find(|cause| cause["reason"] == "ExitCode");
-    match cause.and_then(|cause| cause["message"].text().parse().ok()) {
+    let status = serde_json::from_slice(status).map_err(Error::undecodable)?;
+    match channel::exit_code(&status) {
         Some(code) => Ok(code),
-        None if status["status"] == "Success" => Ok(0),
         None => Err(Error::from_status(serde_json::from_value(status).map_err(Error::undecodable)?, None)),
     }
 }

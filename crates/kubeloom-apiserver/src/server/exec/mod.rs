@@ -1,5 +1,6 @@
 //! `pods/NAME/exec` and `attach`: a process in a running container, whose streams share the client's connection.
 
+mod channel;
 mod relay;
 mod spdy;
 mod websocket;
@@ -7,7 +8,6 @@ mod websocket;
 use std::io;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use serde_json::Value;
@@ -15,29 +15,11 @@ use serde_json::Value;
 use super::handler::Handler;
 use super::reply::Reply;
 use crate::exec::Executor;
+use channel::{Channel, Incoming};
 
 const V4: &str = "v4.channel.k8s.io";
 /// It differs from the fourth only in that a WebSocket can end its input.
 const V5: &str = "v5.channel.k8s.io";
-
-/// One of a process's streams, with the number that it has on a WebSocket.
-#[derive(Clone, Copy, PartialEq)]
-enum Channel {
-    Stdin = 0,
-    Stdout = 1,
-    Stderr = 2,
-    /// Carries one Status, which says how the process ended.
-    Outcome = 3,
-    /// Carries the terminal's sizes, as JSON.
-    Resize = 4,
-}
-
-/// What a client sends.
-enum Incoming {
-    Stdin(Bytes),
-    EndOfStdin,
-    Resize(Bytes),
-}
 
 /// The way to a client.
 trait Output {
@@ -107,17 +89,4 @@ fn running_container<'a>(pod: &'a Value, name: &str) -> Option<&'a Value> {
         find(["status.containerStatuses", "status.initContainerStatuses", "status.ephemeralContainerStatuses"])?;
     find(["spec.containers", "spec.initContainers", "spec.ephemeralContainers"])
         .filter(|_| !status["state"]["running"].is_null())
-}
-
-impl Channel {
-    /// As a query parameter, and as the type of a SPDY stream.
-    fn name(self) -> &'static str {
-        match self {
-            Self::Stdin => "stdin",
-            Self::Stdout => "stdout",
-            Self::Stderr => "stderr",
-            Self::Outcome => "error",
-            Self::Resize => "resize",
-        }
-    }
 }

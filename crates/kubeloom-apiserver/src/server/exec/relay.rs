@@ -12,6 +12,7 @@ use serde_json::{Deserializer, Value, json};
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
+use super::channel::outcome_of;
 use super::{Channel, Incoming, Order, Output};
 use crate::exec::{Event, Input, Session, Streams, Terminal};
 use crate::server::websocket::upgrade::{FAREWELL, PING_PERIOD};
@@ -88,8 +89,8 @@ impl Order {
             let (channel, bytes) = match event {
                 Ok(Event::Stdout(bytes)) => (Channel::Stdout, bytes),
                 Ok(Event::Stderr(bytes)) => (Channel::Stderr, bytes),
-                Ok(Event::Exit(0) | Event::Detached) => return Ok(json!({"metadata": {}, "status": "Success"})),
-                Ok(Event::Exit(code)) => return Ok(failure(code)),
+                Ok(Event::Detached) => return Ok(outcome_of(0)),
+                Ok(Event::Exit(code)) => return Ok(outcome_of(code)),
                 Err(_) => {
                     output.ping().await?;
                     continue;
@@ -124,14 +125,4 @@ async fn listen(
             _ => {}
         }
     }
-}
-
-fn failure(code: i64) -> Value {
-    json!({
-        "metadata": {},
-        "status": "Failure",
-        "message": format!("command terminated with non-zero exit code: exit status {code}"),
-        "reason": "NonZeroExitCode",
-        "details": {"causes": [{"reason": "ExitCode", "message": code.to_string()}]},
-    })
 }

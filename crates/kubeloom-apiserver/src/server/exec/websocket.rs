@@ -1,4 +1,4 @@
-//! Exec and attach over WebSocket. The first byte of each message names the channel that the rest belongs to.
+//! Exec and attach over WebSocket.
 
 use std::future::ready;
 use std::io;
@@ -10,11 +10,6 @@ use tokio_tungstenite::tungstenite::Message;
 
 use super::{Channel, Incoming, Order, Output, V4, V5};
 use crate::server::websocket::{Handshake, Sink, Socket, goodbye};
-
-const STDIN: u8 = Channel::Stdin as u8;
-const RESIZE: u8 = Channel::Resize as u8;
-/// Ends the channel that the next byte names.
-const CLOSE: u8 = 255;
 
 /// None unless `head` offers a protocol that is served.
 pub fn handshake(head: &Parts) -> Result<Option<Handshake>, Status> {
@@ -34,18 +29,12 @@ pub async fn serve(order: Order, socket: Socket) {
 
 fn incoming(message: Message) -> Option<Incoming> {
     // The Python client sends text as text.
-    let data = (message.is_binary() || message.is_text()).then(|| message.into_data())?;
-    match *data {
-        [STDIN, ..] => Some(Incoming::Stdin(data.slice(1..))),
-        [RESIZE, ..] => Some(Incoming::Resize(data.slice(1..))),
-        [CLOSE, STDIN] => Some(Incoming::EndOfStdin),
-        _ => None,
-    }
+    (message.is_binary() || message.is_text()).then(|| message.into_data()).and_then(Incoming::read)
 }
 
 impl Output for Sink {
     async fn send(&mut self, channel: Channel, bytes: &[u8]) -> io::Result<()> {
-        write(self, Message::binary([&[channel as u8], bytes].concat())).await
+        write(self, Message::binary(channel.message(bytes))).await
     }
 
     async fn ping(&mut self) -> io::Result<()> {

@@ -2,6 +2,7 @@
 //!
 //! Each has a pair of streams. One carries its bytes, and the other says why it failed, if it did.
 
+mod channel;
 mod spdy;
 mod websocket;
 
@@ -70,7 +71,7 @@ impl Handler<'_> {
                 return Ok(handshake.accept(self.server, |socket| spdy::serve_tunnel(target, socket)));
             }
             if handshake.choose(|protocol| protocol == CHANNELS).is_some() {
-                websocket::check(&ports)?;
+                channel::check(&ports)?;
                 return Ok(handshake.accept(self.server, |socket| websocket::serve(target, ports, socket)));
             }
         } else if let Some(handshake) = super::spdy::Handshake::read(head, OVER_SPDY) {

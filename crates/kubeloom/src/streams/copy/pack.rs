@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use super::{Preserve, at};
 use crate::Result;
-use crate::streams::session::PIECE;
+use crate::streams::channel::PIECE;
 
 /// `root` gets the `name`, and links stay links. A folder gives only its contents.
 pub fn pack(root: &Path, name: &Path, preserve: Preserve, sink: impl Write) -> Result<()> {

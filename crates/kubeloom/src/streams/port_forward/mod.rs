@@ -1,5 +1,6 @@
 //! TCP connections to a pod, by way of the API server.
 
+mod frame;
 mod listener;
 mod ports;
 mod spdy;

@@ -5,33 +5,24 @@
 
 use std::convert::Infallible;
 use std::future::pending;
-use std::io::{self, Write};
+use std::io;
 use std::pin::pin;
 
-use bytes::{BufMut, Bytes};
-use flate2::Compression;
-use flate2::write::ZlibEncoder;
+use bytes::Bytes;
 use futures_util::stream::{self, BoxStream, SplitSink, SplitStream};
 use futures_util::{FutureExt, SinkExt, Stream, StreamExt, TryStreamExt};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, DuplexStream};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, DuplexStream};
 use tokio::sync::Notify;
 use tokio_tungstenite::tungstenite::Message;
 use tokio_util::io::{ReaderStream, StreamReader};
 
+use super::frame::{DATA_STREAM, ERROR_STREAM, FIN, PING, RST_STREAM, SYN_REPLY, frame, openings, read_frame};
 use crate::request::{Pulse, Socket};
-use crate::streams::session::PIECE;
+use crate::streams::channel::PIECE;
 use crate::{Error, ErrorKind, Request, Result};
 
 pub const PROTOCOL: &str = "SPDY/3.1+portforward.k8s.io";
 
-// A frame begins with its stream, or with a set bit, the version and a type. Then come its flags and its length.
-const ERROR_STREAM: u32 = 1;
-const DATA_STREAM: u32 = 3;
-const SYN_STREAM: u32 = 0x8003_0001;
-const SYN_REPLY: u32 = 0x8003_0002;
-const RST_STREAM: u32 = 0x8003_0003;
-const PING: u32 = 0x8003_0006;
-const FIN: u8 = 1;
 /// A client's pings have odd numbers.
 const OUR_PING: [u8; 4] = 1_u32.to_be_bytes();
 
@@ -50,7 +41,7 @@ impl Tunnel {
         let ((sink, source), (input, output), accepted) = (socket.split(), tokio::io::split(caller), Notify::new());
         // The node drops what is sent on a stream before it has accepted it.
         let data = accepted.notified().map(|()| data_frames(input)).flatten_stream();
-        let frames = stream::iter(openings(port).map_err(broken)?).chain(data).boxed();
+        let frames = stream::iter(openings(port).map_err(broken)?).chain(data).map(Message::binary).boxed();
         let source = pin!(payloads(source, &pulse));
         tokio::select! {
             never = send(sink, frames, &pulse) => match never {},
@@ -73,7 +64,8 @@ impl Tunnel {
 /// A failure to send is left to the reader, which may yet learn its cause.
 async fn send(mut sink: SplitSink<Socket, Message>, frames: BoxStream<'_, Message>, pulse: &Pulse) -> Infallible {
     // A ping of SPDY's own goes all the way to the node.
-    let mut frames = pulse.among(frames).map(|it| Ok(if it.is_ping() { frame(PING, 0, &OUR_PING) } else { it }));
+    let ping = || Message::binary(frame(PING, 0, &OUR_PING));
+    let mut frames = pulse.among(frames).map(|it| Ok(if it.is_ping() { ping() } else { it }));
     sink.send_all(&mut frames).await.ok();
     pending().await
 }
@@ -120,38 +112,7 @@ fn payloads(source: SplitStream<Socket>, pulse: &Pulse) -> impl Stream<Item = io
     })
 }
 
-async fn read_frame(source: &mut (impl AsyncRead + Unpin)) -> io::Result<(u32, u8, Vec<u8>)> {
-    let (head, flags_and_length) = (source.read_u32().await?, source.read_u32().await?);
-    let mut payload = vec![0; (flags_and_length & 0x00ff_ffff) as usize];
-    source.read_exact(&mut payload).await?;
-    Ok((head, (flags_and_length >> 24) as u8, payload))
-}
-
-fn frame(head: u32, flags: u8, payload: &[u8]) -> Message {
-    let flags_and_length = u32::from(flags) << 24 | payload.len() as u32;
-    Message::binary([&head.to_be_bytes(), &flags_and_length.to_be_bytes(), payload].concat())
-}
-
-fn data_frames(input: impl AsyncRead) -> impl Stream<Item = Message> {
+fn data_frames(input: impl AsyncRead) -> impl Stream<Item = Vec<u8>> {
     let pieces = ReaderStream::with_capacity(input, PIECE).flat_map(stream::iter);
     pieces.map(|piece| frame(DATA_STREAM, 0, &piece)).chain(stream::iter([frame(DATA_STREAM, FIN, &[])]))
-}
-
-/// The frames that open both streams. Their headers are pieces of one zlib stream.
-fn openings(port: u16) -> io::Result<Vec<Message>> {
-    let (mut zlib, port) = (ZlibEncoder::new(Vec::new(), Compression::none()), port.to_string());
-    let open = |(stream, kind): (u32, &str)| {
-        let (headers, mut block) = ([["streamtype", kind], ["port", &port], ["requestid", "0"]], Vec::new());
-        block.put_u32(headers.len() as u32);
-        for text in headers.as_flattened() {
-            block.put_u32(text.len() as u32);
-            block.put(text.as_bytes());
-        }
-        zlib.write_all(&block).and_then(|()| zlib.flush())?;
-        let compressed = std::mem::take(zlib.get_mut());
-        // It belongs to no other stream, and has no priority.
-        let payload = [stream.to_be_bytes().as_slice(), &[0; 6], &compressed].concat();
-        Ok(frame(SYN_STREAM, 0, &payload))
-    };
-    [(ERROR_STREAM, "error"), (DATA_STREAM, "data")].into_iter().map(open).collect()
 }
