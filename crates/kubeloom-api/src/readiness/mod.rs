@@ -33,7 +33,7 @@ pub enum Readiness {
 
 impl Readiness {
     /// Judges an object that has its `apiVersion` and `kind`, by the conventions of kstatus and the rules for each kind
-    /// that `docs/waiting.md` lists. A status written for another generation counts for nothing. An object that is being
+    /// that `docs/waiting.md` lists. A status written for another generation is ignored. An object that is being
     /// deleted has failed, unless it is a Job that had ended: that keeps its outcome.
     ///
     /// ```
