@@ -98,8 +98,8 @@ fn identity(source: &Value, schema: &Schema) -> String {
     let properties: Vec<_> = properties.iter().map(|(name, own)| (name, Arc::as_ptr(own))).collect();
     let alternatives =
         alternatives.as_ref().map(|it| (each(&it.all_of), each(&it.any_of), each(&it.one_of), one(&it.not)));
-    let parts = (properties, required, one(additional), is_closed, one(items), alternatives);
-    format!("{keywords:p}{parts:?}{}", source[RULES])
+    let parts = (Arc::as_ptr(keywords), properties, required, one(additional), is_closed, one(items), alternatives);
+    format!("{parts:?}{}", source[RULES])
 }
 
 #[cfg(test)]
