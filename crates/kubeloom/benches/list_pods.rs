@@ -4,9 +4,10 @@ use std::error::Error;
 use std::time::Instant;
 
 use futures_util::TryStreamExt;
-use kubeloom::Client;
 use kubeloom::k8s_openapi::api::core::v1::Pod;
 use kubeloom::kube::api::{Api, ListParams};
+use kubeloom::kube::config::{Config, Kubeconfig};
+use kubeloom::{Client, kube};
 use serde_json::json;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -18,24 +19,27 @@ async fn main() -> Result<()> {
         eprintln!("this benchmark needs a cluster: run `cargo xtask bench client`");
         return Ok(());
     };
-    let client = Client::builder().kubeconfig(kubeconfig).connect().await?;
-    let list = client.pods().everywhere().list();
+    let list = Client::builder().kubeconfig(kubeconfig).connect().await?.pods().everywhere().list();
+    let config = Config::from_custom_kubeconfig(Kubeconfig::read_from(kubeconfig)?, &Default::default()).await?;
+    let client = kube::Client::try_from(config)?;
     let began = Instant::now();
-    let pods = match way.as_str() {
-        "paged" => list.await?.len(),
-        "whole" => list.page_size(0).await?.len(),
-        "stream" => list.stream().try_fold(0, async |count, _| Ok(count + 1)).await?,
-        "kube-paged" => with_kube(client, ListParams::default().limit(500)).await?.len(),
-        "kube-whole" => with_kube(client, ListParams::default()).await?.len(),
+    // The pods outlive the timing, since freeing them is no part of listing them.
+    let (pods, streamed) = match way.as_str() {
+        "paged" => (list.await?, 0),
+        "whole" => (list.page_size(0).await?, 0),
+        "stream" => (Vec::new(), list.stream().try_fold(0, async |count, _| Ok(count + 1)).await?),
+        "kube-paged" => (with_kube(client, ListParams::default().limit(500)).await?, 0),
+        "kube-whole" => (with_kube(client, ListParams::default()).await?, 0),
         _ => return Err(format!("there is no way to list called {way:?}").into()),
     };
     let milliseconds = began.elapsed().as_secs_f64() * 1e3;
+    let pods = pods.len() + streamed;
     println!("{}", json!({"pods": pods, "milliseconds": milliseconds, "peak_megabytes": peak_megabytes()?}));
     Ok(())
 }
 
-async fn with_kube(client: Client, mut params: ListParams) -> Result<Vec<Pod>> {
-    let (api, mut pods) = (Api::<Pod>::all(client.into()), Vec::new());
+async fn with_kube(client: kube::Client, mut params: ListParams) -> Result<Vec<Pod>> {
+    let (api, mut pods) = (Api::<Pod>::all(client), Vec::new());
     loop {
         let page = api.list(&params).await?;
         pods.extend(page.items);

@@ -45,18 +45,20 @@ pub(super) fn run(bench: &Bench) -> Result<Table> {
             samples.extend((round > 0).then_some(sample));
         }
     }
+    let [_, baseline, _] = spread(samples[0].iter().map(|sample| sample.milliseconds));
     let row = |((_, title), samples): ((_, &str), Vec<Sample>)| {
         let [least, median, most] = spread(samples.iter().map(|sample| sample.milliseconds));
         let [.., peak] = spread(samples.iter().map(|sample| sample.peak_megabytes));
         vec![
             title.to_owned(),
             format!("{median:.0} ms"),
+            format!("{:.2}x", baseline / median),
             format!("{least:.0} to {most:.0} ms"),
             format!("{peak:.0} MB"),
         ]
     };
     let rows = WAYS.into_iter().zip(samples).map(row).collect();
-    Ok(Table { headings: &["Listing 5,000 pods", "Median", "Range", "Peak memory"], rows })
+    Ok(Table { headings: &["Listing 5,000 pods", "Median", "Ratio to the first", "Range", "Peak memory"], rows })
 }
 
 fn fill(api: &Api) -> Result<()> {

@@ -1,12 +1,13 @@
 //! Lists, fetched a page at a time.
 
-use futures_util::future::BoxFuture;
+use bytes::Bytes;
+use futures_util::future::{BoxFuture, try_join};
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use kube::core::ObjectMeta;
 use serde::Deserialize;
 
-use super::page::Page;
+use super::page::{Page, leading_token};
 use super::{Address, Identified, Verb, Watcher};
 use crate::debug::debug_by;
 use crate::request::JSON;
@@ -15,6 +16,8 @@ use crate::{Error, ErrorKind, Kind, Request, Result, Table, Watch};
 // A server that cannot leave out the rest sends whole objects, which have metadata too.
 pub(super) const ONE_METADATA: &str = "application/json;as=PartialObjectMetadata;v=v1;g=meta.k8s.io,application/json";
 const LIST_METADATA: &str = "application/json;as=PartialObjectMetadataList;v=v1;g=meta.k8s.io,application/json";
+/// A request is written by its connection's task, which may share this thread. With too few turns it leaves late.
+const TURNS_TO_SEND: usize = 4;
 
 /// A list that has yet to be fetched. Awaiting it gives all its items, from one moment of the cluster's history.
 ///
@@ -57,6 +60,12 @@ pub(super) struct Format<T> {
     page: fn(&[u8]) -> serde_json::Result<Page<T>>,
     pub item_type: &'static str,
     pub item: fn(&[u8]) -> serde_json::Result<T>,
+}
+
+/// A page that has yet to be decoded.
+struct Answer {
+    request: Request,
+    body: Bytes,
 }
 
 /// The `metadata` of an object or list, without the rest.
@@ -147,7 +156,7 @@ impl<T: Send + 'static> List<T> {
     pub fn stream(self) -> BoxStream<'static, Result<T>> {
         let pages = stream::try_unfold((self, Some(String::new())), |(list, token)| async move {
             let Some(token) = token else { return Ok::<_, Error>(None) };
-            let page = list.page(list.page_size, &token).await?;
+            let page = list.read(&list.fetch(list.page_size, &token).await?)?;
             let next = page.metadata.continue_.filter(|token| !token.is_empty());
             let misfits: Vec<_> = page.misfits.into_iter().filter_map(|error| list.unhandled(error)).collect();
             let items = page.items.into_iter().map(Ok).chain(misfits.into_iter().map(Err));
@@ -186,20 +195,39 @@ impl<T: Send + 'static> List<T> {
     }
 
     async fn collect(&self, page_size: u32) -> Result<(Snapshot<T>, Vec<Error>)> {
-        let (mut items, mut misfits, mut token) = (Vec::new(), Vec::new(), String::new());
+        let (mut items, mut misfits) = (Vec::new(), Vec::new());
+        let mut answer = self.fetch(page_size, "").await?;
         loop {
-            let page = self.page(page_size, &token).await?;
+            let (page, next) = self.read_and_fetch_next(&answer, page_size).await?;
             items.extend(page.items);
             misfits.extend(page.misfits);
-            token = page.metadata.continue_.unwrap_or_default();
-            if token.is_empty() {
-                let resource_version = page.metadata.resource_version.unwrap_or_default();
-                return Ok((Snapshot { items, resource_version }, misfits));
-            }
+            answer = match (page.metadata.continue_.filter(|token| !token.is_empty()), next) {
+                (Some(_), Some(next)) => next,
+                (Some(token), None) => self.fetch(page_size, &token).await?,
+                (None, _) => {
+                    let resource_version = page.metadata.resource_version.unwrap_or_default();
+                    return Ok((Snapshot { items, resource_version }, misfits));
+                }
+            };
         }
     }
 
-    async fn page(&self, size: u32, token: &str) -> Result<Page<T>> {
+    /// A server takes about as long to encode a page as this takes to decode it, so the two are made to overlap.
+    ///
+    /// Decoding stays on this thread: on another, glibc's allocator makes a system call for every few objects.
+    async fn read_and_fetch_next(&self, answer: &Answer, size: u32) -> Result<(Page<T>, Option<Answer>)> {
+        let Some(token) = leading_token(&answer.body) else { return Ok((self.read(answer)?, None)) };
+        let read = async {
+            for _ in 0..TURNS_TO_SEND {
+                tokio::task::yield_now().await;
+            }
+            self.read(answer)
+        };
+        let (next, page) = try_join(self.fetch(size, &token), read).await?;
+        Ok((page, Some(next)))
+    }
+
+    async fn fetch(&self, size: u32, token: &str) -> Result<Answer> {
         let mut request = self.request(Verb::List)?.accept(self.format.page_type);
         if size > 0 {
             request = request.query("limit", &size.to_string());
@@ -207,7 +235,11 @@ impl<T: Send + 'static> List<T> {
         if !token.is_empty() {
             request = request.query("continue", token);
         }
-        request.decode(|body| (self.format.page)(body).map_err(Error::undecodable)).await
+        Ok(Answer { body: request.send().await?.into_body(), request })
+    }
+
+    fn read(&self, answer: &Answer) -> Result<Page<T>> {
+        (self.format.page)(&answer.body).map_err(|error| answer.request.blame(Error::undecodable(error)))
     }
 
     pub(super) fn request(&self, verb: Verb) -> Result<Request> {

@@ -77,6 +77,38 @@ fn event(change: &str, revision: &str) -> String {
     format!("{}\n", json!({"type": change, "object": {"metadata": {"resourceVersion": revision}}}))
 }
 
+/// In the order of a built-in kind's list. `json!` would put the items first, as a custom resource's has them.
+fn page_led_by(token: &str, items: &str) -> Reply {
+    text(200, format!(r#"{{"kind":"NodeList","metadata":{{"continue":"{token}"}},"items":{items}}}"#))
+}
+
+#[tokio::test]
+async fn each_page_is_fetched_once_wherever_its_token_stands() {
+    let server = Scripted::replying([
+        page_led_by("1", r#"[{"metadata":{"name":"a","annotations":{"continue":"9"}}}]"#),
+        page(json!({"continue": "2"}), &["b"]),
+        page_led_by("3", "[]"),
+        page_led_by("", r#"[{"metadata":{"name":"c"}}]"#),
+    ]);
+    let nodes = server.client().nodes().list().await.unwrap();
+    assert_eq!(nodes.iter().map(ResourceExt::name_any).collect::<Vec<_>>(), ["a", "b", "c"]);
+    let asked = ["", "&continue=1", "&continue=2", "&continue=3"];
+    assert_eq!(server.lines(), asked.map(|token| format!("GET /api/v1/nodes?limit=500{token}")));
+}
+
+#[tokio::test]
+async fn the_next_page_is_asked_for_before_one_is_decoded_and_does_not_hold_up_its_error() {
+    let server = Scripted::replying([page_led_by("1", "7"), Reply::Silence]);
+    assert_eq!(server.client().nodes().list().await.unwrap_err().kind(), ErrorKind::UnexpectedResponse);
+    assert_eq!(server.lines().len(), 2);
+}
+
+#[tokio::test]
+async fn a_page_that_was_asked_for_early_fails_the_list() {
+    let server = Scripted::replying([page_led_by("1", "[]"), status(403, "Forbidden")]);
+    assert_eq!(server.client().nodes().list().await.unwrap_err().kind(), ErrorKind::Forbidden);
+}
+
 #[tokio::test]
 async fn a_list_that_expires_between_pages_starts_again() {
     let replies = [page(json!({"continue": "x"}), &["old"]), status(410, "Expired"), page(json!({}), &["new"])];
