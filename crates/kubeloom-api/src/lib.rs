@@ -32,4 +32,6 @@ pub mod tls;
 pub mod token_secret;
 pub mod user;
 pub mod view;
+#[cfg(feature = "websocket")]
+pub mod websocket;
 pub mod yaml;

@@ -1,13 +1,13 @@
 //! A request that becomes a WebSocket.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::{
     CONNECTION, SEC_WEBSOCKET_ACCEPT, SEC_WEBSOCKET_KEY, SEC_WEBSOCKET_PROTOCOL, SEC_WEBSOCKET_VERSION, UPGRADE,
 };
 use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
+use kubeloom_api::websocket::accept_key;
 use tokio_tungstenite::WebSocketStream;
-use tokio_tungstenite::tungstenite::handshake::client::generate_key;
-use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
 use super::Request;
@@ -33,14 +33,15 @@ impl Offer {
 
     fn is_accepted_by(&self, headers: &http::HeaderMap) -> bool {
         let has = |header, value: &str| headers.get(header).is_some_and(|given| given == value);
-        has(SEC_WEBSOCKET_ACCEPT, &derive_accept_key(self.key.as_bytes())) && has(SEC_WEBSOCKET_PROTOCOL, self.protocol)
+        has(SEC_WEBSOCKET_ACCEPT, &accept_key(self.key.as_bytes())) && has(SEC_WEBSOCKET_PROTOCOL, self.protocol)
     }
 }
 
 impl Request {
     /// Offers this subprotocol. Such a GET has effects, so it is not repeated.
     pub(crate) fn for_websocket(mut self, protocol: &'static str) -> Self {
-        self.offer = Some(Offer { protocol, key: generate_key() });
+        // The key is no secret: it only tells a fresh answer from a cached one.
+        self.offer = Some(Offer { protocol, key: BASE64_STANDARD.encode(fastrand::u128(..).to_le_bytes()) });
         self.retries(0)
     }
 

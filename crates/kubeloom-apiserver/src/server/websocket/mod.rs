@@ -9,9 +9,9 @@ use http::request::Parts;
 use http::{HeaderValue, Method};
 use hyper::upgrade::OnUpgrade;
 use kubeloom_api::status::Status;
+use kubeloom_api::websocket::accept_key;
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
-use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 
@@ -47,7 +47,7 @@ impl Handshake {
         if head.headers.get(SEC_WEBSOCKET_VERSION).is_none_or(|version| version != "13") {
             return Err(Status::bad_request("a WebSocket request needs Sec-WebSocket-Version: 13"));
         }
-        let proof = head.headers.get(SEC_WEBSOCKET_KEY).map(|key| derive_accept_key(key.as_bytes()));
+        let proof = head.headers.get(SEC_WEBSOCKET_KEY).map(|key| accept_key(key.as_bytes()));
         let proof = proof.and_then(|proof| proof.try_into().ok());
         Ok(Some(Self {
             upgrade: upgrade.clone(),
