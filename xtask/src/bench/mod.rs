@@ -5,6 +5,7 @@ mod cli;
 mod client;
 mod crds;
 mod envtest;
+mod first_build;
 mod fork;
 mod growth;
 mod loads;
@@ -63,6 +64,8 @@ enum Subject {
     Growth,
     /// The memory of 300 CRDs of 100 KiB, once for each way to create them; needs kubectl
     Crds,
+    /// The crates and CPU time of a user's first test build, beside kube alone, once; takes minutes
+    FirstBuild,
     /// 1,000 watchers under steady writes, once; needs `ulimit -n` above 1,100
     Watchers,
     /// Loads whose cost must grow no faster than their work, once each; fails if one passes its bound
@@ -96,6 +99,7 @@ impl Bench {
             Subject::Envtest => envtest::run(self)?,
             Subject::Growth => growth::run(self)?,
             Subject::Crds => crds::run(self)?,
+            Subject::FirstBuild => first_build::run()?,
             Subject::Watchers => watchers::run(self)?,
         };
         print!("{table}");
