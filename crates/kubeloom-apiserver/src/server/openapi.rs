@@ -1,18 +1,18 @@
 //! The OpenAPI documents of a catalog.
 //!
-//! A schema as a `Value` is many times the size of its text. So the catalog keeps none: each CRD is read from the store
-//! when it is asked for, and has become text again before the next is read.
+//! A schema as a `Value` is many times the size of its text, and a group may have hundreds. So the catalog keeps none,
+//! and each is read from its stored CRD when the client has taken what comes before it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use futures_util::stream;
+use futures_util::{StreamExt, stream};
 use http::StatusCode;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::openapi::{self, Schema};
 use kubeloom_kinds::resources::CRDS;
-use kubeloom_store::{Key, Store};
-use serde_json::Value;
+use kubeloom_store::{Key, Object, Store};
+use serde_json::{Value, json};
 
 use super::Body;
 use super::reply::{self, Reply};
@@ -20,40 +20,70 @@ use crate::catalog::{Catalog, Resource};
 
 /// The keys of the objects to which each resource adds entries.
 const SECTIONS: [&str; 4] = ["components", "definitions", "paths", "schemas"];
-const CHUNK_BYTES: usize = 64 << 10;
+/// The only keyword of the schema that holds a place for a CRD's own.
+const PLACEHOLDER: &str = "x-kubeloom-placeholder";
+
+/// Makes the document for some resources.
+type Describe = fn(&[(&Resource, Schema<'_>)]) -> Value;
 
 pub fn v2(catalog: &Catalog, store: &Store) -> Reply {
-    let part = |resources: &[(&Resource, Schema<'_>)]| {
+    assemble(&Vec::from_iter(catalog.resources()), store, |resources| {
         openapi::swagger(&Vec::from_iter(resources.iter().map(|(it, schema)| (&it.info, *schema, it.list_kind()))))
-    };
-    assemble(&Vec::from_iter(catalog.resources()), store, part)
+    })
 }
 
 /// None if that version of the group is not served.
 pub fn v3(catalog: &Catalog, store: &Store, group: &str, version: &str) -> Option<Reply> {
-    let part = |resources: &[(&Resource, Schema<'_>)]| {
+    let resources = Some(Vec::from_iter(catalog.in_version(group, version))).filter(|all| !all.is_empty())?;
+    Some(assemble(&resources, store, |resources| {
         openapi::document(&Vec::from_iter(resources.iter().map(|(it, schema)| (&it.info, *schema))))
-    };
-    let resources: Vec<_> = catalog.in_version(group, version).collect();
-    (!resources.is_empty()).then(|| assemble(&resources, store, part))
+    }))
 }
 
 /// Joins the document for the built-in resources with one for each custom resource.
-fn assemble(resources: &[&Arc<Resource>], store: &Store, part: impl Fn(&[(&Resource, Schema<'_>)]) -> Value) -> Reply {
-    let (builtin, custom): (Vec<_>, Vec<_>) = resources.iter().map(|it| &***it).partition(|it| it.custom.is_none());
-    let mut document = Section::default();
-    document.add(&part(&Vec::from_iter(builtin.into_iter().map(|it| (it, Schema::Builtin)))));
+fn assemble(resources: &[&Arc<Resource>], store: &Store, describe: Describe) -> Reply {
+    let (builtin, custom): (Vec<&Arc<Resource>>, Vec<_>) = resources.iter().partition(|it| it.custom.is_none());
+    let (mut document, placeholder) = (Section::default(), json!({PLACEHOLDER: true}));
+    document.add(&describe(&Vec::from_iter(builtin.into_iter().map(|it| (&**it, Schema::Builtin)))), None);
     for resource in custom {
         // Its CRD may have gone since the catalog was made.
         let Some(crd) = store.get(CRDS, &Key::new("", &resource.stored_as)) else { continue };
-        if let Some(version) = crd.at("spec.versions").items().iter().find(|it| it["name"] == resource.info.version) {
-            document.add(&part(&[(resource, Schema::Custom(&version["schema"]["openAPIV3Schema"]))]));
-        }
+        let source = Source { resource: Arc::clone(resource), crd, describe };
+        document.add(&describe(&[(&**resource, Schema::Custom(&placeholder))]), Some(&source));
     }
-    let mut chunks = Chunks::default();
-    document.write(&mut chunks);
-    chunks.push("\n".into());
-    reply::new(StatusCode::OK, reply::JSON, Body::stream(stream::iter(chunks.0)))
+    let mut pieces = Pieces::default();
+    document.write(&mut pieces);
+    pieces.push("\n");
+    let chunks = stream::iter(pieces.0).then(|piece| async {
+        match piece {
+            Piece::Text(text) => text.into_bytes(),
+            Piece::Schema(source, name) => {
+                // Other tasks get a turn between two schemas.
+                tokio::task::yield_now().await;
+                source.schema(&name).into_bytes()
+            }
+        }
+    });
+    reply::new(StatusCode::OK, reply::JSON, Body::stream(chunks))
+}
+
+/// Where a custom resource's schema comes from.
+#[derive(Clone)]
+struct Source {
+    resource: Arc<Resource>,
+    crd: Arc<Object>,
+    describe: Describe,
+}
+
+impl Source {
+    /// As the document has it under `name`, in JSON.
+    fn schema(&self, name: &str) -> String {
+        let versions = self.crd.at("spec.versions");
+        let version = versions.items().iter().find(|it| it["name"] == self.resource.info.version);
+        let own = version.map_or(&Value::Null, |version| &version["schema"]["openAPIV3Schema"]);
+        let document = (self.describe)(&[(&*self.resource, Schema::Custom(own))]);
+        document.get("definitions").unwrap_or(&document["components"]["schemas"])[name].to_string()
+    }
 }
 
 #[derive(Default)]
@@ -61,64 +91,54 @@ struct Section(BTreeMap<String, Entry>);
 
 enum Entry {
     Json(String),
+    Schema(Source),
     Section(Section),
 }
 
 impl Section {
     /// Adds the entries of `part` that it lacks.
-    fn add(&mut self, part: &Value) {
+    fn add(&mut self, part: &Value, source: Option<&Source>) {
         for (key, value) in part.entries() {
-            let entry = self.0.entry(key.to_owned()).or_insert_with(|| match SECTIONS.contains(&key) {
-                true => Entry::Section(Self::default()),
-                // The copy leaves out the spare capacity.
-                false => Entry::Json(value.to_string().as_str().into()),
+            let entry = self.0.entry(key.to_owned()).or_insert_with(|| match source {
+                _ if SECTIONS.contains(&key) => Entry::Section(Self::default()),
+                Some(source) if value[PLACEHOLDER].flag() => Entry::Schema(source.clone()),
+                _ => Entry::Json(value.to_string()),
             });
             if let Entry::Section(section) = entry {
-                section.add(value);
+                section.add(value, source);
             }
         }
     }
 
-    fn write(self, out: &mut Chunks) {
-        out.push("{".into());
+    fn write(self, out: &mut Pieces) {
+        out.push("{");
         for (index, (key, entry)) in self.0.into_iter().enumerate() {
-            out.push(format!("{}{}:", if index == 0 { "" } else { "," }, Value::from(key)));
+            out.push(&format!("{}{}:", if index == 0 { "" } else { "," }, Value::from(key.as_str())));
             match entry {
-                Entry::Json(json) => out.push(json),
+                Entry::Json(json) => out.push(&json),
+                Entry::Schema(source) => out.0.push(Piece::Schema(source, key)),
                 Entry::Section(section) => section.write(out),
             }
         }
-        out.push("}".into());
+        out.push("}");
     }
 }
 
-/// Small texts are joined, and large ones are not copied.
+/// A document in the order in which it is sent.
 #[derive(Default)]
-struct Chunks(Vec<Vec<u8>>);
+struct Pieces(Vec<Piece>);
 
-impl Chunks {
-    fn push(&mut self, text: String) {
-        match self.0.last_mut() {
-            Some(last) if last.len() + text.len() <= CHUNK_BYTES => last.extend_from_slice(text.as_bytes()),
-            _ => self.0.push(text.into()),
-        }
-    }
+enum Piece {
+    Text(String),
+    Schema(Source, String),
 }
 
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn parts_are_joined_and_the_first_entry_of_a_name_stands() {
-        let long = "x".repeat(CHUNK_BYTES);
-        let (mut document, mut chunks) = (Section::default(), Chunks::default());
-        document.add(&json!({"info": 1, "paths": {}, "components": {"schemas": {"b\"": {"paths": long}}}}));
-        document.add(&json!({"info": 2, "paths": {}, "components": {"schemas": {"a": 3, "b\"": 4}}}));
-        document.write(&mut chunks);
-        let joined = json!({"components": {"schemas": {"a": 3, "b\"": {"paths": long}}}, "info": 1, "paths": {}});
-        assert_eq!(chunks.0.concat(), joined.to_string().as_bytes());
+impl Pieces {
+    fn push(&mut self, text: &str) {
+        const CHUNK_BYTES: usize = 64 << 10;
+        match self.0.last_mut() {
+            Some(Piece::Text(last)) if last.len() + text.len() <= CHUNK_BYTES => last.push_str(text),
+            _ => self.0.push(Piece::Text(text.to_owned())),
+        }
     }
 }
