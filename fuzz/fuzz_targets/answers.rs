@@ -45,7 +45,7 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     protobuf::encode(&mut alone, api_version, kind, &json).unwrap();
     match protobuf::decode(&alone) {
         Err(ProtobufError::TooDeep) => {}
-        read => assert_eq!(read.unwrap(), stored),
+        read => assert_eq!(Value::from(read.unwrap()), stored),
     }
 
     let mut watch = Vec::new();

@@ -5,8 +5,8 @@
 
 use std::sync::LazyLock;
 
+use kubeloom_api::value::{Value, json};
 use kubeloom_cel::{Authorizer, Check, Decision, Environment, Failure, Program, Scope, Type};
-use serde_json::{Value, json};
 
 const BUDGET: u64 = 10_000_000;
 

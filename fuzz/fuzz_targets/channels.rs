@@ -49,7 +49,7 @@ fn read_as_message(message: &Bytes) {
         Some(Output::Outcome(bytes)) => {
             assert_eq!(Channel::Outcome.message(&bytes), *message);
             if let Some(code) = serde_json::from_slice(&bytes).ok().as_ref().and_then(client_exec::exit_code) {
-                assert_eq!(client_exec::exit_code(&server_exec::outcome_of(code.into())), Some(code));
+                assert_eq!(client_exec::exit_code(&server_exec::outcome_of(code.into()).into()), Some(code));
             }
         }
         None => {}

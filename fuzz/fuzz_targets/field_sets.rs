@@ -5,7 +5,8 @@
 
 use kubeloom_api::ownership::{Managers, Writer, check_intent};
 use kubeloom_api::schema::Type;
-use serde_json::{Deserializer, Value, json};
+use kubeloom_api::value::{Value, json};
+use serde_json::Deserializer;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut objects = Deserializer::from_slice(input).into_iter().map_while(Result::ok).map(Value::Object);
@@ -19,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         {"manager": "a", "operation": "Apply", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": fields},
     ]);
     let mut managers = Managers::of_new(&writer, &live, &sent);
-    let Ok(shown) = serde_json::to_value(&managers) else { return };
+    let shown = managers.to_value();
     assert_eq!(Managers::default().updated(&writer, &live, &live, &shown), managers);
 
     let Some(intent) = objects.next().filter(|intent| check_intent(intent, &ty).is_ok()) else { return };

@@ -15,9 +15,10 @@ use kubeloom_api::key::Key;
 use kubeloom_api::readiness::Readiness;
 use kubeloom_api::schema::{ResourceInfo, Type, builtin_resources};
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::custom::Custom;
 use kubeloom_kinds::{Cluster, ServiceRanges, Strategy, Warnings, Write, strategy_for};
-use serde_json::{Deserializer, Value};
+use serde_json::Deserializer;
 
 #[derive(Default)]
 struct EmptyCluster {
@@ -102,7 +103,7 @@ impl Kind<'_> {
         kubeloom_kinds::validate(&object, &write).ok()?;
         self.strategy.columns().iter().for_each(|column| drop((column.cell)(&object, now)));
         self.strategy.index(&object);
-        Readiness::of(&object);
+        Readiness::of(&(&object).into());
         Some(object)
     }
 }
@@ -119,7 +120,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             let (ty, strategy) = (Type::of_kind(api_version, kind).unwrap(), strategy_for(api_version, kind));
             let stored = Kind { info, ty: &ty, strategy: &*strategy, custom: None }.write(sent, old.as_ref());
             if let Some(definition) = stored.as_ref().filter(|_| info.kind == "CustomResourceDefinition") {
-                let names = serde_json::from_value(definition["spec"]["names"].clone()).unwrap();
+                let names = serde::Deserialize::deserialize(&definition["spec"]["names"]).unwrap();
                 versions = Custom::versions_of(&definition["spec"], &names, 1);
             }
             stored

@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         assert_eq!(again.terms().len(), selector.terms().len());
         assert!(selector.terms().iter().all(|term| again.terms().contains(term)));
     }
-    if let Ok(object) = serde_json::from_str(text)
+    if let Ok(object) = serde_json::from_str::<serde_json::Value>(text)
         && let Ok(selector) = LabelSelector::from_object(&object)
         && let Ok(again) = selector.to_string().parse::<LabelSelector>()
     {

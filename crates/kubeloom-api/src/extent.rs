@@ -1,6 +1,6 @@
 //! How large a value is, for the limits on what YAML aliases and JSON patches may build out of a small input.
 
-use serde_json::Value;
+use crate::json::ValueExt;
 
 /// The deepest nesting that they may build. It leaves room under serde_json's 128 for a list or an event around it.
 pub(crate) const MAX_DEPTH: usize = 120;
@@ -16,16 +16,13 @@ impl Extent {
     /// What a value costs apart from its text.
     const OVERHEAD: usize = 8;
 
-    pub(crate) fn of(value: &Value) -> Self {
-        let empty = Self { bytes: Self::OVERHEAD, depth: 1 };
-        match value {
-            Value::Array(items) => items.iter().fold(empty, |extent, item| extent.holding("", item)),
-            Value::Object(entries) => entries.iter().fold(empty, |extent, (key, value)| extent.holding(key, value)),
-            scalar => Self { bytes: Self::OVERHEAD + scalar.as_str().map_or(0, str::len), depth: 0 },
-        }
+    pub(crate) fn of(value: &impl ValueExt) -> Self {
+        let own = Self { bytes: Self::OVERHEAD + value.text().len(), depth: value.is_collection().into() };
+        let parts = value.items().iter().map(|item| ("", item)).chain(value.entries());
+        parts.fold(own, |extent, (key, part)| extent.holding(key, part))
     }
 
-    fn holding(self, key: &str, value: &Value) -> Self {
+    fn holding(self, key: &str, value: &impl ValueExt) -> Self {
         let inner = Self::of(value);
         Self { bytes: self.bytes + key.len() + inner.bytes, depth: self.depth.max(inner.depth + 1) }
     }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::{Display, LowerExp};
 
-use serde_json::Value;
+use crate::json::ValueExt;
+use crate::value::Value;
 
 /// A boolean in any of Go's spellings, and no other.
 pub fn boolean(text: &str) -> Option<bool> {
@@ -24,7 +25,8 @@ pub fn float(number: impl Display + LowerExp) -> String {
 }
 
 /// The integer that a number is once Go has written it, which it does without a fraction if it is whole.
-pub fn whole(number: &Value) -> Option<i64> {
+pub fn whole(number: &impl ValueExt) -> Option<i64> {
+    let number = (!number.is_collection()).then(|| number.shared())?;
     let float = || number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < i64::MAX as f64);
     number.as_i64().or_else(|| float().map(|float| float as i64))
 }
@@ -41,7 +43,7 @@ pub fn reread(value: &Value) -> Cow<'_, Value> {
     fn copy(value: &Value) -> Value {
         match value {
             Value::Array(items) => items.iter().map(copy).collect(),
-            Value::Object(entries) => entries.iter().map(|(key, value)| (key, copy(value))).collect(),
+            Value::Object(entries) => entries.iter().map(|(key, value)| (key.clone(), copy(value))).collect(),
             _ => whole(value).map_or_else(|| value.clone(), Value::from),
         }
     }
@@ -49,16 +51,14 @@ pub fn reread(value: &Value) -> Cow<'_, Value> {
 }
 
 /// A value as `%v` shows it: `map[args:[a b]]`.
-pub fn text(value: &Value) -> String {
-    match value {
+pub fn text(value: &impl ValueExt) -> String {
+    match &*value.shared() {
         Value::Null => "<nil>".into(),
-        Value::String(text) => text.clone(),
+        Value::String(text) => text.to_string(),
         Value::Number(number) if number.is_f64() => float(number.as_f64().unwrap_or_default()),
         Value::Array(items) => list(items),
         Value::Object(entries) => {
             // Another crate of the program may have serde_json keep the order of insertion.
-            let mut entries = Vec::from_iter(entries);
-            entries.sort_by_key(|(key, _)| *key);
             let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{key}:{}", text(value))).collect();
             format!("map[{}]", entries.join(" "))
         }
@@ -72,7 +72,7 @@ pub(crate) fn list(items: &[Value]) -> String {
 }
 
 /// A value as JSON, [`escaped`].
-pub fn json(value: &Value) -> String {
+pub fn json(value: &impl Display) -> String {
     escaped(&value.to_string())
 }
 

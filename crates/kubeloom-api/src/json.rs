@@ -3,9 +3,14 @@
 //! Kubernetes treats an absent field as its zero value, and so do these accessors. None of them panics, unlike
 //! `value[key] = ...`, which does when `value` is not an object.
 
-use serde_json::{Map, Value};
+use std::borrow::Cow;
+use std::ops::Index;
 
-/// Zero-value accessors for [`Value`].
+use serde::Deserialize;
+
+use crate::value::{Map, Value};
+
+/// Zero-value accessors, for the cluster's shared [`Value`] and for the [`serde_json::Value`] that users know.
 ///
 /// ```
 /// use kubeloom_api::json::ValueExt;
@@ -15,7 +20,7 @@ use serde_json::{Map, Value};
 /// assert_eq!(pod["spec"]["restartPolicy"].text(), "Always");
 /// assert!(pod["spec"]["containers"].items().is_empty());
 /// ```
-pub trait ValueExt {
+pub trait ValueExt: Clone + for<'k> Index<&'k str, Output = Self> {
     /// The string, or `""`.
     fn text(&self) -> &str;
     /// The integer, or 0.
@@ -23,114 +28,227 @@ pub trait ValueExt {
     /// Whether this is `true`.
     fn flag(&self) -> bool;
     /// The list's items, or none.
-    fn items(&self) -> &[Value];
+    fn items(&self) -> &[Self];
     /// The list's items for changing, or none.
-    fn items_mut(&mut self) -> &mut [Value];
+    fn items_mut(&mut self) -> &mut [Self];
     /// The object's entries, or none.
-    fn entries(&self) -> impl Iterator<Item = (&str, &Value)>;
-    /// The value at a dotted path such as `spec.template`, or null.
-    fn at(&self, path: &str) -> &Value;
+    fn entries(&self) -> impl Iterator<Item = (&str, &Self)>;
+    /// The field `key`, if it is present.
+    fn lookup(&self, key: &str) -> Option<&Self>;
     /// Whether this is null, `""`, `[]` or `{}`.
     fn is_blank(&self) -> bool;
+    /// Whether this is a list or an object.
+    fn is_collection(&self) -> bool;
     /// The field `key` for writing; an absent one is added as null. Anything but an object becomes one first.
-    fn field(&mut self, key: &str) -> &mut Value;
-    /// Sets the field `key`.
-    fn set(&mut self, key: &str, value: impl Into<Value>);
+    fn field(&mut self, key: &str) -> &mut Self;
     /// Sets the field `key` if it is absent, null or `""`.
-    fn set_default(&mut self, key: &str, value: impl Into<Value>);
+    fn set_default(&mut self, key: &str, value: impl Into<Self>);
     /// Sets the field `key` if it is absent or null, for a field in which `""` is a value.
-    fn set_if_null(&mut self, key: &str, value: impl Into<Value>);
+    fn set_if_null(&mut self, key: &str, value: impl Into<Self>);
     /// Removes the field `key` and returns what it held.
-    fn unset(&mut self, key: &str) -> Option<Value>;
+    fn unset(&mut self, key: &str) -> Option<Self>;
     /// Gives the field `key` the value that it has in `source`, or removes it if it has none there.
-    fn copy_field(&mut self, key: &str, source: &Value);
+    fn copy_field(&mut self, key: &str, source: &Self);
     /// Appends to the list. Anything but a list becomes one first.
-    fn push(&mut self, item: impl Into<Value>);
+    fn push(&mut self, item: impl Into<Self>);
+    /// It as a shared value, on which the API's rules are written.
+    fn shared(&self) -> Cow<'_, Value>;
+    /// The way back from [`Self::shared`].
+    fn from_shared(value: Value) -> Self;
+    /// Changes it as a shared value.
+    fn edit_shared<T>(&mut self, edit: impl FnOnce(&mut Value) -> T) -> T;
+
+    /// The value at a dotted path such as `spec.template`, or null.
+    #[inline(always)]
+    fn at(&self, path: &str) -> &Self {
+        // Validation's hottest call. Its paths are literals, so once this is inlined the search for a dot is gone.
+        match path.bytes().position(|byte| byte == b'.') {
+            Some(dot) => descend(&self[&path[..dot]], &path[dot + 1..]),
+            None => &self[path],
+        }
+    }
+
+    /// Sets the field `key`.
+    fn set(&mut self, key: &str, value: impl Into<Self>) {
+        *self.field(key) = value.into();
+    }
+}
+
+#[inline(never)]
+fn descend<'a, V: ValueExt>(value: &'a V, path: &str) -> &'a V {
+    value.at(path)
+}
+
+/// The accessors that read the same for both trees.
+macro_rules! accessors {
+    () => {
+        #[inline]
+        fn text(&self) -> &str {
+            self.as_str().unwrap_or_default()
+        }
+
+        #[inline]
+        fn int(&self) -> i64 {
+            self.as_i64().unwrap_or_default()
+        }
+
+        #[inline]
+        fn flag(&self) -> bool {
+            self.as_bool().unwrap_or_default()
+        }
+
+        #[inline]
+        fn items(&self) -> &[Self] {
+            self.as_array().map_or(&[], Vec::as_slice)
+        }
+
+        fn items_mut(&mut self) -> &mut [Self] {
+            self.as_array_mut().map_or(&mut [], Vec::as_mut_slice)
+        }
+
+        #[inline]
+        fn entries(&self) -> impl Iterator<Item = (&str, &Self)> {
+            self.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
+        }
+
+        #[inline]
+        fn lookup(&self, key: &str) -> Option<&Self> {
+            self.get(key)
+        }
+
+        #[inline]
+        fn is_blank(&self) -> bool {
+            match self {
+                Self::Null => true,
+                Self::String(text) => text.is_empty(),
+                Self::Array(items) => items.is_empty(),
+                Self::Object(entries) => entries.is_empty(),
+                Self::Bool(_) | Self::Number(_) => false,
+            }
+        }
+
+        fn is_collection(&self) -> bool {
+            self.is_array() || self.is_object()
+        }
+
+        fn set_default(&mut self, key: &str, value: impl Into<Self>) {
+            if self[key].is_null() || self[key] == "" {
+                self.set(key, value);
+            }
+        }
+
+        fn set_if_null(&mut self, key: &str, value: impl Into<Self>) {
+            if self[key].is_null() {
+                self.set(key, value);
+            }
+        }
+
+        fn unset(&mut self, key: &str) -> Option<Self> {
+            self.as_object_mut()?.remove(key)
+        }
+
+        fn copy_field(&mut self, key: &str, source: &Self) {
+            match source.get(key) {
+                Some(value) if self.get(key) == Some(value) => {}
+                Some(value) => self.set(key, value.clone()),
+                None => drop(self.unset(key)),
+            }
+        }
+
+        fn push(&mut self, item: impl Into<Self>) {
+            match self {
+                Self::Array(items) => items.push(item.into()),
+                other => *other = Self::from(vec![item.into()]),
+            }
+        }
+    };
 }
 
 impl ValueExt for Value {
-    fn text(&self) -> &str {
-        self.as_str().unwrap_or_default()
-    }
+    accessors!();
 
-    fn int(&self) -> i64 {
-        self.as_i64().unwrap_or_default()
-    }
-
-    fn flag(&self) -> bool {
-        self.as_bool().unwrap_or_default()
-    }
-
-    fn items(&self) -> &[Value] {
-        self.as_array().map_or(&[], Vec::as_slice)
-    }
-
-    fn items_mut(&mut self) -> &mut [Value] {
-        self.as_array_mut().map_or(&mut [], Vec::as_mut_slice)
-    }
-
-    fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
-    }
-
-    fn at(&self, path: &str) -> &Value {
-        let (mut value, mut rest) = (self, path);
-        // Validation's hottest loop. For keys this short, `str::split` costs as much as the look-up.
-        while let Some(dot) = rest.bytes().position(|byte| byte == b'.') {
-            (value, rest) = (&value[&rest[..dot]], &rest[dot + 1..]);
-        }
-        &value[rest]
-    }
-
-    fn is_blank(&self) -> bool {
+    fn field(&mut self, key: &str) -> &mut Self {
         match self {
-            Value::Null => true,
-            Value::String(text) => text.is_empty(),
-            Value::Array(items) => items.is_empty(),
-            Value::Object(entries) => entries.is_empty(),
-            Value::Bool(_) | Value::Number(_) => false,
+            Self::Object(entries) => entries.entry(key),
+            other => {
+                *other = Map::new().into();
+                other.field(key)
+            }
         }
     }
 
-    fn field(&mut self, key: &str) -> &mut Value {
+    fn shared(&self) -> Cow<'_, Value> {
+        Cow::Borrowed(self)
+    }
+
+    fn from_shared(value: Value) -> Self {
+        value
+    }
+
+    fn edit_shared<T>(&mut self, edit: impl FnOnce(&mut Value) -> T) -> T {
+        edit(self)
+    }
+}
+
+impl ValueExt for serde_json::Value {
+    accessors!();
+
+    fn field(&mut self, key: &str) -> &mut Self {
         if !self.is_object() {
-            *self = Value::Object(Map::new());
+            *self = serde_json::Map::new().into();
         }
         &mut self[key]
     }
 
-    fn set(&mut self, key: &str, value: impl Into<Value>) {
-        *self.field(key) = value.into();
+    fn shared(&self) -> Cow<'_, Value> {
+        Cow::Owned(self.into())
     }
 
-    fn set_default(&mut self, key: &str, value: impl Into<Value>) {
-        if self[key].is_null() || self[key] == "" {
-            self.set(key, value);
-        }
+    fn from_shared(value: Value) -> Self {
+        value.into()
     }
 
-    fn set_if_null(&mut self, key: &str, value: impl Into<Value>) {
-        if self[key].is_null() {
-            self.set(key, value);
-        }
+    fn edit_shared<T>(&mut self, edit: impl FnOnce(&mut Value) -> T) -> T {
+        let mut value = Value::from(&*self);
+        let outcome = edit(&mut value);
+        *self = value.into();
+        outcome
     }
+}
 
-    fn unset(&mut self, key: &str) -> Option<Value> {
-        self.as_object_mut()?.remove(key)
+/// The `json` as `T`. Checking all of it for UTF-8 at once is quicker than checking each string.
+pub fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> serde_json::Result<T> {
+    serde_json::from_str(str::from_utf8(json).map_err(serde::de::Error::custom)?)
+}
+
+/// Appends `text` as a JSON string.
+#[inline]
+pub fn write_string(out: &mut Vec<u8>, text: &str) {
+    if needs_escapes(text.as_bytes()) {
+        // Writing to a Vec cannot fail.
+        return drop(serde_json::to_writer(out, text));
     }
+    out.reserve(text.len() + 2);
+    out.push(b'"');
+    out.extend_from_slice(text.as_bytes());
+    out.push(b'"');
+}
 
-    fn copy_field(&mut self, key: &str, source: &Value) {
-        match source.get(key) {
-            Some(value) => self.set(key, value.clone()),
-            None => drop(self.unset(key)),
-        }
-    }
-
-    fn push(&mut self, item: impl Into<Value>) {
-        match self {
-            Value::Array(items) => items.push(item.into()),
-            other => *other = Value::Array(vec![item.into()]),
-        }
+/// Whether any byte is a quote, a backslash or a control character. Most of a stored object's time would go on asking
+/// that of each byte, so it is asked of eight at once: subtracting from a smaller byte sets its top bit.
+#[inline]
+fn needs_escapes(text: &[u8]) -> bool {
+    const EACH: u64 = u64::from_ne_bytes([1; 8]);
+    let test = |bytes: [u8; 8]| {
+        let word = u64::from_ne_bytes(bytes);
+        let below = |word: u64, bound: u8| word.wrapping_sub(EACH * u64::from(bound)) & !word;
+        let equal = |byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
+        (below(word, b' ') | equal(b'"') | equal(b'\\')) & (EACH << 7) != 0
+    };
+    match (text.last_chunk(), text.first_chunk().zip(text.last_chunk())) {
+        (Some(last), _) => test(*last) || text.as_chunks().0.iter().copied().any(test),
+        (None, Some((&[a, b, c, d], &[e, f, g, h]))) => test([a, b, c, d, e, f, g, h]),
+        (None, None) => text.iter().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\')),
     }
 }
 
@@ -159,4 +277,21 @@ pub fn depth_beyond(json: &[u8], limit: usize) -> Option<usize> {
         }
     }
     (deepest > limit).then_some(deepest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_string_is_escaped_wherever_it_needs_it() {
+        for (length, letter) in (0..20).flat_map(|length| ('\0'..='\u{ff}').map(move |letter| (length, letter))) {
+            for position in 0..=length {
+                let (mut text, mut written) = ("a".repeat(length), Vec::new());
+                text.insert(position, letter);
+                write_string(&mut written, &text);
+                assert_eq!(written, serde_json::to_vec(&text).unwrap());
+            }
+        }
+    }
 }

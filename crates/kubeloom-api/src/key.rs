@@ -11,22 +11,29 @@ pub struct Key(Arc<str>);
 impl Key {
     /// `namespace` is empty for a cluster-scoped object.
     pub fn new(namespace: &str, name: &str) -> Self {
-        Self([namespace, "/", name].concat().into())
+        let mut text = String::with_capacity(namespace.len() + 1 + name.len());
+        text.extend([namespace, "/", name]);
+        Self(text.into())
     }
 
     /// Empty for a cluster-scoped object.
     pub fn namespace(&self) -> &str {
-        self.0.split_once('/').map_or("", |(namespace, _)| namespace)
+        self.slash().map_or("", |slash| &self.0[..slash])
     }
 
     /// The name within that namespace.
     pub fn name(&self) -> &str {
-        self.0.split_once('/').map_or("", |(_, name)| name)
+        self.slash().map_or("", |slash| &self.0[slash + 1..])
     }
 
     /// `namespace/name`, with the slash even where there is no namespace.
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// For texts this short, `split_once` costs more to set up than to run.
+    fn slash(&self) -> Option<usize> {
+        self.0.bytes().position(|byte| byte == b'/')
     }
 }
 

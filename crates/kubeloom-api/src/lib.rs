@@ -1,11 +1,12 @@
 //! The rules of the Kubernetes API, with no I/O and no async, so that kubeloom's client, command line and embedded
-//! cluster share one copy. Objects are [`serde_json::Value`]s.
+//! cluster share one copy. Objects are [`serde_json::Value`]s in the client, and [`value::Value`]s in the cluster.
 //!
 //! Most programs need only `kubeloom` or `kubeloom-cluster`, which re-export the types that their own calls take and
 //! give.
 
 pub mod age;
 pub mod decode;
+pub mod delta;
 mod extent;
 pub mod go;
 pub mod json;
@@ -31,6 +32,7 @@ pub mod time;
 pub mod tls;
 pub mod token_secret;
 pub mod user;
+pub mod value;
 pub mod view;
 #[cfg(feature = "websocket")]
 pub mod websocket;

@@ -1,7 +1,5 @@
 //! The formats of names and labels. Each check returns upstream's messages, and none for a valid name.
 
-use serde_json::Value;
-
 use crate::json::ValueExt;
 
 /// For the keys and values of an object's annotations together.
@@ -28,7 +26,7 @@ const CONFIG_KEY: &str = "a valid config key must consist of alphanumeric charac
     'key.name',  or 'KEY_NAME',  or 'key-name', regex used for validation is '[-._a-zA-Z0-9]+')";
 
 /// Whether a map of annotations is within [`MAX_ANNOTATION_BYTES`].
-pub fn annotations_fit(annotations: &Value) -> bool {
+pub fn annotations_fit(annotations: &impl ValueExt) -> bool {
     annotations.entries().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() <= MAX_ANNOTATION_BYTES
 }
 

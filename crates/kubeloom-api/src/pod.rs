@@ -11,9 +11,7 @@
 //! assert_eq!(kubeloom_api::pod::requests(&spec)["cpu"].to_string(), "2250m");
 //! ```
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use serde_json::Value;
+use std::collections::BTreeMap;
 
 use crate::json::ValueExt;
 use crate::quantity::Quantity;
@@ -22,15 +20,15 @@ use crate::quantity::Quantity;
 pub type Amounts<'a> = BTreeMap<&'a str, Quantity>;
 
 /// Whether an init container keeps running beside the others.
-pub fn is_sidecar(container: &Value) -> bool {
-    container["restartPolicy"] == "Always"
+pub fn is_sidecar(container: &impl ValueExt) -> bool {
+    container["restartPolicy"].text() == "Always"
 }
 
 /// The most of a resource that the containers name in `list`, which is `requests` or `limits`, at any one time; none if
 /// none names it. Sidecars run on, and other init containers run one by one.
-pub fn total(spec: &Value, list: &str, name: &str) -> Option<Quantity> {
+pub fn total<V: ValueExt>(spec: &V, list: &str, name: &str) -> Option<Quantity> {
     // A sum takes the notation of its first term, so the terms are in upstream's order.
-    let amount = |container: &Value| container["resources"][list].get(name).map(Quantity::of);
+    let amount = |container: &V| container["resources"][list].lookup(name).map(Quantity::of);
     let mut running = spec["containers"].items().iter().filter_map(amount).reduce(|sum, amount| sum + amount);
     let (mut sidecars, mut peak) = (Quantity::default(), None);
     for container in spec["initContainers"].items() {
@@ -47,22 +45,26 @@ pub fn total(spec: &Value, list: &str, name: &str) -> Option<Quantity> {
 
 /// The pod's `requests` or `limits` without its overhead: its own where it has them, and else its containers'
 /// [`total`].
-pub fn totals<'a>(spec: &'a Value, list: &str) -> Amounts<'a> {
-    let containers = spec["initContainers"].items().iter().chain(spec["containers"].items());
-    let names: BTreeSet<_> = containers.flat_map(|it| it["resources"][list].entries()).map(|(name, _)| name).collect();
-    let summed = names.into_iter().filter_map(|name| Some((name, total(spec, list, name)?)));
-    summed.chain(amounts(&spec["resources"][list])).collect()
+pub fn totals<'a>(spec: &'a impl ValueExt, list: &str) -> Amounts<'a> {
+    let mut totals = Amounts::new();
+    for container in spec["initContainers"].items().iter().chain(spec["containers"].items()) {
+        for (name, _) in container["resources"][list].entries() {
+            totals.entry(name).or_insert_with(|| total(spec, list, name).unwrap_or_default());
+        }
+    }
+    totals.extend(amounts(&spec["resources"][list]));
+    totals
 }
 
 /// What the pod takes of a node or a quota: the [`totals`] of its requests, and its overhead.
-pub fn requests(spec: &Value) -> Amounts<'_> {
+pub fn requests(spec: &impl ValueExt) -> Amounts<'_> {
     let mut requests = totals(spec, "requests");
     amounts(&spec["overhead"]).for_each(|(name, overhead)| *requests.entry(name).or_default() += overhead);
     requests
 }
 
 /// The [`totals`] of the pod's limits, and its overhead. What has no limit gets none from that.
-pub fn limits(spec: &Value) -> Amounts<'_> {
+pub fn limits(spec: &impl ValueExt) -> Amounts<'_> {
     let mut limits = totals(spec, "limits");
     for (name, limit) in limits.iter_mut().filter(|(_, limit)| !limit.is_zero()) {
         *limit += Quantity::of(&spec["overhead"][*name]);
@@ -71,13 +73,13 @@ pub fn limits(spec: &Value) -> Amounts<'_> {
 }
 
 /// What a variable's `resourceFieldRef` makes of this amount of its resource: units of its divisor, rounded up.
-pub fn in_divisors(reference: &Value, amount: Quantity) -> u64 {
+pub fn in_divisors(reference: &impl ValueExt, amount: Quantity) -> u64 {
     let measure = if reference["resource"].text().ends_with(".cpu") { Quantity::millis } else { Quantity::units };
     let divisor = Some(Quantity::of(&reference["divisor"])).filter(|it| !it.is_zero()).unwrap_or(Quantity::from_int(1));
     measure(amount).unsigned_abs().div_ceil(measure(divisor).unsigned_abs().max(1))
 }
 
-fn amounts(list: &Value) -> impl Iterator<Item = (&str, Quantity)> {
+fn amounts(list: &impl ValueExt) -> impl Iterator<Item = (&str, Quantity)> {
     list.entries().map(|(name, amount)| (name, Quantity::of(amount)))
 }
 

@@ -7,7 +7,8 @@ use std::iter::Sum;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 use std::str::FromStr;
 
-use serde_json::Value;
+use crate::json::ValueExt;
+use crate::value::Value;
 
 const UNIT: i128 = 1_000_000_000;
 const MILLI: i128 = 1_000_000;
@@ -79,8 +80,8 @@ impl Quantity {
     }
 
     /// The quantity in a field, as text or a number; zero if it is absent or malformed.
-    pub fn of(value: &Value) -> Self {
-        match value {
+    pub fn of(value: &impl ValueExt) -> Self {
+        match &*value.shared() {
             Value::String(text) => text.trim().parse().unwrap_or_default(),
             Value::Number(number) => number.to_string().parse().unwrap_or_default(),
             _ => Self::default(),
@@ -186,9 +187,23 @@ impl<'a> Spelling<'a> {
         }
     }
 
+    /// The magnitude of the usual spelling, which needs no long arithmetic.
+    fn whole_nanos(&self) -> Option<i128> {
+        let whole = self.whole.parse::<u32>().ok().filter(|_| self.fraction.is_empty())?;
+        let unit = match self.notation {
+            Notation::Binary => UNIT << (10 * self.power),
+            Notation::Decimal | Notation::Exponent => {
+                10_i128.checked_pow((self.power - NANO_EXPONENT).try_into().ok()?)?
+            }
+        };
+        unit.checked_mul(whole.into())
+    }
+
     fn quantity(&self) -> Quantity {
-        let (digits, exponent) = self.digits();
-        let mut nanos = ceiling(&digits, exponent - NANO_EXPONENT).unwrap_or(i128::MAX);
+        let mut nanos = self.whole_nanos().unwrap_or_else(|| {
+            let (digits, exponent) = self.digits();
+            ceiling(&digits, exponent - NANO_EXPONENT).unwrap_or(i128::MAX)
+        });
         let mut notation = self.notation;
         if notation == Notation::Binary {
             nanos = nanos.min(i128::from(i64::MAX) * UNIT);
@@ -362,7 +377,7 @@ mod tests {
         assert_eq!(["1Gi", "512Mi"].map(quantity).into_iter().sum::<Quantity>().to_string(), "1536Mi");
         assert_eq!((quantity("1e999") + quantity("1")).units(), i64::MAX);
         assert_eq!((quantity("-1e999") - quantity("1e999")).round_up_to_milli().millis(), i64::MIN);
-        assert_eq!(Quantity::of(&0.5.into()).millis(), 500);
+        assert_eq!(Quantity::of(&Value::from(0.5)).millis(), 500);
         assert!(Quantity::of(&Value::Null).is_zero());
     }
 }

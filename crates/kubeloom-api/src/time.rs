@@ -1,16 +1,24 @@
 //! Times as objects hold them.
 
+use compact_str::CompactString;
 use jiff::civil::{Date, DateTime};
+use jiff::fmt::StdFmtWrite;
+use jiff::fmt::temporal::DateTimePrinter;
 use jiff::{SignedDuration, Timestamp};
 use serde::de::{Deserialize, Deserializer, Error};
-use serde_json::Value;
+
+use crate::json::ValueExt;
+use crate::value::Value;
 
 /// In nanoseconds.
 const SECOND: i64 = 1_000_000_000;
 
 /// `time` as objects hold it: RFC 3339, to the second.
-pub fn stamp(time: Timestamp) -> Value {
-    format!("{time:.0}").into()
+pub fn stamp(time: Timestamp) -> CompactString {
+    let mut text = CompactString::default();
+    // Writing to a string cannot fail.
+    let _ = DateTimePrinter::new().precision(Some(0)).print_timestamp(&time, StdFmtWrite(&mut text));
+    text
 }
 
 /// `period` for a field that counts seconds. It is rounded up, since zero often has a meaning of its own.
@@ -25,8 +33,8 @@ pub fn to_the_second(time: Timestamp) -> Timestamp {
 
 /// The time in a field, if it holds one. An object may hold any up to the end of the year 9999, which is a day more
 /// than a [`Timestamp`] can: that day reads as [`Timestamp::MAX`].
-pub fn time_in(field: &Value) -> Option<Timestamp> {
-    let text = field.as_str()?;
+pub fn time_in(field: &impl ValueExt) -> Option<Timestamp> {
+    let text = Some(field.text()).filter(|text| !text.is_empty())?;
     let is_on_last_day = || text.strip_suffix('Z')?.parse::<DateTime>().ok().filter(|time| time.year() == 9999);
     text.parse().ok().or_else(|| is_on_last_day().map(|_| Timestamp::MAX))
 }

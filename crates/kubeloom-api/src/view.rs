@@ -1,7 +1,5 @@
 //! Reading an object as a small struct that has only what its reader needs.
 
-use serde::de::DeserializeOwned;
-
 use crate::key::Key;
 use crate::status::Status;
 
@@ -13,9 +11,11 @@ pub struct Unfit {
     cause: serde_json::Error,
 }
 
-/// The `json` of the object of `resource` at `key`, as `V`.
-pub fn parse<V: DeserializeOwned>(resource: &str, key: &Key, json: &[u8]) -> Result<V, Unfit> {
-    serde_json::from_slice(json).map_err(|cause| Unfit { subject: format!("{resource} \"{key}\""), cause })
+impl Unfit {
+    /// For the object of `resource` at `key`.
+    pub fn new(resource: &str, key: &Key, cause: serde_json::Error) -> Self {
+        Self { subject: format!("{resource} \"{key}\""), cause }
+    }
 }
 
 impl From<Unfit> for Status {

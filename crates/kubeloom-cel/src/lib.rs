@@ -16,7 +16,7 @@
 //! let program = Program::compile("object.replicas <= 5", &environment)?;
 //! assert_eq!(program.result_type(), &Type::BOOL);
 //!
-//! let (object, mut budget) = (serde_json::json!({"replicas": 3}), 1_000);
+//! let (object, mut budget) = (kubeloom_api::value::json!({"replicas": 3}), 1_000);
 //! let mut scope = Scope::default();
 //! scope.bind("object", &object);
 //! assert_eq!(scope.run(&program, &mut budget)?.as_bool(), Some(true));

@@ -38,7 +38,7 @@ impl Dump {
         let refusals = counted(log.iter().filter(|request| request.is_refused()));
         Self {
             unready: unready(&reader),
-            warnings: events.iter().map(|event| warning(&event.to_value())).collect(),
+            warnings: events.iter().map(|event| warning(&event.to_value().into())).collect(),
             refusals: refusals.into_iter().map(|(request, count)| refusal(request, count)).collect(),
         }
     }
@@ -49,7 +49,7 @@ fn unready(reader: &Reader) -> Vec<String> {
     // A resource is served in each of its versions.
     for resource in catalog.resources().iter().filter(|resource| seen.insert(&resource.stored_as)) {
         for stored in reader.list(&resource.stored_as, "") {
-            let mut object = stored.to_value();
+            let mut object = Value::from(stored.to_value());
             object.set("apiVersion", resource.api_version.as_str());
             object.set("kind", resource.info.kind.as_str());
             let subject = || subject(&resource.info.kind, stored.namespace(), stored.name());

@@ -1,19 +1,19 @@
 //! Fills in the rules of each ClusterRole that has an `aggregationRule`.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use foldhash::HashSet;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::CLUSTER_ROLES;
 use kubeloom_store::{Change, Key, Object, Selector};
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::controller::{Controller, Next, Wake};
 use crate::selections::SelectorIndex;
@@ -90,7 +90,7 @@ fn selectors(role: &Object) -> Result<Option<Vec<LabelSelector>>, Unfit> {
 /// A selected aggregate is followed to its sources instead of being read. That gives the same rules, and roles that
 /// select one another cannot pass theirs round for ever.
 fn gather(aggregate: &Arc<Object>, select: impl Fn(LabelSelector) -> Vec<Arc<Object>>) -> Result<Vec<Value>, Unfit> {
-    let (mut rules, mut known_rules, mut visited) = (Vec::new(), HashSet::new(), HashSet::new());
+    let (mut rules, mut known_rules, mut visited) = (Vec::new(), HashSet::default(), HashSet::default());
     let mut unvisited = vec![Arc::clone(aggregate)];
     while let Some(role) = unvisited.pop() {
         if !visited.insert(role.key.clone()) {
@@ -108,7 +108,7 @@ fn gather(aggregate: &Arc<Object>, select: impl Fn(LabelSelector) -> Vec<Arc<Obj
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use kubeloom_api::value::json;
 
     use super::*;
 
@@ -119,7 +119,7 @@ mod tests {
         for label in selects {
             role.field("aggregationRule").field("clusterRoleSelectors").push(json!({"matchLabels": {"to": label}}));
         }
-        Arc::new(kubeloom_store::Record::new(CLUSTER_ROLES.into(), &role).unwrap().into())
+        Arc::new(kubeloom_store::Record::new(CLUSTER_ROLES.into(), &role).into())
     }
 
     fn verbs_of_first(roles: &[Arc<Object>]) -> Vec<String> {

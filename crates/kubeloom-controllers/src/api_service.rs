@@ -1,20 +1,21 @@
 //! The `Available` condition of APIServices. No request is sent to an aggregated API: a ready endpoint counts as an
 //! answer.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use compact_str::CompactString;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::conditions::set_condition;
 use kubeloom_kinds::resources::{API_SERVICES, ENDPOINT_SLICES, SERVICES};
 use kubeloom_store::{Change, Key, Object, Term};
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use crate::controller::{Controller, Next, Wake};
 use crate::endpoints::SERVICE_LABEL;

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::webhook::{Backend, ServiceReference, ServiceResolver};
 use kubeloom_kinds::resources::{ENDPOINT_SLICES, PODS, SERVICES};
 use kubeloom_store::{Key, Store, Term};
-use serde_json::Value;
 
 use crate::outcomes::{PodRules, Subject};
 use crate::runtime::has_command;
@@ -28,7 +28,10 @@ impl ServiceResolver for EndpointResolver {
         if spec["type"] == "ExternalName" {
             return Ok(Backend::Server { host: spec["externalName"].text().into(), port: *port });
         }
-        let served = spec["ports"].items().iter().find(|served| served["port"] == *port && served["protocol"] == "TCP");
+        let served = spec["ports"]
+            .items()
+            .iter()
+            .find(|served| served["port"] == i64::from(*port) && served["protocol"] == "TCP");
         let served = served.ok_or_else(|| format!("no service port {port} found for service {name:?}"))?;
         let in_slice = |slice: Value| {
             let target = slice["ports"].items().iter().find(|port| port["name"].text() == served["name"].text())?;
@@ -51,7 +54,8 @@ impl EndpointResolver {
         let name = endpoint["targetRef"]["name"].text();
         let pod = self.store.get(PODS, &Key::new(namespace, name))?.to_value();
         // A container need not declare the port that it listens on.
-        let declares = |container: &&Value| container["ports"].items().iter().any(|it| it["containerPort"] == port);
+        let declares =
+            |container: &&Value| container["ports"].items().iter().any(|it| it["containerPort"] == i64::from(port));
         let all = pod["spec"]["containers"].items();
         let listeners = all.iter().find(declares).map_or(all, std::slice::from_ref);
         let outcomes: Vec<_> = listeners.iter().map(|it| self.pod_rules.outcome_of(&running(&pod, it))).collect();

@@ -1,7 +1,8 @@
 //! Which pods, or claims, wait for which other objects, such as a ConfigMap.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use kubeloom_kinds::resources::PODS;
 use kubeloom_store::Key;
 

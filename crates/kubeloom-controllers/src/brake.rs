@@ -1,9 +1,8 @@
 //! Slows a contest that nobody can win, such as that of a node which turns a pod away and a workload which replaces it.
 //! Upstream plays those without end. Here the cluster would then never settle.
 
-use std::collections::HashMap;
-
 use compact_str::CompactString;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::time::after;
 use kubeloom_apiserver::Reader;

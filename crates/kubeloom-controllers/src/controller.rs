@@ -21,9 +21,14 @@ pub const KUBELET: &str = "kubelet";
 /// the objects alone: after a restart it hears of each as if just added, and must then finish whatever was under way.
 #[async_trait(?Send)]
 pub trait Controller: Save + Send {
-    /// Says which objects `change` gives it reason to look at. Called for every change, in order, and never during a
+    /// Says which objects `change` gives it reason to look at. Called for each change, in order, and never during a
     /// [`Self::reconcile`]. The `reader` may be further on. An error is logged.
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status>;
+
+    /// Whether it observes Events too. Most changes are to those, and few controllers have a use for them.
+    fn observes_events(&self) -> bool {
+        false
+    }
 
     /// Hears that something outside the store has changed for `pod`: a process has ended, or its outcome has.
     fn observe_runtime(&mut self, _pod: &Key, _wake: &mut Wake<'_>) {}

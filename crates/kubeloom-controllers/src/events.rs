@@ -1,20 +1,22 @@
 //! Records core/v1 Events, thinned out as upstream's are: a repeat raises a count, many alike are combined, and
 //! an object that has used up its burst gets one more every five minutes.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 use std::fmt::Display;
 use std::mem;
 use std::sync::Arc;
 
-use compact_str::CompactString;
+use compact_str::{CompactString, ToCompactString};
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_api::time::{after, stamp};
-use kubeloom_apiserver::{Client, Reader};
+use kubeloom_api::value::{Value, json};
+use kubeloom_apiserver::{Client, Defaulted, Reader};
 use kubeloom_kinds::resources::EVENTS;
 use kubeloom_store::{Key, Object};
-use serde_json::json;
 
 const BURST: usize = 25;
 const SECONDS_PER_EVENT: i64 = 300;
@@ -35,6 +37,8 @@ pub struct Recorder {
     /// Each history is shared with forks until its next event.
     recent: HashMap<Subject, Arc<History>>,
     earlier: HashMap<Subject, Arc<History>>,
+    /// By which of their optional fields they lack. Events with the same fields need be decoded and owned only once.
+    prototypes: HashMap<[bool; 4], Defaulted>,
 }
 
 /// Where a node's event comes from. Both are empty for the control plane's.
@@ -67,7 +71,7 @@ struct Written {
 impl Recorder {
     /// `component` is the events' source, such as `replicaset-controller`.
     pub fn new(component: &'static str) -> Self {
-        Self { component, recent: HashMap::new(), earlier: HashMap::new() }
+        Self { component, recent: HashMap::default(), earlier: HashMap::default(), prototypes: HashMap::default() }
     }
 
     pub async fn normal(&mut self, client: &Client, about: &Object, reason: &str, message: impl Display) {
@@ -112,7 +116,7 @@ impl Recorder {
     }
 
     async fn write(
-        &self,
+        &mut self,
         client: &Client,
         about: &Object,
         origin: Origin<'_>,
@@ -131,29 +135,37 @@ impl Recorder {
         }
         let catalog = client.catalog();
         let kind = &catalog.stored_as(&about.resource).ok_or_else(|| Status::internal("unserved kind"))?.info;
-        let event = json!({
-            "metadata": {"namespace": entry.key.namespace(), "name": entry.key.name()},
-            "involvedObject": {
-                "apiVersion": kind.api_version(),
-                "kind": kind.kind,
-                "namespace": about.namespace(),
-                "name": about.name(),
-                "uid": about.uid,
-                "resourceVersion": about.revision.to_string(),
-                "fieldPath": origin.field_path,
-            },
-            "type": r#type,
-            "reason": entry.reason,
-            "message": message,
-            "source": {"component": self.component, "host": origin.host},
-            "reportingInstance": origin.host,
-            "reportingComponent": self.component,
-            "count": 1,
-            "firstTimestamp": stamp(entry.last),
-            "lastTimestamp": stamp(entry.last),
-        });
-        client.create(EVENTS, event).await
+        let optional = [about.namespace(), origin.field_path, origin.host, message];
+        let fill = |event: &mut Value| {
+            let (time, api_version) = (stamp(entry.last), kind.api_version());
+            let (name, uid, revision) = (about.name(), &about.uid, about.revision.to_compact_string());
+            set_texts(event.field("metadata"), [("namespace", entry.key.namespace()), ("name", entry.key.name())]);
+            set_texts(event.field("source"), [("component", self.component), ("host", origin.host)]);
+            let subject = event.field("involvedObject");
+            set_texts(subject, [("apiVersion", &api_version), ("kind", &kind.kind), ("fieldPath", origin.field_path)]);
+            set_texts(
+                subject,
+                [("namespace", about.namespace()), ("name", name), ("uid", uid), ("resourceVersion", &revision)],
+            );
+            set_texts(event, [("type", r#type), ("reason", &entry.reason), ("message", message)]);
+            set_texts(event, [("reportingComponent", self.component), ("reportingInstance", origin.host)]);
+            set_texts(event, [("firstTimestamp", &time), ("lastTimestamp", &time)]);
+        };
+        let event = match self.prototypes.entry(optional.map(str::is_empty)) {
+            Entry::Occupied(prototype) => prototype.get().refilled(entry.last, fill),
+            Entry::Vacant(place) => {
+                let mut event = json!({"count": 1});
+                fill(&mut event);
+                place.insert(client.defaulted(EVENTS, event)?).clone()
+            }
+        };
+        client.create_from(EVENTS, event).await
     }
+}
+
+/// An empty one is left out.
+fn set_texts<const N: usize>(object: &mut Value, fields: [(&str, &str); N]) {
+    fields.into_iter().filter(|(_, text)| !text.is_empty()).for_each(|(field, text)| object.set(field, text));
 }
 
 /// The suffix is upstream's, a time in nanoseconds, plus the store's revision. So even on a clock that stands still,
@@ -195,7 +207,39 @@ impl History {
 
 #[cfg(test)]
 mod tests {
+    use kubeloom_api::user::User;
+    use kubeloom_apiserver::Registry;
+    use kubeloom_apiserver::admission::Chain;
+    use kubeloom_kinds::resources::{CONFIG_MAPS, NODES};
+    use kubeloom_store::Store;
+
     use super::*;
+
+    #[tokio::test]
+    async fn an_event_is_the_same_whichever_came_before_it() {
+        let registry =
+            Registry::new(Store::default(), Arc::default(), Arc::default(), Chain::default(), Arc::default());
+        let client = Client::new(Arc::new(registry), User::admin(), "kubelet");
+        let mut used = Recorder::new("kubelet");
+        let choices = [["", "a", "b"].map(|host| (host, "")), ["", "a", "b"].map(|host| (host, "spec.containers{a}"))];
+        for (round, (host, field_path)) in choices.concat().repeat(2).into_iter().enumerate() {
+            for (resource, message) in [(NODES, "one"), (CONFIG_MAPS, "two"), (NODES, ""), (CONFIG_MAPS, "")] {
+                let name = format!("{resource}-{round}-{}", message.len());
+                let about = client.create(resource, json!({"metadata": {"namespace": "default", "name": name}})).await;
+                let (about, mut written) = (about.unwrap(), Vec::new());
+                for recorder in [&mut used, &mut Recorder::new("kubelet")] {
+                    recorder.record(&client, &about, Origin { host, field_path }, "Normal", &name, &message).await;
+                    let event = client.list(EVENTS, "").into_iter().max_by_key(|event| event.revision).unwrap();
+                    let mut fields = event.to_value();
+                    fields.set("metadata", event.managers.to_value()[0]["fieldsV1"].clone());
+                    assert_eq!(fields.unset("firstTimestamp"), fields.unset("lastTimestamp"));
+                    assert_eq!(fields["reason"], name);
+                    written.push(fields);
+                }
+                assert_eq!(written[0], written[1]);
+            }
+        }
+    }
 
     #[test]
     fn a_spent_burst_refills_slowly() {

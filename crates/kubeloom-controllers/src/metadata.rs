@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_store::{Object, Term};
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use crate::controller::unless_gone;
 

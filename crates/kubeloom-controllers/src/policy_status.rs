@@ -6,11 +6,11 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::{Catalog, Client, Reader, Resource};
 use kubeloom_kinds::expression::{Subject, type_warnings};
 use kubeloom_kinds::resources::POLICIES;
 use kubeloom_store::{Change, Key, Object};
-use serde_json::{Value, json};
 
 use crate::controller::{Controller, Next, Wake, unless_gone};
 

@@ -1,11 +1,11 @@
 //! Keeps a finalizer on each PVC, PV and VolumeAttributesClass, and lifts it from a deleted one that nothing uses.
 
-use std::collections::HashSet;
-
 use async_trait::async_trait;
+use foldhash::HashSet;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::admission::protection_of;
 use kubeloom_apiserver::{Client, Reader};
@@ -13,7 +13,6 @@ use kubeloom_kinds::claims_of;
 use kubeloom_kinds::index::{ATTRIBUTES_CLASS, MOUNTS};
 use kubeloom_kinds::resources::{ATTRIBUTES_CLASSES, NAMESPACES, PODS, PVCS, PVS};
 use kubeloom_store::{Change, Key, Object, Term};
-use serde_json::Value;
 
 use crate::controller::{Controller, Next, Wake, account, unless_gone};
 use crate::metadata::lift_finalizer;
@@ -30,7 +29,7 @@ pub struct StorageProtector {
 
 impl StorageProtector {
     pub fn new(is_chosen: bool) -> Self {
-        Self { is_chosen, leaving: HashSet::new() }
+        Self { is_chosen, leaving: HashSet::default() }
     }
 }
 

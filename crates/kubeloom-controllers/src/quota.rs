@@ -1,10 +1,11 @@
 //! Keeps the status of each ResourceQuota true as objects finish and go.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use compact_str::CompactString;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
 use kubeloom_api::view::Unfit;
@@ -39,6 +40,10 @@ struct Spec {
 
 #[async_trait(?Send)]
 impl Controller for ResourceQuotaController {
+    fn observes_events(&self) -> bool {
+        true
+    }
+
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let object = change.latest();
         let (resource, namespace) = (&*object.resource, object.namespace());
@@ -91,7 +96,7 @@ impl Saved for ResourceQuotaController<()> {
 
 impl ResourceQuotaController {
     pub fn new(host: &Host) -> Self {
-        Self { ledger: Arc::clone(&host.ledger), counting: HashMap::new() }
+        Self { ledger: Arc::clone(&host.ledger), counting: HashMap::default() }
     }
 
     fn refile(&mut self, change: &Change) -> Result<(), Unfit> {

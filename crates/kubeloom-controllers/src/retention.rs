@@ -1,17 +1,16 @@
 //! How long Events are kept: for an hour after their last write, as upstream. The oldest of those that the cluster
 //! itself has recorded may go sooner. Each pod brings four, so without a limit they would take more memory than the pods.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeMap;
 
 use async_trait::async_trait;
+use foldhash::HashMap;
 use jiff::Timestamp;
-use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
-use kubeloom_api::time::{after, time_in, to_the_second};
+use kubeloom_api::time::{after, to_the_second};
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::EVENTS;
 use kubeloom_store::{Change, Key, Object};
-use serde_json::json;
 
 use crate::controller::{CONTROLLER_MANAGER, Controller, KUBELET, Next, SCHEDULER, Wake};
 
@@ -24,9 +23,9 @@ const MAX_EVENTS: usize = 4_000;
 pub struct EventExpiry {
     /// Events up to this revision were written before a restart.
     restored_until: u64,
-    /// When each Event goes, and the revision of it that does.
-    leases: HashMap<Key, (Timestamp, u64)>,
-    by_expiry: BTreeSet<(Timestamp, Key)>,
+    /// When each Event goes, by its revision.
+    leases: HashMap<u64, Timestamp>,
+    by_expiry: BTreeMap<(Timestamp, u64), Key>,
 }
 
 impl EventExpiry {
@@ -41,45 +40,46 @@ impl EventExpiry {
         if event.revision > self.restored_until {
             return now;
         }
-        let managers = json!(event.managers);
-        managers.items().iter().filter_map(|entry| time_in(&entry["time"])).fold(event.created, Ord::max).min(now)
+        event.managers.last_change().unwrap_or_default().max(event.created).min(now)
     }
 }
 
 #[async_trait(?Send)]
 impl Controller for EventExpiry {
+    fn observes_events(&self) -> bool {
+        true
+    }
+
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let event = change.latest();
         if &*event.resource != EVENTS {
             return Ok(());
         }
-        if let Some((expiry, _)) = self.leases.remove(&event.key) {
-            self.by_expiry.remove(&(expiry, event.key.clone()));
+        if let Some((revision, expiry)) = change.old().and_then(|old| self.leases.remove_entry(&old.revision)) {
+            self.by_expiry.remove(&(expiry, revision));
         }
         if change.current().is_some() {
             let expiry = after(self.last_write(reader, event), TIME_TO_LIVE);
-            if self.by_expiry.first().is_none_or(|(earliest, _)| expiry < *earliest) {
+            if self.by_expiry.keys().next().is_none_or(|(earliest, _)| expiry < *earliest) {
                 wake.key(EVENTS, Key::new("", ""));
             }
-            self.leases.insert(event.key.clone(), (expiry, event.revision));
-            self.by_expiry.insert((expiry, event.key.clone()));
+            self.leases.insert(event.revision, expiry);
+            self.by_expiry.insert((expiry, event.revision), event.key.clone());
         }
         Ok(())
     }
 
     /// Finalizers do not hold an Event back, since upstream's expire in etcd.
     async fn reconcile(&mut self, client: &Client, _: &str, _: &Key, now: Timestamp) -> Result<Next, Status> {
-        while self.by_expiry.first().is_some_and(|(expiry, _)| *expiry <= now)
-            && let Some((_, key)) = self.by_expiry.pop_first()
-        {
+        while let Some(due) = self.by_expiry.first_entry().filter(|first| first.key().0 <= now) {
+            let ((_, revision), key) = due.remove_entry();
+            self.leases.remove(&revision);
             // One that has just been written to stays, and gets a new lease when that is heard of.
-            if let Some(((_, revision), event)) = self.leases.remove(&key).zip(client.get(EVENTS, &key))
-                && event.revision == revision
-            {
+            if let Some(event) = client.get(EVENTS, &key).filter(|event| event.revision == revision) {
                 client.expire(&event);
             }
         }
-        Ok(self.by_expiry.first().map_or(Next::OnChange, |(expiry, _)| Next::At(*expiry)))
+        Ok(self.by_expiry.keys().next().map_or(Next::OnChange, |(expiry, _)| Next::At(*expiry)))
     }
 }
 
@@ -89,16 +89,22 @@ pub struct EventLimit {
     /// By the revision of their last write.
     recorded: BTreeMap<u64, Key>,
     limit: usize,
+    /// The key of its one task.
+    turn: Key,
 }
 
 impl Default for EventLimit {
     fn default() -> Self {
-        Self { recorded: BTreeMap::new(), limit: MAX_EVENTS }
+        Self { recorded: BTreeMap::new(), limit: MAX_EVENTS, turn: Key::new("", "") }
     }
 }
 
 #[async_trait(?Send)]
 impl Controller for EventLimit {
+    fn observes_events(&self) -> bool {
+        true
+    }
+
     fn observe(&mut self, _: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let event = change.latest();
         let is_ours = |manager| matches!(manager, CONTROLLER_MANAGER | SCHEDULER | KUBELET);
@@ -111,19 +117,21 @@ impl Controller for EventLimit {
         if change.current().is_some() && event.managers.names().any(is_ours) {
             self.recorded.insert(event.revision, event.key.clone());
         }
-        if self.recorded.len() > self.limit
-            && let Some((_, oldest)) = self.recorded.pop_first()
-        {
+        if self.recorded.len() > self.limit {
             // In a burst it would otherwise wait behind the very work that makes the events.
-            wake.first(EVENTS, oldest);
+            wake.first(EVENTS, self.turn.clone());
         }
         Ok(())
     }
 
-    async fn reconcile(&mut self, client: &Client, _: &str, key: &Key, _: Timestamp) -> Result<Next, Status> {
-        if let Some(event) = client.get(EVENTS, key).filter(|event| event.finalizers.is_empty()) {
-            // One that has just been written to may stay.
-            client.expire(&event);
+    async fn reconcile(&mut self, client: &Client, _: &str, _: &Key, _: Timestamp) -> Result<Next, Status> {
+        while self.recorded.len() > self.limit
+            && let Some((_, oldest)) = self.recorded.pop_first()
+        {
+            if let Some(event) = client.get(EVENTS, &oldest).filter(|event| event.finalizers.is_empty()) {
+                // One that has just been written to may stay.
+                client.expire(&event);
+            }
         }
         Ok(Next::OnChange)
     }
@@ -134,6 +142,7 @@ mod tests {
     use std::sync::Arc;
 
     use kubeloom_api::user::User;
+    use kubeloom_api::value::json;
     use kubeloom_apiserver::Registry;
     use kubeloom_apiserver::admission::Chain;
     use kubeloom_store::Store;

@@ -1,20 +1,21 @@
 //! Fills each Secret of the type `kubernetes.io/service-account-token`, and deletes it if its account does not exist.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::token_secret::{ACCOUNT_NAME, ACCOUNT_UID, TYPE};
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::auth::Keys;
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::resources::{SECRETS, SERVICE_ACCOUNTS};
 use kubeloom_store::{Change, Key, Object};
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::controller::{Controller, Next, Wake, unless_gone};
 use crate::metadata::{Annotated, Strings, retain};
@@ -66,7 +67,7 @@ impl Controller for TokenController {
 
 impl TokenController {
     pub fn new(keys: Arc<Keys>) -> Self {
-        Self { keys, secrets: HashMap::new(), referrers: HashMap::new() }
+        Self { keys, secrets: HashMap::default(), referrers: HashMap::default() }
     }
 
     fn follow(&mut self, reader: &Reader, change: &Change) -> Result<(), Status> {

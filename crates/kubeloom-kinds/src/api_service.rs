@@ -5,7 +5,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_1035_label, dns_subdomain, path_segment};
 use kubeloom_api::status::Status;
 use kubeloom_api::time::stamp;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::table::condition;
 use super::{Column, Field, Strategy, Traits};

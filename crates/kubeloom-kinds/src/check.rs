@@ -13,7 +13,7 @@ use std::ops::{Deref, RangeInclusive};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{Type, in_field_order};
 use kubeloom_api::status::{FieldError, Problem};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 /// The format of a name, as those of [`kubeloom_api::names`]: it gives what is wrong with one.
 pub type Format = fn(&str) -> Vec<String>;
@@ -52,11 +52,13 @@ impl Deref for Field<'_> {
 /// Moving about.
 impl<'a> Field<'a> {
     /// The field at a dotted path below this one, present or not.
+    #[inline(always)]
     pub fn at(&'a self, path: &'a str) -> Self {
         Self { value: self.value.at(path), place: Place::Named(self, path), ..*self }
     }
 
     /// The field at a dotted path below this one, if it is present.
+    #[inline]
     pub fn given(&'a self, path: &'a str) -> Option<Self> {
         Some(self.at(path)).filter(|field| !field.is_null())
     }
@@ -104,6 +106,11 @@ impl<'a> Field<'a> {
     /// Whether this is an update that changes the field.
     pub fn changed(self) -> bool {
         self.old().is_some_and(|old| old != self.value)
+    }
+
+    /// The field, unless it is the very list or object that is stored, and so has passed its own rules already.
+    pub fn unless_stored(self) -> Option<Self> {
+        Some(self).filter(|field| !field.old().is_some_and(|old| old.is_shared_with(field.value)))
     }
 
     /// Whether no fault has been found so far, anywhere in the object.

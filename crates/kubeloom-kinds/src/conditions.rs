@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::qualified_name;
 use kubeloom_api::time::stamp;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::Field;
 use super::formats::broken;

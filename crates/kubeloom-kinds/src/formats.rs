@@ -27,7 +27,7 @@ impl Field<'_> {
         for (key, _) in self.entries() {
             self.format_of(key, |key| qualified_name(&key.to_lowercase()));
         }
-        if !annotations_fit(&self) {
+        if !annotations_fit(self.value) {
             self.too_long(MAX_ANNOTATION_BYTES);
         }
     }
@@ -112,7 +112,7 @@ impl Field<'_> {
     }
 
     pub fn non_negative_quantity(self) {
-        if Quantity::of(&self).is_negative() {
+        if Quantity::of(self.value).is_negative() {
             self.invalid("must be greater than or equal to 0");
         }
     }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::pod::is_sidecar;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::pod::{CONTAINER_LISTS, each_mut};
 
@@ -46,7 +46,7 @@ fn pod_spec(spec: &mut Value) {
     spec.unset("hostnameOverride");
     remove(spec, "containers.*", &["restartPolicy"]);
     remove(spec, "ephemeralContainers.*", &["restartPolicy"]);
-    for container in each_mut(spec, "initContainers").filter(|container| !is_sidecar(container)) {
+    for container in each_mut(spec, "initContainers").filter(|container| !is_sidecar(&**container)) {
         container.unset("restartPolicy");
     }
     remove(spec, "volumes.*.projected.sources.*", &["clusterTrustBundle", "podCertificate"]);
@@ -89,12 +89,30 @@ fn prune(parent: &mut Value, list: &str, is_dropped: impl Fn(&Value) -> bool) {
 }
 
 fn remove(value: &mut Value, path: &str, fields: &[&str]) {
-    visit(value, path, &|parent| fields.iter().for_each(|field| drop(parent.unset(field))));
+    // A visit copies what it passes through, and there is seldom anything to remove.
+    if has_any(value, path, fields) {
+        visit(value, path, &|parent| fields.iter().for_each(|field| drop(parent.unset(field))));
+    }
+}
+
+fn has_any(value: &Value, path: &str, fields: &[&str]) -> bool {
+    match first_step(path) {
+        _ if !value.is_collection() => false,
+        ("", _) => fields.iter().any(|field| value.get(field).is_some()),
+        ("*", rest) => {
+            value.items().iter().chain(value.entries().map(|(_, entry)| entry)).any(|it| has_any(it, rest, fields))
+        }
+        (key, rest) => has_any(&value[key], rest, fields),
+    }
+}
+
+fn first_step(path: &str) -> (&str, &str) {
+    path.bytes().position(|byte| byte == b'.').map_or((path, ""), |dot| (&path[..dot], &path[dot + 1..]))
 }
 
 /// Calls `action` on whatever is at a dotted path, in which `*` stands for every item or entry.
 fn visit(value: &mut Value, path: &str, action: &dyn Fn(&mut Value)) {
-    match (path.split_once('.').unwrap_or((path, "")), value) {
+    match (first_step(path), value) {
         (("", _), value) => action(value),
         (("*", rest), Value::Array(items)) => items.iter_mut().for_each(|item| visit(item, rest, action)),
         (("*", rest), Value::Object(entries)) => entries.values_mut().for_each(|entry| visit(entry, rest, action)),

@@ -1,7 +1,7 @@
 //! What is stored but not acted on. A test that relies on any of it would pass here for the wrong reason, so each
 //! write of it is answered with a warning.
 
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::strategy::Write;
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_label, path_segment, qualified_name};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::Field;
 use crate::strategy::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Write};
@@ -37,9 +37,9 @@ pub fn validate_embedded(metadata: Field<'_>) {
 
 fn contents(metadata: Field<'_>) {
     metadata.at("generation").non_negative();
-    metadata.at("labels").labels();
-    metadata.at("annotations").annotations();
-    owners(metadata.at("ownerReferences"));
+    metadata.at("labels").unless_stored().into_iter().for_each(Field::labels);
+    metadata.at("annotations").unless_stored().into_iter().for_each(Field::annotations);
+    metadata.at("ownerReferences").unless_stored().into_iter().for_each(owners);
     finalizers(metadata.at("finalizers"));
 }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::time::stamp;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use crate::conditions::set_condition;
 

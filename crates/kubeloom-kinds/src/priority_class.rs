@@ -1,7 +1,7 @@
 //! PriorityClass.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{Column, Field, Strategy, Traits};
 use crate::strategy::Write;

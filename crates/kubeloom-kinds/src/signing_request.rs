@@ -8,7 +8,7 @@ use kubeloom_api::names::{dns_label, dns_subdomain, path_segment};
 use kubeloom_api::status::Status;
 use kubeloom_api::time::stamp;
 use kubeloom_api::user::MASTERS;
-use serde_json::{Value, json};
+use kubeloom_api::value::Value;
 use x509_parser::prelude::{FromDer, X509CertificationRequest};
 
 use super::table::condition;
@@ -37,7 +37,7 @@ impl Strategy for SigningRequest {
         match write.old {
             Some(old) => revise(object, old, write),
             None => {
-                let requester = json!(write.user);
+                let requester = Value::serialized(write.user);
                 for field in ["username", "uid", "groups", "extra"] {
                     object.field("spec").copy_field(field, &requester);
                 }

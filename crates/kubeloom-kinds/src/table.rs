@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use kubeloom_api::age::human_duration;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::time::time_in;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 /// One column of a Table.
 pub struct Column {

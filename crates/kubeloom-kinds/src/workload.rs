@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_label;
 use kubeloom_api::selector::LabelSelector;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::pod::{template_columns, validate_template};
 use super::table::or;
@@ -40,7 +40,7 @@ pub fn validate_parts(
 pub fn selected_template(spec: Field<'_>, write: &Write<'_>) {
     let selector = spec.at("selector");
     required_selector(selector, "deployment");
-    match LabelSelector::from_object(&selector) {
+    match LabelSelector::from_object(selector.value) {
         Ok(parsed) => lasting_template(spec.at("template"), &parsed, "ReplicaSet", write),
         Err(_) => selector.invalid("invalid label selector"),
     }
@@ -67,7 +67,7 @@ pub fn lasting_template(template: Field<'_>, selector: &LabelSelector, kind: &st
 /// A workload whose selector missed its own pods would create them without end.
 pub fn matches_template(template: Field<'_>, selector: &LabelSelector) {
     let labels = template.at("metadata.labels");
-    if !selector.matches_labels(&labels) {
+    if !selector.matches_labels(labels.value) {
         labels.invalid_as(labels.value.clone(), "`selector` does not match template `labels`");
     }
 }

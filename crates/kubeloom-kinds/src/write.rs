@@ -2,14 +2,16 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::strategy::Write;
 use crate::{check, gated, metadata};
 
 /// Makes the changes that are the server's to make.
 pub fn prepare(object: &mut Value, write: &Write<'_>) -> Result<(), Status> {
-    if !write.is_custom {
+    // These leave a pod's containers as they were stored.
+    let is_pod_report = write.info.kind == "Pod" && matches!(write.subresource, "status" | "binding");
+    if !write.is_custom && !is_pod_report {
         gated::drop_gated_fields(&write.info.kind, object);
     }
     write.strategy.prepare(object, write)

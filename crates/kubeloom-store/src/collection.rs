@@ -1,6 +1,6 @@
 //! The objects of one resource, with their index, their recent history and their watchers.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::ops::Bound;
 use std::sync::Arc;
@@ -13,7 +13,9 @@ use kubeloom_api::key::Key;
 use crate::change::Change;
 use crate::history::{Expired, History};
 use crate::index::Index;
+use crate::models::Models;
 use crate::object::Object;
+use crate::objects::Objects;
 use crate::record::Record;
 use crate::selector::Selector;
 use crate::term::{Digest, NAME, Term};
@@ -50,7 +52,7 @@ pub struct Page {
 
 /// What grows with its objects is shared with its forks, until one of them writes to it.
 pub(crate) struct Collection {
-    pub objects: Arc<BTreeMap<Key, Arc<Object>>>,
+    pub objects: Arc<Objects>,
     /// The sum of their sizes.
     pub bytes: usize,
     /// How many are stored in each `apiVersion`, of those that say.
@@ -58,6 +60,7 @@ pub(crate) struct Collection {
     by_namespace: Arc<HashMap<CompactString, usize>>,
     index: Index,
     pub history: History,
+    pub models: Models,
     pub watchers: Watchers,
     /// Its resource is no longer served, and it stays only until its last watcher has left.
     pub is_closed: bool,
@@ -66,9 +69,9 @@ pub(crate) struct Collection {
 impl Collection {
     /// What happened up to `revision` is not known to it.
     pub fn beginning_after(revision: u64) -> Self {
-        let (objects, bytes, versions, by_namespace, index, watchers, is_closed) = Default::default();
+        let (objects, bytes, versions, by_namespace, index, models, watchers, is_closed) = Default::default();
         let history = History::beginning_after(revision);
-        Self { objects, bytes, versions, by_namespace, index, history, watchers, is_closed }
+        Self { objects, bytes, versions, by_namespace, index, history, models, watchers, is_closed }
     }
 
     /// The same objects and history, with no watchers.
@@ -79,6 +82,7 @@ impl Collection {
             by_namespace: Arc::clone(&self.by_namespace),
             index: self.index.clone(),
             history: self.history.fork(),
+            models: self.models.clone(),
             watchers: Watchers::default(),
             ..*self
         }
@@ -91,9 +95,9 @@ impl Collection {
         self.index.replace(key, old, new);
         let objects = Arc::make_mut(&mut self.objects);
         match change.current() {
-            Some(new) => objects.insert(key.clone(), Arc::clone(new)),
+            Some(new) => objects.insert(new),
             None => objects.remove(key),
-        };
+        }
         self.bytes = self.bytes + new.map_or(0, Record::size) - old.map_or(0, Record::size);
         recount(Arc::make_mut(&mut self.by_namespace), [old, new].map(|it| Some(it?.namespace().into())));
         recount(&mut self.versions, [old, new].map(|it| it?.stored_version.clone()));
@@ -110,7 +114,7 @@ impl Collection {
     }
 
     pub fn cover(&mut self, path: &str, known: &HashMap<u64, Digest>) {
-        self.index.cover(path, self.objects.values().map(|object| &**object.record()), known);
+        self.index.cover(path, self.objects.all().map(|object| &**object.record()), known);
     }
 
     /// The objects in `range` that have `term`, which the index covers.
@@ -184,8 +188,7 @@ impl Collection {
     }
 
     pub fn within<'a>(&'a self, range: &'a KeyRange) -> impl Iterator<Item = &'a Arc<Object>> {
-        let objects = self.objects.range::<str, _>(range.bounds());
-        objects.take_while(|(key, _)| key.as_str().starts_with(&*range.prefix)).map(|(_, object)| object)
+        self.objects.range(range.bounds()).take_while(|object| object.key.as_str().starts_with(&*range.prefix))
     }
 
     fn filed_under<'a>(

@@ -117,7 +117,7 @@ fn weight(change: &Change<Record>) -> usize {
 mod tests {
     use std::iter::empty;
 
-    use serde_json::json;
+    use kubeloom_api::value::json;
 
     use super::*;
     use crate::change::Event;
@@ -125,7 +125,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_hold_outlasts_the_limit_until_it_lapses() {
         let bulky = json!({"metadata": {"name": "a"}, "data": "x".repeat(2 * TRIM_INTERVAL)});
-        let bulky = Arc::new(Record::new("secrets".into(), &bulky).unwrap());
+        let bulky = Arc::new(Record::new("secrets".into(), &bulky));
         let deletion = |revision| Change { revision, event: Event::Deleted(Arc::clone(&bulky)) };
         let mut history = History { limit: Some(0), ..History::default() };
         history.hold(1);

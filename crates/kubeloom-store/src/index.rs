@@ -42,6 +42,9 @@ impl Index {
     }
 
     pub fn replace(&mut self, key: &Key, old: Option<&Record>, new: Option<&Record>) {
+        if old.zip(new).is_some_and(|(old, new)| old.has_terms_of(new, &self.fields)) {
+            return;
+        }
         let [old, new] = [old, new].map(|version| {
             let mut digests = Vec::with_capacity(16);
             version.inspect(|record| record.visit_terms(&self.fields, |term| digests.push(digest(term))));

@@ -8,16 +8,20 @@
 //! It must not know HTTP, `Status` or any kind. Its errors are data, which the API server puts into words.
 
 mod author;
+mod body;
 mod change;
 mod collection;
 mod followers;
 mod history;
 mod index;
+mod models;
 mod object;
+mod objects;
 mod record;
 mod selector;
 mod store;
 mod term;
+mod warm;
 mod watchers;
 
 pub use author::Author;

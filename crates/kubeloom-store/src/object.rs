@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use kubeloom_api::view::{self, Unfit};
+use kubeloom_api::view::Unfit;
 use serde::de::DeserializeOwned;
 
 use crate::record::Record;
@@ -32,7 +32,7 @@ impl Object {
 
     /// The object as `V`, parsed anew and not kept: for what only one reader wants, or wants seldom.
     pub fn parse<V: DeserializeOwned>(&self) -> Result<V, Unfit> {
-        view::parse(&self.resource, &self.key, self.record.json())
+        self.record.read().map_err(|cause| Unfit::new(&self.resource, &self.key, cause))
     }
 
     /// The object without its view.
@@ -43,13 +43,20 @@ impl Object {
 
 impl From<Record> for Object {
     fn from(record: Record) -> Self {
-        Self { record: Arc::new(record), view: OnceLock::new() }
+        Arc::new(record).into()
+    }
+}
+
+impl From<Arc<Record>> for Object {
+    fn from(record: Arc<Record>) -> Self {
+        Self { record, view: OnceLock::new() }
     }
 }
 
 impl Deref for Object {
     type Target = Record;
 
+    #[inline]
     fn deref(&self) -> &Record {
         &self.record
     }

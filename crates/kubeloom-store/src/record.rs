@@ -1,27 +1,23 @@
 //! A stored object: its serialised bytes, and the little metadata that selectors and controllers need.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::io::Write as _;
 use std::sync::Arc;
 
-use compact_str::CompactString;
-use itertools::Itertools;
+use compact_str::{CompactString, ToCompactString};
 use jiff::Timestamp;
-use kubeloom_api::json::{ValueExt, depth_beyond};
+use kubeloom_api::json::ValueExt;
 use kubeloom_api::key::Key;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::time::time_in;
-use serde::{Deserialize, Serializer};
-use serde_json::Value;
-use serde_json::value::RawValue;
+use kubeloom_api::value::Value;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
+use crate::body::Body;
 use crate::term::{NAME, NAMESPACE, Term, UID};
 
-/// How every stored document begins, so that an answer can put its own beginning there.
-const OPENING: &[u8] = br#"{"metadata":{"#;
-const SEPARATOR: &str = "\0";
+const SEPARATOR: char = '\0';
 
 /// One immutable version of an object.
 ///
@@ -57,10 +53,9 @@ pub struct Record {
     /// It is not what is stored, but a copy that has been converted for a reader.
     pub is_converted: bool,
     indexed: Box<[(&'static str, CompactString)]>,
-    /// The paths of the fields that it knows without parsing, and their texts with [`SEPARATOR`] between them.
+    /// The paths of the fields that it knows without parsing, and their texts with [`SEPARATOR`] after each.
     selectable: Option<(Arc<[CompactString]>, Box<str>)>,
-    json: Box<[u8]>,
-    metadata_end: usize,
+    body: Body,
 }
 
 /// An entry of `metadata.ownerReferences`.
@@ -76,12 +71,20 @@ pub struct Owner {
     pub block_owner_deletion: bool,
 }
 
+impl Owner {
+    fn of(reference: &Value) -> Self {
+        let [api_version, kind, name, uid] =
+            ["apiVersion", "kind", "name", "uid"].map(|it| reference[it].text().into());
+        let [controller, block_owner_deletion] = ["controller", "blockOwnerDeletion"].map(|it| reference[it].flag());
+        Self { api_version, kind, name, uid, controller, block_owner_deletion }
+    }
+}
+
 impl Record {
     /// Freezes `value`, whose `managedFields` have been taken out.
-    pub fn new(resource: Arc<str>, value: &Value) -> serde_json::Result<Self> {
+    pub fn new(resource: Arc<str>, value: &Value) -> Self {
         let metadata = &value["metadata"];
-        let (json, metadata_end) = serialise(value)?;
-        Ok(Self {
+        Self {
             resource,
             key: Key::new(metadata["namespace"].text(), metadata["name"].text()),
             revision: metadata["resourceVersion"].text().parse().unwrap_or(0),
@@ -90,21 +93,25 @@ impl Record {
             created: time_in(&metadata["creationTimestamp"]).unwrap_or_default(),
             deleting: time_in(&metadata["deletionTimestamp"]),
             labels: metadata["labels"].entries().map(|(key, value)| (key.into(), value.text().into())).collect(),
-            owners: metadata["ownerReferences"].items().iter().flat_map(Owner::deserialize).collect(),
+            owners: metadata["ownerReferences"].items().iter().map(Owner::of).collect(),
             finalizers: metadata["finalizers"].items().iter().map(|name| name.text().into()).collect(),
             managers: Managers::default(),
             stored_version: None,
             is_converted: false,
             indexed: Box::default(),
             selectable: None,
-            json,
-            metadata_end,
-        })
+            body: Body::new(value),
+        }
     }
 
     /// With these `managedFields`.
     pub fn managed_by(self, managers: Managers) -> Self {
         Self { managers, ..self }
+    }
+
+    /// With the `value` that it was made from at hand, so that it need not be parsed for as long as the store keeps that.
+    pub fn keeping(self, value: &Value) -> Self {
+        Self { body: self.body.keeping(value), ..self }
     }
 
     /// With this [`Self::stored_version`].
@@ -126,18 +133,22 @@ impl Record {
     /// With the fields at `paths` copied out of the `value` that it was made from, so that [`Self::field`] has them at
     /// hand.
     pub fn selectable_by(self, paths: &Arc<[CompactString]>, value: &Value) -> Self {
-        let texts = paths.iter().map(|path| text_of(value.at(path))).join(SEPARATOR);
-        let is_unambiguous = texts.matches(SEPARATOR).count() + 1 == paths.len();
-        Self { selectable: is_unambiguous.then(|| (Arc::clone(paths), texts.into())), ..self }
+        let mut texts = String::with_capacity(if paths.is_empty() { 0 } else { 256 });
+        for path in paths.iter() {
+            texts.push_str(&text_of(value.at(path)));
+            texts.push(SEPARATOR);
+        }
+        let is_unambiguous = memchr::memchr_iter(SEPARATOR as u8, texts.as_bytes()).count() == paths.len();
+        Self { selectable: is_unambiguous.then(|| (Arc::clone(paths), texts.as_str().into())), ..self }
     }
 
     /// With a further field, whose value is JSON already and of no use to an index.
     pub fn with_field(self, name: &str, json: &str) -> Self {
-        let fields = self.json.strip_suffix(b"}").unwrap_or_default();
-        Self { json: [fields, b",\"", name.as_bytes(), b"\":", json.as_bytes(), b"}"].concat().into(), ..self }
+        Self { body: self.body.with_field(name, json), ..self }
     }
 
     /// Empty for a cluster-scoped object.
+    #[inline]
     pub fn namespace(&self) -> &str {
         self.key.namespace()
     }
@@ -167,23 +178,18 @@ impl Record {
         self.finalizers.iter().any(|finalizer| finalizer == name)
     }
 
-    /// The whole object, parsed anew, without `apiVersion`, `kind` and `managedFields`.
+    /// The whole object, without `apiVersion`, `kind` and `managedFields`.
     pub fn to_value(&self) -> Value {
-        let mut value: Value = serde_json::from_slice(&self.json).unwrap_or_default();
+        let mut value = self.body.to_value();
         if self.revision != 0 {
-            value.field("metadata").set("resourceVersion", self.revision.to_string());
+            value.field("metadata").set("resourceVersion", self.revision.to_compact_string());
         }
         value
     }
 
     /// The value at a dotted path, or null, without building the rest.
     pub fn at(&self, path: &str) -> Value {
-        fn child<'a>(json: &'a [u8], key: &str) -> Option<&'a [u8]> {
-            let fields: BTreeMap<CompactString, &RawValue> = serde_json::from_slice(json).ok()?;
-            Some(fields.get(key)?.get().as_bytes())
-        }
-        let found = path.split('.').try_fold(&*self.json, child);
-        found.and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default()
+        self.body.at(path)
     }
 
     /// The text of the field at a dotted path, as a field selector sees it: empty if it is absent.
@@ -211,6 +217,12 @@ impl Record {
         self.indexed.iter().for_each(|(index, value)| visit(Term::Indexed(index, value)));
     }
 
+    /// Whether [`Self::visit_terms`] would give the same for both.
+    pub(crate) fn has_terms_of(&self, other: &Self, fields: &[CompactString]) -> bool {
+        (&self.labels, &self.owners, &self.indexed) == (&other.labels, &other.owners, &other.indexed)
+            && fields.iter().all(|path| self.field(path) == other.field(path))
+    }
+
     pub(crate) fn has(&self, term: Term<'_>) -> bool {
         match term {
             Term::Label(key, value) => self.label(key) == Some(value),
@@ -221,8 +233,21 @@ impl Record {
         }
     }
 
-    pub(crate) fn json(&self) -> &[u8] {
-        &self.json
+    pub(crate) fn read<V: DeserializeOwned>(&self) -> serde_json::Result<V> {
+        self.body.read()
+    }
+
+    pub(crate) fn has_tree(&self) -> bool {
+        self.body.tree().is_some()
+    }
+
+    pub(crate) fn drop_tree(&self) {
+        self.body.drop_tree();
+    }
+
+    /// Shares what text it can with `model`, and says whether that was nearly all.
+    pub(crate) fn share_with(&mut self, model: &Self) -> bool {
+        self.body.share_with(&model.body) & self.managers.share_with(&model.managers)
     }
 
     /// About how much memory it takes.
@@ -233,23 +258,23 @@ impl Record {
 
     /// About how many bytes it is written as.
     pub fn size(&self) -> usize {
-        self.json.len() + self.managers.size()
+        self.body.size() + self.managers.size()
     }
 
     /// How many levels it is written with, if that is more than `limit`.
     pub fn depth_beyond(&self, limit: usize) -> Option<usize> {
-        depth_beyond(&self.json, limit).max(self.managers.depth_beyond(limit))
+        self.body.depth_beyond(limit).max(self.managers.depth_beyond(limit))
     }
 
     /// Whether storing this in the place of `stored` would change nothing but the field managers.
     pub fn repeats(&self, stored: &Self) -> bool {
-        self.json == stored.json && (stored.stored_version.is_none() || self.stored_version == stored.stored_version)
+        self.body == stored.body && (stored.stored_version.is_none() || self.stored_version == stored.stored_version)
     }
 
     /// Appends the object as JSON. `type_fields` is `"kind":...,"apiVersion":...,` or nothing.
     pub fn write_json(&self, out: &mut Vec<u8>, type_fields: &str, revision: u64) {
         self.write_metadata(out, type_fields, revision);
-        out.extend_from_slice(&self.json[self.metadata_end..]);
+        self.body.rest.append_to(out);
     }
 
     /// As [`Self::write_json`], with no field but `metadata`.
@@ -261,42 +286,25 @@ impl Record {
     fn write_metadata(&self, out: &mut Vec<u8>, type_fields: &str, revision: u64) {
         out.push(b'{');
         out.extend_from_slice(type_fields.as_bytes());
-        out.extend_from_slice(&OPENING[1..]);
+        out.extend_from_slice(br#""metadata":{"#);
         if revision != 0 {
-            // Writing to a Vec cannot fail.
-            let _ = write!(out, r#""resourceVersion":"{revision}","#);
+            out.extend_from_slice(br#""resourceVersion":""#);
+            out.extend_from_slice(revision.to_compact_string().as_bytes());
+            out.extend_from_slice(br#"","#);
         }
-        out.extend_from_slice(&self.json[OPENING.len()..self.metadata_end]);
+        self.body.metadata.append_to(out);
         if !self.managers.is_empty() {
-            out.pop();
             out.extend_from_slice(br#","managedFields":"#);
-            let _ = serde_json::to_writer(&mut *out, &self.managers);
-            out.push(b'}');
+            self.managers.write_json(out);
         }
+        out.push(b'}');
     }
 }
 
 fn text_of(field: &Value) -> Cow<'_, str> {
     match field {
         Value::Null => "".into(),
-        Value::String(text) => text.into(),
+        Value::String(text) => text.as_str().into(),
         other => other.to_string().into(),
     }
-}
-
-/// The stored form of `value`, and where its metadata ends.
-fn serialise(value: &Value) -> serde_json::Result<(Box<[u8]>, usize)> {
-    let mut json = Vec::with_capacity(4096);
-    json.extend_from_slice(br#"{"metadata":"#);
-    let metadata = value["metadata"].entries().filter(|(key, _)| *key != "resourceVersion");
-    serde_json::Serializer::new(&mut json).collect_map(metadata)?;
-    let metadata_end = json.len();
-    for (key, field) in value.entries().filter(|(key, _)| !matches!(*key, "apiVersion" | "kind" | "metadata")) {
-        json.push(b',');
-        serde_json::to_writer(&mut json, key)?;
-        json.push(b':');
-        serde_json::to_writer(&mut json, field)?;
-    }
-    json.push(b'}');
-    Ok((json.as_slice().into(), metadata_end))
 }

@@ -5,15 +5,15 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
+use kubeloom_api::value::{Value, json};
 use kubeloom_store::{
     Author, Change, FieldRequirement, Key, NAME, NAMESPACE, Paging, Record, Selector, Store, Term, Watch,
 };
-use serde_json::{Value, json};
 
 const PODS: &str = "pods";
 
 fn record(object: &Value) -> Record {
-    Record::new(PODS.into(), object).unwrap()
+    Record::new(PODS.into(), object)
 }
 
 fn named(name: &str) -> Value {
@@ -63,8 +63,7 @@ fn select_at_random(random: &mut Rng) -> Selector {
 
 fn is_selected(selector: &Selector, record: &Record) -> bool {
     let object = record.to_value();
-    let text =
-        |path: &str| object.pointer(&format!("/{}", path.replace('.', "/"))).and_then(Value::as_str).unwrap_or("");
+    let text = |path: &str| path.split('.').fold(&object, |value, key| &value[key]).as_str().unwrap_or("");
     ["", record.namespace()].contains(&selector.namespace.as_str())
         && selector.labels.matches_labels(&object["metadata"]["labels"])
         && selector.fields.iter().all(|field| (field.values[0] == text(&field.path)) == field.equal)

@@ -2,9 +2,9 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, PAD, STANDARD};
-use serde_json::Value;
 
 use super::error::{Fault, json_kind};
+use crate::value::Value;
 
 const LENIENT: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));

@@ -1,9 +1,8 @@
 //! Decoding errors, worded as upstream's, which name Go's types.
 
-use serde_json::Value;
-
 use super::path::{Path, Step};
 use crate::schema::Type;
+use crate::value::Value;
 
 /// A value that does not fit its type. It displays as upstream's message, which does not always say where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -12,11 +12,10 @@ mod time;
 
 use std::borrow::Cow;
 
-use serde_json::{Map, Value};
-
 use crate::json::ValueExt;
 use crate::quantity;
 use crate::schema::{Alternative, Field, Identity, List, Omit, Struct, Type};
+use crate::value::{Map, Value};
 pub use bytes::{base64, is_base64};
 pub use error::DecodeError;
 use error::Fault;
@@ -46,8 +45,8 @@ const MAX_REPORTED: usize = 100;
 /// # Errors
 ///
 /// When a value does not fit its type. `value` is then left partly decoded.
-pub fn decode(value: &mut Value, ty: &Type) -> Result<Vec<String>, DecodeError> {
-    Decoder::default().run(value, ty)
+pub fn decode(value: &mut impl ValueExt, ty: &Type) -> Result<Vec<String>, DecodeError> {
+    value.edit_shared(|value| Decoder::default().run(value, &Value::Null, ty))
 }
 
 /// As [`decode`], but gives what upstream holds before it stores: a list that was sent empty is still `[]` wherever
@@ -56,8 +55,17 @@ pub fn decode(value: &mut Value, ty: &Type) -> Result<Vec<String>, DecodeError> 
 /// # Errors
 ///
 /// As [`decode`].
-pub fn decode_as_sent(value: &mut Value, ty: &Type) -> Result<Vec<String>, DecodeError> {
-    Decoder { is_before_storage: true, ..Decoder::default() }.run(value, ty)
+pub fn decode_as_sent(value: &mut impl ValueExt, ty: &Type) -> Result<Vec<String>, DecodeError> {
+    value.edit_shared(|value| decode_changes(value, &Value::Null, ty))
+}
+
+/// As [`decode_as_sent`], but passes over the parts that `value` shares with an `earlier` version, which is decoded.
+///
+/// # Errors
+///
+/// As [`decode`].
+pub fn decode_changes(value: &mut Value, earlier: &Value, ty: &Type) -> Result<Vec<String>, DecodeError> {
+    Decoder { is_before_storage: true, ..Decoder::default() }.run(value, earlier, ty)
 }
 
 #[derive(Default)]
@@ -68,26 +76,29 @@ struct Decoder {
 }
 
 impl Decoder {
-    fn run(mut self, value: &mut Value, ty: &Type) -> Result<Vec<String>, DecodeError> {
-        self.value(value, ty, &Path::ROOT);
+    fn run(mut self, value: &mut Value, earlier: &Value, ty: &Type) -> Result<Vec<String>, DecodeError> {
+        self.value(value, earlier, ty, &Path::ROOT);
         self.error.map_or(Ok(self.unknown), Err)
     }
 
-    fn value(&mut self, value: &mut Value, ty: &Type, path: &Path) {
+    fn value(&mut self, value: &mut Value, earlier: &Value, ty: &Type, path: &Path) {
+        if value.is_shared_with(earlier) {
+            return;
+        }
         if value.is_null() {
             *value = zero(ty);
         }
         match (ty, value) {
             (Type::Any, _) | (_, Value::Null) | (Type::String, Value::String(_)) | (Type::Bool, Value::Bool(_)) => {}
-            (Type::Struct(known), Value::Object(entries)) => self.fields(entries, known, path),
+            (Type::Struct(known), Value::Object(entries)) => self.fields(entries, earlier, known, path),
             (Type::Map(map), Value::Object(entries)) => {
-                for (key, value) in entries {
-                    self.value(value, &map.value, &path.then(Step::Key(key)));
+                for (key, value) in entries.iter_mut() {
+                    self.value(value, &earlier[key], &map.value, &path.then(Step::Key(key)));
                 }
             }
             (Type::List(list), Value::Array(items)) => {
                 for (index, item) in items.iter_mut().enumerate() {
-                    self.value(item, &list.item, &path.then(Step::Index(index)));
+                    self.value(item, &earlier[index], &list.item, &path.then(Step::Index(index)));
                 }
             }
             (Type::SchemaOr(alternative), value) => self.schema_or(value, *alternative, path),
@@ -99,7 +110,7 @@ impl Decoder {
         }
     }
 
-    fn fields(&mut self, entries: &mut Map<String, Value>, known: &Struct, path: &Path) {
+    fn fields(&mut self, entries: &mut Map, earlier: &Value, known: &Struct, path: &Path) {
         entries.retain(|key, value| {
             let Some(field) = known.field(key) else {
                 if !known.open && self.unknown.len() < MAX_REPORTED {
@@ -109,21 +120,21 @@ impl Decoder {
             };
             let is_empty_list = value.as_array().is_some_and(Vec::is_empty) && matches!(field.ty, Type::List(_));
             (is_empty_list && self.is_before_storage && tells_empty_from_none(known, field))
-                || self.field(value, field, &path.then(Step::Field(known, field)))
+                || self.field(value, &earlier[key], field, &path.then(Step::Field(known, field)))
         });
         for field in known.always_written() {
             if !entries.contains_key(&field.name) {
                 let mut value = Value::Null;
-                self.field(&mut value, field, path);
-                entries.insert(field.name.clone(), value);
+                self.field(&mut value, &Value::Null, field, path);
+                entries.insert(&field.name, value);
             }
         }
     }
 
     /// Decodes a field's value, and says whether the field is to be kept.
-    fn field(&mut self, value: &mut Value, field: &Field, path: &Path) -> bool {
+    fn field(&mut self, value: &mut Value, earlier: &Value, field: &Field, path: &Path) -> bool {
         if !value.is_null() || !(field.pointer || matches!(field.ty, Type::List(_) | Type::Map(_) | Type::Bytes)) {
-            self.value(value, &field.ty, path);
+            self.value(value, earlier, &field.ty, path);
         }
         if field.pointer {
             return field.omit == Omit::Never || !value.is_null();
@@ -147,7 +158,7 @@ impl Decoder {
             _ => return *value = Value::Null,
         };
         let reported = self.unknown.len();
-        self.value(value, &ty, path);
+        self.value(value, &Value::Null, &ty, path);
         self.unknown.truncate(reported);
     }
 
@@ -174,7 +185,7 @@ fn zero(ty: &Type) -> Value {
         Type::Int32 | Type::Int64 | Type::Float | Type::IntOrString => 0.into(),
         Type::String | Type::Bytes => "".into(),
         Type::Quantity => "0".into(),
-        Type::List(_) => Value::Array(Vec::new()),
+        Type::List(_) => Vec::<Value>::new().into(),
         Type::Map(_) | Type::Struct(_) => Value::Object(Map::new()),
     }
 }
@@ -193,7 +204,7 @@ fn scalar(value: &mut Value, ty: &Type) -> Result<(), Fault> {
         (Type::Time | Type::MicroTime, Value::String(text)) => {
             time::normalise(text, matches!(ty, Type::MicroTime)).map_err(Fault::Time)?
         }
-        (Type::Bytes, Value::String(text)) => bytes::normalise(text)?.map(Value::String),
+        (Type::Bytes, Value::String(text)) => bytes::normalise(text)?.map(Value::from),
         (Type::Bytes, Value::Array(numbers)) => Some(bytes::from_numbers(numbers)?.into()),
         (Type::Quantity, given) => {
             let text = given.as_str().map_or_else(|| Cow::Owned(given.to_string()), Cow::Borrowed);

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
+use compact_str::CompactString;
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::map::Entry;
-use serde_json::{Map, Value};
 
 use super::MAX_REPORTED;
 use super::path::{Path, Step};
+use crate::value::{Map, Value};
 
 /// Parses `json`, and also returns the paths of the keys that an object gave more than once. The last value wins.
 ///
@@ -72,24 +72,23 @@ impl<'de> Visitor<'de> for Parser<'_> {
             let path = &self.path.then(Step::Index(items.len()));
             match source.next_element_seed(Parser { path, duplicates: self.duplicates })? {
                 Some(item) => items.push(item),
-                None => return Ok(Value::Array(items)),
+                None => return Ok(Value::Array(items.into())),
             }
         }
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Value, A::Error> {
         let mut entries = Map::new();
-        while let Some(key) = source.next_key::<String>()? {
-            let entry = entries.entry(key);
-            let path = &self.path.then(Step::Key(entry.key()));
-            if matches!(entry, Entry::Occupied(_)) && self.duplicates.len() < MAX_REPORTED {
+        while let Some(key) = source.next_key::<CompactString>()? {
+            let path = &self.path.then(Step::Key(&key));
+            if entries.contains_key(&key) && self.duplicates.len() < MAX_REPORTED {
                 let duplicate = path.to_string();
                 if !self.duplicates.contains(&duplicate) {
                     self.duplicates.push(duplicate);
                 }
             }
             let value = source.next_value_seed(Parser { path, duplicates: self.duplicates })?;
-            *entry.or_insert(Value::Null) = value;
+            entries.insert(key, value);
         }
         Ok(Value::Object(entries))
     }
@@ -97,7 +96,7 @@ impl<'de> Visitor<'de> for Parser<'_> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use crate::value::json;
 
     use super::*;
 

@@ -1,8 +1,7 @@
 //! The expected values and messages are what Kubernetes 1.34.3 answered.
 
-use serde_json::json;
-
 use super::*;
+use crate::value::json;
 
 fn decoded(api_version: &str, kind: &str, mut value: Value) -> Result<(Value, Vec<String>), DecodeError> {
     let ty = Type::of_kind(api_version, kind).unwrap();

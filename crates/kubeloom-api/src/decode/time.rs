@@ -2,7 +2,8 @@
 
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
-use serde_json::Value;
+
+use crate::value::Value;
 
 /// Go's zero time, which upstream writes as null.
 const ZERO: DateTime = DateTime::constant(1, 1, 1, 0, 0, 0, 0);
@@ -106,11 +107,13 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    #[inline]
     fn digits(&mut self, fewest: usize, most: usize) -> Option<i32> {
-        let count = self.rest.bytes().take(most).take_while(u8::is_ascii_digit).count();
-        let (digits, rest) = self.rest.split_at_checked(count).filter(|_| count >= fewest)?;
-        self.rest = rest;
-        digits.parse().ok()
+        let digits = self.rest.bytes().take(most).take_while(u8::is_ascii_digit);
+        let (count, number) =
+            digits.fold((0, 0), |(count, number), digit| (count + 1, number * 10 + i32::from(digit - b'0')));
+        self.rest = self.rest.get(count..).filter(|_| count >= fewest)?;
+        Some(number)
     }
 
     fn skip(&mut self, symbol: char) -> Option<()> {

@@ -10,6 +10,7 @@ use std::str::FromStr;
 use serde_json::Value;
 
 use crate::go;
+use crate::json::ValueExt;
 use budget::Budget;
 use select::{Selector, Step};
 
@@ -95,6 +96,18 @@ impl Template {
         Ok(found)
     }
 
+    /// The first that [`Self::find`] would give, if any. It reads only the field that the template begins with.
+    pub fn first<V: ValueExt>(&self, mut value: &V) -> Option<V> {
+        let mut steps = match self.parts.as_slice() {
+            [Part::Action(steps)] => steps.as_slice(),
+            _ => return first_of(&self.parts, value),
+        };
+        while let [Step::Field(name), rest @ ..] = steps {
+            (value, steps) = (value.lookup(name)?, rest);
+        }
+        first_of(&[Part::Action(steps.to_vec())], value)
+    }
+
     /// The text that kubectl prints: an action's results with spaces between, strings bare and the rest as JSON.
     ///
     /// # Errors
@@ -107,13 +120,19 @@ impl Template {
             // Writing to a String cannot fail.
             let _ = match result {
                 Value::String(bare) => write!(text, "{gap}{bare}"),
-                Value::Number(_) => write!(text, "{gap}{}", go::text(result)),
+                Value::Number(_) => write!(text, "{gap}{}", go::text(*result)),
                 other => write!(text, "{gap}{other}"),
             };
             budget.spend(text.len() - before)?;
         }
         Ok(text)
     }
+}
+
+fn first_of<V: ValueExt>(parts: &[Part], value: &V) -> Option<V> {
+    let (value, mut found) = (Value::from(&*value.shared()), Vec::new());
+    gather(parts, &value, &mut Selector { strict: false, visits: Budget::of_visits(&value) }, &mut found).ok()?;
+    Some(V::from_shared((*found.first()?.first()?).into()))
 }
 
 fn gather<'a>(

@@ -4,10 +4,9 @@
 mod schemas;
 mod v2;
 
-use serde_json::{Map, Value, json};
-
 use crate::json::ValueExt;
 use crate::schema::{ResourceInfo, Type};
+use crate::value::{Map, Value, json};
 use schemas::{Schemas, reference};
 pub use v2::swagger;
 
@@ -71,12 +70,12 @@ fn resource_paths(resource: &ResourceInfo, schema: Schema, name: &str) -> impl I
 
     let item = |path: &str, operations: &[(&str, &str)]| {
         let served = operations.iter().filter(|(verb, _)| resource.verbs.iter().any(|served| served == verb));
-        let mut item: Map<_, _> =
+        let mut item: Map =
             served.map(|&(_, method)| (method.to_owned(), operation(method, resource, schema, name))).collect();
         if item.is_empty() {
             return None;
         }
-        item.insert("parameters".to_owned(), variables(path).map(|name| parameter(name, "path", "string")).collect());
+        item.insert("parameters", variables(path).map(|name| parameter(name, "path", "string")).collect());
         Some((path.to_owned(), Value::Object(item)))
     };
     [item(&collection, &[("create", "post")]), item(&object, &on_object)].into_iter().flatten()

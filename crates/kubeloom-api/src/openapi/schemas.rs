@@ -1,9 +1,8 @@
 //! Types as OpenAPI schemas, under upstream's names, which `kubectl explain` shows.
 
-use serde_json::{Map, Value, json};
-
 use crate::json::ValueExt;
 use crate::schema::{Alternative, Field, Identity, Struct, Type};
+use crate::value::{Map, Value, json};
 
 const META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1";
 const EXTENSIONS: &str = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1";
@@ -15,7 +14,7 @@ const UNDESCRIBED: [(&str, &[&str]); 2] = [
 
 /// The named schemas of a document.
 #[derive(Default)]
-pub(super) struct Schemas(Map<String, Value>);
+pub(super) struct Schemas(Map);
 
 pub(super) fn reference(name: &str) -> Value {
     json!({"$ref": format!("#/components/schemas/{name}")})
@@ -24,7 +23,7 @@ pub(super) fn reference(name: &str) -> Value {
 impl Schemas {
     /// Names a schema, and returns a reference to it.
     pub(super) fn define(&mut self, name: &str, schema: Value) -> Value {
-        self.0.insert(name.to_owned(), schema);
+        self.0.insert(name, schema);
         reference(name)
     }
 
@@ -41,7 +40,7 @@ impl Schemas {
         self.within(ty, None)
     }
 
-    pub(super) fn finish(self) -> Map<String, Value> {
+    pub(super) fn finish(self) -> Map {
         self.0
     }
 

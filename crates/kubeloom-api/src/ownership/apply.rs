@@ -1,7 +1,6 @@
 //! Server-side apply.
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use super::compare::Changes;
 use super::conflict::Conflicts;
@@ -14,6 +13,7 @@ use super::writer::{Rendition, Writer, drop_identity};
 use crate::go::reread;
 use crate::schema::Type;
 use crate::status::Status;
+use crate::value::Value;
 
 /// Owns what an object that was not tracked has when it is first applied to.
 const EARLIER_WRITERS: &str = "before-first-apply";

@@ -1,15 +1,12 @@
 //! What a write changed.
 
-use std::collections::BTreeMap;
-
-use serde_json::Value;
-
 use super::set::FieldSet;
 use super::shape::Shape;
 use super::step::Step;
 use crate::go::reread;
 use crate::json::ValueExt;
 use crate::schema::List;
+use crate::value::Value;
 
 /// The paths at which two values differ.
 #[derive(Default)]
@@ -45,38 +42,46 @@ impl Changes {
     }
 
     fn compare_fields(&mut self, old: &Value, new: &Value, shape: Shape<'_>) {
-        for (key, value) in new.entries() {
-            let before = old.get(key);
-            if before != Some(value) {
-                self.put(Step::field(key), Self::between(before, Some(value), shape.child(key)));
+        let mut compare = |key: &str, before, after| {
+            if before != after {
+                self.push(Step::field(key), Self::between(before, after, shape.child(key)));
             }
+        };
+        let mut earlier = old.entries().peekable();
+        for (key, value) in new.entries() {
+            let mut before = None;
+            while let Some((own, was)) = earlier.next_if(|(own, _)| before.is_none() && *own <= key) {
+                if own == key { before = Some(was) } else { compare(own, Some(was), None) }
+            }
+            compare(key, before, Some(value));
         }
-        for (key, value) in old.entries().filter(|(key, _)| new.get(key).is_none()) {
-            self.put(Step::field(key), Self::between(Some(value), None, shape.child(key)));
-        }
+        earlier.for_each(|(key, was)| compare(key, Some(was), None));
     }
 
     fn compare_items(&mut self, old: &Value, new: &Value, list: &List) {
-        let mut by_step = BTreeMap::<Step, [Vec<&Value>; 2]>::new();
-        for (side, items) in [old, new].into_iter().enumerate() {
-            for item in items.items() {
-                by_step.entry(Step::item(item, list)).or_default()[side].push(item);
+        let sides = [(false, old), (true, new)].into_iter();
+        let items =
+            sides.flat_map(|(is_new, all)| all.items().iter().map(move |it| (Step::item(it, list), is_new, it)));
+        let mut items: Vec<_> = items.collect();
+        items.sort_by(|one, other| one.0.cmp(&other.0));
+        for namesakes in items.chunk_by(|one, other| one.0 == other.0) {
+            let (old, new) = namesakes.split_at(namesakes.partition_point(|(_, is_new, _)| !is_new));
+            if old.iter().map(|it| it.2).eq(new.iter().map(|it| it.2)) {
+                continue;
             }
-        }
-        for (step, [old, new]) in by_step.into_iter().filter(|(_, [old, new])| old != new) {
             // Items that share their keys, which only an update can make, are owned together as one atom.
-            let [before, after] = [&old, &new].map(|items| items.first().copied().filter(|_| items.len() == 1));
+            let [before, after] = [old, new].map(|items| items.first().map(|it| it.2).filter(|_| items.len() == 1));
             let mut changes = Self::between(before, after, Shape::of(&list.item));
             changes.written.member |= new.len() > 1;
             changes.removed.member |= old.len() > 1 && new.len() <= 1;
-            self.put(step, changes);
+            self.push(namesakes[0].0.clone(), changes);
         }
     }
 
-    fn put(&mut self, step: Step, changes: Self) {
+    fn push(&mut self, step: Step, changes: Self) {
         if !changes.removed.is_empty() {
-            self.removed.put(step.clone(), changes.removed);
+            self.removed.children.push(step.clone(), changes.removed);
         }
-        self.written.put(step, changes.written);
+        self.written.children.push(step, changes.written);
     }
 }

@@ -3,12 +3,11 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
 use super::step::Step;
 use crate::go;
 use crate::json::ValueExt;
 use crate::schema::{Identity, List, Type};
+use crate::value::Value;
 
 /// The places where an intent does not fit its type, in upstream's words.
 #[derive(Debug, thiserror::Error)]

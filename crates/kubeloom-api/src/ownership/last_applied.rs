@@ -1,7 +1,5 @@
 //! Moving between kubectl's client-side apply, which keeps its intent in an annotation, and server-side apply.
 
-use serde_json::Value;
-
 use super::compare::Changes;
 use super::intent::check_intent;
 use super::set::FieldSet;
@@ -10,6 +8,7 @@ use super::writer::Writer;
 use crate::go;
 use crate::json::ValueExt;
 use crate::names::annotations_fit;
+use crate::value::Value;
 
 const ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// The one manager that the annotation is taken to speak for.
@@ -40,7 +39,7 @@ pub fn refresh(writer: &Writer<'_>, object: &mut Value, intent: &Value) {
         return;
     }
     let mut intent = intent.clone();
-    if let Some(annotations) = intent.pointer_mut("/metadata/annotations") {
+    if let Some(annotations) = intent.at_mut("metadata.annotations") {
         annotations.unset(ANNOTATION);
     }
     // Byte for byte what kubectl writes, or it would see a change.

@@ -2,58 +2,67 @@
 
 use compact_str::CompactString;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Deserialize;
 
 use super::packed::Packed;
 use super::set::FieldSet;
 use super::writer::{VersionedChanges, Writer};
-use crate::json::ValueExt;
+use crate::json::{self, ValueExt, write_string};
+use crate::time::{stamp, to_the_second};
+use crate::value::Value;
 
-/// Who owns which fields of an object. It serialises as `metadata.managedFields`, and is cheap to clone.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(transparent)]
+/// Who owns which fields of an object. It is written as `metadata.managedFields`, and is cheap to clone.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Managers {
     pub(super) entries: Vec<Entry>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Entry {
-    #[serde(flatten)]
     pub manager: Manager,
     /// When it last changed the object, to the second.
-    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "serialize_time")]
     pub time: Option<Timestamp>,
-    fields_type: FieldsType,
-    #[serde(rename = "fieldsV1")]
     pub fields: Packed,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Manager {
-    #[serde(rename = "manager", skip_serializing_if = "str::is_empty")]
     pub name: CompactString,
     pub operation: Operation,
     pub api_version: CompactString,
-    #[serde(skip_serializing_if = "str::is_empty")]
     pub subresource: CompactString,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub(super) enum Operation {
     Apply,
     Update,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-enum FieldsType {
-    FieldsV1,
-}
-
-fn serialize_time<S: serde::Serializer>(time: &Option<Timestamp>, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&format_args!("{:.0}", time.unwrap_or_default()))
+impl Entry {
+    /// Every get and list does this for each entry, so it goes through no serializer.
+    fn write_json(&self, out: &mut Vec<u8>) {
+        let Manager { name, operation, api_version, subresource } = &self.manager;
+        let operation = if *operation == Operation::Apply { "Apply" } else { "Update" };
+        out.push(b'{');
+        let mut write = |key: &str, text: &str| {
+            out.extend_from_slice(key.as_bytes());
+            write_string(out, text);
+            out.push(b',');
+        };
+        if !name.is_empty() {
+            write(r#""manager":"#, name);
+        }
+        write(r#""operation":"#, operation);
+        write(r#""apiVersion":"#, api_version);
+        if !subresource.is_empty() {
+            write(r#""subresource":"#, subresource);
+        }
+        self.time.inspect(|time| write(r#""time":"#, &stamp(*time)));
+        out.extend_from_slice(br#""fieldsType":"FieldsV1","fieldsV1":"#);
+        self.fields.0.append_to(out);
+        out.push(b'}');
+    }
 }
 
 impl Manager {
@@ -82,7 +91,7 @@ impl Managers {
             [only] if only.is_blank() => {}
             entries => {
                 for entry in entries {
-                    FieldsType::deserialize(&entry["fieldsType"]).ok()?;
+                    (entry["fieldsType"] == "FieldsV1").then_some(())?;
                     let manager = Manager {
                         name: entry["manager"].text().into(),
                         operation: Operation::deserialize(&entry["operation"]).ok()?,
@@ -115,7 +124,7 @@ impl Managers {
     /// About how many bytes it serialises to.
     pub fn size(&self) -> usize {
         const ENTRY_HEAD: usize = 160;
-        self.entries.iter().map(|entry| ENTRY_HEAD + entry.fields.size()).sum()
+        self.entries.iter().map(|entry| ENTRY_HEAD + entry.fields.0.size()).sum()
     }
 
     /// How many levels they give their object, if that is more than `limit`.
@@ -126,19 +135,45 @@ impl Managers {
         depths.max().map(|depth| depth + AROUND)
     }
 
-    /// Saves memory by keeping one copy of each set of fields that `other` has too.
-    pub fn share_with(&mut self, other: &Self) {
-        for (ours, theirs) in self.entries.iter_mut().zip(&other.entries) {
-            if ours.fields == theirs.fields {
-                ours.fields = theirs.fields.clone();
-            }
+    /// Saves memory by sharing each set of fields with its like in `other`, and says whether all had one.
+    pub fn share_with(&mut self, other: &Self) -> bool {
+        let pairs = self.entries.iter_mut().zip(&other.entries);
+        let shared =
+            pairs.filter_map(|(ours, theirs)| ours.fields.0.against(&theirs.fields.0).map(|it| ours.fields.0 = it));
+        shared.count() == self.entries.len()
+    }
+
+    /// Dates every entry to `now`.
+    pub fn renew(&mut self, now: Timestamp) {
+        self.entries.iter_mut().for_each(|entry| entry.time = Some(to_the_second(now)));
+    }
+
+    /// When the latest of them last changed the object.
+    pub fn last_change(&self) -> Option<Timestamp> {
+        self.entries.iter().filter_map(|entry| entry.time).max()
+    }
+
+    /// Appends the entries as a JSON list.
+    pub fn write_json(&self, out: &mut Vec<u8>) {
+        out.push(b'[');
+        for (position, entry) in self.entries.iter().enumerate() {
+            out.extend_from_slice(if position == 0 { b"" } else { b"," });
+            entry.write_json(out);
         }
+        out.push(b']');
+    }
+
+    /// The entries as a list; null if they are nested too deeply to be read.
+    pub fn to_value(&self) -> Value {
+        let mut text = Vec::with_capacity(self.size());
+        self.write_json(&mut text);
+        json::parse(&text).unwrap_or_default()
     }
 
     /// Puts the entries into `object`'s metadata.
     pub fn show_in(&self, object: &mut Value) {
         if !self.is_empty() {
-            object.field("metadata").set("managedFields", serde_json::to_value(self).unwrap_or_default());
+            object.field("metadata").set("managedFields", self.to_value());
         }
     }
 
@@ -160,7 +195,7 @@ impl Managers {
         if let Some(fields) = Packed::new(fields) {
             let time = time.and_then(|time| Timestamp::from_second(time.as_second()).ok());
             self.entries.reserve_exact(1);
-            self.entries.push(Entry { manager, time, fields_type: FieldsType::FieldsV1, fields });
+            self.entries.push(Entry { manager, time, fields });
         }
     }
 

@@ -3,13 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
-use serde_json::Value;
-
 use super::set::FieldSet;
 use super::shape::Shape;
 use super::step::Step;
 use crate::json::ValueExt;
 use crate::schema::{List, Type};
+use crate::value::Value;
 
 /// Writes `intent` into `live`. Nothing is removed except by replacing an atom.
 pub fn merge(live: &mut Value, intent: &Value, shape: Shape<'_>) {
@@ -20,7 +19,7 @@ pub fn merge(live: &mut Value, intent: &Value, shape: Shape<'_>) {
             }
         }
         (Shape::Items(list), Value::Array(items), Value::Array(wanted)) => {
-            *items = merge_items(take(items), wanted, list);
+            **items = merge_items(take(items), wanted, list);
         }
         (Shape::Fields(Type::Any), ..) => *live = intent.clone(),
         (Shape::Fields(_) | Shape::Items(_), kept, Value::Null) if !kept.is_blank() => {}

@@ -19,6 +19,7 @@
 //! ```
 
 mod apply;
+mod children;
 mod compare;
 mod conflict;
 mod intent;

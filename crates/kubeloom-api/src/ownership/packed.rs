@@ -1,74 +1,89 @@
 //! A set of fields at rest.
 
 use std::fmt;
-use std::sync::Arc;
+use std::mem::replace;
 
 use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, Visitor};
-use serde::ser::SerializeMap;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::value::{RawValue, to_raw_value};
+use serde::{Deserialize, Deserializer};
 
 use super::set::FieldSet;
 use super::step::Step;
-use crate::json::depth_beyond;
+use crate::delta::Delta;
+use crate::json;
 
 /// A set that is not empty, as canonical FieldsV1 text. The versions of an object share it.
-#[derive(Clone, Debug)]
-pub struct Packed(Arc<RawValue>);
+#[derive(Clone, Debug, PartialEq)]
+pub struct Packed(pub Delta);
 
 impl Packed {
     /// None for a set with no fields.
     pub fn new(set: &FieldSet) -> Option<Self> {
-        let text = (!set.children.is_empty()).then(|| to_raw_value(set))?;
-        Some(Self(text.ok()?.into()))
+        if set.children.is_empty() {
+            return None;
+        }
+        let mut text = Vec::with_capacity(2048);
+        write(&mut text, set);
+        Some(Self(Delta::new(&text)))
     }
 
     pub fn unpack(&self) -> FieldSet {
-        serde_json::from_str(self.0.get()).unwrap_or_default()
+        json::parse(&self.0.bytes()).unwrap_or_default()
     }
 
     /// Whether it has a path of `other`. This skims the text and builds nothing.
     pub fn overlaps(&self, other: &FieldSet) -> bool {
-        let mut text = serde_json::Deserializer::from_str(self.0.get());
-        !other.is_empty() && Overlap(other).deserialize(&mut text).unwrap_or_default()
+        let text = self.0.bytes();
+        // A status and a spec mostly have different managers, which a search for a few bytes tells.
+        let may_have = |(step, _): (&Step, _)| {
+            let mut quoted = Vec::with_capacity(32);
+            json::write_string(&mut quoted, step.as_str());
+            memchr::memmem::find(&text, &quoted).is_some()
+        };
+        other.children.iter().any(may_have)
+            && Overlap(other).deserialize(&mut serde_json::Deserializer::from_slice(&text)).unwrap_or_default()
     }
 
     pub fn depth_beyond(&self, limit: usize) -> Option<usize> {
-        depth_beyond(self.0.get().as_bytes(), limit)
-    }
-
-    pub fn size(&self) -> usize {
-        self.0.get().len()
+        json::depth_beyond(&self.0.bytes(), limit)
     }
 }
 
-impl PartialEq for Packed {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.0.get() == other.0.get()
+fn write(out: &mut Vec<u8>, set: &FieldSet) {
+    if set.children.is_empty() {
+        return out.extend_from_slice(b"{}");
     }
-}
-
-impl Serialize for Packed {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.serialize(serializer)
+    let mut separator: &[u8] = if set.member { br#"{".":{},"# } else { b"{" };
+    for (step, child) in set.children.iter() {
+        out.extend_from_slice(replace(&mut separator, b","));
+        json::write_string(out, step.as_str());
+        out.push(b':');
+        write(out, child);
     }
-}
-
-impl Serialize for FieldSet {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        if self.member && !self.children.is_empty() {
-            map.serialize_entry(Step::ITSELF, &Self::MEMBER)?;
-        }
-        self.children.iter().try_for_each(|(step, child)| map.serialize_entry(step, child))?;
-        map.end()
-    }
+    out.push(b'}');
 }
 
 impl<'de> Deserialize<'de> for FieldSet {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut set = Self { member: false, children: Deserialize::deserialize(deserializer)? };
-        set.member = set.children.is_empty() || set.children.remove(Step::ITSELF).is_some();
+        deserializer.deserialize_map(Canonical)
+    }
+}
+
+/// Reads the text that [`write`] wrote.
+struct Canonical;
+
+impl<'de> Visitor<'de> for Canonical {
+    type Value = FieldSet;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a set of fields")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<FieldSet, A::Error> {
+        let mut set = FieldSet::EMPTY;
+        while let Some((step, child)) = map.next_entry::<Step, _>()? {
+            if step.as_str() == Step::ITSELF { set.member = true } else { set.children.push(step, child) }
+        }
+        set.member |= set.children.is_empty();
         Ok(set)
     }
 }

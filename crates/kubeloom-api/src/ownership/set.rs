@@ -1,31 +1,28 @@
 //! Sets of paths into an object.
 
-use std::collections::BTreeMap;
-
-use serde_json::Value;
-
+use super::children::Children;
 use super::shape::Shape;
 use super::step::Step;
 use crate::json::ValueExt;
+use crate::value::Value;
 
 /// A set of paths, as a tree. A path can be in the set without its parent or its children.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FieldSet {
     /// Whether the path that leads here is in the set.
     pub member: bool,
-    /// None of them is empty.
-    pub children: BTreeMap<Step, FieldSet>,
+    pub children: Children,
 }
 
 impl FieldSet {
-    pub const EMPTY: Self = Self { member: false, children: BTreeMap::new() };
-    pub const MEMBER: Self = Self { member: true, children: BTreeMap::new() };
+    pub const EMPTY: Self = Self { member: false, children: Children::NONE };
+    pub const MEMBER: Self = Self { member: true, children: Children::NONE };
 
     /// The set of one dotted path of fields.
     pub fn at(path: &str) -> Self {
         path.rsplit('.').fold(Self::MEMBER, |child, name| Self {
             member: false,
-            children: BTreeMap::from([(Step::field(name), child)]),
+            children: Children::from_iter([(Step::field(name), child)]),
         })
     }
 
@@ -37,14 +34,12 @@ impl FieldSet {
                 for (key, value) in entries {
                     let mut child = Self::claimed_by(value, shape.child(key));
                     child.member |= !shape.declares(key);
-                    set.put(Step::field(key), child);
+                    set.children.push(Step::field(key), child);
                 }
             }
             (Shape::Items(list), Value::Array(items)) => {
-                for item in items {
-                    let child = Self { member: true, ..Self::claimed_by(item, Shape::of(&list.item)) };
-                    set.put(Step::item(item, list), child);
-                }
+                let claim = |item| Self { member: true, ..Self::claimed_by(item, Shape::of(&list.item)) };
+                set.children = items.iter().map(|item| (Step::item(item, list), claim(item))).collect();
             }
             _ => set.member = true,
         }
@@ -57,64 +52,47 @@ impl FieldSet {
 
     /// Reads FieldsV1 as a client sent it.
     pub fn parse(fields: &Value) -> Option<Self> {
-        let mut set = Self { member: fields.as_object()?.is_empty(), ..Self::EMPTY };
+        let (mut member, mut children) = (fields.as_object()?.is_empty(), Vec::new());
         for (key, child) in fields.entries() {
             match key {
-                Step::ITSELF => set.member = true,
+                Step::ITSELF => member = true,
                 // A later version of the format may have more kinds of step.
                 key if key.get(1..2) == Some(":") && !key.starts_with(['f', 'k', 'v', 'i']) => {}
-                key => set.put(Step::parse(key)?, Self::parse(child)?),
+                key => children.push((Step::parse(key)?, Self::parse(child)?)),
             }
         }
-        Some(set)
+        Some(Self { member, children: children.into_iter().collect() })
     }
 
     pub fn is_empty(&self) -> bool {
         !self.member && self.children.is_empty()
     }
 
-    /// Sets what lies under `step`.
-    pub fn put(&mut self, step: Step, child: Self) {
-        if !child.is_empty() {
-            self.children.insert(step, child);
-        }
-    }
-
     pub fn add(&mut self, other: Self) {
         self.member |= other.member;
-        if self.children.is_empty() {
-            self.children = other.children;
-        } else {
-            for (step, child) in other.children {
-                self.children.entry(step).or_default().add(child);
-            }
-        }
+        self.children.add(other.children);
     }
 
     pub fn subtract(&mut self, other: &Self) {
         self.member &= !other.member;
-        self.children.retain(|step, child| {
-            if let Some(other) = other.children.get(step) {
-                child.subtract(other);
-            }
-            !child.is_empty()
-        });
+        if !other.children.is_empty() {
+            self.children.edit(|step, child| other.children.get(step).into_iter().for_each(|it| child.subtract(it)));
+        }
     }
 
     pub fn intersection(&self, other: &Self) -> Self {
         let shared = |(step, ours): (&Step, &Self)| Some((step.clone(), ours.intersection(other.children.get(step)?)));
-        let children = self.children.iter().filter_map(shared).filter(|(_, child)| !child.is_empty());
-        Self { member: self.member && other.member, children: children.collect() }
+        Self { member: self.member && other.member, children: self.children.iter().filter_map(shared).collect() }
     }
 
     /// Removes a dotted path of fields with all that is below it.
     pub fn cut(&mut self, path: &str) {
         let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
-        let step = Step::field(name);
-        if let (Some(mut child), Some(rest)) = (self.children.remove(&step), rest) {
-            child.cut(rest);
-            self.put(step, child);
-        }
+        self.children.edit(|step, child| match rest {
+            _ if step.field_name() != Some(name) => {}
+            Some(rest) => child.cut(rest),
+            None => *child = Self::EMPTY,
+        });
     }
 
     /// Each path as messages spell it, in their order: at every level, the members before what lies deeper.

@@ -1,21 +1,19 @@
 //! One step of a path into an object.
 
-use std::borrow::Borrow;
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use compact_str::{CompactString, format_compact};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Deserialize;
 
 use crate::go::reread;
-use crate::json::ValueExt;
+use crate::json::{ValueExt, write_string};
 use crate::schema::{Identity, List};
+use crate::value::Value;
 
 /// A step as FieldsV1 spells it: `f:name` for a field, `k:{"name":"web"}` for a list's item by its keys, `v:"a"` for
 /// one by its value, `i:0` for one by its position. The JSON is canonical, so equal steps have equal text.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
 #[serde(transparent)]
 pub struct Step(CompactString);
 
@@ -33,10 +31,19 @@ impl Step {
     pub fn item(item: &Value, list: &List) -> Self {
         let Identity::Keys(keys) = &list.identity else { return Self(format_compact!("v:{}", reread(item))) };
         let value_of = |key: &str| item.get(key).or_else(|| list.item.field(key)?.default.as_ref());
-        let present: BTreeMap<_, _> = keys.iter().filter_map(|key| Some((key, reread(value_of(key)?)))).collect();
-        let mut text = CompactString::const_new("k:");
-        text.push_str(&serde_json::to_string(&present).unwrap_or_default());
-        Self(text)
+        let mut present: Vec<_> = keys.iter().filter_map(|key| Some((key, value_of(key)?))).collect();
+        present.sort_unstable_by_key(|(key, _)| *key);
+        present.dedup_by_key(|(key, _)| *key);
+        let mut text = Vec::with_capacity(64);
+        text.extend_from_slice(b"k:{");
+        for (position, (key, value)) in present.into_iter().enumerate() {
+            text.extend_from_slice(if position == 0 { b"" } else { b"," });
+            write_string(&mut text, key);
+            text.push(b':');
+            reread(value).write_json(&mut text);
+        }
+        text.push(b'}');
+        Self(CompactString::from_utf8(text).unwrap_or_default())
     }
 
     /// Reads a step that a client wrote.
@@ -83,12 +90,6 @@ impl Step {
     fn selector(&self) -> Value {
         let json = self.0.split_once(':').filter(|(kind, _)| *kind != "f");
         json.and_then(|(_, json)| serde_json::from_str(json).ok()).unwrap_or_default()
-    }
-}
-
-impl Borrow<str> for Step {
-    fn borrow(&self) -> &str {
-        &self.0
     }
 }
 

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
-
 use super::compare::Changes;
 use super::managers::{Manager, Managers, Operation};
 use super::shape::Shape;
 use super::writer::{Rendition, Writer};
 use crate::json::ValueExt;
+use crate::value::Value;
 
 /// Past this many Update entries, the oldest are folded into one.
 const MAX_UPDATERS: usize = 10;

@@ -42,14 +42,14 @@ impl FieldSet {
         match shape {
             Shape::Atom => *self = Self::MEMBER,
             Shape::Items(list) => {
-                self.children.values_mut().for_each(|item| item.collapse_atoms(Shape::of(&list.item)));
+                self.children.edit(|_, item| item.collapse_atoms(Shape::of(&list.item)));
             }
             Shape::Fields(_) => {
-                for (step, child) in &mut self.children {
+                self.children.edit(|step, child| {
                     if let Some(name) = step.field_name() {
                         child.collapse_atoms(shape.child(name));
                     }
-                }
+                });
             }
         }
     }

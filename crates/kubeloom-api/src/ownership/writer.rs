@@ -1,13 +1,13 @@
 //! Who writes, and what they can come to own.
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
 
 use super::compare::Changes;
 use super::set::FieldSet;
 use super::shape::Shape;
 use crate::decode::decode;
 use crate::schema::Type;
+use crate::value::{Value, json};
 
 /// One write, as ownership sees it.
 #[derive(Clone, Copy, Debug)]
@@ -61,8 +61,11 @@ impl VersionedChanges<'_> {
 impl Writer<'_> {
     /// The object with nothing set, which a create is a change to.
     pub fn blank(&self) -> Value {
-        let mut blank = json!({"metadata": {}});
-        decode(&mut blank, self.ty).map(|_| blank).unwrap_or_default()
+        let make = || {
+            let mut blank = json!({"metadata": {}});
+            decode(&mut blank, self.ty).map(|_| blank).unwrap_or_default()
+        };
+        self.ty.blank_cell().map_or_else(make, |kept| kept.get_or_init(make).clone())
     }
 
     pub(super) fn drop_ignored(&self, set: &mut FieldSet) {
@@ -92,13 +95,16 @@ pub(super) fn drop_identity(set: &mut FieldSet) {
     const IDENTITY: [&str; 7] =
         ["name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "selfLink"];
     set.member = false;
-    set.children.retain(|step, child| match step.field_name() {
-        Some("apiVersion" | "kind") => false,
+    set.children.edit(|step, child| match step.field_name() {
+        Some("apiVersion" | "kind") => *child = FieldSet::EMPTY,
         Some("metadata") => {
             child.member = false;
-            child.children.retain(|step, _| !step.field_name().is_some_and(|name| IDENTITY.contains(&name)));
-            !child.is_empty()
+            child.children.edit(|step, field| {
+                if step.field_name().is_some_and(|name| IDENTITY.contains(&name)) {
+                    *field = FieldSet::EMPTY;
+                }
+            });
         }
-        _ => true,
+        _ => {}
     });
 }

@@ -1,10 +1,9 @@
 //! Why a patch does not apply, in upstream's words where clients see them.
 
-use serde_json::Value;
-
 use super::operations::MAX_OPERATIONS;
 use crate::go;
 use crate::status::{Reason, Status};
+use crate::value::Value;
 
 /// Why a patch does not apply.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::mem::{discriminant, take};
 
-use serde_json::Value;
-
 use super::PatchError;
 use super::error::GO_MAP;
 use super::order::Ranks;
@@ -12,6 +10,7 @@ use super::strategic::{DIRECTIVE, merge_object};
 use crate::go;
 use crate::json::ValueExt;
 use crate::schema::Type;
+use crate::value::Value;
 
 /// How the items of one list field are treated.
 pub(super) struct Items<'a> {

@@ -17,14 +17,15 @@ const MAX_COPIED_MIB: usize = 3;
 /// A patch may have 10,000 operations, copy 3 MiB, and nest values 120 levels deep.
 ///
 /// The time is linear in the patch and the object, except that adding or removing a list's item shifts those after it.
-pub fn json(object: &mut Value, operations: &Value) -> Result<(), PatchError> {
+pub fn json<V: ValueExt>(object: &mut V, operations: &V) -> Result<(), PatchError> {
+    let operations = Value::from(&*operations.shared());
     if !(operations.is_array() || operations.is_null()) || !operations.items().iter().all(Value::is_object) {
         return Err(PatchError::Malformed("a JSON patch must be a list of operations, each an object"));
     }
     if operations.items().len() > MAX_OPERATIONS {
         return Err(PatchError::TooManyOperations(operations.items().len()));
     }
-    let mut patched = object.clone();
+    let mut patched = Value::from(&*object.shared());
     let mut copied = 0;
     for (index, operation) in operations.items().iter().enumerate() {
         apply(&mut patched, operation, &mut copied).map_err(|cause| {
@@ -32,7 +33,7 @@ pub fn json(object: &mut Value, operations: &Value) -> Result<(), PatchError> {
             PatchError::Operation { index, summary, cause }
         })?;
     }
-    *object = patched;
+    *object = V::from_shared(patched.into());
     Ok(())
 }
 
@@ -78,7 +79,7 @@ fn check_growth(object: &Value, operation: &PatchOperation, copied: &mut usize) 
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use crate::value::json;
 
     #[test]
     fn a_failed_operation_undoes_the_others_and_is_named() {

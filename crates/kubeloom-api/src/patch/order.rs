@@ -4,12 +4,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use serde_json::Value;
-
 use super::PatchError;
 use super::list::Items;
 use super::strategic::DIRECTIVE;
 use crate::go;
+use crate::value::Value;
 
 /// Where each identity first occurs in a list.
 #[derive(Clone, Default)]
@@ -107,7 +106,7 @@ fn in_live_order(items: Vec<(Option<usize>, Value)>) -> impl Iterator<Item = (Op
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use crate::value::json;
 
     use crate::schema::Type;
 

@@ -3,38 +3,35 @@
 use std::collections::HashSet;
 use std::mem::take;
 
-use serde_json::{Map, Value};
-
 use super::PatchError;
 use super::error::GO_LIST;
 use super::list::Items;
 use crate::json::ValueExt;
 use crate::schema::Type;
+use crate::value::{Map, Value};
 
 pub(super) const DIRECTIVE: &str = "$patch";
 pub(super) const RETAIN_KEYS: &str = "$retainKeys";
 pub(super) const SET_ORDER: &str = "$setElementOrder";
 pub(super) const DELETE_VALUES: &str = "$deleteFromPrimitiveList";
 
-type Object = Map<String, Value>;
-
 /// Applies a strategic merge patch to an object of type `ty`. After an error, `object` is fit only to be dropped.
 ///
 /// Like upstream's, the result can hold nulls and directives from parts of the patch that had nothing to merge
 /// with. Decoding it drops or reports them, as it does any unknown field.
-pub fn strategic(object: &mut Value, patch: &Value, ty: &Type) -> Result<(), PatchError> {
-    match (object, patch) {
+pub fn strategic<V: ValueExt>(object: &mut V, patch: &V, ty: &Type) -> Result<(), PatchError> {
+    object.edit_shared(|object| match (object, &*patch.shared()) {
         (_, Value::Null) => Ok(()),
         (Value::Object(object), Value::Object(patch)) => merge_object(object, patch, ty),
         _ => Err(PatchError::Malformed("invalid JSON document")),
-    }
+    })
 }
 
-pub(super) fn merge_object(object: &mut Object, patch: &Object, ty: &Type) -> Result<(), PatchError> {
+pub(super) fn merge_object(object: &mut Map, patch: &Map, ty: &Type) -> Result<(), PatchError> {
     if let Some(directive) = patch.get(DIRECTIVE) {
         *object = match directive.text() {
             "replace" => patch.clone().into_iter().filter(|(key, _)| key != DIRECTIVE).collect(),
-            "delete" => Object::new(),
+            "delete" => Map::new(),
             _ => return Err(PatchError::unknown_directive(&patch.clone().into())),
         };
         return Ok(());
@@ -65,14 +62,14 @@ pub(super) fn merge_object(object: &mut Object, patch: &Object, ty: &Type) -> Re
     Ok(())
 }
 
-fn merge_field(object: &mut Object, key: &str, change: &Value, ty: &Type) -> Result<(), PatchError> {
+fn merge_field(object: &mut Map, key: &str, change: &Value, ty: &Type) -> Result<(), PatchError> {
     let replaces = ty.field(key).is_some_and(|field| field.strategy.replace);
     match (object.get_mut(key), change) {
         (Some(Value::Object(inner)), Value::Object(change)) if replaces => inner.clone_from(change),
         (Some(Value::Object(inner)), Value::Object(change)) => merge_object(inner, change, ty.child(key))?,
         (Some(Value::Array(items)), Value::Array(change)) => drop(Items::of(ty, key).merge(items, change)?),
         _ => match literal(change, false).filter(|value| !value.is_null()) {
-            Some(value) => drop(object.insert(key.to_owned(), value)),
+            Some(value) => object.insert(key, value),
             None => drop(object.remove(key)),
         },
     }
@@ -80,7 +77,7 @@ fn merge_field(object: &mut Object, key: &str, change: &Value, ty: &Type) -> Res
 }
 
 fn merge_in_order(
-    object: &mut Object,
+    object: &mut Map,
     field: &str,
     change: Option<&Value>,
     order: &[Value],
@@ -113,14 +110,14 @@ fn merge_in_order(
     if !has_items {
         return Err(PatchError::Unmergeable("no elements in any of the given slices".to_owned()));
     }
-    object.insert(field.to_owned(), items.arrange(merged, order, &live)?.into());
+    object.insert(field, items.arrange(merged, order, &live)?.into());
     Ok(())
 }
 
 /// Drops the fields that `$retainKeys` does not list. It must list all that the patch sets.
-fn retain_keys(object: &mut Object, patch: &Object, retained: &Value) -> Result<(), PatchError> {
+fn retain_keys(object: &mut Map, patch: &Map, retained: &Value) -> Result<(), PatchError> {
     let names: HashSet<_> = retained.items().iter().filter_map(Value::as_str).collect();
-    let listed = |key: &String| names.contains(key.as_str());
+    let listed = |key: &str| names.contains(key);
     if !retained.is_array() || patch.iter().any(|(key, value)| !value.is_null() && !is_directive(key) && !listed(key)) {
         return Err(PatchError::Malformed("invalid patch format of retainKeys"));
     }
@@ -167,7 +164,7 @@ mod tests {
           volumes: [{name: v, emptyDir: {}}]";
 
     /// The `field` of the pod's `part`, after that part is patched.
-    fn patched(part: &str, patch: &str, field: &str) -> Result<Value, PatchError> {
+    fn patched(part: &str, patch: &str, field: &str) -> Result<serde_json::Value, PatchError> {
         let (mut pod, patch) = (parse(POD).unwrap(), parse(&format!("{part}: {{{patch}}}")).unwrap());
         strategic(&mut pod, &patch, &Type::of_kind("v1", "Pod").unwrap())?;
         Ok(pod[part][field].take())

@@ -2,28 +2,33 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::{Map, Value, json};
-
 use super::PatchError;
 use super::list::Items;
 use super::strategic::{DELETE_VALUES, DIRECTIVE, RETAIN_KEYS, SET_ORDER};
 use crate::json::ValueExt;
 use crate::schema::{Strategy, Type};
-
-type Object = Map<String, Value>;
+use crate::value::{Map, Value, json};
 
 /// Three versions of one value. A version that lacks the value holds null.
-#[derive(Clone, Copy, Debug)]
-pub struct ThreeWay<'a> {
+#[derive(Debug)]
+pub struct ThreeWay<'a, V = Value> {
     /// What was applied before. Only what it holds can be removed.
-    pub last: &'a Value,
+    pub last: &'a V,
     /// What is applied now.
-    pub wanted: &'a Value,
+    pub wanted: &'a V,
     /// What the server holds, with its defaults and other writers' fields.
-    pub live: &'a Value,
+    pub live: &'a V,
 }
 
-impl<'a> ThreeWay<'a> {
+impl<V> Clone for ThreeWay<'_, V> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<V> Copy for ThreeWay<'_, V> {}
+
+impl<V: ValueExt> ThreeWay<'_, V> {
     /// A strategic merge patch that sets what is wanted, removes what no longer is, and leaves the rest alone.
     ///
     /// ```
@@ -43,21 +48,31 @@ impl<'a> ThreeWay<'a> {
     /// # Errors
     ///
     /// When an item of a merged list lacks its merge key.
-    pub fn strategic(self, ty: &Type) -> Result<Value, PatchError> {
-        self.fields(ty, false).map(Value::Object)
+    pub fn strategic(self, ty: &Type) -> Result<V, PatchError> {
+        self.shared(|versions| versions.fields(ty, false)).map(|patch| V::from_shared(patch.into()))
     }
 
     /// The same as a JSON Merge Patch, for kinds that take no strategic one. Lists are replaced whole.
-    pub fn merge(self) -> Value {
+    pub fn merge(self) -> V {
+        V::from_shared(self.shared(|versions| versions.merge_patch()))
+    }
+
+    fn shared<T>(self, compare: impl FnOnce(ThreeWay<'_>) -> T) -> T {
+        compare(ThreeWay { last: &self.last.shared(), wanted: &self.wanted.shared(), live: &self.live.shared() })
+    }
+}
+
+impl<'a> ThreeWay<'a> {
+    fn merge_patch(self) -> Value {
         let mut patch = self.removals();
         for (key, wanted) in self.wanted.entries() {
             let inner = self.child(key);
             let change = match (wanted, inner.live) {
                 (Value::Null, _) => (self.last.get(key) != Some(wanted)).then_some(Value::Null),
-                (Value::Object(_), Value::Object(_)) => Some(inner.merge()).filter(|change| !change.is_blank()),
+                (Value::Object(_), Value::Object(_)) => Some(inner.merge_patch()).filter(|change| !change.is_blank()),
                 (_, live) => (wanted != live).then(|| wanted.clone()),
             };
-            patch.extend(change.map(|change| (key.to_owned(), change)));
+            patch.extend(change.map(|change| (key, change)));
         }
         patch.into()
     }
@@ -66,21 +81,21 @@ impl<'a> ThreeWay<'a> {
         Self { last: &self.last[key], wanted: &self.wanted[key], live: &self.live[key] }
     }
 
-    fn removals(self) -> Object {
+    fn removals(self) -> Map {
         let dropped = self.last.entries().filter(|(key, _)| self.wanted.get(key).is_none());
-        dropped.map(|(key, _)| (key.to_owned(), Value::Null)).collect()
+        dropped.map(|(key, _)| (key, Value::Null)).collect()
     }
 
-    fn fields(self, ty: &Type, retain_keys: bool) -> Result<Object, PatchError> {
+    fn fields(self, ty: &Type, retain_keys: bool) -> Result<Map, PatchError> {
         let plain = Strategy::default();
         let mut patch = self.removals();
         for (key, wanted) in self.wanted.entries() {
             let (inner, strategy) = (self.child(key), ty.field(key).map_or(&plain, |field| &field.strategy));
             match (wanted, self.live.get(key)) {
-                (Value::Object(_), _) if strategy.replace => drop(patch.insert(key.to_owned(), wanted.clone())),
+                (Value::Object(_), _) if strategy.replace => patch.insert(key, wanted.clone()),
                 (Value::Object(_), Some(Value::Object(_))) => {
                     let change = inner.fields(ty.child(key), strategy.retain_keys)?;
-                    patch.extend((!change.is_empty()).then(|| (key.to_owned(), change.into())));
+                    patch.extend((!change.is_empty()).then(|| (key, change.into())));
                 }
                 (Value::Array(_), Some(Value::Array(_))) if strategy.merge => {
                     let changes = match &strategy.merge_key {
@@ -90,14 +105,14 @@ impl<'a> ThreeWay<'a> {
                     changes.write(key, &mut patch);
                 }
                 (_, live) if live == Some(wanted) => {}
-                _ => drop(patch.insert(key.to_owned(), wanted.clone())),
+                _ => patch.insert(key, wanted.clone()),
             }
         }
         if retain_keys {
             let retained: Vec<_> = set_keys(self.wanted).collect();
             let has_strays = set_keys(self.live).any(|key| self.wanted.get(key).is_none());
             if !retained.is_empty() && (has_strays || !patch.is_empty()) {
-                patch.insert(RETAIN_KEYS.to_owned(), retained.into());
+                patch.insert(RETAIN_KEYS, retained.into());
             }
         }
         Ok(patch)
@@ -135,7 +150,7 @@ impl<'a> ThreeWay<'a> {
                 };
                 let mut change = Self { last, wanted: twin, live }.fields(parent.child(field).item(), retain_keys)?;
                 if !change.is_empty() {
-                    change.insert(key.to_owned(), (*identity).clone());
+                    change.insert(key, (*identity).clone());
                     items.push(change.into());
                 }
             }
@@ -158,7 +173,7 @@ struct ListChanges {
 }
 
 impl ListChanges {
-    fn write(self, field: &str, patch: &mut Object) {
+    fn write(self, field: &str, patch: &mut Map) {
         let entries = [
             (field.to_owned(), self.items),
             (format!("{DELETE_VALUES}/{field}"), self.deleted_values),
@@ -185,7 +200,7 @@ mod tests {
     use super::*;
     use crate::yaml::parse;
 
-    fn patch_of(ty: Option<&str>, versions: [&str; 3]) -> Value {
+    fn patch_of(ty: Option<&str>, versions: [&str; 3]) -> serde_json::Value {
         let [last, wanted, live] = versions.map(|text| parse(text).unwrap());
         let versions = ThreeWay { last: &last, wanted: &wanted, live: &live };
         match ty {

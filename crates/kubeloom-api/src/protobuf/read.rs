@@ -3,7 +3,6 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use jiff::SignedDuration;
-use serde_json::{Map, Value};
 
 use super::wire::Wire;
 use super::{EPOCH, MAGIC};
@@ -11,6 +10,7 @@ use crate::decode::{self, DecodeError};
 use crate::extent::{Extent, MAX_DEPTH};
 use crate::json::ValueExt;
 use crate::schema::{Alternative, Struct, Type};
+use crate::value::{Map, Value};
 
 const EMPTY: Wire = Wire::Bytes(&[]);
 

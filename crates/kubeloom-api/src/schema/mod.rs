@@ -12,7 +12,7 @@ use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use serde_json::Value;
+use crate::value::Value;
 
 pub use kubeconfig::kubeconfig;
 pub(crate) use layout::Slot;
@@ -334,6 +334,11 @@ impl Type {
     /// The type of a schema in a CustomResourceDefinition.
     pub(crate) fn json_schema() -> Self {
         Self::named("io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps").unwrap_or(Self::Any)
+    }
+
+    /// Where a built-in struct keeps its value with nothing set.
+    pub(crate) fn blank_cell(&self) -> Option<&OnceLock<Value>> {
+        if let Self::Struct(StructRef(Source::Table(entry))) = self { Some(&entry.blank) } else { None }
     }
 
     /// The field `name`, if this is a struct that has it.

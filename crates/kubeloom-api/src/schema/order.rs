@@ -1,41 +1,40 @@
 //! Serialising a value in upstream's order, which shows wherever a message quotes an object.
 
 use serde::{Serialize, Serializer};
-use serde_json::Value;
 
 use super::Type;
+use crate::json::ValueExt;
 
 /// `value`, serialised with each struct's fields in their declared order, and all other keys sorted after them.
-pub fn in_field_order<'a>(value: &'a Value, ty: &'a Type) -> impl Serialize + 'a {
+pub fn in_field_order<'a>(value: &'a (impl ValueExt + Serialize), ty: &'a Type) -> impl Serialize + 'a {
     Ordered { value, ty }
 }
 
-struct Ordered<'a> {
-    value: &'a Value,
+struct Ordered<'a, V> {
+    value: &'a V,
     ty: &'a Type,
 }
 
-impl Serialize for Ordered<'_> {
+impl<V: ValueExt + Serialize> Serialize for Ordered<'_, V> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.value {
-            Value::Array(items) => serializer.collect_seq(items.iter().map(|value| Self { value, ty: self.ty.item() })),
-            Value::Object(entries) => {
-                let fields = if let Type::Struct(known) = self.ty { known.fields.as_slice() } else { &[] };
-                let mut entries: Vec<_> = entries.iter().collect();
-                entries.sort_by_cached_key(|&(key, _)| {
-                    (fields.iter().position(|field| field.name == *key).unwrap_or(usize::MAX), key)
-                });
-                let ordered = entries.into_iter().map(|(key, value)| (key, Self { value, ty: self.ty.child(key) }));
-                serializer.collect_map(ordered)
-            }
-            scalar => scalar.serialize(serializer),
+        let Self { value, ty } = *self;
+        if value.is_blank() || !value.is_collection() {
+            return value.serialize(serializer);
         }
+        if let items @ [_, ..] = value.items() {
+            return serializer.collect_seq(items.iter().map(|value| Self { value, ty: ty.item() }));
+        }
+        let fields = if let Type::Struct(known) = ty { known.fields.as_slice() } else { &[] };
+        let mut entries: Vec<_> = value.entries().collect();
+        entries
+            .sort_by_cached_key(|&(key, _)| (fields.iter().position(|it| it.name == key).unwrap_or(usize::MAX), key));
+        serializer.collect_map(entries.into_iter().map(|(key, value)| (key, Self { value, ty: ty.child(key) })))
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use crate::value::json;
 
     use super::*;
 

@@ -14,7 +14,7 @@ static STRUCTS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     let paragraphs = include_str!("generated/types.txt").split("\n\n");
     let entries = paragraphs.filter_map(|text| {
         let ([name], _) = Row::all(text).next()?.split();
-        Some(Entry { name, text, parsed: OnceLock::new() })
+        Some(Entry { name, text, parsed: OnceLock::new(), blank: OnceLock::new() })
     });
     entries.collect()
 });
@@ -28,6 +28,7 @@ pub(super) struct Entry {
     name: &'static str,
     text: &'static str,
     parsed: OnceLock<Struct>,
+    pub(super) blank: OnceLock<crate::value::Value>,
 }
 
 impl Entry {

@@ -8,10 +8,10 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::Warnings;
 use kubeloom_store::{Key, Object, Store};
 use parking_lot::Mutex;
-use serde_json::Value;
 
 use super::Ticket;
 use super::webhooks::Reinvocation;

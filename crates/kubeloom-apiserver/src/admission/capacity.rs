@@ -2,8 +2,8 @@
 
 use async_trait::async_trait;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{PODS, PVCS, PVS};
-use serde_json::Value;
 
 use super::{Attributes, Plugin};
 

@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::asks_for_masters;
 use kubeloom_kinds::resources::SIGNING_REQUESTS;
-use serde_json::Value;
 
 use super::{Attributes, Plugin};
 use crate::auth::{self, Access};

@@ -8,9 +8,9 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::rbac::{Grant, MOST_GRANTS};
 use kubeloom_api::status::{Qualified, Status};
 use kubeloom_api::user::MASTERS;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::{Attributes, Plugin};
 use crate::auth::rbac::{Access, Binding, GROUP, Held, Role, Rule, decide, held};

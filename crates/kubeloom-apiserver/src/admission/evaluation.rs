@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use kubeloom_cel::{Authorizer, Check, Decision, Failure, Output, Scope};
 use kubeloom_kinds::expression::{Expression, NAMESPACE_OBJECT, OBJECT, OLD_OBJECT, PARAMS, REQUEST};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::Attributes;
 use crate::auth::{Access, rbac};

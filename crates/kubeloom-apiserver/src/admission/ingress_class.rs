@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::INGRESS_CLASS_ANNOTATION;
 use kubeloom_kinds::resources::{INGRESS_CLASSES, INGRESSES};
-use serde_json::Value;
 
 use super::{Attributes, Plugin, newest};
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use kubeloom_api::status::{Qualified, Status};
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{CRDS, NAMESPACES};
 use kubeloom_store::{Key, Object};
-use serde_json::Value;
 
 use super::{Attributes, Operation, Plugin};
 

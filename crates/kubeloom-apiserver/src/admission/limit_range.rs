@@ -5,8 +5,8 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::pod::{Amounts, totals};
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{LIMIT_RANGES, PODS, PVCS};
-use serde_json::Value;
 
 use super::{Attributes, Plugin, sized_containers};
 

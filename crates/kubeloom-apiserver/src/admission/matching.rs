@@ -5,10 +5,10 @@ use std::sync::Arc;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::{Qualified, Status};
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::NAMESPACES;
 use kubeloom_store::Key;
 use serde::{Deserialize, Deserializer, de};
-use serde_json::Value;
 
 use super::Attributes;
 use crate::catalog::Resource;

@@ -32,8 +32,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_store::{Object, Store};
-use serde_json::Value;
 
 pub use attributes::{Attributes, Operation};
 pub(crate) use attributes::{Effects, FollowUp, Pipeline};

@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashSet};
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{FieldError, Problem, Status};
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::resources::{PODS, SERVICES};
 use kubeloom_kinds::{CONTAINER_LISTS, is_extended};
-use serde_json::{Value, json};
 
 use super::{Attributes, Plugin, sized_containers};
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{Attributes, Plugin};
 

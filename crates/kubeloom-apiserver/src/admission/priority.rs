@@ -6,10 +6,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{PODS, PRIORITY_CLASSES};
 use kubeloom_store::{Key, Object, Store, Term};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::{Attributes, Plugin};
 

@@ -2,8 +2,8 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::resources::NAMESPACES;
-use serde_json::{Value, json};
 
 use super::matching::Version;
 use super::{Attributes, Operation};
@@ -19,7 +19,7 @@ impl Attributes<'_> {
             "requestKind": self.kind_in(self.resource),
             "requestResource": describe(self.resource),
             "operation": self.operation.name(),
-            "userInfo": self.user,
+            "userInfo": Value::serialized(self.user),
             "dryRun": self.dry_run,
         });
         let (name, namespace) = (self.name_of(object), self.namespace_of(object));

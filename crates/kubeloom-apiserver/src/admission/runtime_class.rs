@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{PODS, RUNTIME_CLASSES};
 use kubeloom_store::Key;
-use serde_json::Value;
 
 use super::{Attributes, Plugin};
 

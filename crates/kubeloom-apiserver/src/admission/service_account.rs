@@ -3,11 +3,11 @@
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::MIRROR_ANNOTATION;
 use kubeloom_kinds::resources::{PODS, SERVICE_ACCOUNTS};
 use kubeloom_store::Key;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::{Attributes, Plugin};
 use crate::random::Random;

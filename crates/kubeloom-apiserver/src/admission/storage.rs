@@ -6,10 +6,10 @@ use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{ATTRIBUTES_CLASSES, PVCS, PVS, STORAGE_CLASSES};
 use kubeloom_kinds::{StorageClass, storage_class_of};
 use kubeloom_store::{Key, Object};
-use serde_json::Value;
 
 use super::{Attributes, Operation, Plugin, newest};
 

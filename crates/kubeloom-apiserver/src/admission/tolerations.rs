@@ -3,8 +3,8 @@
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::resources::PODS;
-use serde_json::{Value, json};
 
 use super::{Attributes, Plugin};
 

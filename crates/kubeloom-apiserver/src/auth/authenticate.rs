@@ -56,8 +56,9 @@ pub fn has_token(headers: &HeaderMap) -> bool {
     bearer_token(headers).is_some() || WebSocketOffer::read(headers).is_some_and(|offer| offer.has_token())
 }
 
-fn bearer_token(headers: &HeaderMap) -> Option<&[u8]> {
-    let mut words = headers.get(AUTHORIZATION)?.as_bytes().trim_ascii().split(|byte| *byte == b' ');
-    let (scheme, token) = (words.next()?, words.next()?);
+fn bearer_token<'a>(headers: &'a HeaderMap) -> Option<&'a [u8]> {
+    let word = |text: &'a [u8]| text.split_at(memchr::memchr(b' ', text).unwrap_or(text.len()));
+    let (scheme, rest) = word(headers.get(AUTHORIZATION)?.as_bytes().trim_ascii());
+    let (token, _) = word(rest.get(1..)?);
     (scheme.eq_ignore_ascii_case(b"bearer") && !token.is_empty()).then_some(token)
 }

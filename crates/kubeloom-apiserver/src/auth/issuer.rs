@@ -5,9 +5,9 @@ use std::time::Duration;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::{Value, json};
 use ring::hmac;
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::jwk::{PublicKey, SigningKey};
 use super::secrets::Secrets;

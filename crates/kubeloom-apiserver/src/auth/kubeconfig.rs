@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kubeloom_api::user::User;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::{KeyError, Keys};
 

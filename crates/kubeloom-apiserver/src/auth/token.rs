@@ -1,16 +1,16 @@
 //! Bearer tokens: those that a cluster knows by heart, and the JWTs of service accounts, which have upstream's claims.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::time::after;
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{NODES, PODS, SECRETS, SERVICE_ACCOUNTS};
 use kubeloom_store::{Key, Object, Store};
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::legacy_token::{self, Lapse, LegacyClaims, LegacyUse};
 use super::{KeyError, Keys};
@@ -189,13 +189,13 @@ pub fn verify(
 impl Payload {
     fn read(mut claims: Value) -> serde_json::Result<Self> {
         if claims["iss"] == legacy_token::ISSUER {
-            return serde_json::from_value(claims).map(Self::Legacy);
+            return Deserialize::deserialize(&claims).map(Self::Legacy);
         }
         // One audience may be written without its list.
         if let Some(audience @ Value::String(_)) = claims.get_mut("aud") {
             *audience = vec![audience.take()].into();
         }
-        serde_json::from_value(claims).map(Self::Bound)
+        Deserialize::deserialize(&claims).map(Self::Bound)
     }
 
     fn user(&self) -> User {

@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_api::view::Unfit;
 use kubeloom_kinds::crd::{Names, NamesView, Naming, group_of, version_priority};
 use kubeloom_kinds::custom::Custom;
 use kubeloom_kinds::resources::CRDS;
 use kubeloom_store::{Object, Selector, Store, Watch};
-use serde_json::Value;
 use tokio::sync::watch;
 
 use super::{Catalog, Resource};

@@ -3,9 +3,9 @@
 mod crds;
 mod resource;
 
-use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
+use foldhash::HashMap;
 use kubeloom_api::schema::{ResourceInfo, Type, builtin_resources};
 use kubeloom_api::status::{Qualified, Status};
 use kubeloom_kinds::strategy_for;

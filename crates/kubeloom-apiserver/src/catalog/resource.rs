@@ -6,11 +6,11 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{ResourceInfo, SubresourceInfo, Type};
-use kubeloom_api::status::{Qualified, Status};
+use kubeloom_api::status::Qualified;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::Strategy;
 use kubeloom_kinds::custom::{Custom, Stored, Versions};
 use kubeloom_store::Record;
-use serde_json::Value;
 
 /// One resource in one API version.
 pub struct Resource {
@@ -122,7 +122,7 @@ impl Resource {
     }
 
     /// The stored form of an object of this version, or of one that a webhook has converted for the store.
-    pub fn freeze(&self, value: &Value) -> Result<Record, Status> {
+    pub fn freeze(&self, value: &Value) -> Record {
         let converted = match &self.custom {
             Some(custom) => custom.to_stored(value),
             None => self.strategy.traits().conversion.map(|conversion| {
@@ -131,14 +131,16 @@ impl Resource {
                 stored
             }),
         };
-        let object = self.record(converted.as_ref().unwrap_or(value))?;
-        Ok(object.stored_in(self.custom.as_ref().map(|custom| Arc::clone(&custom.versions.storage.api_version))))
+        let value = converted.as_ref().unwrap_or(value);
+        let record = self.record(value);
+        let record = if self.strategy.traits().is_revisited { record.keeping(value) } else { record };
+        record.stored_in(self.custom.as_ref().map(|custom| Arc::clone(&custom.versions.storage.api_version)))
     }
 
     /// `value`, which is in the stored form already, with all that the store is to find it by.
-    pub fn record(&self, value: &Value) -> Result<Record, Status> {
-        let record = Record::new(Arc::clone(&self.stored_as), value).map_err(Status::internal)?;
-        Ok(record.indexed(self.strategy.index(value)).selectable_by(&self.selectable, value))
+    pub fn record(&self, value: &Value) -> Record {
+        let record = Record::new(Arc::clone(&self.stored_as), value);
+        record.indexed(self.strategy.index(value)).selectable_by(&self.selectable, value)
     }
 }
 

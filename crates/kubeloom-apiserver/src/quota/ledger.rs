@@ -7,10 +7,10 @@ use std::sync::mpsc::{self, Receiver};
 use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::resources::QUOTAS;
 use kubeloom_store::{Change, FollowerId, Store};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
 use super::scope::Profile;
 use super::usage::{Charge, Usage, UsageDelta, changes_usage, is_measured};

@@ -1,8 +1,8 @@
 //! Which objects a quota covers.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::{attributes_classes_of, qos_class};
-use serde_json::Value;
 
 /// All that a quota's scopes can ask about an object.
 #[derive(Clone, PartialEq, Eq, Hash)]

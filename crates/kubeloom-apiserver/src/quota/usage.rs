@@ -8,10 +8,10 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::pod::{limits, requests};
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::time::time_in;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{EVENTS, PODS, PVCS, SERVICES};
 use kubeloom_kinds::{is_extended, is_huge_pages, storage_class_of};
 use kubeloom_store::{Change, Record};
-use serde_json::Value;
 
 use super::scope::Profile;
 use crate::catalog::Catalog;

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::index::ALLOCATED;
 use kubeloom_kinds::resources::SERVICES;
 use kubeloom_store::{Object, Store, Term};
 use parking_lot::Mutex;
-use serde_json::Value;
 
 #[derive(Default)]
 pub struct Allocator(Mutex<Reserved>);

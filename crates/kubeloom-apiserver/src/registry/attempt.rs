@@ -12,10 +12,10 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::{Cluster, ServiceRanges, Write};
 use kubeloom_store::{Key, Object, Raced, Record};
 use parking_lot::Mutex;
-use serde_json::Value;
 
 use super::{Call, DeleteOptions, Registry};
 use crate::admission::{Attributes, Effects, FollowUp, Operation, check_open};

@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_api::time::stamp;
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::resources::PODS;
 use kubeloom_store::{Object, Record};
-use serde_json::{Value, json};
 
 use super::Call;
 use crate::admission::Operation;

@@ -3,16 +3,16 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use kubeloom_api::decode::{decode, decode_as_sent};
+use kubeloom_api::decode::{decode, decode_changes};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::schema::Type;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::Warnings;
 use kubeloom_kinds::custom::Custom;
 use kubeloom_store::{Author, Key, Object};
-use serde_json::Value;
 
 use super::{Draft, Registry};
 use crate::admission::Ticket;
@@ -120,7 +120,18 @@ impl<'a> Call<'a> {
     /// Brings `object` into the form of `ty`, and deals with unknown and `duplicates` fields as the call asks.
     /// The error is the cause alone, since each verb words its own answer around it.
     pub fn decode(&self, object: &mut Value, ty: &Type, duplicates: &[String]) -> Result<(), String> {
-        let unknown = self.prune(object, ty)?;
+        self.decode_after(&Value::Null, object, ty, duplicates)
+    }
+
+    /// As [`Self::decode`], for an object that was made from a copy of the stored one, `old`.
+    pub fn decode_after(
+        &self,
+        old: &Value,
+        object: &mut Value,
+        ty: &Type,
+        duplicates: &[String],
+    ) -> Result<(), String> {
+        let unknown = self.prune(object, old, ty)?;
         if let Some(custom) = self.custom_rules(ty) {
             custom.drop_nulls(object);
         }
@@ -132,7 +143,7 @@ impl<'a> Call<'a> {
     /// As [`Self::decode`], for the result of an apply. Upstream leaves its nulls for validation to refuse, and says
     /// nothing of the unknown fields that the check of the intent lets through.
     pub fn decode_applied(&self, mut object: Value, ty: &Type, managers: Managers) -> Result<Draft, String> {
-        let pruned = self.prune(&mut object, ty)?;
+        let pruned = self.prune(&mut object, &Value::Null, ty)?;
         let has_status = self.resource.subresource("status").is_some();
         let counts = |path: &String| !(has_status && path.starts_with("status."));
         let is_new_generation = self.custom_rules(ty).is_some() && pruned.iter().any(counts);
@@ -140,22 +151,22 @@ impl<'a> Call<'a> {
     }
 
     /// Decodes `object`, and gives the paths of the unknown fields that it has lost.
-    fn prune(&self, object: &mut Value, ty: &Type) -> Result<Vec<String>, String> {
+    fn prune(&self, object: &mut Value, old: &Value, ty: &Type) -> Result<Vec<String>, String> {
         // An empty list asks for the owners to be cleared, and decoding would make it look absent.
         if object["metadata"]["managedFields"].as_array().is_some_and(Vec::is_empty) {
-            object.field("metadata").field("managedFields").push(serde_json::Map::new());
+            object.field("metadata").field("managedFields").push(kubeloom_api::value::Map::new());
         }
-        let is_empty = object["spec"]["overhead"].as_object().is_some_and(serde_json::Map::is_empty);
+        let is_empty = object["spec"]["overhead"].as_object().is_some_and(kubeloom_api::value::Map::is_empty);
         self.sent_empty_overhead.store(is_empty, Ordering::Relaxed);
         match self.custom_rules(ty) {
             Some(custom) => custom.decode(object),
-            None => decode_as_sent(object, ty).map_err(|error| error.to_string()),
+            None => decode_changes(object, old, ty).map_err(|error| error.to_string()),
         }
     }
 
     /// Once defaults and owners have seen the empty lists that a built-in object was sent with, they count as absent.
-    pub(super) fn drop_empty_lists(&self, object: &mut Value) -> Result<(), Status> {
-        if self.resource.custom.is_none() && has_empty_list(object) {
+    pub(super) fn drop_empty_lists(&self, object: &mut Value, old: &Value) -> Result<(), Status> {
+        if self.resource.custom.is_none() && has_empty_list(object, old) {
             decode(object, &self.resource.ty).map_err(Status::internal)?;
         }
         Ok(())
@@ -196,10 +207,16 @@ impl<'a> Call<'a> {
     }
 }
 
-fn has_empty_list(value: &Value) -> bool {
+/// What `value` shares with the stored `old` one has none.
+fn has_empty_list(value: &Value, old: &Value) -> bool {
     match value {
-        Value::Array(items) => items.is_empty() || items.iter().any(has_empty_list),
-        Value::Object(entries) => entries.values().any(has_empty_list),
+        _ if value.is_shared_with(old) => false,
+        Value::Array(items) => {
+            items.is_empty() || (0..).zip(items).any(|(index, item)| has_empty_list(item, &old[index]))
+        }
+        Value::Object(entries) => {
+            entries.iter().any(|(key, field)| field.is_collection() && has_empty_list(field, &old[key]))
+        }
         _ => false,
     }
 }

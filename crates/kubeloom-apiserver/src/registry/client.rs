@@ -8,8 +8,8 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
+use kubeloom_api::value::{Value, json};
 use kubeloom_store::{Author, Object, Record};
-use serde_json::{Value, json};
 
 use super::{Call, Defaulted, DeleteOptions, Deleted, Draft, FieldValidation, Reader, Registry, Revision};
 use crate::catalog::Resource;

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::custom::Versions;
 use kubeloom_store::Record;
-use serde_json::Value;
 
 use super::{Call, Registry};
 use crate::catalog::{Resource, stored};
@@ -53,9 +53,9 @@ impl Registry {
         let converted = self.convert(versions, objects, &resource.api_version).await?;
         let copy = |(record, mut object): (&&Record, Value)| {
             versions.find(&resource.api_version).into_iter().for_each(|version| version.prune(&mut object));
-            Ok(resource.record(&object)?.standing_for(record))
+            resource.record(&object).standing_for(record)
         };
-        records.iter().zip(converted).map(copy).collect()
+        Ok(records.iter().zip(converted).map(copy).collect())
     }
 
     /// `objects` say which version they are in, and that is not `to`. They come back unpruned.
@@ -91,7 +91,7 @@ impl Call<'_> {
             }
             None => self.resource.freeze(object),
         };
-        Ok(frozen?.managed_by(managers))
+        Ok(frozen.managed_by(managers))
     }
 
     /// `object`, of the resource `from`, as one of `to`, which holds the same objects. It is not pruned.

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use kubeloom_api::decode::decode;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_api::time::stamp;
+use kubeloom_api::value::{Value, json};
 use kubeloom_store::{Object, Raced};
-use serde_json::{Value, json};
 
 use super::limits::check_size;
 use super::{Call, Draft};
@@ -25,6 +26,16 @@ pub struct Defaulted {
 }
 
 impl Defaulted {
+    /// A copy that is created `now`. `refill` may give its fields other values, as decoding would leave them, but adds,
+    /// removes and empties none: so its defaults and owners are the same.
+    #[must_use]
+    pub fn refilled(&self, now: Timestamp, refill: impl FnOnce(&mut Value)) -> Self {
+        let mut copy = self.clone();
+        refill(&mut copy.object);
+        copy.managers.renew(now);
+        copy
+    }
+
     pub(super) fn namespace(&self) -> &str {
         self.object["metadata"]["namespace"].text()
     }
@@ -44,7 +55,7 @@ impl Call<'_> {
         }
         self.resource.strategy.set_defaults(&mut object);
         let managers = managers.map_or_else(|| self.track_creation(&mut object), Ok)?;
-        self.drop_empty_lists(&mut object)?;
+        self.drop_empty_lists(&mut object, &Value::Null)?;
         Ok(Defaulted { object, managers })
     }
 

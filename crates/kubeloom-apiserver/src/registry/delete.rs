@@ -7,11 +7,11 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Qualified, Status};
 use kubeloom_api::time::{after, stamp};
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{ENDPOINTS, SERVICES};
 use kubeloom_kinds::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation, Strategy};
 use kubeloom_store::{Object, Raced};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::Call;
 use super::attempt::Existing;

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Qualified, Reason, Status};
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::conditions::{disruption, set_condition};
 use kubeloom_kinds::pdb;
 use kubeloom_kinds::resources::{PDBS, PODS};
 use kubeloom_store::{Object, Store};
-use serde_json::Value;
 use tokio::task::yield_now;
 
 use super::attempt::API_SERVER;

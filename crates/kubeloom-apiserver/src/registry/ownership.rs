@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::{Managers, Writer};
 use kubeloom_api::status::{FieldError, Problem, Status};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::Call;
 use super::versions::versions_in;
@@ -55,6 +55,10 @@ impl Call<'_> {
         new: &mut Value,
     ) -> Result<Managers, Status> {
         let sent = Some(take_sent(new)).filter(|_| self.subresource.is_empty()).unwrap_or_default();
+        // The server's own change, made at a client's request.
+        if self.subresource == "binding" {
+            return Ok(stored.clone());
+        }
         if !self.can_track(stored, &sent, &[old, new]) {
             return Ok(Managers::default());
         }
@@ -68,13 +72,8 @@ impl Call<'_> {
                 return Ok(Managers::default());
             }
         };
-        let updated = || stored.updated_across(&self.writer(), old, new, &sent, &renditions);
-        match self.subresource {
-            "" => self.check_names(updated(), new),
-            // The server's own change, made at a client's request.
-            "binding" => Ok(stored.clone()),
-            _ => Ok(updated()),
-        }
+        let updated = stored.updated_across(&self.writer(), old, new, &sent, &renditions);
+        if self.subresource.is_empty() { self.check_names(updated, new) } else { Ok(updated) }
     }
 
     fn check_names(&self, managers: Managers, object: &Value) -> Result<Managers, Status> {

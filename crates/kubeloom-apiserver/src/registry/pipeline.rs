@@ -10,8 +10,8 @@ use kubeloom_api::ownership::Managers;
 use kubeloom_api::schema::Type;
 use kubeloom_api::status::{FieldError, Problem, Status};
 use kubeloom_api::user::User;
+use kubeloom_api::value::{Value, json};
 use kubeloom_store::Object;
-use serde_json::{Value, json};
 
 use super::attempt::{API_SERVER, Attempt};
 use super::update::stale;
@@ -31,7 +31,7 @@ impl Pipeline for Attempt<'_> {
         let (kind, mut options) = match self.operation {
             Operation::Create => ("CreateOptions", written()),
             Operation::Update => ("UpdateOptions", written()),
-            Operation::Delete => ("DeleteOptions", json!(self.deletion)),
+            Operation::Delete => ("DeleteOptions", Value::serialized(&self.deletion)),
             Operation::Connect => return Value::Null,
         };
         options.set("kind", kind);
@@ -68,7 +68,7 @@ impl Pipeline for Attempt<'_> {
             lenient.decode(&mut object, &version.ty, &[]).map_err(Status::internal)?;
         }
         version.strategy.set_defaults(&mut object);
-        lenient.drop_empty_lists(&mut object)?;
+        lenient.drop_empty_lists(&mut object, &Value::Null)?;
         let mut object = self.call.convert(object, version, self.call.resource).await?;
         if let Some(custom) = &self.call.resource.custom {
             custom.decode(&mut object).map_err(Status::internal)?;

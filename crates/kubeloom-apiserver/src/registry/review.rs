@@ -4,10 +4,10 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{FieldError, Problem, Qualified, Reason, Status};
 use kubeloom_api::time::stamp;
 use kubeloom_api::user::User;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::Call;
-use crate::auth::rbac::{self, Rule};
+use crate::auth::rbac;
 use crate::auth::{Access, Keys, token};
 
 /// Fills in the status of a decoded review.
@@ -15,7 +15,7 @@ pub fn review(call: &Call<'_>, keys: &Keys, mut object: Value) -> Result<Value, 
     let status = match call.resource.info.kind.as_str() {
         "SelfSubjectReview" => {
             object.set("metadata", json!({"creationTimestamp": stamp(call.registry.clock.now())}));
-            json!({"userInfo": call.user})
+            json!({"userInfo": Value::serialized(call.user)})
         }
         "TokenReview" => review_token(call, keys, &object["spec"])?,
         "SelfSubjectAccessReview" => review_access(call, &object, call.user)?,
@@ -58,7 +58,9 @@ fn review_token(call: &Call<'_>, keys: &Keys, spec: &Value) -> Result<Value, Sta
             spec["token"].text().as_bytes(),
             &strings(&spec["audiences"]),
         ) {
-            Ok(bearer) => json!({"authenticated": true, "user": bearer.user, "audiences": bearer.audiences}),
+            Ok(bearer) => {
+                json!({"authenticated": true, "user": Value::serialized(&bearer.user), "audiences": bearer.audiences})
+            }
             Err(refusal) => json!({"user": {}, "error": refusal.to_string()}),
         },
     )
@@ -129,8 +131,8 @@ fn review_rules(call: &Call<'_>, namespace: &str) -> Result<Value, Status> {
     let for_resources = held.rules().filter(|rule| !rule.resources.is_empty());
     let for_paths = held.rules().filter(|rule| !rule.paths.is_empty());
     let mut status = json!({
-        "resourceRules": for_resources.collect::<Vec<&Rule>>(),
-        "nonResourceRules": for_paths.collect::<Vec<&Rule>>(),
+        "resourceRules": for_resources.map(Value::serialized).collect::<Value>(),
+        "nonResourceRules": for_paths.map(Value::serialized).collect::<Value>(),
         "incomplete": false,
     });
     if let Some(missing) = rbac::describe_missing(&held.missing) {

@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::{FieldError, Problem, Qualified, Status};
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::Call;
 

@@ -6,9 +6,9 @@ use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::{FieldError, Problem, Qualified, Status};
 use kubeloom_api::time::{after, stamp};
 use kubeloom_api::user::User;
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::resources::{NODES, PODS, SECRETS};
 use kubeloom_store::{Key, Object, Store};
-use serde_json::{Value, json};
 
 use super::{Call, Reader};
 use crate::admission::Operation;

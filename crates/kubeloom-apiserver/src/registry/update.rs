@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::{FieldError, Problem, Qualified, Status};
+use kubeloom_api::value::Value;
 use kubeloom_store::{Key, Object, Raced, Record};
-use serde_json::Value;
 
 use super::attempt::{Attempt, Existing};
 use super::limits::check_size;
@@ -48,7 +48,7 @@ impl Call<'_> {
             }
             let mut new = old.clone();
             change(&mut new);
-            self.decode(&mut new, &self.resource.ty, &[]).map_err(Status::bad_request)?;
+            self.decode_after(old, &mut new, &self.resource.ty, &[]).map_err(Status::bad_request)?;
             Ok(new)
         };
         self.update(object.name(), edited).await
@@ -83,15 +83,15 @@ impl Call<'_> {
         let strategy = &self.resource.strategy;
         self.place(&mut new)?;
         self.check_identity(stored, &new["metadata"])?;
-        // An apply that changes nothing does not bring in the defaults of its version.
-        if managers.is_none() || new != *old {
-            strategy.set_defaults(&mut new);
+        // An apply that changes nothing does not bring in the defaults of its version, nor does a binding need any.
+        if self.subresource != "binding" && (managers.is_none() || new != *old) {
+            strategy.set_defaults_after(old, &mut new);
         }
         let managers = match managers {
             Some(settled) => settled,
             None => self.track_update(before, old, &mut new).await?,
         };
-        self.drop_empty_lists(&mut new)?;
+        self.drop_empty_lists(&mut new, old)?;
         let mut managers = attempt.mutate(&mut new, managers).await?;
 
         let (metadata, earlier) = (new.field("metadata"), &old["metadata"]);

@@ -12,9 +12,9 @@ use std::collections::BTreeSet;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::{Apply, Managers, Rendition, Writer, check_live};
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::Value;
 use kubeloom_kinds::custom::{Custom, Version, Versions};
 use kubeloom_store::Object;
-use serde_json::Value;
 
 use super::Call;
 

@@ -6,8 +6,8 @@ use kubeloom_api::go::spell_kind;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::{Managers, Writer, check_intent};
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::Value;
 use kubeloom_api::yaml;
-use serde_json::Value;
 
 use super::handler::Handler;
 use super::input::{Shape, parse_yaml};

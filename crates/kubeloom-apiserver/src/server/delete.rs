@@ -4,9 +4,9 @@ use http::StatusCode;
 use kubeloom_api::decode::decode;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Problem, Reason, Status};
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::Propagation;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::handler::Handler;
 use super::input::Shape;

@@ -2,7 +2,7 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{ResourceInfo, SubresourceInfo};
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use crate::catalog::{Catalog, Group};
 

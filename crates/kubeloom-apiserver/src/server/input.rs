@@ -9,8 +9,8 @@ use kubeloom_api::decode::parse_json;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Type;
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::Value;
 use kubeloom_api::{protobuf, yaml};
-use serde_json::Value;
 
 use super::accept::media_type;
 use super::encoding::PROTOBUF;
@@ -68,7 +68,8 @@ impl Request<'_> {
 }
 
 pub fn parse_yaml(body: &[u8]) -> Result<Value, String> {
-    yaml::parse(str::from_utf8(body).map_err(|error| error.to_string())?).map_err(|error| error.to_string())
+    let text = str::from_utf8(body).map_err(|error| error.to_string())?;
+    yaml::parse(text).map(Value::from).map_err(|error| error.to_string())
 }
 
 /// The kind of object that a path takes.
@@ -102,22 +103,29 @@ impl Handler<'_> {
         if is_custom {
             check_type_fields(&object, shape)?;
         }
-        self.decode(&mut object, shape, &duplicates).map_err(|why| {
+        self.decode(&Value::Null, &mut object, shape, &duplicates).map_err(|why| {
             let (kind, version) = (object["kind"].text(), version_in(object["apiVersion"].text()));
             Status::bad_request(format!("{kind} in version {version:?} cannot be handled as a {}: {why}", shape.kind))
         })?;
         Ok(object)
     }
 
-    /// Brings `object` into `shape`, whose kind it may leave out but not contradict. The error is the cause alone.
-    pub fn decode(&self, object: &mut Value, shape: &Shape<'_>, duplicates: &[String]) -> Result<(), String> {
+    /// Brings `object` into `shape`, whose kind it may leave out but not contradict. `old` is what it was patched from, or
+    /// null. The error is the cause alone.
+    pub fn decode(
+        &self,
+        old: &Value,
+        object: &mut Value,
+        shape: &Shape<'_>,
+        duplicates: &[String],
+    ) -> Result<(), String> {
         object.set_default("apiVersion", shape.api_version);
         object.set_default("kind", shape.kind);
         let (api_version, kind) = (object["apiVersion"].text(), object["kind"].text());
         // A custom object's kind is checked with its other fields.
         let is_custom = self.call.resource.custom.is_some() && shape.api_version == self.call.resource.api_version;
         if api_version == shape.api_version && (is_custom || kind == shape.kind) {
-            self.call.decode(object, &shape.ty, duplicates)
+            self.call.decode_after(old, object, &shape.ty, duplicates)
         } else if Type::of_kind(api_version, kind).is_some() {
             let group = shape.api_version.split_once(['.', '/']).map_or("core", |(group, _)| group);
             Err(format!(

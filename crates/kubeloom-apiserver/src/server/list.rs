@@ -3,9 +3,9 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::Value;
 use kubeloom_store::{Expired, Page, Paging};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::handler::Handler;
 use super::query::{OptionFaults, Query};
@@ -29,7 +29,7 @@ struct Position {
 
 impl Position {
     fn encode(&self) -> String {
-        URL_SAFE_NO_PAD.encode(json!(self).to_string())
+        URL_SAFE_NO_PAD.encode(Value::serialized(self).to_string())
     }
 
     fn decode(token: &str) -> Result<Self, Status> {

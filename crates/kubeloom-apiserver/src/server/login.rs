@@ -7,8 +7,8 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_api::time::after;
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::SECRETS;
-use serde_json::Value;
 
 use super::ApiServer;
 use crate::auth::token::{self, Bearer, Refusal};

@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{FieldError, Problem, Qualified, Status};
 use kubeloom_api::time::{after, to_the_second};
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::PODS;
 use kubeloom_store::{NAME, Object, Selector, Store, Watch};
-use serde_json::Value;
 use tokio::sync::watch::{self, Receiver};
 
 use super::Body;

@@ -1,9 +1,9 @@
 //! `apiserver_request_total`, with upstream's labels, in Prometheus's text format.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use http::StatusCode;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use parking_lot::Mutex;

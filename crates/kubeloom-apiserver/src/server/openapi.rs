@@ -12,7 +12,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::openapi::{self, Schema};
 use kubeloom_kinds::resources::CRDS;
 use kubeloom_store::{Key, Object, Store};
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::Body;
 use super::reply::{self, Reply};

@@ -3,8 +3,8 @@
 use http::StatusCode;
 use http::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::{Map, Value, json};
 use kubeloom_store::Store;
-use serde_json::{Map, Value, json};
 
 use super::accept::{self, Offer};
 use super::encoding::Encoding;
@@ -162,7 +162,7 @@ fn openapi_v2(catalog: &Catalog, store: &Store, accept: &str) -> Result<Reply, S
 
 fn openapi_index(catalog: &Catalog) -> Value {
     let entry = |path: String| (path.clone(), json!({"serverRelativeURL": format!("/openapi/v3/{path}")}));
-    json!({"paths": version_paths(catalog).map(entry).collect::<Map<_, _>>()})
+    json!({"paths": version_paths(catalog).map(entry).collect::<Map>()})
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use http::StatusCode;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::handler::Handler;
 use super::input::Shape;

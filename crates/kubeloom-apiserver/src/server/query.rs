@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::str::FromStr;
 
 use kubeloom_api::status::{FieldError, Problem, Qualified, Status};
+use kubeloom_api::value::Value;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
 
 /// The decoded parameters of a URL, in order.
 pub struct Query<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
@@ -72,7 +72,7 @@ impl OptionFaults {
     pub fn unsupported(&mut self, option: &str, value: impl Serialize, supported: &[&str]) {
         let supported: Vec<_> = supported.iter().map(|value| format!("{value:?}")).collect();
         let detail = format!("supported values: {}", supported.join(", "));
-        self.add(option, Problem::Unsupported(json!(value).to_string()), &detail);
+        self.add(option, Problem::Unsupported(Value::serialized(&value).to_string()), &detail);
     }
 
     /// Whether these values of `dryRun` ask for one.

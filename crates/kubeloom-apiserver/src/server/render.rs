@@ -8,10 +8,10 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::protobuf::{EncodeError, ListEncoder};
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::Column;
 use kubeloom_store::Record;
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::Body;
 use super::accept::{Form, Format};

@@ -5,8 +5,8 @@ use http::request::Parts;
 use http::{HeaderValue, Response, StatusCode};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::{Value, json};
 use serde::Serialize;
-use serde_json::{Value, json};
 
 pub use super::encoding::JSON;
 use super::encoding::{Encoding, STATUS, append};

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use http::StatusCode;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::Scale;
-use serde_json::Value;
 
 use super::handler::Handler;
 use super::input::Shape;
@@ -47,7 +47,7 @@ impl Handler<'_> {
         (info.group, info.version, info.kind) = ("autoscaling".into(), "v1".into(), "Scale".into());
         let resource = Arc::new(Resource::new(info, shape.ty.clone(), Arc::new(Scale)));
         let renderer = Renderer::new(&resource, self.renderer.format, self.request.query, self.renderer.now)?;
-        renderer.reply(StatusCode::OK, &resource.freeze(scale)?)
+        renderer.reply(StatusCode::OK, &resource.freeze(scale))
     }
 }
 

@@ -8,7 +8,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::Managers;
 use kubeloom_api::patch;
 use kubeloom_api::status::{FieldError, Problem, Qualified, Reason, Status};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::accept::media_type;
 use super::handler::Handler;
@@ -142,7 +142,9 @@ impl Handler<'_> {
                 patch::strategic(&mut object, &patch.content, &shape.ty).map_err(|error| error.to_status())?;
             }
         }
-        self.decode(&mut object, shape, &patch.duplicates).map_err(|why| {
+        // A Scale is made up for the request, and has never been decoded.
+        let decoded = if self.call.subresource == "scale" { &Value::Null } else { old };
+        self.decode(decoded, &mut object, shape, &patch.duplicates).map_err(|why| {
             let shown = Value::from(patch.content.to_string()).to_string();
             Status::invalid(
                 Qualified { name: "", group: "" },

@@ -6,8 +6,8 @@ use kubeloom_api::go::spell_kind;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{annotations_fit, label_value, qualified_name};
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::{Value, json};
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::{Answer, ClientConfig, Webhooks};
 
@@ -75,7 +75,7 @@ fn converted_in(mut answer: Value, review: &Value) -> Result<Vec<Value>, String>
         [_, message] => return Err(message.into()),
     }
     Ok(match response.unset("convertedObjects") {
-        Some(Value::Array(objects)) => objects,
+        Some(Value::Array(objects)) => Vec::from_iter(objects),
         _ => Vec::new(),
     })
 }

@@ -11,7 +11,7 @@ mod outbound;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 pub(crate) use client::Answer;
 pub use client::on_loopback;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use serde_json::Value as Json;
+use kubeloom_api::value::Value as Json;
 
 use super::Interpreter;
 use crate::meter::{Failure, Meter};

@@ -2,7 +2,7 @@
 
 use kubeloom_api::decode::base64;
 use kubeloom_api::time::duration;
-use serde_json::Value as Json;
+use kubeloom_api::value::Value as Json;
 
 use super::{Instant, List, Map, Outcome, Text, Value};
 use crate::meter::Failure;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use kubeloom_api::schema::Identity;
-use serde_json::Value as Json;
+use kubeloom_api::value::Value as Json;
 
 use super::map::Key;
 use super::{Outcome, Value, depth_around};

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::Value as Json;
+use kubeloom_api::value as json;
 
 use super::{Instant, Outcome, Text, Value, depth_around};
 use crate::meter::{Failure, Meter};
@@ -22,7 +22,7 @@ pub struct Map<'a> {
 
 #[derive(Clone)]
 enum Entries<'a> {
-    Json(&'a serde_json::Map<String, Json>),
+    Json(&'a json::Map),
     Built(Arc<Built<'a>>, usize),
 }
 
@@ -105,7 +105,7 @@ impl<'a> MapBuilder<'a> {
 }
 
 impl<'a> Map<'a> {
-    pub fn of_json(entries: &'a serde_json::Map<String, Json>, ty: Option<&'a Type>) -> Self {
+    pub fn of_json(entries: &'a json::Map, ty: Option<&'a Type>) -> Self {
         Self { entries: Entries::Json(entries), ty }
     }
 
@@ -143,7 +143,7 @@ impl<'a> Map<'a> {
                 Some(Value::of_json(entries.get(identifier)?, self.ty.and_then(Type::element)))
             }
             (Entries::Json(entries), Some(object)) => {
-                let value = entries.get(&*unescape(identifier)).filter(|value| !value.is_null())?;
+                let value = entries.get(&unescape(identifier)).filter(|value| !value.is_null())?;
                 Some(Value::of_json(value, Some(object.field(identifier)?)))
             }
         }
@@ -182,7 +182,7 @@ impl<'a> Map<'a> {
                 let differs = match theirs.get(name) {
                     _ if is_selectable => false,
                     Some(theirs) => Value::of_json(value, None)?.differs(&Value::of_json(theirs, None)?, meter)?,
-                    None => !value.is_null() && object.hidden().contains(name),
+                    None => !value.is_null() && object.hidden().contains(name.as_str()),
                 };
                 if differs {
                     return Ok(false);

@@ -230,7 +230,7 @@ pub fn field_path(text: &str) -> Result<jsonpath::Template> {
 /// What one action of a JSONPath template prints: strings bare, and the rest as kubectl's JSON.
 fn spaced(values: &[&Value]) -> String {
     let text = |value: &&Value| match value {
-        Value::String(_) | Value::Number(_) => go::text(value),
+        Value::String(_) | Value::Number(_) => go::text(*value),
         _ => go::json(value),
     };
     values.iter().map(text).collect::<Vec<_>>().join(" ")

@@ -7,13 +7,13 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::stamp;
 use kubeloom_api::user::User;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::auth::{Secrets, only_certificates};
 use kubeloom_apiserver::{ApiServerOptions, Catalog, Client, Clock, Random, Registry};
 use kubeloom_controllers::Fleet;
 use kubeloom_kinds::ServiceRanges;
 use kubeloom_kinds::resources::{NAMESPACES, SERVICES};
 use kubeloom_store::{Author, Record, Store};
-use serde_json::{Value, json};
 
 use crate::error::Error;
 
@@ -113,7 +113,7 @@ impl Installer<'_> {
         metadata.set("creationTimestamp", stamp(self.now));
         let kind = object["kind"].text();
         let resource = self.catalog.of_kind(object["apiVersion"].text(), kind);
-        resource.ok_or_else(|| Status::internal(format!("{kind} is not served")))?.freeze(&object)
+        Ok(resource.ok_or_else(|| Status::internal(format!("{kind} is not served")))?.freeze(&object))
     }
 }
 

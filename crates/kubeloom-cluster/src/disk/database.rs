@@ -141,17 +141,17 @@ pub fn encode(object: &Record) -> Vec<u8> {
 
 pub fn decode(builtin: &Catalog, key: &str, json: &[u8]) -> Option<Record> {
     let (resource, _) = key.split_once('/')?;
-    let mut value = parse(str::from_utf8(json).ok()?)?;
+    let mut value = kubeloom_api::value::Value::from(parse(str::from_utf8(json).ok()?)?);
     let managers = match value.field("metadata").unset("managedFields") {
         Some(entries) => Managers::parse(&entries)?,
         None => Managers::default(),
     };
     let object = match builtin.stored_as(resource) {
-        Some(resource) => resource.record(&value).ok(),
+        Some(resource) => resource.record(&value),
         // A custom resource has only the terms that every object has.
-        None => Record::new(resource.into(), &value).ok(),
+        None => Record::new(resource.into(), &value),
     };
-    Some(object?.managed_by(managers).stored_in(value["apiVersion"].as_str().map(Into::into)))
+    Some(object.managed_by(managers).stored_in(value["apiVersion"].as_str().map(Into::into)))
 }
 
 /// `managedFields` nest a little deeper than their object, and so may pass serde_json's limit. The outer levels are

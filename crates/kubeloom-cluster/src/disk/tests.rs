@@ -12,7 +12,10 @@ async fn stop_in_mid_count(path: &Path, was_counted: bool) {
     let client = Client::new(Arc::clone(&cluster.plane.api.registry), User::admin(), "test");
     let pod = json!({"restartPolicy": "Never", "containers": [{"name": "main", "image": "work"}]});
     let spec = json!({"completions": 3, "template": {"spec": pod}});
-    client.create(JOBS, json!({"metadata": {"namespace": "default", "name": "etl"}, "spec": spec})).await.unwrap();
+    client
+        .create(JOBS, json!({"metadata": {"namespace": "default", "name": "etl"}, "spec": spec}).into())
+        .await
+        .unwrap();
     cluster.settle().await;
     cluster.shutdown().await;
 

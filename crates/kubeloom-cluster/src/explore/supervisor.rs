@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::Client;
 use kubeloom_kinds::resources::LEASES;
-use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::error::Error;

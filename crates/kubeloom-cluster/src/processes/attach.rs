@@ -6,10 +6,10 @@ use std::sync::{Arc, Weak};
 
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::exec::{Event, Input, Session, Streams, Terminal};
 use kubeloom_apiserver::logs::LogWriter;
 use parking_lot::Mutex;
-use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::output::{self, Copying};

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::exec::{Duplex, Executor, Streams};
 use kubeloom_controllers::runtime::Launch;
 use kubeloom_kinds::resources::PODS;
 use kubeloom_store::Key;
-use serde_json::Value;
 use tokio::net::TcpStream;
 
 use super::Processes;

@@ -9,11 +9,11 @@ use std::process::{Command, Stdio};
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::user::User;
+use kubeloom_api::value::json;
 use kubeloom_apiserver::pod_token;
 use kubeloom_controllers::runtime::{Launch, StartError, check_length, declared, expand};
 use kubeloom_kinds::resources::SERVICE_ACCOUNTS;
 use kubeloom_store::Key;
-use serde_json::json;
 
 use super::Processes;
 

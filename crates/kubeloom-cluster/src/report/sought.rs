@@ -41,8 +41,8 @@ impl Sought {
         for version in versions.unique_by(|version| Arc::as_ptr(version)) {
             match &*version.resource {
                 NAMESPACES => namespaces.extend([version.name().as_bytes()]),
-                SECRETS => values.extend(private_values(&version.to_value())),
-                _ if has_template(version) => gather_templates(&version.to_value(), &mut values),
+                SECRETS => values.extend(private_values(&version.to_value().into())),
+                _ if has_template(version) => gather_templates(&version.to_value().into(), &mut values),
                 _ => {}
             }
         }

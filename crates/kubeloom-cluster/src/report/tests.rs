@@ -95,7 +95,7 @@ async fn runs_that_do_the_same_do_not_part() {
 async fn a_finding_quotes_no_secret_that_is_cut_short_printed_or_of_an_unknown_run() {
     let mut run = play(&[], true).await;
     let secret = json!({"metadata": {"name": "s"}, "stringData": {"a": "CANARY and the rest"}});
-    run.secrets.push(Record::new("secrets".into(), &secret).unwrap().into());
+    run.secrets.push(Record::new("secrets".into(), &secret.into()).into());
     let shown = |output, bad| {
         let (cause, effect, token) = Default::default();
         Shown { cause, effect, differences: vec![r#"a: "CANARY and t…, not 1"#.into()], token, output, bad }
@@ -110,7 +110,7 @@ async fn a_finding_quotes_no_secret_that_is_cut_short_printed_or_of_an_unknown_r
 }
 
 fn write_of(resource: &str, value: Value) -> impl Fn() -> Happening {
-    let record = Arc::new(Record::new(resource.into(), &json!({"metadata": {"name": "a"}, "data": value})).unwrap());
+    let record = Arc::new(Record::new(resource.into(), &json!({"metadata": {"name": "a"}, "data": value}).into()));
     move || {
         let change = Change { revision: 1, event: Event::Added(Arc::clone(&record)) };
         Happening::Write(Write { change, user: "".into(), manager: "".into(), request: None })

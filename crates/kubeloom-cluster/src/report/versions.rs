@@ -40,7 +40,7 @@ impl Versions {
 
     /// The object with its type, and without what changes at every write.
     pub fn load(&self, version: &Record) -> Value {
-        let mut object = version.to_value();
+        let mut object = Value::from(version.to_value());
         object.set("apiVersion", version.stored_version.as_deref().unwrap_or(&self.ty.api_version));
         object.set("kind", self.ty.kind.as_str());
         object.field("metadata").unset("resourceVersion");
@@ -77,7 +77,7 @@ impl Versions {
 /// The fields in which two versions differ, with the short values among those that are `shown`.
 pub fn changed_fields(old: &Record, new: &Record, shown: &Value) -> String {
     let mut fields = Vec::new();
-    gather(&mut Vec::new(), [&old.to_value(), &new.to_value(), shown], &mut fields);
+    gather(&mut Vec::new(), [&old.to_value().into(), &new.to_value().into(), shown], &mut fields);
     match fields.len().saturating_sub(MAX_FIELDS) {
         _ if fields.is_empty() => "only its resourceVersion or field managers".into(),
         0 => fields.join(", "),

@@ -4,11 +4,11 @@ use std::any::Any;
 use std::sync::{Arc, Weak};
 
 use futures_util::FutureExt;
+use kubeloom_api::value::json;
 use kubeloom_apiserver::admission::Chain;
 use kubeloom_apiserver::{Client, Registry};
 use kubeloom_controllers::{Host, RunnerBuilder};
 use kubeloom_kinds::resources::{CRDS, NAMESPACES, NODES, SERVICE_ACCOUNTS};
-use serde_json::json;
 
 use crate::{Cluster, User};
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::webhook::{BoxError, Destination, Outbound};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
 use super::waiting::{CORE, send};
 use crate::{Cluster, Route};

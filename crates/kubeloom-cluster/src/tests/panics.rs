@@ -1,12 +1,12 @@
 //! Panics, which no request is known to cause, so these tests plant them.
 
 use http::Request;
-use serde_json::json;
+use kubeloom_api::value::json;
 use tower_service::Service;
 
 use crate::Cluster;
 
-async fn post(cluster: &Cluster, path: &str, body: serde_json::Value) -> u16 {
+async fn post(cluster: &Cluster, path: &str, body: kubeloom_api::value::Value) -> u16 {
     cluster.service().call(Request::post(path).body(body.to_string()).unwrap()).await.unwrap().status().as_u16()
 }
 

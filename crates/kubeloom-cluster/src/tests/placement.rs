@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::admission::{Attributes, Plugin};
-use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::waiting::{get, post, send, start};

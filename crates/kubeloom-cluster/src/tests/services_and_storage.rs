@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::admission::{Attributes, Plugin};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
 use super::waiting::{CORE, Slow, get, post, roll_out_without_settling, send, start};
 

@@ -1,9 +1,10 @@
 //! The rights that each user has needed. They are noted where they are checked, and apart from the log, which forgets.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::mem::take;
 
 use compact_str::CompactString;
+use foldhash::{HashMap, HashSet};
 use kubeloom_api::user::User;
 use kubeloom_apiserver::auth::{self, Access, RightsRecorder};
 use kubeloom_store::Store;
@@ -79,7 +80,7 @@ impl Needed {
                 let first = known.iter().next().map(|target| &target[part]);
                 first.filter(|first| known.iter().all(|other| other[part] == **first)).cloned().unwrap_or_default()
             };
-            *known = HashSet::from([[shared(0), shared(1)]]);
+            *known = HashSet::from_iter([[shared(0), shared(1)]]);
         }
     }
 }

@@ -55,7 +55,7 @@ impl Settings {
         K: Resource<DynamicType = ()> + DeserializeOwned,
     {
         let hook = self.admit::<K>("validate", move |request| Ok(verdict(check(&Review::deserialize(request)?))));
-        self.presets.validating.push(hook);
+        self.presets.validating.push(hook.into());
     }
 
     pub fn mutate<K>(&mut self, change: impl Fn(&mut Review<K>) -> Result<(), String> + Send + Sync + 'static)
@@ -72,7 +72,7 @@ impl Settings {
             response.set("patchType", "JSONPatch");
             Ok(response)
         });
-        self.presets.mutating.push(hook);
+        self.presets.mutating.push(hook.into());
     }
 
     pub fn convert<A, B>(&mut self, convert: impl Fn(A) -> B + Send + Sync + 'static)
@@ -94,7 +94,7 @@ impl Settings {
             Ok(json!({"result": {"status": "Success"}, "convertedObjects": objects.collect::<Result<Value, _>>()?}))
         });
         let webhook = json!({"clientConfig": client_config, "conversionReviewVersions": ["v1"]});
-        self.presets.conversions.insert(crd, json!({"strategy": "Webhook", "webhook": webhook}));
+        self.presets.conversions.insert(crd, json!({"strategy": "Webhook", "webhook": webhook}).into());
     }
 
     /// The registration of a webhook for the creates and updates of `K`, through whatever version.

@@ -1,10 +1,10 @@
 //! Finding the webhooks that are registered but not called.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::webhook::{Backend, ServiceReference, ServiceResolver};
 use kubeloom_kinds::resources::{CRDS, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::Routes;
 

@@ -33,7 +33,7 @@ async fn ask(api: &Api, method: &str, path: &str, accept: &str, body: &Value) ->
 async fn decoded(api: &Api, method: &str, path: &str, body: Value) -> (u16, Value) {
     let (code, content_type, body) = ask(api, method, path, PROTOBUF, &body).await;
     assert_eq!(content_type, PROTOBUF, "{method} {path}");
-    (code, protobuf::decode(&body).unwrap())
+    (code, protobuf::decode(&body).unwrap().into())
 }
 
 /// Sends a request that changes nothing in both encodings, and gives the JSON once the two have agreed.

@@ -4,11 +4,11 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::claims_of;
 use kubeloom_kinds::resources::{PODS, PVCS};
 use kubeloom_store::{Change, Key, Object};
-use serde_json::{Value, json};
 
 use crate::blocked::Blocked;
 use crate::controller::{Controller, Next, Wake};

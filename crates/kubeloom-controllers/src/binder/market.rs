@@ -1,8 +1,9 @@
 //! The free PVs and the PVCs that want one, sorted so that neither is compared with those that cannot match it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::Reader;

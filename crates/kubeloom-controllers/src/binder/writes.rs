@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::{Client, DeleteOptions};
 use kubeloom_kinds::resources::PVS;
 use kubeloom_store::Object;
-use serde_json::{Value, json};
 
 use super::fit::{Pv, Pvc, StorageClass};
 use super::{pv, pvc};
@@ -139,7 +139,7 @@ async fn enter(client: &Client, pv: &Arc<Object>, phase: VolumePhase, message: &
         return Ok(Arc::clone(pv));
     }
     let enter = |status: &mut Value| {
-        status.set("phase", json!(phase));
+        status.set("phase", Value::serialized(&phase));
         status.set("message", message);
     };
     client.edit_status(pv, enter).await

@@ -7,11 +7,11 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::auth::Access;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::{CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, SIGNING_REQUESTS};
 use kubeloom_store::{Change, Key};
-use serde_json::Value;
 
 use super::policy::Signer;
 use super::{CsrView, add_verdict, wake_request};

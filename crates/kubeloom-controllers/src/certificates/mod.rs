@@ -10,11 +10,11 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::stamp;
 use kubeloom_api::user::User;
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::CertificateRequest;
 use kubeloom_kinds::resources::SIGNING_REQUESTS;
 use kubeloom_store::Change;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 pub use approver::CsrApprover;
 pub use cleaner::CsrCleaner;

@@ -9,11 +9,11 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::after;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::auth::Keys;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::SIGNING_REQUESTS;
 use kubeloom_store::{Change, Key};
-use serde_json::Value;
 
 use super::policy::Signer;
 use super::{CsrView, add_verdict, wake_request};

@@ -1,9 +1,10 @@
 //! The objects that name an owner of each kind that a CRD could define.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use kubeloom_store::{Change, Key, Object, Owner};
 
 /// An API group and a kind.

@@ -5,20 +5,21 @@
 
 mod dependents;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use foldhash::HashSet;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::{Value, json};
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Catalog, Client, Reader, naming};
 use kubeloom_kinds::conditions::set_condition;
 use kubeloom_kinds::crd::{APPROVAL_ANNOTATION, CLEANUP_FINALIZER, group_of, is_protected};
 use kubeloom_kinds::resources::{CRDS, EVENTS};
 use kubeloom_store::{Change, Key, Object};
-use serde_json::{Value, json};
 
 use dependents::Dependents;
 
@@ -38,6 +39,10 @@ pub struct CrdController {
 
 #[async_trait(?Send)]
 impl Controller for CrdController {
+    fn observes_events(&self) -> bool {
+        true
+    }
+
     fn observe(&mut self, _: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let object = change.latest();
         if &*object.resource == CRDS {
@@ -96,7 +101,7 @@ impl CrdController {
         };
         let conditions = [approval(crd)?, Some(named), Some(established)];
         let report = |status: &mut Value| {
-            status.set("acceptedNames", json!(naming.accepted));
+            status.set("acceptedNames", Value::serialized(&naming.accepted));
             conditions.iter().flatten().for_each(|condition| set_condition(status, condition.clone(), now));
         };
         client.edit_status(crd, report).await.map(drop)

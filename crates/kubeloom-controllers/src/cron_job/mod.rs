@@ -10,11 +10,11 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::Propagation;
 use kubeloom_kinds::resources::{CRON_JOBS, JOBS};
 use kubeloom_store::{Change, Key, Object};
-use serde_json::{Value, json};
 
 use plan::{CronJob, Job, Notice, Plan, Run, plan};
 use view::{CronJobStatus, JobReference};

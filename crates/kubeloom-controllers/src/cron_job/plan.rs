@@ -1,7 +1,6 @@
 //! What a CronJob makes of its Jobs, and whether it starts another.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use jiff::{Timestamp, Zoned};
 
 use super::timetable::Timetable;

@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 use kubeloom_api::time;
+use kubeloom_api::value::Value;
 use kubeloom_store::Object;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]

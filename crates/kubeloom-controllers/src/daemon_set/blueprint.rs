@@ -3,10 +3,10 @@
 use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_api::view::Unfit;
 use kubeloom_store::Object;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::DAEMON_SET;
 use super::view::DaemonSet;

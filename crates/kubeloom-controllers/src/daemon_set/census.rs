@@ -1,8 +1,7 @@
 //! A DaemonSet's pods, by node.
 
-use std::collections::HashMap;
-
 use compact_str::CompactString;
+use foldhash::HashMap;
 use kubeloom_api::view::Unfit;
 use kubeloom_store::Object;
 

@@ -1,8 +1,9 @@
 //! The plans for all the nodes of one DaemonSet. Only those of the nodes where something has changed are made again.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::time::after;
 use kubeloom_api::view::Unfit;
@@ -41,12 +42,12 @@ impl Fleet {
         Self {
             blueprint,
             stale: nodes.iter().map(|node| node.name().into()).chain(daemons.nodes().cloned()).collect(),
-            plans: HashMap::new(),
-            counts: HashMap::new(),
+            plans: HashMap::default(),
+            counts: HashMap::default(),
             repairs: BTreeMap::new(),
             updates: BTreeMap::new(),
             expiries: BTreeSet::new(),
-            failures: HashMap::new(),
+            failures: HashMap::default(),
         }
     }
 

@@ -6,11 +6,11 @@ mod fleet;
 mod plan;
 mod view;
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
 use kubeloom_apiserver::{Client, Reader};
@@ -127,7 +127,7 @@ impl DaemonSetController {
             pods: ControllerRefManager::new(&DAEMON_SET),
             revisions: ControllerRefManager::new(&OWNER_OF_REVISIONS),
             rosters: Rosters::new(&DAEMON_SET),
-            fleets: HashMap::new(),
+            fleets: HashMap::default(),
         }
     }
 

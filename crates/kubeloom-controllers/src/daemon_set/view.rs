@@ -1,7 +1,7 @@
 //! What the controller reads of a DaemonSet.
 
+use kubeloom_api::value::Value;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::metadata::Annotated;
 use crate::workload::{Strategy, Template, Viewed};

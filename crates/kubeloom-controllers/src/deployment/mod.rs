@@ -11,11 +11,11 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::{Value, json};
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::resources::{DEPLOYMENTS, PODS, REPLICA_SETS};
 use kubeloom_store::{Change, Key, Object};
-use serde_json::{Value, json};
 
 use plan::Step;
 use revision::{NewSet, REVISION, same_template, set_size};

@@ -1,7 +1,7 @@
 //! How a ReplicaSet stands for one revision of a Deployment: its hash, its name and its annotations.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::DEPLOYMENT;
 use super::view::{Rollout, Set, Spec};

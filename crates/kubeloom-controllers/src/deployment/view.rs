@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use kubeloom_api::value::Value;
 use kubeloom_store::Object;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::condition::Condition;
 use crate::metadata::Annotated;
@@ -119,7 +119,7 @@ impl Rollout<'_> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use kubeloom_api::value::json;
 
     use super::*;
 
@@ -134,7 +134,7 @@ mod tests {
         ];
         for (replicas, max_surge, max_unavailable, bounds) in cases {
             let strategy = json!({"rollingUpdate": {"maxSurge": max_surge, "maxUnavailable": max_unavailable}});
-            let strategy = serde_json::from_value(strategy).unwrap();
+            let strategy = Deserialize::deserialize(&strategy).unwrap();
             let spec = Spec { replicas, strategy, ..Spec::default() };
             assert_eq!((spec.most_pods(), spec.fewest_available()), bounds, "{spec:?}");
         }

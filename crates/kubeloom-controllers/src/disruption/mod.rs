@@ -5,9 +5,8 @@ mod scale;
 mod tally;
 mod view;
 
-use std::collections::HashMap;
-
 use async_trait::async_trait;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
@@ -71,7 +70,11 @@ impl Controller for DisruptionController {
 
 impl Default for DisruptionController {
     fn default() -> Self {
-        Self { events: Recorder::new("controllermanager"), selections: Selections::default(), tallies: HashMap::new() }
+        Self {
+            events: Recorder::new("controllermanager"),
+            selections: Selections::default(),
+            tallies: HashMap::default(),
+        }
     }
 }
 

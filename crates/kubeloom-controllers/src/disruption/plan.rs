@@ -6,8 +6,8 @@ use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::time::{after, stamp};
+use kubeloom_api::value::Value;
 use kubeloom_kinds::pdb::allow;
-use serde_json::Value;
 
 use super::view::{Spec, Status};
 use crate::views::IntOrString;

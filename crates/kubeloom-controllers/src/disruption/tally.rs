@@ -1,8 +1,9 @@
 //! Running totals of the pods under one PDB.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use compact_str::CompactString;
+use foldhash::{HashMap, HashSet};
 use kubeloom_api::view::Unfit;
 use kubeloom_store::{Key, Object, Owner};
 

@@ -6,8 +6,8 @@ use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::time;
+use kubeloom_api::value::Value;
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
 
 use crate::views::IntOrString;
 

@@ -6,10 +6,10 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::stamp;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::Client;
 use kubeloom_kinds::resources::ENDPOINTS;
 use kubeloom_store::Key;
-use serde_json::{Value, json};
 
 use super::TRIGGER_ANNOTATION;
 use super::target::Entry;
@@ -78,7 +78,7 @@ impl Addresses {
         let (mut subsets, mut places) = (Vec::new(), BTreeMap::new());
         for ((list, _), Entry { ports, body }) in shown {
             let place = *places.entry(ports).or_insert_with(|| {
-                subsets.push(json!({"ports": ports}));
+                subsets.push(json!({"ports": Value::serialized(&ports)}));
                 subsets.len() - 1
             });
             let field = if *list == List::Ready { "addresses" } else { "notReadyAddresses" };

@@ -6,10 +6,10 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::{ENDPOINT_SLICES, ENDPOINTS, SERVICES};
 use kubeloom_store::{Change, Key, Object};
-use serde_json::{Value, json};
 
 use super::TRIGGER_ANNOTATION;
 use super::addresses::CAPACITY;

@@ -10,19 +10,19 @@ mod packing;
 mod slices;
 mod target;
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use compact_str::CompactString;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::stamp;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::resources::{ENDPOINT_SLICES, ENDPOINTS, NODES, PODS, SERVICES};
 use kubeloom_store::{Change, Key, Object, Term};
-use serde_json::{Value, json};
 
 use addresses::Addresses;
 pub use mirror::MirroringController;
@@ -120,7 +120,7 @@ impl EndpointsController {
         // A restart may have come between a Service's deletion and that of its Endpoints.
         let own = reader.find(ENDPOINTS, "", Term::Label(MANAGER_LABEL, MANAGER));
         let deleted = own.iter().map(|it| it.key.clone()).filter(|key| reader.get(SERVICES, key).is_none()).collect();
-        Self { selections: Selections::default(), services: HashMap::new(), deleted }
+        Self { selections: Selections::default(), services: HashMap::default(), deleted }
     }
 
     /// Asks for a look at a Service, if it is one with a selector.

@@ -1,10 +1,11 @@
 //! Which slice holds which pod. A pod stays where it was put, so that a change to it rewrites one slice.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_store::Key;
-use serde_json::{Value, json};
 
 use super::slices::{Content, Slices};
 use super::target::{Entry, Port};
@@ -69,7 +70,7 @@ impl Packing {
             let endpoints = bin.endpoints.values().cloned().collect();
             let slice = slice.or_else(|| Some(spare.pop_first()?.1));
             let slice = slices
-                .write(slice.as_deref(), &Content { family: "IPv4", ports: &json!(bin.ports), endpoints })
+                .write(slice.as_deref(), &Content { family: "IPv4", ports: &Value::serialized(&bin.ports), endpoints })
                 .await?;
             (bin.slice, bin.written) = (Some(slice.key.clone()), Some(slice.revision));
         }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::{Client, DeleteOptions};
 use kubeloom_kinds::resources::ENDPOINT_SLICES;
 use kubeloom_store::{Key, Object};
-use serde_json::{Value, json};
 
 use crate::controller::unless_gone;
 use crate::metadata::{controlled_by, controller_reference};

@@ -4,12 +4,12 @@ use std::net::Ipv4Addr;
 
 use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::{Value, json};
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::Reader;
 use kubeloom_kinds::resources::NODES;
 use kubeloom_store::{Key, Object};
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::network::PodNetwork;
 use crate::views::{IntOrString, PodView, ServicePort, ServiceSpec};

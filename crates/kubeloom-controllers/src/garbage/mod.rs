@@ -4,19 +4,19 @@
 
 mod verdict;
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use compact_str::CompactString;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::{Client, DeleteOptions, Preconditions, Reader};
-use kubeloom_kinds::resources::{EVENTS, PODS};
+use kubeloom_kinds::resources::PODS;
 use kubeloom_kinds::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation};
 use kubeloom_store::{Change, Key, Object, Owner, Term, UID};
-use serde_json::Value;
 
 use verdict::{
     Standing, Verdict, awaits_dependents, judge, owner, pending_propagation, requested_propagation, standings,
@@ -40,9 +40,6 @@ pub struct GarbageCollector {
 impl Controller for GarbageCollector {
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let (old, new, object) = (change.old(), change.current(), change.latest());
-        if &*object.resource == EVENTS {
-            return Ok(());
-        }
         let [was, is] = [old, new].map(|version| version.and_then(|version| pending_propagation(version)));
         if was != is {
             self.blockers.remove(&object.uid);
@@ -86,7 +83,11 @@ impl Controller for GarbageCollector {
 
 impl GarbageCollector {
     pub fn new() -> Self {
-        Self { events: Recorder::new("garbage-collector-controller"), bereft: HashSet::new(), blockers: HashMap::new() }
+        Self {
+            events: Recorder::new("garbage-collector-controller"),
+            bereft: HashSet::default(),
+            blockers: HashMap::default(),
+        }
     }
 
     /// One blocker is enough to know, so the dependents are listed again only when all that were found have gone.

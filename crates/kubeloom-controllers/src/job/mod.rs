@@ -11,11 +11,11 @@ mod tally;
 mod ttl;
 mod view;
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
 use kubeloom_api::view::Unfit;
@@ -115,7 +115,7 @@ impl Controller for JobController {
 impl JobController {
     pub fn new() -> Self {
         let (refs, rosters) = (ControllerRefManager::new(&JOB), Rosters::new(&JOB));
-        Self { events: Recorder::new("job-controller"), refs, rosters, streaks: HashMap::new() }
+        Self { events: Recorder::new("job-controller"), refs, rosters, streaks: HashMap::default() }
     }
 
     async fn run(&mut self, client: &Client, job: &Arc<Object>, now: Timestamp) -> Result<Next, Status> {

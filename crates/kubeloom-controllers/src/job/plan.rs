@@ -1,7 +1,6 @@
 //! What an unfinished Job does next, and the conditions that say so.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use jiff::Timestamp;
 use kubeloom_api::time::{after, to_the_second};
 

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::time::after;
+use kubeloom_api::value::{Value, json};
 use kubeloom_api::view::Unfit;
 use kubeloom_store::{Key, Object};
-use serde_json::{Value, json};
 
 use super::backoff::Attempts;
 use super::indexes::Indexes;

@@ -1,8 +1,7 @@
 //! The failures of a Job's pods since its last success, which set the delay before the next pod.
 
-use std::collections::HashSet;
-
 use compact_str::CompactString;
+use foldhash::HashSet;
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::Reader;
 use kubeloom_kinds::resources::PODS;

@@ -4,10 +4,11 @@
 //! and the uid makes way for a count. So the counts outlive the pods. The failures of one index are not in the status
 //! but in its pods, so its last failed pod is held until the next exists.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::mem;
 
 use compact_str::CompactString;
+use foldhash::HashSet;
 use jiff::Timestamp;
 use kubeloom_api::view::Unfit;
 

@@ -3,8 +3,8 @@
 use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::time;
+use kubeloom_api::value::Value;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::policy::{FailurePolicy, SuccessPolicy};
 use crate::condition::Condition;

@@ -1,14 +1,14 @@
 //! Whether a node takes a pod that is bound to it. The scheduler has asked most of the same, but a pod that names its
 //! own node has not been past it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::is_extended;
 use kubeloom_store::{Change, Key, Object};
-use serde_json::Value;
 
 use super::sysctls;
 use crate::holds::{Hold, Holds};

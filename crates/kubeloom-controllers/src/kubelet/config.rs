@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::Reader;
-use serde_json::Value;
 
 use crate::runtime::{Launch, declared, expand_with};
 

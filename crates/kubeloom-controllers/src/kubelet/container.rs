@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::time::{stamp, time_in};
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::memory::Memory;
 

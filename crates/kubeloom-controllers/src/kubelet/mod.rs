@@ -15,21 +15,21 @@ mod step;
 mod supervise;
 mod sysctls;
 
-use std::collections::HashMap;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use compact_str::CompactString;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_api::time::stamp;
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::resources::{CONFIG_MAPS, NODES, PODS, PVCS, PVS, SECRETS};
 use kubeloom_store::{Change, Key, Object};
-use serde_json::Value;
 
 use crate::views::{NodeView, PodView, on_node};
 use admission::{Admission, Rejection};
@@ -120,8 +120,8 @@ impl Kubelet {
             blocked: Blocked::default(),
             admission: Admission::default(),
             brake: Brake::default(),
-            memories: HashMap::new(),
-            unreported: HashMap::new(),
+            memories: HashMap::default(),
+            unreported: HashMap::default(),
             addresses_given,
             reported: 0,
         }

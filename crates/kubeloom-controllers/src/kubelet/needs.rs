@@ -1,13 +1,12 @@
 //! The ConfigMaps, Secrets and claims without which a pod cannot start.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::Reader;
 use kubeloom_kinds::claim_of;
 use kubeloom_kinds::resources::{CONFIG_MAPS, NODES, PVCS, PVS, SECRETS};
 use kubeloom_store::Key;
-use serde_json::Value;
 
 use crate::blocked::Awaited;
 use crate::namespace::ROOT_CA;

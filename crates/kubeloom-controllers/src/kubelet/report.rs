@@ -2,8 +2,8 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::time::stamp;
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::conditions::set_condition;
-use serde_json::{Value, json};
 
 use super::container::{Container, Role};
 use super::pod::Pod;

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::Reader;
-use serde_json::Value;
 
 use super::container::Container;
 use super::needs::Needs;

@@ -1,9 +1,10 @@
 //! What is left in a terminating namespace. It is listed once, so that each later change costs only itself.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use kubeloom_apiserver::Reader;
 use kubeloom_kinds::resources::PODS;
 use kubeloom_store::{Key, Object};

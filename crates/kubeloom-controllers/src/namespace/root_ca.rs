@@ -4,11 +4,11 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::CONFIG_MAPS;
 use kubeloom_store::{Change, Key};
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::{is_active, watch_over};
 use crate::controller::{Controller, Next, Wake};

@@ -3,10 +3,10 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::json;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::resources::SERVICE_ACCOUNTS;
 use kubeloom_store::{Change, Key};
-use serde_json::json;
 
 use super::{is_active, watch_over};
 use crate::controller::{Controller, Next, Wake};

@@ -7,13 +7,13 @@ use compact_str::CompactString;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::Propagation;
 use kubeloom_kinds::conditions::set_condition;
 use kubeloom_kinds::resources::{CRDS, NAMESPACES};
 use kubeloom_store::{Change, Key};
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::contents::{Contents, Counts};
 use crate::controller::{Controller, Next, Wake, unless_gone};
@@ -42,6 +42,10 @@ struct Spec {
 
 #[async_trait(?Send)]
 impl Controller for NamespaceController {
+    fn observes_events(&self) -> bool {
+        true
+    }
+
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let object = change.latest();
         if &*object.resource == CRDS && change.current().is_none() {

@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::admission::{Attributes, Plugin};
 use kubeloom_kinds::resources::NODES;
-use serde_json::{Value, json};
 
 use super::lifecycle::NOT_READY_TAINT;
 use crate::views::{NO_SCHEDULE, SIMULATED_RUNTIME};

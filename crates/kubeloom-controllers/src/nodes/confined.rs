@@ -1,9 +1,8 @@
 //! Nodes in a cluster that started with none, where a test plays the scheduler and the kubelets itself.
 
-use std::collections::{HashMap, HashSet};
-
 use async_trait::async_trait;
 use compact_str::CompactString;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
 use kubeloom_apiserver::{Client, Reader};
@@ -25,7 +24,7 @@ pub struct Confined<C = Box<dyn Controller>> {
 
 impl Confined {
     pub fn new(inner: Box<dyn Controller>) -> Self {
-        Self { inner, nodes: HashSet::new(), removed: HashMap::new(), is_awake: false }
+        Self { inner, nodes: HashSet::default(), removed: HashMap::default(), is_awake: false }
     }
 
     /// Tells of the pods that were on `node` before it came into view; of those on none, if the name is empty.

@@ -1,20 +1,21 @@
 //! Adding and removing simulated nodes, and taking them out of service.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Qualified, Reason, Status};
 use kubeloom_api::taint::TaintEffect;
 use kubeloom_api::time::stamp;
 use kubeloom_api::user::User;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::{Client, DeleteOptions, Registry};
 use kubeloom_kinds::conditions::set_condition;
 use kubeloom_kinds::resources::NODES;
 use kubeloom_store::{Key, Object};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use super::simulated::{named_node, node, node_address};
@@ -131,7 +132,7 @@ impl Fleet {
                 node.field("status").field(list).set(resource, quantity.clone());
             }
         }
-        node.field("spec").set("taints", json!(wanted.taints));
+        node.field("spec").set("taints", Value::serialized(&wanted.taints));
         self.register(node).await
     }
 

@@ -1,18 +1,17 @@
 //! Keeps the taints that mirror a node's state, and makes the pods of a node that has failed unready.
 
-use std::collections::HashSet;
-
 use async_trait::async_trait;
 use compact_str::CompactString;
+use foldhash::HashSet;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::{after, stamp};
+use kubeloom_api::value::json;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_kinds::conditions::set_condition;
 use kubeloom_kinds::resources::{NODES, PODS};
 use kubeloom_store::{Change, Key, Object};
-use serde_json::json;
 
 use crate::controller::{Controller, Next, Wake};
 use crate::views::{NO_EXECUTE, NO_SCHEDULE, NodeView, PodView, UNSCHEDULABLE_TAINT, on_node};

@@ -1,9 +1,8 @@
 //! The pod garbage collector, which fails and deletes the pods of nodes that do not exist.
 
-use std::collections::HashSet;
-
 use async_trait::async_trait;
 use compact_str::CompactString;
+use foldhash::HashSet;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;

@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use jiff::Timestamp;
 use kubeloom_api::time::stamp;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use crate::views::SIMULATED_RUNTIME;
 

@@ -1,18 +1,18 @@
 //! Deletes the pods that do not tolerate their node's `NoExecute` taints, or no longer do.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use compact_str::CompactString;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::{after, time_in};
+use kubeloom_api::value::json;
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::resources::{NODES, PODS};
 use kubeloom_store::{Change, Key, Object};
-use serde_json::json;
 
 use crate::brake::Brake;
 use crate::condition::mark_disrupted;

@@ -3,12 +3,12 @@
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{FieldError, Problem, Status};
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::admission::{Attributes, Plugin};
 use kubeloom_kinds::resources::{
     CRON_JOBS, DAEMON_SETS, DEPLOYMENTS, JOBS, POD_TEMPLATES, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS,
     STATEFUL_SETS,
 };
-use serde_json::Value;
 
 use super::{ANNOTATION, Outcome};
 

@@ -7,7 +7,7 @@ mod pod_rule;
 mod rules;
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 pub use admission::OutcomeAnnotations;
 pub use notation::NotationError;

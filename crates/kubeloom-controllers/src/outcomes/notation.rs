@@ -7,7 +7,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{Ending, Outcome, PodRule};
 
@@ -177,7 +177,7 @@ impl Display for PodRule {
 fn term(name: &str, value: impl Display) -> String {
     match value.to_string() {
         bare if bare.chars().all(|c| c.is_ascii_graphic() && c != '"' && c != '\'') => format!("{name}={bare}"),
-        other => format!("{name}={}", Value::String(other)),
+        other => format!("{name}={}", Value::from(other)),
     }
 }
 

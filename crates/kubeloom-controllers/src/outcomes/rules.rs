@@ -1,8 +1,7 @@
 //! Giving outcomes to pods that a test does not write itself.
 
-use std::collections::HashSet;
-
 use compact_str::CompactString;
+use foldhash::HashSet;
 use kubeloom_api::json::ValueExt;
 use kubeloom_apiserver::Reader;
 use kubeloom_kinds::resources::PODS;
@@ -54,7 +53,7 @@ impl Entry {
 impl PodRules {
     /// Adds a rule after the others.
     pub fn add(&self, rule: PodRule) {
-        self.0.lock().push(Entry { rule, taken: HashSet::new() });
+        self.0.lock().push(Entry { rule, taken: HashSet::default() });
     }
 
     /// The same rules, each with the pods that it has counted, for another cluster.

@@ -3,9 +3,10 @@
 //! While the controllers are busy a task waits for a number of their turns, so a run repeats. Once they are idle it
 //! waits for a short while of tokio's time, in case a client is about to change more.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use foldhash::HashMap;
 use tokio::time::Instant;
 
 use super::Task;

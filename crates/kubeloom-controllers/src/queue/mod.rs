@@ -2,10 +2,11 @@
 
 mod batches;
 
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use compact_str::CompactString;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use kubeloom_store::{Key, Object};
 use tokio::time::Instant;
@@ -156,12 +157,12 @@ impl Queue {
 
     /// Brings forward the looks that were put off for an object which has gone, so that no timer outlives it. A
     /// controller that still has work to do for it asks again.
-    pub fn hasten(&mut self, gone: &Object, controllers: usize) {
+    pub fn hasten(&mut self, gone: &Object, controllers: impl Iterator<Item = usize>) {
         if self.due.is_empty() && self.failures.is_empty() {
             return;
         }
         let mut task = Task { controller: 0, resource: (&*gone.resource).into(), key: gone.key.clone() };
-        for controller in 0..controllers {
+        for controller in controllers {
             task.controller = controller;
             if self.due.contains_key(&task) || self.failures.contains_key(&task) {
                 self.push(task.clone());

@@ -1,9 +1,10 @@
 //! A set's active pods: counted, and kept in the order in which they would be removed.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::time::after;
 use kubeloom_api::view::Unfit;
@@ -94,7 +95,7 @@ impl Replicas {
 
     /// The `wanted` pods that are missed least. Among equals, those go first whose node has most pods of `related`.
     pub fn least_missed(&self, wanted: usize, related: &[&Self]) -> Vec<Pod> {
-        let mut crowds = HashMap::<&str, usize>::new();
+        let mut crowds = HashMap::<&str, usize>::default();
         for (node, queue) in related.iter().flat_map(|set| set.tiers.values().flatten()) {
             *crowds.entry(node).or_default() += queue.len();
         }

@@ -1,7 +1,7 @@
 //! What the controllers read of a ReplicaSet or a ReplicationController.
 
+use kubeloom_api::value::Value;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::condition::Condition;
 use crate::metadata::{Annotated, Strings};

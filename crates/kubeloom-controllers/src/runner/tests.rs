@@ -5,11 +5,11 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
+use kubeloom_api::value::json;
 use kubeloom_apiserver::admission::Chain;
 use kubeloom_apiserver::{DeleteOptions, Reader, Registry};
 use kubeloom_kinds::resources::{CLUSTER_ROLES, NAMESPACES};
 use kubeloom_store::Change;
-use serde_json::json;
 
 use super::*;
 use crate::controller::{Next, Wake};

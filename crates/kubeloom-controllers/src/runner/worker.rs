@@ -18,6 +18,7 @@ use futures_util::{FutureExt, StreamExt};
 use jiff::Timestamp;
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_apiserver::Clock;
+use kubeloom_kinds::resources::EVENTS;
 use kubeloom_store::Key;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
@@ -59,8 +60,8 @@ pub struct Worker {
     read_ahead: VecDeque<Message>,
 }
 
-#[derive(Default)]
 struct Slot {
+    observes_events: bool,
     /// None while it reconciles.
     registration: Option<Box<Registration>>,
     /// What has come in the meantime.
@@ -76,7 +77,12 @@ struct Reconciled {
 
 impl Worker {
     pub fn new(clock: Arc<Clock>, controllers: Vec<Registration>, queue: Queue) -> Self {
-        let slots = controllers.into_iter().map(|it| Slot { registration: Some(Box::new(it)), ..Slot::default() });
+        let slots = controllers.into_iter().map(|it| Slot {
+            observes_events: it.controller.observes_events(),
+            registration: Some(Box::new(it)),
+            news: Vec::new(),
+            turns: Vec::new(),
+        });
         let (in_flight, advances, snapshots, read_ahead) = Default::default();
         Self { clock, slots: slots.collect(), queue, in_flight, advances, snapshots, read_ahead }
     }
@@ -135,11 +141,20 @@ impl Worker {
     }
 
     fn announce(&mut self, news: &News) {
-        (0..self.slots.len()).for_each(|controller| self.tell(controller, news));
-        if let News::Changed(change) = news
-            && change.current().is_none()
-        {
-            self.queue.hasten(change.latest(), self.slots.len());
+        let (is_event, gone) = match news {
+            News::Changed(change) => {
+                (&*change.latest().resource == EVENTS, change.current().is_none().then(|| change.latest()))
+            }
+            News::Revisit(_) => (false, None),
+        };
+        let hears = |slots: &[Slot], controller: usize| !is_event || slots[controller].observes_events;
+        for controller in 0..self.slots.len() {
+            if hears(&self.slots, controller) {
+                self.tell(controller, news);
+            }
+        }
+        if let Some(gone) = gone {
+            self.queue.hasten(gone, (0..self.slots.len()).filter(|controller| hears(&self.slots, *controller)));
         }
     }
 
@@ -208,8 +223,9 @@ impl Worker {
                 self.queue.failed(task, self.clock.now());
             }
         }
-        let Slot { news, turns, .. } = take(&mut self.slots[index]);
-        self.slots[index].registration = Some(registration);
+        let slot = &mut self.slots[index];
+        let (news, turns) = (take(&mut slot.news), take(&mut slot.turns));
+        slot.registration = Some(registration);
         turns.into_iter().for_each(|task| self.queue.push(task));
         news.iter().for_each(|news| self.tell(index, news));
     }

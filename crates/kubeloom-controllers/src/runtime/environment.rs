@@ -7,10 +7,10 @@ use base64::engine::general_purpose::STANDARD;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::pod::in_divisors;
 use kubeloom_api::quantity::Quantity;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::Reader;
 use kubeloom_kinds::resources::{CONFIG_MAPS, NODES, SECRETS};
 use kubeloom_store::Key;
-use serde_json::Value;
 
 use super::expand::{check_length, expand};
 use super::{Launch, StartError};

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::logs::LogWriter;
 use kubeloom_store::Key;
-use serde_json::Value;
 
 pub use environment::declared;
 pub(crate) use expand::expand_with;

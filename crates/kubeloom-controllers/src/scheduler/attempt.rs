@@ -6,11 +6,11 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::after;
+use kubeloom_api::value::json;
 use kubeloom_apiserver::{Client, DeleteOptions, Reader};
 use kubeloom_kinds::conditions::{disruption, set_condition};
 use kubeloom_kinds::resources::{PODS, PVCS, PVS};
 use kubeloom_store::{Key, Object};
-use serde_json::json;
 
 use super::demand::{Demand, Nomination, Request};
 use super::filter::Filter;

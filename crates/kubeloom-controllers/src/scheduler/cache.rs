@@ -1,10 +1,11 @@
 //! What each node has and what its pods have taken, kept up change by change.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use kubeloom_store::{Key, Object};
 
 use super::demand::Demand;
@@ -22,7 +23,7 @@ pub struct Cache {
     accounts: HashMap<CompactString, Account>,
     /// The nodes that exist, those with the fewest pods first.
     by_load: BTreeSet<(usize, CompactString)>,
-    seats: BTreeMap<Key, Seat>,
+    seats: HashMap<Key, Seat>,
     nominees: HashMap<Key, Seat>,
     pub topology_counts: TopologyCounts,
     /// Pods that are seated in a row mostly ask for the same, and then share this copy.
@@ -129,8 +130,7 @@ impl Cache {
             let mut keys = old.labels.iter().chain(&new.labels).map(|(key, _)| key);
             keys.any(|key| old.label(key) != new.label(key) && self.topology_counts.selects_namespaces_by(key))
         });
-        let seats = self.seats.range(Key::new(name, "")..).map(|(_, seat)| seat);
-        let seats = seats.take_while(|seat| matters && seat.pod.namespace() == name);
+        let seats = self.seats.values().take_while(|_| matters).filter(|seat| seat.pod.namespace() == name);
         seats.clone().for_each(|seat| self.topology_counts.shift_pod(seat, &self.nodes, -1));
         self.topology_counts.set_namespace(name, namespace);
         seats.for_each(|seat| self.topology_counts.shift_pod(seat, &self.nodes, 1));

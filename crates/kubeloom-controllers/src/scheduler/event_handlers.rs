@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::Reader;
 use kubeloom_kinds::resources::{PODS, PVCS, PVS, STORAGE_CLASSES};
 use kubeloom_kinds::storage_class_of;
 use kubeloom_store::{Change, Object};
-use serde_json::{Value, json};
 
 use super::hints::Event;
 use super::nodes::NodeInfo;

@@ -3,11 +3,12 @@
 //! A query is filed under one label that its pods must have. Pods are indexed only by the keys that some query has
 //! named, so a cluster without queries has no index at all.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::iter;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use kubeloom_store::{Key, Object};
 
 use super::query::{PodSelector, Query};
@@ -88,7 +89,7 @@ impl Index {
 
     fn index_by<'a>(&mut self, key: &str, pods: impl Iterator<Item = &'a Object>) {
         self.pods.entry(key.into()).or_insert_with(|| {
-            let mut values = HashMap::<_, BTreeSet<_>>::new();
+            let mut values = HashMap::<_, BTreeSet<_>>::default();
             for pod in pods {
                 if let Some((_, value)) = labels_of(pod).find(|(own, _)| *own == key) {
                     values.entry(value.into()).or_default().insert(pod.key.clone());

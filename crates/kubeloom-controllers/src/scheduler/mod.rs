@@ -26,10 +26,11 @@ mod topology_counts;
 mod verdict;
 mod volumes;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::mem;
 
 use async_trait::async_trait;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_api::time::after;
@@ -85,7 +86,7 @@ impl Default for Scheduler {
             queue: SchedulingQueue::default(),
             free_volumes: FreeVolumes::default(),
             blocked: Blocked::default(),
-            assumed: HashMap::new(),
+            assumed: HashMap::default(),
             failed: BTreeSet::new(),
             conflicts: 0,
             backoff_ends: Timestamp::MIN,

@@ -1,9 +1,9 @@
 //! The nodes that exist, indexed so that a selector and the nodes that it may select can find each other.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use kubeloom_store::Object;
 
 use super::postings::Postings;

@@ -2,19 +2,19 @@
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::iter;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
+use kubeloom_api::value::Value;
 use kubeloom_apiserver::Reader;
 use kubeloom_kinds::pdb::selector_of;
 use kubeloom_kinds::resources::PDBS;
 use kubeloom_store::{Key, Object};
-use serde_json::Value;
 
 use super::cache::Node;
 use super::filter::Filter;
@@ -87,7 +87,7 @@ impl<'a> Candidate<'a> {
         if !trial.fits() {
             return Err(trial.obstacles().iter().map(ToString::to_string).collect());
         }
-        let mut spent = HashMap::new();
+        let mut spent = HashMap::default();
         let (protected, others): (Vec<_>, _) =
             removed.into_iter().rev().partition(|it| budgets.spend(&it.pod, &mut spent));
         let mut must_go = |seat: &&Seat| {

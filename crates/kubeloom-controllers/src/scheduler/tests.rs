@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use kubeloom_api::patch;
+use kubeloom_api::value::{Value, json};
 use kubeloom_store::Record;
-use serde_json::{Value, json};
 
 use super::demand::{Demand, Request};
 use super::filter::Filter;
@@ -18,7 +18,7 @@ const PENDING: usize = 200;
 
 fn object(resource: &str, name: &str, mut value: Value) -> Arc<Object> {
     patch::merge(&mut value, &json!({"metadata": {"name": name}}));
-    Arc::new(Record::new(resource.into(), &value).unwrap().into())
+    Arc::new(Record::new(resource.into(), &value).into())
 }
 
 fn cores(count: usize) -> Value {

@@ -1,11 +1,12 @@
 //! The answers to the pods' queries, kept up change by change, so that to try a node costs the same however many
 //! pods there are.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use kubeloom_store::{Key, Object};
 
 use super::index::Index;
@@ -85,7 +86,7 @@ impl TopologyCounts {
     }
 
     /// Begins to count for `query`, unless it does already.
-    pub fn follow(&mut self, query: &Arc<Query>, seats: &BTreeMap<Key, Seat>, nodes: &Nodes) {
+    pub fn follow(&mut self, query: &Arc<Query>, seats: &HashMap<Key, Seat>, nodes: &Nodes) {
         if self.counters.contains_key(query) {
             return;
         }

@@ -1,8 +1,9 @@
 //! From an object to the label selectors that take it, without trying the others.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_store::{Key, Object};
 
@@ -90,14 +91,14 @@ fn choices(selector: &LabelSelector) -> impl Iterator<Item = Vec<Anchor>> {
 
 #[cfg(test)]
 mod tests {
+    use kubeloom_api::value::{Value, json};
     use kubeloom_store::Record;
-    use serde_json::{Value, json};
 
     use super::*;
 
     fn pod(labels: Value) -> Object {
         let pod = json!({"metadata": {"namespace": "shop", "name": "pod", "labels": labels}});
-        Record::new("pods".into(), &pod).unwrap().into()
+        Record::new("pods".into(), &pod).into()
     }
 
     fn index_of(selectors: &[String]) -> SelectorIndex {

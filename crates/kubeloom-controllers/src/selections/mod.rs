@@ -2,10 +2,11 @@
 
 mod index;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::mem;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_apiserver::Reader;
 use kubeloom_kinds::resources::PODS;

@@ -1,10 +1,11 @@
 //! A set's pods by ordinal, indexed so that the next one to act on is found without walking the others.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter;
 use std::ops::Range;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::time::after;
 use kubeloom_api::view::Unfit;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::{Value, json};
 use kubeloom_store::Object;
-use serde_json::{Value, json};
 
 use super::STATEFUL_SET;
 use super::view::{PvcTemplate, StatefulSet};

@@ -1,9 +1,9 @@
 //! A pod's PersistentVolumeClaims. The retention policy only chooses their owner; the garbage collector does the rest.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::resources::{PODS, PVCS};
 use kubeloom_store::{Object, Owner};
-use serde_json::{Value, json};
 
 use super::STATEFUL_SET;
 use super::identity::pvc_name;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use kubeloom_api::value::Value;
 use kubeloom_store::Owner;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::workload::{Template, Viewed};
 

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use compact_str::CompactString;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_store::Object;
 use serde::Deserialize;
-use serde_json::Value;
 
 /// A pod's `nodeSelector` and its required node affinity. The default selects every node.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use compact_str::CompactString;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_store::Object;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::Value;
 
 use super::{NodeAffinity, NodeSelector, Requirement, Resources, Toleration};
 

@@ -6,8 +6,8 @@ use compact_str::CompactString;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::pod;
 use kubeloom_api::quantity::Quantity;
+use kubeloom_api::value::Value;
 use serde::Deserialize;
-use serde_json::Value;
 
 /// Thousandths of a core for `cpu`, and whole units of the rest. Wide enough that no sum overflows.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -60,7 +60,7 @@ impl Resources {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use kubeloom_api::value::json;
 
     use super::*;
 

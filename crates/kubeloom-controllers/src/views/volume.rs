@@ -5,9 +5,9 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::selector::{LabelSelector, SelectorError};
+use kubeloom_api::value::{Value, json};
 use kubeloom_store::{Key, Object};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::NodeSelector;
 

@@ -2,12 +2,12 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::{Value, json};
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Client, DeleteOptions};
 use kubeloom_kinds::resources::CONTROLLER_REVISIONS;
 use kubeloom_store::{Key, Object};
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::{BATCH, OwnerKind, Viewed};
 use crate::controller::unless_gone;

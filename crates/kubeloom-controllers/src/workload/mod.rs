@@ -13,11 +13,11 @@ use std::sync::Arc;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::Client;
 use kubeloom_store::{Object, Owner};
 use serde::Serialize;
-use serde_json::Value;
 
 pub use history::{History, REVISION_LABEL, Revision, template_hash};
 pub use pods::{Age, PodWriter, Standing, ends_with_namespace, pod_from};
@@ -80,7 +80,7 @@ pub async fn write_status<S: Serialize + PartialEq>(
     if new == old {
         return Ok(Arc::clone(owner));
     }
-    let new = serde_json::to_value(new).map_err(Status::internal)?;
+    let new = Value::from(serde_json::to_value(new).map_err(Status::internal)?);
     client.edit_status(owner, |status| status.clone_from(&new)).await
 }
 

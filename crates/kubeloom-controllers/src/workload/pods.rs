@@ -6,10 +6,10 @@ use std::iter;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::{Client, Defaulted, DeleteOptions};
 use kubeloom_kinds::resources::PODS;
 use kubeloom_store::{Key, Object};
-use serde_json::{Value, json};
 
 use super::{OwnerKind, Pod};
 use crate::events::Recorder;

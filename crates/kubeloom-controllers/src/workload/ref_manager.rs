@@ -3,16 +3,17 @@
 //! A dependent is examined when it appears or its labels or controller change, and an owner's are sought only when it
 //! appears or its selector changes. Both go through an index, so neither costs anything for the unrelated.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Client, Reader};
 use kubeloom_store::{Change, Key, Object, Selector, Term};
-use serde_json::Value;
 
 use super::{BATCH, OwnerKind};
 use crate::controller::{Wake, unless_gone};
@@ -51,7 +52,7 @@ impl ControllerRefManager {
 
     /// For a kind that asks more of a dependent than its labels.
     pub fn limited_to(kind: &'static OwnerKind, belongs: Belongs) -> Self {
-        Self { kind, belongs, claimants: HashMap::new(), selectors: SelectorIndex::default() }
+        Self { kind, belongs, claimants: HashMap::default(), selectors: SelectorIndex::default() }
     }
 
     /// Wakes an owner when it changes, when one of its dependents does, and when there is one for it to adopt.

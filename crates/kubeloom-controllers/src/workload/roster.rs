@@ -1,8 +1,9 @@
 //! Running totals of each owner's pods, so that a look at an owner costs the same however many it has.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
 use kubeloom_api::status::Status;
 use kubeloom_api::view::Unfit;
 use kubeloom_kinds::resources::PODS;
@@ -41,7 +42,7 @@ struct Roster<C> {
 
 impl<C: Census> Rosters<C> {
     pub fn new(kind: &'static OwnerKind) -> Self {
-        Self { kind, by_owner: HashMap::new(), nobody: C::default() }
+        Self { kind, by_owner: HashMap::default(), nobody: C::default() }
     }
 
     pub fn observe(&mut self, change: &Change) -> Result<(), Unfit> {

@@ -1,7 +1,7 @@
 //! What the views of all workloads have in common.
 
+use kubeloom_api::value::Value;
 use serde::de::{Deserialize, DeserializeOwned, Deserializer, Error};
-use serde_json::Value;
 
 use crate::views::{PodView, Viewed};
 

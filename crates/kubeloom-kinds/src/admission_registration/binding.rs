@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_subdomain, path_segment};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{TRAITS, matching};
 use crate::strategy::Write;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{path_segment, qualified_name};
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use crate::Field;
 use crate::expression::{Expression, Tolerated};

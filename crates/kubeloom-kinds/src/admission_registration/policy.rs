@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_1035_label, dns_subdomain, qualified_name};
+use kubeloom_api::value::{Value, json};
 use kubeloom_cel::is_reserved;
-use serde_json::{Value, json};
 
 use super::{FAILURE_POLICIES, TRAITS, matching};
 use crate::expression::{Expression, PolicyExpressions, Tolerated, Validation};

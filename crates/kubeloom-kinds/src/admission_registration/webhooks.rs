@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_1035_label, dns_subdomain};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{FAILURE_POLICIES, TRAITS, matching};
 use crate::expression::{Expression, Tolerated};

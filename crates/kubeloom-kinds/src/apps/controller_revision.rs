@@ -1,7 +1,7 @@
 //! ControllerRevision.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits};

@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::{Problem, Status};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::rolling;
 use crate::pod::set_template_defaults;
@@ -103,7 +103,7 @@ fn validate_spec(spec: Field<'_>, write: &Write<'_>) {
         selector.invalid("empty selector is invalid for daemonset");
     }
     // A selector that cannot be read has been reported, and is not held against the labels.
-    let parsed = LabelSelector::from_object(&selector).unwrap_or_default();
+    let parsed = LabelSelector::from_object(selector.value).unwrap_or_default();
     workload::lasting_template(template, &parsed, "DaemonSet", write);
     spec.at("minReadySeconds").non_negative();
     spec.at("revisionHistoryLimit").non_negative();

@@ -2,7 +2,7 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Problem, Status};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::rolling;
 use crate::pod::set_template_defaults;

@@ -1,7 +1,7 @@
 //! ReplicaSet.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::pod::set_template_defaults;
 use crate::strategy::Write;

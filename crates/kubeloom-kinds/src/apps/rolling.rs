@@ -1,7 +1,7 @@
 //! What the kinds that replace their pods step by step share.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::{Column, Field};
 

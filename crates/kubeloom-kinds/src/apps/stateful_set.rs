@@ -7,7 +7,7 @@ use kubeloom_api::names::dns_label;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Problem;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::rolling;
 use crate::pod::{self, set_template_defaults, template_columns};
@@ -97,7 +97,7 @@ fn validate_strategy(strategy: Field<'_>) {
 fn validate_template(spec: Field<'_>, write: &Write<'_>) {
     let (selector, template) = (spec.at("selector"), as_in_pods(&spec));
     workload::required_selector(selector, "statefulset");
-    match LabelSelector::from_object(&selector) {
+    match LabelSelector::from_object(selector.value) {
         Ok(parsed) => workload::lasting_template(spec.at("template").holding(&template), &parsed, "StatefulSet", write),
         Err(_) => selector.invalid(""),
     }

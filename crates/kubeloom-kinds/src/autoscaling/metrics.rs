@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_label, path_segment};
 use kubeloom_api::quantity::Quantity;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use crate::Field;
 use crate::pod::container_resource;
@@ -94,7 +94,7 @@ fn target(source: &str, target: Field<'_>) {
         kind.invalid("must be either Utilization, Value, or AverageValue");
     }
     for amount in [value, average].into_iter().filter(|amount| !amount.is_null()) {
-        if Quantity::of(&amount) <= Quantity::from_int(0) {
+        if Quantity::of(amount.value) <= Quantity::from_int(0) {
             amount.invalid("must be positive");
         }
     }

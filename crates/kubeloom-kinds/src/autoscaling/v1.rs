@@ -5,7 +5,7 @@ use kubeloom_api::decode::decode;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Type;
 use kubeloom_api::status::Status;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::Autoscaler;
 use super::metrics::{cpu_target, source_field};
@@ -98,7 +98,7 @@ fn stored(object: &Value) -> Value {
 fn to_stored(object: &mut Value) {
     let ty = Type::of_kind("autoscaling/v2", "HorizontalPodAutoscaler");
     for Carried { annotation, part, field, unpack, .. } in CARRIED {
-        let text = object.pointer_mut("/metadata/annotations").and_then(|all| all.unset(annotation));
+        let text = object.at_mut("metadata.annotations").and_then(|all| all.unset(annotation));
         // As upstream, an annotation that does not hold what it should is dropped.
         if let Some((text, ty)) = text.zip(ty.as_ref())
             && let Ok(mut value) = serde_json::from_str(text.text()).map(|packed| unpack(&packed))

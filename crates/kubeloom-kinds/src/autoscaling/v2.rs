@@ -1,7 +1,7 @@
 //! HorizontalPodAutoscaler, in the version in which it is stored.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::metrics;
 use crate::strategy::Write;

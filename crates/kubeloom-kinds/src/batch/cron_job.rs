@@ -2,7 +2,7 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schedule::{Schedule, time_zone};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::job;
 use crate::pod::template_columns;

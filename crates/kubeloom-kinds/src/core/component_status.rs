@@ -1,7 +1,7 @@
 //! ComponentStatus, which clients only read.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::{Column, Strategy};
 

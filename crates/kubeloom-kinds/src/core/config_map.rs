@@ -1,7 +1,7 @@
 //! ConfigMap, and the rules for data that it shares with Secret.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::formats::config_key;
 use crate::strategy::Write;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{path_segment, qualified_name};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::strategy::{Write, at_own_paths};
 use crate::table::{or, since};

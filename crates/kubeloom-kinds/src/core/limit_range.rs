@@ -6,7 +6,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::qualified_name;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::resource_quota::resource_name;
 use crate::pod::resources::{is_extended, is_huge_pages};
@@ -23,7 +23,7 @@ impl Strategy for LimitRange {
     }
 
     fn set_defaults(&self, range: &mut Value) {
-        for item in range.pointer_mut("/spec/limits").into_iter().flat_map(Value::items_mut) {
+        for item in range.at_mut("spec.limits").into_iter().flat_map(Value::items_mut) {
             for list in LISTS {
                 item.get_mut(list).into_iter().for_each(pod::defaults::round_up);
             }

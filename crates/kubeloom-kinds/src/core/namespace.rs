@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_label, qualified_name};
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::metadata::{UNQUALIFIED_FINALIZER, is_qualified_finalizer};
 use crate::strategy::{Write, at_own_paths};

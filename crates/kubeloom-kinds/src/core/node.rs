@@ -6,7 +6,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{label_value, qualified_name};
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::Problem;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::formats::{cidr, parse_cidr};
 use crate::strategy::{Write, at_own_paths};

@@ -2,7 +2,7 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::pod::set_template_defaults;
 use crate::strategy::{Propagation, Write, at_own_paths};

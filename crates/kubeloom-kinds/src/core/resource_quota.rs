@@ -4,7 +4,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::qualified_name;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::Problem;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::pod::resources::{is_extended, is_huge_pages};
 use crate::strategy::Write;
@@ -36,8 +36,8 @@ impl Strategy for ResourceQuota {
     }
 
     fn set_defaults(&self, quota: &mut Value) {
-        for list in ["/spec/hard", "/status/hard", "/status/used"] {
-            quota.pointer_mut(list).into_iter().for_each(pod::defaults::round_up);
+        for list in ["spec.hard", "status.hard", "status.used"] {
+            quota.at_mut(list).into_iter().for_each(pod::defaults::round_up);
         }
     }
 
@@ -88,7 +88,7 @@ fn amounts(list: Field<'_>) {
         }
         amount.non_negative_quantity();
         let is_whole = COUNTS.contains(&name) || is_extended(name) && !name.starts_with("requests.");
-        if is_whole && Quantity::of(&amount).millis() % 1000 != 0 {
+        if is_whole && Quantity::of(amount.value).millis() % 1000 != 0 {
             amount.invalid("must be an integer");
         }
     }

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::token_secret;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::config_map::{MAX_DATA_BYTES, binary_entries, stays_if_immutable};
 use crate::strategy::{Write, at_own_paths};

@@ -2,7 +2,7 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits};

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::stamp;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 pub use names::{Names, NamesView, Naming, group_of, version_priority};
 
@@ -46,7 +46,7 @@ impl Strategy for CustomResourceDefinition {
             spec.field("names").set_default("listKind", format!("{kind}List"));
         }
         spec.set_default("conversion", json!({"strategy": "None"}));
-        if let Some(service) = spec.pointer_mut("/conversion/webhook/clientConfig/service") {
+        if let Some(service) = spec.at_mut("conversion.webhook.clientConfig.service") {
             service.set_default("port", 443);
         }
     }

@@ -5,8 +5,8 @@ use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Identity;
 use kubeloom_api::status::{FieldError, Problem};
+use kubeloom_api::value::Value;
 use kubeloom_cel::{CompileError, Type};
-use serde_json::Value;
 
 use super::budget::Budget;
 use crate::Field;

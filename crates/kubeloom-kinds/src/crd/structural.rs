@@ -1,8 +1,8 @@
 //! Whether a schema is structural: it gives every field one type, and its alternatives only restrict values.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::{Value, json};
 use kubeloom_cel::re2::Pattern;
-use serde_json::{Value, json};
 
 use super::{extensions, semantics};
 use crate::Field;

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_1035_label, dns_subdomain};
 use kubeloom_api::status::Problem;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{APPROVAL_ANNOTATION, is_protected, structural};
 use crate::Field;

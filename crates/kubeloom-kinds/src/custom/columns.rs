@@ -5,7 +5,7 @@ use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::jsonpath::Template;
 use kubeloom_api::time::time_in;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::Column;
 use crate::table::since;
@@ -20,8 +20,8 @@ fn column(declared: &Value) -> Column {
     let [name, ty, format, path] = ["name", "type", "format", "jsonPath"].map(|key| declared[key].text().to_owned());
     let (template, cell_type) = (format!("{{{path}}}").parse::<Template>().ok(), ty.clone());
     let cell = Box::new(move |object: &Value, now| {
-        let first = template.as_ref().and_then(|template| template.find(object).ok()?.first()?.first().copied());
-        first.map_or(Value::Null, |found| cell(found, &cell_type, now))
+        let first = template.as_ref().and_then(|template| template.first(object));
+        first.map_or(Value::Null, |found| cell(&found, &cell_type, now))
     });
     Column { name, ty, format, priority: declared["priority"].int(), cell }
 }

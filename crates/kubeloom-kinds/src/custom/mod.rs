@@ -11,7 +11,7 @@ use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{ResourceInfo, Type};
 use kubeloom_api::status::{FieldError, Problem, Status};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 pub use versions::{Version, Versions};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{ResourceInfo, SubresourceInfo};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::versions::{Version, Versions};
 use super::{Custom, Stored};

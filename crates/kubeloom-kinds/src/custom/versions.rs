@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Type;
 use kubeloom_api::status::{Reason, Status};
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::Stored;
 use crate::schema::{PRESERVE, Schema};

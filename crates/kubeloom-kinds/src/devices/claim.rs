@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::key::Key;
 use kubeloom_api::names::{dns_subdomain, label_value, qualified_name};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{MAX_ITEMS, TRAITS, attribute_name, configurations, named, selectors};
 use crate::resources::NAMESPACES;
@@ -61,7 +61,7 @@ impl Strategy for ClaimTemplate {
 }
 
 fn set_defaults(spec: &mut Value) {
-    for request in spec.pointer_mut("/devices/requests").into_iter().flat_map(Value::items_mut) {
+    for request in spec.at_mut("devices.requests").into_iter().flat_map(Value::items_mut) {
         request.get_mut("exactly").into_iter().for_each(default_wish);
         request.get_mut("firstAvailable").into_iter().flat_map(Value::items_mut).for_each(default_wish);
     }

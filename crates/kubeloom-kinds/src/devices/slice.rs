@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_subdomain;
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{TRAITS, attribute_name, driver, named};
 use crate::strategy::{Write, at_own_paths};
@@ -27,7 +27,7 @@ impl Strategy for Slice {
         let devices = spec.get_mut("devices").into_iter().flat_map(Value::items_mut);
         for device in devices.filter_map(Value::as_object_mut) {
             device.retain(|field, _| matches!(field.as_str(), "name" | "attributes" | "capacity"));
-            for (_, capacity) in device.get_mut("capacity").and_then(Value::as_object_mut).into_iter().flatten() {
+            for (_, capacity) in device.get_mut("capacity").into_iter().flat_map(Value::entries_mut) {
                 capacity.unset("requestPolicy");
             }
         }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_label, dns_subdomain, label_value, qualified_name};
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::check::Format;
 use crate::formats::{PROTOCOLS, ip_address, parse_ip};

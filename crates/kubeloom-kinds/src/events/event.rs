@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_subdomain;
 use kubeloom_api::schema::Type;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::resources::EVENTS;
 use crate::strategy::Conversion;

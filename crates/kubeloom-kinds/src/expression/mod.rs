@@ -10,8 +10,8 @@ use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Problem;
+use kubeloom_api::value::Value;
 use kubeloom_cel::{CompileError, Environment, Program, Type};
-use serde_json::Value;
 
 pub use policy::{PolicyExpressions, Validation};
 pub use type_check::{Subject, type_warnings};

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_cel::{Environment, Program, Type};
-use serde_json::Value;
 
 use super::variables::{VARIABLES, of_request};
 use super::{BOOL, Expression};

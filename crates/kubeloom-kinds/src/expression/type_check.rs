@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use kubeloom_api::schema::{ResourceInfo, Type as Shape};
+use kubeloom_api::value::{Value, json};
 use kubeloom_cel::{CompileError, Type};
-use serde_json::{Value, json};
 
 use super::{PolicyExpressions, Validation};
 use crate::custom::Custom;

@@ -1,7 +1,7 @@
 //! PriorityLevelConfiguration.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{EXEMPT, TRAITS};
 use crate::strategy::Write;
@@ -26,7 +26,7 @@ impl Strategy for PriorityLevel {
                 part.set_if_null("lendablePercent", 0);
             }
         }
-        if let Some(queuing) = object.pointer_mut("/spec/limited/limitResponse/queuing") {
+        if let Some(queuing) = object.at_mut("spec.limited.limitResponse.queuing") {
             for (field, default) in QUEUING_DEFAULTS {
                 if queuing[field].int() == 0 {
                     queuing.set(field, default);

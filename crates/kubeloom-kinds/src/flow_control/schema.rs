@@ -2,7 +2,7 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_label, dns_subdomain};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{EXEMPT, TRAITS};
 use crate::strategy::Write;

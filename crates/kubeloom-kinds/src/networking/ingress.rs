@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_1035_label, dns_subdomain};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::validate_reference;
 use crate::addresses::{self, host_name};

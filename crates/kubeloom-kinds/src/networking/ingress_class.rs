@@ -2,7 +2,7 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_label;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::validate_reference;
 use crate::strategy::Write;
@@ -19,7 +19,7 @@ impl Strategy for IngressClass {
 
     fn set_defaults(&self, object: &mut Value) {
         // `""` is a value here, and an invalid one.
-        if let Some(parameters) = object.pointer_mut("/spec/parameters").filter(|given| given["scope"].is_null()) {
+        if let Some(parameters) = object.at_mut("spec.parameters").filter(|given| given["scope"].is_null()) {
             parameters.set("scope", "Cluster");
         }
     }

@@ -2,7 +2,7 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_subdomain, path_segment};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::addresses::canonical_ip;
 use crate::strategy::Write;

@@ -1,7 +1,7 @@
 //! NetworkPolicy.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::addresses::{network, warn_of_range};
 use crate::formats::{cidr, parse_cidr};

@@ -1,7 +1,7 @@
 //! The annotations that mean something on a pod.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::projections::descending_path;
 use super::{containers, visit_containers};

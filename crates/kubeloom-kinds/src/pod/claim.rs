@@ -24,7 +24,7 @@ pub fn validate_spec(spec: Field<'_>) {
     access_modes(modes);
     let resources = spec.at("resources");
     let storage = resources.key("storage").holding(&resources.value["requests"]["storage"]);
-    if storage.required() && Quantity::of(&storage) <= Quantity::default() {
+    if storage.required() && Quantity::of(storage.value) <= Quantity::default() {
         storage.invalid("must be greater than zero");
     }
     spec.at("storageClassName").format_if_set(dns_subdomain);
@@ -43,7 +43,7 @@ pub fn validate_spec(spec: Field<'_>) {
     if let (Some(source), Some(reference)) = (spec.get("dataSource"), spec.get("dataSourceRef"))
         && ["apiGroup", "kind", "name"].iter().any(|field| source[field] != reference[field])
     {
-        spec.invalid_as(serde_json::Map::new(), "must match dataSourceRef");
+        spec.invalid_as(kubeloom_api::value::Map::new(), "must match dataSourceRef");
     }
     spec.at("volumeAttributesClassName").format_if_set(dns_subdomain);
 }
@@ -52,7 +52,7 @@ pub fn access_modes(modes: Field<'_>) {
     for mode in modes.items() {
         modes.holding(mode).one_of(&["ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"]);
     }
-    let is_exclusive = |mode: &serde_json::Value| mode == "ReadWriteOncePod";
+    let is_exclusive = |mode: &kubeloom_api::value::Value| mode == "ReadWriteOncePod";
     if modes.items().iter().any(is_exclusive) && !modes.items().iter().all(is_exclusive) {
         modes.forbidden("may not use ReadWriteOncePod with other access modes");
     }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::pod::is_sidecar;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::is_finished;
 use crate::Column;
@@ -79,7 +79,7 @@ fn is_serving(status: &Value) -> bool {
 fn ready(pod: &Value) -> String {
     let (spec, progress) = (&pod["spec"], Progress::of(pod));
     let total = spec["containers"].items().len()
-        + spec["initContainers"].items().iter().filter(|init| is_sidecar(init)).count();
+        + spec["initContainers"].items().iter().filter(|init| is_sidecar(*init)).count();
     let sidecars =
         progress.passed.iter().filter(|status| status["ready"].flag() && status["state"]["terminated"].is_null());
     let main = progress.main().unwrap_or_default().iter().filter(|status| is_serving(status));

@@ -6,7 +6,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_label;
 use kubeloom_api::pod::is_sidecar;
 use kubeloom_api::status::Problem;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::mounts::Volumes;
 use super::{env, mounts, probes, resources, security};
@@ -32,7 +32,7 @@ pub fn validate_all(spec: Field<'_>) {
         container.at("name").unique(container.value["name"].text(), &mut names);
         // Init containers run one at a time, so they cannot take each other's ports.
         host_ports([container]);
-        if is_sidecar(&container) {
+        if is_sidecar(container.value) {
             probes::validate(container, grace_period);
         } else {
             for field in ["lifecycle", "livenessProbe", "readinessProbe", "startupProbe"] {

@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::pod::total;
 use kubeloom_api::quantity::Quantity;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::resources::{COMPUTE, is_huge_pages};
 use super::{CONTAINER_LISTS, containers, each_mut};
@@ -29,6 +29,24 @@ pub fn pod(pod: &mut Value) {
         }
     }
     pod_resources(pod_spec);
+    status(pod);
+}
+
+/// As [`pod`], for the next version of `old`. What the two share has its defaults, and stays shared.
+pub fn after(old: &Value, new: &mut Value) {
+    let (spec, volumes) = (&old["spec"], &old["spec"]["volumes"]);
+    if new["spec"].is_shared_with(spec) {
+        status(new);
+    } else if new["spec"]["volumes"].is_shared_with(volumes) {
+        new.field("spec").unset("volumes");
+        pod(new);
+        new.field("spec").set("volumes", volumes.clone());
+    } else {
+        pod(new);
+    }
+}
+
+fn status(pod: &mut Value) {
     if let Some(status) = pod.get_mut("status") {
         addresses(status);
     }
@@ -54,12 +72,17 @@ pub fn spec(spec: &mut Value) {
 }
 
 fn container(container: &mut Value) {
-    container.set_default("imagePullPolicy", pull_policy(container["image"].text()));
+    if container["imagePullPolicy"].is_blank() {
+        container.set("imagePullPolicy", pull_policy(container["image"].text()));
+    }
     container.set_default("terminationMessagePath", "/dev/termination-log");
     container.set_default("terminationMessagePolicy", "File");
     requirements(container.field("resources"));
     each_mut(container, "ports").for_each(|port| port.set_default("protocol", "TCP"));
-    each_mut(container, "env").filter_map(|variable| variable.get_mut("valueFrom")).for_each(field_reference);
+    // To borrow the list for a change would copy it.
+    if container["env"].items().iter().any(|variable| variable.get("valueFrom").is_some()) {
+        each_mut(container, "env").filter_map(|variable| variable.get_mut("valueFrom")).for_each(field_reference);
+    }
     for name in ["livenessProbe", "readinessProbe", "startupProbe"] {
         container.get_mut(name).into_iter().for_each(probe);
     }
@@ -109,7 +132,7 @@ fn volume(volume: &mut Value) {
 
 /// The source in a pod's volume or in a PersistentVolume's spec.
 pub fn sources(volume: &mut Value) {
-    for (kind, source) in volume.as_object_mut().into_iter().flatten() {
+    for (kind, source) in volume.entries_mut() {
         match kind.as_str() {
             "configMap" | "secret" | "downwardAPI" | "projected" => {
                 source.set_default("defaultMode", FILE_MODE);
@@ -124,7 +147,7 @@ pub fn sources(volume: &mut Value) {
                 fill(source, [("cachingMode", "ReadWrite"), ("kind", "Shared"), ("fsType", "ext4")]);
                 source.set_default("readOnly", false);
             }
-            "ephemeral" => source.pointer_mut("/volumeClaimTemplate/spec").into_iter().for_each(claim_spec),
+            "ephemeral" => source.at_mut("volumeClaimTemplate.spec").into_iter().for_each(claim_spec),
             _ => {}
         }
     }
@@ -159,7 +182,7 @@ fn requirements(resources: &mut Value) {
 
 /// Nothing is counted in less than thousandths.
 pub fn round_up(amounts: &mut Value) {
-    for (_, amount) in amounts.as_object_mut().into_iter().flatten() {
+    for (_, amount) in amounts.entries_mut() {
         let exact = Quantity::of(amount);
         if exact.round_up_to_milli() != exact {
             *amount = exact.round_up_to_milli().to_string().into();

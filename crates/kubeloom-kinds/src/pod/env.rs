@@ -32,7 +32,7 @@ const RESOURCES: &[&str] = &[
 const BYTE_DIVISORS: &[&str] = &["1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"];
 
 pub fn validate(container: Field<'_>) {
-    for variable in container.at("env").each() {
+    for variable in container.at("env").unless_stored().iter().flat_map(Field::each) {
         variable.at("name").required_format(variable_name);
         if let Some(source) = variable.given("valueFrom") {
             value_source(source, !variable["value"].is_blank());

@@ -25,7 +25,7 @@ pub mod warnings;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::key::Key;
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 pub use annotations::MIRROR_ANNOTATION;
 pub use claim::validate_spec as validate_claim_spec;
@@ -42,11 +42,15 @@ pub struct Pod;
 
 impl Strategy for Pod {
     fn traits(&self) -> Traits {
-        Traits { generation: true, returns_deleted: true, ..Traits::BUILT_IN }
+        Traits { generation: true, returns_deleted: true, is_revisited: true, ..Traits::BUILT_IN }
     }
 
     fn set_defaults(&self, pod: &mut Value) {
         defaults::pod(pod);
+    }
+
+    fn set_defaults_after(&self, old: &Value, pod: &mut Value) {
+        defaults::after(old, pod);
     }
 
     fn prepare(&self, pod: &mut Value, write: &Write<'_>) -> Result<(), Status> {

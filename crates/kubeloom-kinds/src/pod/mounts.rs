@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::projections::{descending_path, steps_back};
 use crate::Field;

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 /// Each file is compared with those before it, so without a bound the work would grow with the square.
 const MAX_COMPARED: usize = 100;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Qualified, Status};
 use kubeloom_api::time::stamp;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::annotations::{APPARMOR_PREFIX, apparmor_profile};
 use super::resources::qos_class;

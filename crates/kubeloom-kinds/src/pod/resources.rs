@@ -7,7 +7,7 @@ use kubeloom_api::names::{dns_label, qualified_name};
 use kubeloom_api::pod::total;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::Problem;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::Field;
 
@@ -67,7 +67,8 @@ pub fn validate_pod_level(spec: Field<'_>) {
     resources.at("claims").absent("claims may not be set for Resources at pod-level");
     requirements(resources, pod_resource);
     for (name, request) in resources.at("requests").each_entry() {
-        if let Some(needed) = total(&spec, "requests", name).filter(|needed| *needed > Quantity::of(&request)) {
+        if let Some(needed) = total(spec.value, "requests", name).filter(|needed| *needed > Quantity::of(request.value))
+        {
             request.invalid(format_args!("must be greater than or equal to aggregate container requests of {needed}"));
         }
     }
@@ -114,12 +115,12 @@ fn amounts(list: Field<'_>, check_name: fn(Field<'_>, &str)) {
     for (name, field) in list.each_entry() {
         check_name(field, name);
         field.non_negative_quantity();
-        if is_extended(name) && Quantity::of(&field).millis() % 1000 != 0 {
+        if is_extended(name) && Quantity::of(field.value).millis() % 1000 != 0 {
             field.invalid("must be an integer");
         }
         if let Some(size) = name.strip_prefix("hugepages-") {
             let size = size.parse().map_or(0, Quantity::units);
-            if size <= 0 || Quantity::of(&field).units() % size != 0 {
+            if size <= 0 || Quantity::of(field.value).units() % size != 0 {
                 field.invalid(format_args!("{} is not positive integer multiple of {name}", field.text()));
             }
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_subdomain;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::projections::descending_path;
 use super::{containers, visit_containers};

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_label, dns_subdomain, qualified_name};
-use serde_json::json;
+use kubeloom_api::value::json;
 
 use super::{container, resources, scheduling, security, visit_containers, volumes};
 use crate::Field;
@@ -12,7 +12,7 @@ use crate::formats::{broken, ip_address};
 
 /// What holds for pods and templates alike.
 pub fn validate(spec: Field<'_>) {
-    volumes::validate(spec.at("volumes"));
+    spec.at("volumes").unless_stored().into_iter().for_each(volumes::validate);
     resource_claims(spec.at("resourceClaims"));
     container::validate_all(spec);
     resources::validate_pod_level(spec);
@@ -32,7 +32,7 @@ pub fn validate(spec: Field<'_>) {
     spec.at("activeDeadlineSeconds").between(1..=i32::MAX.into());
     spec.at("hostname").format_if_set(dns_label);
     spec.at("subdomain").format_if_set(dns_label);
-    spec.at("tolerations").each().for_each(scheduling::toleration);
+    spec.at("tolerations").unless_stored().iter().flat_map(Field::each).for_each(scheduling::toleration);
     for alias in spec.at("hostAliases").each() {
         alias.at("ip").format(ip_address);
         alias.at("hostnames").each().for_each(|name| name.format(dns_subdomain));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_subdomain, qualified_name};
 use kubeloom_api::pod::is_sidecar;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::Field;
 use crate::formats::{ip_address, parse_ip};

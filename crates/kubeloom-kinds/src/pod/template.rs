@@ -1,7 +1,7 @@
 //! Pod templates: the kind, and the part of every workload.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{annotations, defaults, spec, warnings};
 use crate::strategy::Write;

@@ -1,7 +1,7 @@
 //! The hard constraint that the scheduler does not read. A pod with one may run here and stay Pending upstream.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 /// Those in `spec`. A pod that names another scheduler has none, since that one may heed them.
 pub fn constraints(spec: &Value) -> impl Iterator<Item = &'static str> {

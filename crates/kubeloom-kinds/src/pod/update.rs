@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::pod::is_sidecar;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::annotations::MIRROR_ANNOTATION;
 use super::each_mut;

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_label, label_value};
 use kubeloom_api::quantity::Quantity;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::annotations::{APPARMOR_PREFIX, SECCOMP_POD, SECCOMP_PREFIX, apparmor_profile};
 use super::scheduling::{PREFERRED, REQUIRED};
@@ -202,7 +202,7 @@ impl Warner<'_> {
     }
 
     fn bytes(&self, amount: Field<'_>) {
-        if !amount.is_null() && Quantity::of(&amount).millis() % 1000 != 0 {
+        if !amount.is_null() && Quantity::of(amount.value).millis() % 1000 != 0 {
             self.warn(amount, format_args!("fractional byte value {:?} is invalid, must be an integer", amount.text()));
         }
     }

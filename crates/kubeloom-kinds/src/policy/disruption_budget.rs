@@ -1,7 +1,7 @@
 //! PodDisruptionBudget.
 
 use kubeloom_api::names::path_segment;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits, conditions};
@@ -25,7 +25,7 @@ impl Strategy for DisruptionBudget {
         let bound = |name, field: &'static str| {
             Column::string(name, move |budget| match &budget["spec"][field] {
                 Value::Null => "N/A".into(),
-                Value::String(share) => share.clone(),
+                Value::String(share) => share.to_string(),
                 count => count.to_string(),
             })
         };

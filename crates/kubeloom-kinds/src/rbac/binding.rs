@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_subdomain, path_segment};
 use kubeloom_api::status::Problem;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::index::{self, Entry, SUBJECTS};
 use crate::strategy::Write;

@@ -2,7 +2,7 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::selector::LabelSelector;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits};
@@ -23,7 +23,7 @@ impl Strategy for Role {
         }
         for selector in selectors.each() {
             selector.label_selector();
-            if LabelSelector::from_object(&selector).is_err() {
+            if LabelSelector::from_object(selector.value).is_err() {
                 selector.invalid_as(Value::Null, "invalid label selector.");
             }
         }

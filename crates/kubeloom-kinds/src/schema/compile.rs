@@ -9,8 +9,8 @@ use std::sync::{Arc, OnceLock};
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Identity;
+use kubeloom_api::value::Value;
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::rules::Rule;
 use super::{Alternatives, EMBEDDED, Keywords, RULES, Schema};
@@ -104,7 +104,7 @@ fn identity(source: &Value, schema: &Schema) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use kubeloom_api::value::json;
 
     use super::*;
 

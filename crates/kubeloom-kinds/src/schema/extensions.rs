@@ -7,7 +7,7 @@ use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{Identity, Type};
 use kubeloom_api::status::{FieldError, Problem};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::Schema;
 use super::place::Place;

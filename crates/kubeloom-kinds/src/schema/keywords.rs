@@ -6,8 +6,8 @@ use compact_str::CompactString;
 use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Identity;
+use kubeloom_api::value::Value;
 use kubeloom_cel::re2::{Pattern, PatternError};
-use serde_json::Value;
 
 use super::{INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVE};
 

@@ -21,7 +21,7 @@ use compact_str::CompactString;
 use kubeloom_api::decode::{DecodeError, decode};
 use kubeloom_api::schema::{Field, List, Map, Struct, Type};
 use kubeloom_api::status::FieldError;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 pub use cel::{Declared, OLD_SELF};
 pub use formats::{has_scheme, is_known_format};

@@ -6,7 +6,7 @@ use std::fmt;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Identity;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::Schema;
 

@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use kubeloom_api::status::{FieldError, Problem};
+use kubeloom_api::value::Value;
 use kubeloom_cel::{CompileError, Failure, Output, Program, Scope};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::cel::{Declared, OLD_SELF, SELF};
 use super::place::Place;

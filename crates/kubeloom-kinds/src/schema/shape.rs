@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use kubeloom_api::go;
 use kubeloom_api::status::{FieldError, Problem};
-use serde_json::{Map, Value};
+use kubeloom_api::value::{Map, Value};
 
 use super::{Schema, decode_metadata, is_resource_field};
 
@@ -43,10 +43,10 @@ impl Schema {
             (Value::Object(entries), _) => {
                 for (key, property) in self.properties.iter() {
                     if let Some(default) = property.default.as_ref().filter(|_| !entries.contains_key(key)) {
-                        entries.insert(key.to_owned(), default.clone());
+                        entries.insert(key, default.clone());
                     }
                 }
-                for (key, value) in entries {
+                for (key, value) in entries.iter_mut() {
                     if let Some(schema) = self.child(key) {
                         schema.set_defaults(value);
                     }
@@ -90,7 +90,7 @@ impl Pruner {
         }
     }
 
-    fn fields(&mut self, entries: &mut Map<String, Value>, schema: Option<&Schema>, preserve: bool) {
+    fn fields(&mut self, entries: &mut Map, schema: Option<&Schema>, preserve: bool) {
         let (parent, is_resource) = (self.path.len(), schema.is_some_and(|schema| schema.is_resource));
         let is_map = schema.is_some_and(|schema| schema.properties.is_empty());
         entries.retain(|key, value| {

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use kubeloom_api::go;
 use kubeloom_api::status::{FieldError, Problem};
+use kubeloom_api::value::Value;
 use kubeloom_cel::re2::Pattern;
-use serde_json::Value;
 
 use super::keywords::{Bounds, Size};
 use super::place::Place;

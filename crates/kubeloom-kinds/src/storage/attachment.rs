@@ -2,7 +2,7 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_subdomain;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{VERSIONED, driver, flag_column, volume_spec};
 use crate::strategy::Write;
@@ -18,7 +18,7 @@ impl Strategy for VolumeAttachment {
     }
 
     fn set_defaults(&self, attachment: &mut Value) {
-        attachment.pointer_mut("/spec/source/inlineVolumeSpec").into_iter().for_each(volume_spec::set_defaults);
+        attachment.at_mut("spec.source.inlineVolumeSpec").into_iter().for_each(volume_spec::set_defaults);
     }
 
     fn validate(&self, attachment: Field<'_>, _: &Write<'_>) {

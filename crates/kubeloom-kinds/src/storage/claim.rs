@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{
     CLASS_ANNOTATION, TRAITS, abbreviated, attributes_class_column, attributes_class_entries, class_column,
@@ -137,7 +137,7 @@ fn validate_update(claim: Field<'_>, old: &Value) {
         annotations.at(CLASS_ANNOTATION).holding(annotation).invalid("field is immutable");
     }
     let size = spec.at("resources.requests.storage");
-    let asked = Quantity::of(&size);
+    let asked = Quantity::of(size.value);
     if asked < Quantity::of(before.at("resources.requests.storage"))
         && asked <= Quantity::of(old.at("status.capacity.storage"))
     {

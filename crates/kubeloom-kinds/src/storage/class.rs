@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::qualified_name;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{TRAITS, forbid_updates, parameters, provisioner};
 use crate::strategy::Write;

@@ -13,7 +13,7 @@ mod volume_spec;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::qualified_name;
 use kubeloom_api::status::Problem;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 pub use attachment::VolumeAttachment;
 pub use attributes_class::VolumeAttributesClass;
@@ -87,7 +87,7 @@ fn forbid_updates(object: Field<'_>, fields: &[&str]) {
 
 /// Upstream quotes this amount as a number, unlike others.
 fn valid_quantity(amount: Field<'_>) {
-    let quantity = kubeloom_api::quantity::Quantity::of(&amount);
+    let quantity = kubeloom_api::quantity::Quantity::of(amount.value);
     if quantity.is_negative() {
         amount.report(Problem::Invalid(quantity.units().to_string()), "must be a valid resource quantity");
     }

@@ -4,7 +4,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::key::Key;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::stamp;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{
     TRAITS, abbreviated, attributes_class_column, attributes_class_entries, class_column, phase_column,
@@ -108,7 +108,7 @@ pub fn reservation_of(volume: &Value) -> Option<Key> {
 /// Whether two node affinities differ at most in keys that went from a beta label to its stable name.
 fn is_same_but_for_stable_labels(old: &Value, new: &Value) -> bool {
     let mut renamed = old.clone();
-    let terms = renamed.pointer_mut("/required/nodeSelectorTerms").into_iter().flat_map(Value::items_mut);
+    let terms = renamed.at_mut("required.nodeSelectorTerms").into_iter().flat_map(Value::items_mut);
     for (term, new_term) in terms.zip(new["required"]["nodeSelectorTerms"].items()) {
         let rules = term.get_mut("matchExpressions").into_iter().flat_map(Value::items_mut);
         for (rule, new_rule) in rules.zip(new_term["matchExpressions"].items()) {

@@ -4,7 +4,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{dns_label, dns_subdomain};
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::Problem;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::valid_quantity;
 use crate::{Field, pod};
@@ -46,7 +46,7 @@ pub fn validate(spec: Field<'_>) {
     if capacity.get("storage").is_none() || capacity.entries().count() > 1 {
         capacity.report(Problem::Unsupported(capacity.to_string()), r#"supported values: "storage""#);
     }
-    for (_, amount) in capacity.each_entry().filter(|(_, amount)| Quantity::of(amount) <= Quantity::default()) {
+    for (_, amount) in capacity.each_entry().filter(|(_, amount)| Quantity::of(amount.value) <= Quantity::default()) {
         valid_quantity(amount);
         amount.invalid("must be greater than zero");
     }

@@ -5,8 +5,8 @@ mod write;
 use jiff::Timestamp;
 use kubeloom_api::names::dns_subdomain;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use serde::Serialize;
-use serde_json::Value;
 
 pub use write::{Cluster, Warnings, Write};
 
@@ -40,6 +40,11 @@ pub trait Strategy: Send + Sync {
     /// Fills in what the object leaves out. Runs on every decoded object, before admission, and leaves it in the
     /// form that decoding gives.
     fn set_defaults(&self, _object: &mut Value) {}
+
+    /// The same for the next version of `old`, whose defaults are set. A kind with many can spare what the two share.
+    fn set_defaults_after(&self, _old: &Value, object: &mut Value) {
+        self.set_defaults(object);
+    }
 
     /// The object as field managers see it, if it has a default that must wait for `prepare`.
     fn with_late_defaults(&self, _object: &Value) -> Option<Value> {
@@ -119,6 +124,8 @@ pub struct Traits {
     pub returns_deleted: bool,
     /// Checking even a small object may take long, as where it holds expressions or rules that multiply out.
     pub is_costly: bool,
+    /// An object that has just been written is likely to be read and written again, and so worth keeping parsed.
+    pub is_revisited: bool,
     /// How many bytes of history the store keeps for it, if not the usual amount.
     pub history_limit: Option<usize>,
     /// Whether a delete can orphan its dependents, or wait for them.
@@ -142,6 +149,7 @@ impl Traits {
         unconditional_update: true,
         returns_deleted: false,
         is_costly: false,
+        is_revisited: false,
         history_limit: None,
         heeds_propagation: true,
         propagation: Propagation::Background,

@@ -8,8 +8,8 @@ use kubeloom_api::key::Key;
 use kubeloom_api::schema::{ResourceInfo, Type};
 use kubeloom_api::status::Qualified;
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use parking_lot::Mutex;
-use serde_json::Value;
 
 use super::Strategy;
 use crate::ranges::ServiceRanges;

@@ -226,6 +226,8 @@ impl Store {
         state.revision = revision;
         state.compact();
         for record in records {
+            record.drop_tree();
+            let record = state.collection(&Arc::clone(&record.resource)).models.share(record);
             let change = Change::adding(&Arc::new(record.into()));
             state.collection(&change.latest().resource).apply(&change);
         }

@@ -11,6 +11,7 @@ use crate::collection::{Collection, KeyRange};
 use crate::followers::Followers;
 use crate::object::Object;
 use crate::record::Record;
+use crate::warm::Warm;
 
 #[derive(Default)]
 pub struct State {
@@ -19,6 +20,7 @@ pub struct State {
     pub horizon: u64,
     pub collections: HashMap<Arc<str>, Collection>,
     pub followers: Followers,
+    warm: Warm,
 }
 
 /// Another write to the same key came first.
@@ -28,7 +30,7 @@ pub struct Raced;
 impl State {
     pub fn fork(&self) -> Self {
         let collections = self.collections.iter().map(|(resource, it)| (Arc::clone(resource), it.fork())).collect();
-        Self { collections, followers: Followers::default(), ..*self }
+        Self { collections, followers: Followers::default(), warm: Warm::default(), ..*self }
     }
 
     pub fn collection(&mut self, resource: &Arc<str>) -> &mut Collection {
@@ -67,10 +69,8 @@ impl State {
     pub fn number(&mut self, mut record: Record) -> Arc<Object> {
         self.revision += 1;
         record.revision = self.revision;
-        // Objects that are written in a row are mostly siblings, whose managers own the same fields.
-        if let Some(previous) = self.collections.get(&record.resource).and_then(|it| it.history.latest()) {
-            record.managers.share_with(&previous.latest().managers);
-        }
+        let record = self.collection(&Arc::clone(&record.resource)).models.share(record);
+        self.warm.admit(&record);
         Arc::new(record.into())
     }
 
@@ -81,6 +81,7 @@ impl State {
         as_watched: impl FnOnce(&Change) -> [Change<Record>; N],
     ) {
         let change = Change { revision: self.revision, event };
+        change.old().inspect(|old| old.drop_tree());
         self.followers.tell(&change, author);
         let collection = self.collection(&change.latest().resource);
         collection.apply(&change);

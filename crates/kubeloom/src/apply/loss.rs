@@ -35,7 +35,7 @@ impl fmt::Display for Loss {
 }
 
 /// The items of the manifest that have or had a twin, and that `stored` lacks.
-pub(super) fn find(versions: ThreeWay<'_>, stored: &Value, ty: &Type) -> Vec<Loss> {
+pub(super) fn find(versions: ThreeWay<'_, Value>, stored: &Value, ty: &Type) -> Vec<Loss> {
     in_object("", versions.wanted, versions.live, stored, ty)
 }
 

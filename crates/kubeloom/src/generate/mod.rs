@@ -59,7 +59,7 @@ pub fn service_account(name: &str) -> Object {
 
 /// Stores a copy of a generated object in its annotation, so that a later apply can remove its fields.
 pub fn save_config(object: &mut Object) -> Result<()> {
-    let copy = go_json::to_string(&in_field_order(object, &built_in_type(object).unwrap_or(Type::Any)))?;
+    let copy = go_json::to_string(&in_field_order(&**object, &built_in_type(object).unwrap_or(Type::Any)))?;
     object.field("metadata").field("annotations").set(LAST_APPLIED, copy + "\n");
     Ok(())
 }
@@ -68,7 +68,7 @@ pub fn save_config(object: &mut Object) -> Result<()> {
 /// It returns the paths of those.
 pub fn normalize(object: &mut Object) -> Result<Vec<String>> {
     let ty = built_in_type(object).unwrap_or(Type::Any);
-    decode(object, &ty).map_err(invalid)
+    decode(&mut **object, &ty).map_err(invalid)
 }
 
 fn object(api_version: &str, kind: &str, name: &str, mut fields: Value) -> Object {

@@ -126,7 +126,7 @@ impl<'a> Elector<'a> {
         let mut lease = self.stored.clone().unwrap_or_else(|| {
             json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": self.lease.name()}}).into()
         });
-        merge(&mut lease, &json!({"spec": spec}));
+        merge(&mut *lease, &json!({"spec": spec}));
         let write = match self.stored {
             Some(_) => self.lease.replace(&lease),
             None => Resources::at(self.lease.address.with(|it| it.name = None)).create(&lease),

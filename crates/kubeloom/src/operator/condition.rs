@@ -129,7 +129,7 @@ impl<K: Kind> SetCondition<K> {
 
     fn applied_to(&self, mut condition: Value, generation: Option<i64>) -> Value {
         if condition["status"] != self.status || condition[TRANSITION].is_null() {
-            condition.set(TRANSITION, stamp(self.object.address.client.now()));
+            condition.set(TRANSITION, stamp(self.object.address.client.now()).as_str());
         }
         condition.set("status", self.status);
         condition.set("reason", self.reason.as_str());

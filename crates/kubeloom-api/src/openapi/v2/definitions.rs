@@ -1,16 +1,15 @@
 //! From OpenAPI v3 schemas to v2. What v2 cannot say is dropped so that a schema takes more, never less.
 
-use serde_json::{Map, Value, json};
-
 use super::definition;
 use crate::json::ValueExt;
 use crate::openapi::OBJECT_META;
+use crate::value::{Map, Value, json};
 
 const KEEPS_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 const KINDS: &str = "x-kubernetes-group-version-kind";
 const UNPUBLISHED: [&str; 8] = ["allOf", "anyOf", "oneOf", "not", "nullable", "default", "example", "externalDocs"];
 
-pub fn from_v3(mut schemas: Map<String, Value>) -> Map<String, Value> {
+pub fn from_v3(mut schemas: Map) -> Map {
     for schema in schemas.values_mut() {
         if schema[KEEPS_UNKNOWN].flag() {
             *schema = json!({"type": "object", KINDS: schema[KINDS]});
@@ -40,7 +39,7 @@ fn convert(schema: &mut Value) {
     spare_nullable_fields(schema);
 
     let Some(keywords) = schema.as_object_mut() else { return };
-    for (keyword, value) in keywords {
+    for (keyword, value) in keywords.iter_mut() {
         match (keyword.as_str(), value) {
             ("properties", Value::Object(properties)) => properties.values_mut().for_each(convert),
             ("items" | "additionalProperties", element) => convert(element),

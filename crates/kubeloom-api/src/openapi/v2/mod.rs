@@ -3,12 +3,11 @@
 mod definitions;
 mod paths;
 
-use serde_json::{Map, Value, json};
-
 use super::schemas::{Schemas, reference};
 use super::{PATCH, Schema, define_kind, info};
 use crate::json::ValueExt;
 use crate::schema::{ResourceInfo, Type};
+use crate::value::{Map, Value, json};
 use paths::Paths;
 
 const DELETE_OPTIONS: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.DeleteOptions";

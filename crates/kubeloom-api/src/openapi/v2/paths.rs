@@ -1,11 +1,10 @@
 //! A resource's paths and operations, under upstream's `operationId`s, which generated clients take as names.
 
-use serde_json::{Map, Value, json};
-
 use super::{DELETE_OPTIONS, WATCH_EVENT, definition};
 use crate::json::ValueExt;
 use crate::openapi::{PATCH, group_version_kind, patch_types, root_path, variables};
 use crate::schema::{ResourceInfo, SubresourceInfo};
+use crate::value::{Map, Value, json};
 
 /// A query parameter's name and type.
 type Parameter = (&'static str, &'static str);
@@ -83,7 +82,7 @@ const CONNECT_POST: Action = Action { verb: "create", method: "post", id: ["conn
 pub struct Paths<'a> {
     pub resource: &'a ResourceInfo,
     pub is_custom: bool,
-    pub paths: &'a mut Map<String, Value>,
+    pub paths: &'a mut Map,
 }
 
 /// What the operations on one path are about.
@@ -150,7 +149,11 @@ impl Paths<'_> {
                 variables(&path).map(|name| json!({"name": name, "in": "path", "required": true, "type": "string"}));
             let item = json!({"parameters": variables.chain([in_query(&("pretty", "string"))]).collect::<Value>()});
             let operation = self.operation(target, action);
-            self.paths.entry(path).or_insert(item).set(action.method, operation);
+            let known = self.paths.entry(&path);
+            if known.is_null() {
+                *known = item;
+            }
+            known.set(action.method, operation);
         }
     }
 

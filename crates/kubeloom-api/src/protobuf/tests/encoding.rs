@@ -60,7 +60,7 @@ fn objects_of_every_kind_come_back_as_they_were() {
         let (api_version, kind) = (resource.api_version(), resource.kind.as_str());
         let ty = Type::of_kind(&api_version, kind).unwrap();
         for density in [0.0, 0.3, 0.5, 0.7, 1.0] {
-            let mut object = arbitrary(rng, &ty, density);
+            let mut object = Value::from(arbitrary(rng, &ty, density));
             object.set("apiVersion", api_version.as_str());
             object.set("kind", kind);
             decode::decode(&mut object, &ty).unwrap();

@@ -3,13 +3,13 @@ mod encoding;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde_json::{Value, json};
 
 use super::*;
 use crate::decode;
 use crate::extent::MAX_DEPTH;
 use crate::json::ValueExt;
 use crate::schema::{Alternative, Type};
+use crate::value::{Value, json};
 
 /// Bodies that kubectl 1.34.3 sent or that kube-apiserver 1.34.3 answered, each with the same program's JSON for it.
 fn recorded() -> impl Iterator<Item = (Vec<u8>, Value)> {

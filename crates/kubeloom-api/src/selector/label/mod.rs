@@ -5,12 +5,12 @@ mod object;
 use std::fmt::{self, Display};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::Value;
 
 use super::SelectorError;
 use crate::json::ValueExt;
 use crate::names;
 use crate::status::{FieldError, Problem};
+use crate::value::Value;
 
 /// What no label holds. Printed percent-encoded, it makes a server refuse the selector instead of reading syntax.
 const FOREIGN: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'/');
@@ -22,7 +22,7 @@ const FOREIGN: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 ///
 /// let selector = LabelSelector::default().equals("app", "web").not_in("tier", ["canary"]);
 /// assert_eq!(selector.to_string(), "app=web,tier notin (canary)");
-/// assert!(selector.matches_labels(&serde_json::json!({"app": "web"})));
+/// assert!(selector.matches_labels(&kubeloom_api::value::json!({"app": "web"})));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LabelSelector {
@@ -54,7 +54,7 @@ pub(super) enum Operator {
 
 impl LabelSelector {
     /// Requires each label of a plain map, such as a Service's selector.
-    pub fn from_labels(labels: &Value) -> Self {
+    pub fn from_labels(labels: &impl ValueExt) -> Self {
         Self::all_of(
             labels.entries().map(|(key, value)| Requirement::new(key, Operator::Equals, [value.text()])).collect(),
         )
@@ -113,8 +113,8 @@ impl LabelSelector {
     }
 
     /// Whether it selects an object with this map of labels.
-    pub fn matches_labels(&self, labels: &Value) -> bool {
-        self.matches(|key| labels[key].as_str())
+    pub fn matches_labels(&self, labels: &impl ValueExt) -> bool {
+        self.matches(|key| labels.lookup(key).map(ValueExt::text))
     }
 
     /// How many keys and values it names.
@@ -228,7 +228,7 @@ impl Display for Requirement {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use crate::value::json;
 
     use super::*;
 

@@ -1,15 +1,15 @@
 //! A selector as an object holds it: `matchLabels` and `matchExpressions`.
 
-use serde_json::{Value, json};
-
 use super::{LabelSelector, Operator, Requirement};
 use crate::json::ValueExt;
 use crate::selector::SelectorError;
+use crate::value::{Value, json};
 
 impl LabelSelector {
     /// Reads `matchLabels` and `matchExpressions`. As upstream, `{}` selects everything and null nothing. A value
     /// of the wrong type is an error.
-    pub fn from_object(selector: &Value) -> Result<Self, SelectorError> {
+    pub fn from_object(selector: &impl ValueExt) -> Result<Self, SelectorError> {
+        let selector = &*selector.shared();
         check_types(selector)?;
         let labels = selector["matchLabels"]
             .entries()
@@ -31,9 +31,9 @@ impl LabelSelector {
 
     /// Writes `matchLabels` and `matchExpressions`, as upstream does: they have no `!=`, `<` or `>`, and of two values
     /// that one label must equal, the last is kept.
-    pub fn to_object(&self) -> Result<Value, SelectorError> {
+    pub fn to_object(&self) -> Result<serde_json::Value, SelectorError> {
         if self.selects_nothing {
-            return Ok(Value::Null);
+            return Ok(serde_json::Value::Null);
         }
         let mut selector = json!({});
         for Requirement { key, operator, values } in &self.requirements {
@@ -52,7 +52,7 @@ impl LabelSelector {
             };
             selector.field("matchExpressions").push(json!({"key": key, "operator": operator, "values": values}));
         }
-        Ok(selector)
+        Ok(selector.into())
     }
 }
 
@@ -95,7 +95,7 @@ mod tests {
         let selector = "a in (x,y),b=1,!c,d,e notin (z)";
         assert_eq!(LabelSelector::from_object(&written(selector).unwrap()).unwrap().to_string(), selector);
         assert!(["a!=b", "a>1", "a<1"].into_iter().all(|text| written(text).is_err()));
-        assert_eq!(LabelSelector::from_object(&Value::Null).unwrap().to_object(), Ok(Value::Null));
+        assert_eq!(LabelSelector::from_object(&Value::Null).unwrap().to_object(), Ok(serde_json::Value::Null));
     }
 
     #[test]

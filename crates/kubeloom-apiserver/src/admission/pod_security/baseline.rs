@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::pod::{Offenders, Pod, Violation, counted, plural, quoted, uses};
 use super::policy::Version::{self, V1};

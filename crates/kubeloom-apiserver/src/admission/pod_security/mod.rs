@@ -12,12 +12,12 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{
     CRON_JOBS, DAEMON_SETS, DEPLOYMENTS, JOBS, NAMESPACES, POD_TEMPLATES, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS,
     STATEFUL_SETS,
 };
 use kubeloom_store::Key;
-use serde_json::Value;
 
 use self::pod::Pod;
 use self::policy::{Policy, Standard};

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{Qualified, Status};
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::PODS;
 use kubeloom_store::Object;
-use serde_json::Value;
 
 use super::checks::violations;
 use super::pod::Pod;

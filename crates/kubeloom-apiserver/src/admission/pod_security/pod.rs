@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 /// A check that a pod fails.
 pub struct Violation {

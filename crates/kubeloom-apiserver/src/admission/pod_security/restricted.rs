@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::baseline;
 use super::pod::{Pod, Violation, counted, uses};
@@ -24,7 +24,7 @@ const VOLUME_TYPES: &[&str] = &[
 ];
 
 pub fn privilege_escalation(pod: Pod<'_>, _: Version) -> Option<Violation> {
-    let who = pod.containers_setting("allowPrivilegeEscalation", |allowed| allowed != false)?.who();
+    let who = pod.containers_setting("allowPrivilegeEscalation", |allowed| *allowed != false)?.who();
     let detail = format!("{who} must set securityContext.allowPrivilegeEscalation=false");
     Some(Violation::new("allowPrivilegeEscalation != false", detail))
 }
@@ -51,7 +51,7 @@ fn type_of(volume: &Value) -> &str {
 }
 
 pub fn run_as_non_root(pod: Pod<'_>, _: Version) -> Option<Violation> {
-    let detail = if let Some(setters) = pod.setting("runAsNonRoot", |value| value == false) {
+    let detail = if let Some(setters) = pod.setting("runAsNonRoot", |value| *value == false) {
         format!("{} must not set securityContext.runAsNonRoot=false", setters.who())
     } else {
         format!("pod or {} must set securityContext.runAsNonRoot=true", pod.containers_lacking("runAsNonRoot")?.who())
@@ -60,7 +60,7 @@ pub fn run_as_non_root(pod: Pod<'_>, _: Version) -> Option<Violation> {
 }
 
 pub fn run_as_user(pod: Pod<'_>, _: Version) -> Option<Violation> {
-    let who = pod.setting("runAsUser", |user| user == 0)?.who();
+    let who = pod.setting("runAsUser", |user| *user == 0)?.who();
     Some(Violation::new("runAsUser=0", format!("{who} must not set runAsUser=0")))
 }
 

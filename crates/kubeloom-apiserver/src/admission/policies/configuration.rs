@@ -5,11 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use kubeloom_api::selector::LabelSelector;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::expression::PolicyExpressions;
 use kubeloom_kinds::resources::{POLICIES, POLICY_BINDINGS};
 use kubeloom_store::{Key, Store};
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::admission::evaluation::FailurePolicy;
 use crate::admission::matching::{Matcher, selector};

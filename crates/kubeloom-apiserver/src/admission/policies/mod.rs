@@ -8,9 +8,9 @@ mod verdict;
 
 use async_trait::async_trait;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{POLICIES, POLICY_BINDINGS};
 use kubeloom_store::Store;
-use serde_json::Value;
 
 pub use param_access::ParamAccess;
 use review::Review;

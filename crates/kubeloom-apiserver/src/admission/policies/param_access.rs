@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{FieldError, Problem, Status};
 use kubeloom_api::user::User;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{POLICIES, POLICY_BINDINGS};
-use serde_json::Value;
 
 use super::{configuration, params};
 use crate::admission::{Attributes, Plugin};

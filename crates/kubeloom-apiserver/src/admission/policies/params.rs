@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use kubeloom_api::go::spell_kind;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_store::{Key, Selector};
-use serde_json::Value;
 
 use super::configuration::{NotFoundAction, ParamRef, Policy};
 use crate::admission::Attributes;

@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::NAMESPACES;
 use kubeloom_store::Key;
-use serde_json::Value;
 
 use super::configuration::{Action, Binding, Bound, Policy};
 use super::params;

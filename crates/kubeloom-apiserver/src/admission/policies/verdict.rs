@@ -2,10 +2,10 @@
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Reason;
+use kubeloom_api::value::Value;
 use kubeloom_cel::Scope;
 use kubeloom_kinds::expression::{Expression, VARIABLES};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::configuration::PolicySpec;
 use crate::admission::evaluation::{Input, Outcome, run_all};

@@ -9,8 +9,8 @@ use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{PODS, QUOTAS};
-use serde_json::Value;
 
 pub use reported::ReportedQuota;
 

@@ -7,9 +7,9 @@ use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::QUOTAS;
 use kubeloom_store::Object;
-use serde_json::Value;
 
 use super::{bearing_on, check_declared, check_room, concerns, is_charged};
 use crate::admission::{Attributes, Plugin};

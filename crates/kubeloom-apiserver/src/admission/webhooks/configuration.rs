@@ -3,11 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::expression::Expression;
 use kubeloom_kinds::resources::{MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS};
 use kubeloom_store::Store;
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::admission::evaluation::FailurePolicy;
 use crate::admission::matching::Matcher;

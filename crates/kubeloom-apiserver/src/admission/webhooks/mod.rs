@@ -10,8 +10,8 @@ use async_trait::async_trait;
 use futures_util::future::join_all;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS};
-use serde_json::Value;
 
 pub(super) use configuration::any_conditions;
 use configuration::{Hook, Registered};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::patch;
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::configuration::{Hook, ReinvocationPolicy};
 use super::review::{self, Allowed, Stage};

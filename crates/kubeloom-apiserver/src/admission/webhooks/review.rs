@@ -10,9 +10,9 @@ use kubeloom_api::go::spell_kind;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Type;
 use kubeloom_api::status::{Reason, Status};
+use kubeloom_api::value::{Value, json};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
-use serde_json::{Value, json};
 
 use super::configuration::Hook;
 use crate::admission::Attributes;
@@ -121,7 +121,7 @@ async fn exchange(
     if stage == Stage::Validating || response.patch.is_empty() {
         return Ok(Ok(Allowed::default()));
     }
-    let operations = serde_json::from_slice::<Option<Vec<serde_json::Map<String, Value>>>>(&response.patch);
+    let operations = serde_json::from_slice::<Option<Vec<kubeloom_api::value::Map>>>(&response.patch);
     let patch = operations.map_err(|why| format!("received undecodable patch in webhook response: {why}"))?.into();
     Ok(Ok(Allowed { patch, object: review.field("request").field("object").take() }))
 }

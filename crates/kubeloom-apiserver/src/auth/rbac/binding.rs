@@ -77,15 +77,27 @@ fn terms_of<'a>(user: &'a User, scope: &'a str) -> impl Iterator<Item = CompactS
 
 /// The bindings that name `user`: the cluster's, then those of `namespace`, each in name order.
 pub fn bindings_of<'a>(store: &'a Store, user: &'a User, namespace: &'a str) -> impl Iterator<Item = Arc<Object>> {
-    let scopes =
-        iter::once((CLUSTER_ROLE_BINDINGS, "")).chain((!namespace.is_empty()).then_some((ROLE_BINDINGS, namespace)));
-    scopes.flat_map(|(resource, scope)| {
-        let mut found: Vec<_> =
-            terms_of(user, scope).flat_map(|term| store.find(resource, "", Term::Indexed(SUBJECTS, &term))).collect();
+    scopes(namespace).flat_map(|scope| {
+        let mut found: Vec<_> = bindings_in(store, user, scope).collect();
         found.sort_by(|a, b| a.key.cmp(&b.key));
         found.dedup_by(|a, b| a.key == b.key);
         found
     })
+}
+
+/// The same in no order, and some perhaps twice. Each subject is looked up only when its turn comes.
+pub fn any_bindings_of<'a>(store: &'a Store, user: &'a User, namespace: &'a str) -> impl Iterator<Item = Arc<Object>> {
+    scopes(namespace).flat_map(|scope| bindings_in(store, user, scope))
+}
+
+/// The empty one is the cluster.
+fn scopes(namespace: &str) -> impl Iterator<Item = &str> {
+    iter::once("").chain(Some(namespace).filter(|namespace| !namespace.is_empty()))
+}
+
+fn bindings_in<'a>(store: &'a Store, user: &'a User, scope: &'a str) -> impl Iterator<Item = Arc<Object>> {
+    let resource = if scope.is_empty() { CLUSTER_ROLE_BINDINGS } else { ROLE_BINDINGS };
+    terms_of(user, scope).flat_map(move |term| store.find(resource, "", Term::Indexed(SUBJECTS, &term)))
 }
 
 /// How `binding` reaches `user`, as an access review words it.

@@ -11,8 +11,8 @@ use kubeloom_api::status::{Qualified, Status};
 use kubeloom_api::user::{MASTERS, User};
 use kubeloom_store::{Object, Store};
 
-use binding::bindings_of;
 pub use binding::{Binding, Role, RoleRef};
+use binding::{any_bindings_of, bindings_of};
 pub use kubeloom_api::rbac::{Access, Rule};
 
 pub const GROUP: &str = "rbac.authorization.k8s.io";
@@ -41,11 +41,15 @@ impl Decision {
 }
 
 pub fn decide(store: &Store, user: &User, access: &Access<'_>) -> Decision {
+    decide_by(bindings_of(store, user, access.namespace), store, user, access)
+}
+
+fn decide_by(bindings: impl Iterator<Item = Arc<Object>>, store: &Store, user: &User, access: &Access<'_>) -> Decision {
     if user.is_in(MASTERS) {
         return Decision::Privileged;
     }
     let mut missing = Vec::new();
-    for binding in bindings_of(store, user, access.namespace) {
+    for binding in bindings {
         // What cannot be read grants nothing.
         let Ok(view) = binding.view::<Binding>() else { continue };
         let reference = &view.role_ref;
@@ -60,6 +64,10 @@ pub fn decide(store: &Store, user: &User, access: &Access<'_>) -> Decision {
 
 /// Lets `user` go ahead, or gives the 403.
 pub fn authorize(store: &Store, user: &User, access: &Access<'_>) -> Result<(), Status> {
+    // The order of the bindings shows only in a refusal's words.
+    if decide_by(any_bindings_of(store, user, access.namespace), store, user, access).is_allowed() {
+        return Ok(());
+    }
     let decision = decide(store, user, access);
     if decision.is_allowed() {
         return Ok(());

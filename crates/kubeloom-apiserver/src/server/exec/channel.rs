@@ -2,7 +2,7 @@
 //! the rest belongs to.
 
 use bytes::Bytes;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 const STDIN: u8 = Channel::Stdin as u8;
 const RESIZE: u8 = Channel::Resize as u8;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::handler::Handler;
 use super::reply::Reply;

@@ -8,7 +8,8 @@ use std::time::Duration;
 use futures_util::{Stream, StreamExt};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
-use serde_json::{Deserializer, Value, json};
+use kubeloom_api::value::Value;
+use serde_json::Deserializer;
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
@@ -68,7 +69,7 @@ impl Order {
     ) -> io::Result<()> {
         let outcome = match session {
             Ok(session) => self.relay(session.as_mut(), stdin_ended, output).await?,
-            Err(why) => json!(Status::internal(why.as_str()).to_object()),
+            Err(why) => Value::serialized(&Status::internal(why.as_str()).to_object()),
         };
         output.send(Channel::Outcome, outcome.to_string().as_bytes()).await?;
         output.finish().await

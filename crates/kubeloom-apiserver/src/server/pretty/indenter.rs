@@ -67,7 +67,7 @@ impl Indenter {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use kubeloom_api::value::json;
 
     use super::Indenter;
 

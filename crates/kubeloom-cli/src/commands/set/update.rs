@@ -91,7 +91,7 @@ impl Update {
     ) -> Result<()> {
         let (printer, mut stamp) = (self.output.printer()?, json!({}));
         record.stamp(session, &mut stamp);
-        let change = |object: &mut Object| change(object).map(|()| patch::merge(object, &stamp));
+        let change = |object: &mut Object| change(object).map(|()| patch::merge(&mut **object, &stamp));
         for item in items {
             if let Some(object) = session.attempt(self.update(item, &change).await).flatten() {
                 session.go_on_after(printer.report_typed(object.into(), done, self.writing.dry_run()))?;

@@ -7,9 +7,9 @@ use std::sync::{Arc, LazyLock};
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::time::after;
+use kubeloom_api::value::{Map, Value};
 use kubeloom_store::Object;
 use regex::{Captures, Regex};
-use serde_json::{Map, Value};
 
 pub const TIME: &str = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?";
 /// What stands for the part of a name that is drawn by chance.
@@ -95,14 +95,14 @@ pub fn respell(value: &Value, alias: &impl Fn(&str) -> String) -> Value {
         Value::String(text) => alias(text).into(),
         Value::Array(items) => sorted(items.iter().map(|item| respell(item, alias))),
         Value::Object(entries) => {
-            let (mut plain, mut shared) = (Map::new(), HashMap::<_, Vec<_>>::new());
+            let (mut plain, mut shared) = (Map::new(), HashMap::<String, Vec<_>>::new());
             for (key, value) in entries {
                 match (alias(key), respell(value, alias)) {
-                    (alias, value) if alias == *key => drop(plain.insert(alias, value)),
+                    (alias, value) if alias == *key => plain.insert(alias, value),
                     (alias, value) => shared.entry(alias).or_default().push(value),
                 }
             }
-            plain.into_iter().chain(shared.into_iter().map(|(key, values)| (key, sorted(values)))).collect()
+            plain.into_iter().chain(shared.into_iter().map(|(key, values)| (key.into(), sorted(values)))).collect()
         }
         other => other.clone(),
     }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use itertools::{EitherOrBoth, Itertools};
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::SECRETS;
-use serde_json::Value;
 
 use super::Identity;
 use super::variance::below;
@@ -39,7 +39,7 @@ pub(super) fn between(
     identity: &Identity,
     expected: &[Value],
     found: &[Value],
-    mask: &dyn Fn(&mut Value),
+    mask: &dyn Fn(&mut serde_json::Value),
 ) -> Vec<Difference> {
     let (object, mut differences) = (identity.to_string(), Vec::new());
     for pair in unmatched(expected, found).into_iter().zip_longest(unmatched(found, expected)) {
@@ -87,7 +87,8 @@ fn compare(
     }
 }
 
-fn brief(mut value: Value, mask: &dyn Fn(&mut Value)) -> String {
+fn brief(value: Value, mask: &dyn Fn(&mut serde_json::Value)) -> String {
+    let mut value = value.into();
     mask(&mut value);
     let mut text = value.to_string();
     if text.len() > LONGEST_VALUE {

@@ -12,9 +12,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{NAMESPACES, SECRETS};
 use kubeloom_store::{Key, Object, Record};
-use serde_json::Value;
 
 use aliases::Aliases;
 pub use aliases::TIME;

@@ -1,11 +1,11 @@
 //! What tells of the way that a run has taken, and not of where it has ended.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{
     CONTROLLER_REVISIONS, CRON_JOBS, ENDPOINT_SLICES, ENDPOINTS, IP_ADDRESSES, LEASES, PODS, REPLICA_SETS,
 };
 use kubeloom_store::Object;
-use serde_json::Value;
 
 use crate::explore::journal::Touched;
 
@@ -26,7 +26,7 @@ const BOOKKEEPING: [&str; 6] = [
 /// None for an object that is all noise.
 pub fn without_noise(object: &Object, touched: &Touched) -> Option<Value> {
     let mut value = object.to_value();
-    let is_history = &*object.resource == REPLICA_SETS && value.at("spec.replicas") == 0;
+    let is_history = &*object.resource == REPLICA_SETS && *value.at("spec.replicas") == 0;
     if !touched.is_requested && (is_history || DERIVED.contains(&&*object.resource)) {
         return None;
     }

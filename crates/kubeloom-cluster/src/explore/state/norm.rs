@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use kubeloom_api::value::Value;
 use kubeloom_store::Record;
-use serde_json::Value;
 
 use super::difference::{self, Difference};
 use super::names::Names;

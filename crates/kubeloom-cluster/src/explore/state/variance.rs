@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use compact_str::CompactString;
 use itertools::Itertools;
-use serde_json::{Map, Value};
+use kubeloom_api::value::{Map, Value};
 
 use super::aliases::sorted;
 
@@ -17,7 +18,7 @@ pub enum Variance {
     Except(HashSet<Value>),
     InItems(Box<Self>),
     InFields {
-        fields: BTreeMap<String, Self>,
+        fields: BTreeMap<CompactString, Self>,
         others: OtherKeys,
     },
 }
@@ -52,16 +53,16 @@ impl Variance {
     }
 
     fn of_fields(runs: &[Vec<&Value>]) -> Self {
-        fn by_key<'a>(values: &[&'a Value]) -> HashMap<&'a String, Vec<&'a Value>> {
+        fn by_key<'a>(values: &[&'a Value]) -> HashMap<&'a CompactString, Vec<&'a Value>> {
             values.iter().filter_map(|value| value.as_object()).flatten().into_group_map()
         }
         let runs = runs.iter().map(|values| by_key(values)).collect_vec();
-        let learn = |key: &&String| {
+        let learn = |key: &&CompactString| {
             let values = runs.iter().map(|run| run.get(key).cloned().unwrap_or_default()).collect_vec();
             values.iter().map(Vec::len).all_equal().then(|| ((*key).clone(), Self::learn(&values)))
         };
         let fields: BTreeMap<_, _> = runs.iter().take(1).flat_map(HashMap::keys).filter_map(learn).collect();
-        let others = |run: &HashMap<&String, Vec<_>>| {
+        let others = |run: &HashMap<&CompactString, Vec<_>>| {
             run.iter().filter(|(key, _)| !fields.contains_key(**key)).map(|(_, values)| values.len()).sum()
         };
         let others = match runs.iter().map(others).all_equal_value() {
@@ -79,11 +80,12 @@ impl Variance {
             (Self::InItems(variance), Value::Array(items)) => sorted(items.iter().map(|item| variance.mask(item))),
             (Self::InFields { fields, others }, Value::Object(entries)) => {
                 let unexpected = (*others == OtherKeys::Unexpected).then_some(&Self::None);
-                let mask =
-                    |(key, value): (&String, _)| Some((key.clone(), fields.get(key).or(unexpected)?.mask(value)));
-                let mut masked: Map<_, _> = entries.iter().filter_map(mask).collect();
+                let mask = |(key, value): (&CompactString, _)| {
+                    Some((key.clone(), fields.get(key).or(unexpected)?.mask(value)))
+                };
+                let mut masked: Map = entries.iter().filter_map(mask).collect();
                 if *others == OtherKeys::Counted {
-                    masked.insert(OTHER_KEYS.into(), (entries.len() - masked.len()).into());
+                    masked.insert(OTHER_KEYS, (entries.len() - masked.len()).into());
                 }
                 masked.into()
             }

@@ -1,8 +1,8 @@
 //! Certificates and tokens, each of which is a commit after that of the object which asks for it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use kubeloom_api::value::{Value, json};
 use rcgen::{CertificateParams, DnType, KeyPair};
-use serde_json::{Value, json};
 
 use super::manifests::named;
 use super::step::{advance, create, delete, patch};

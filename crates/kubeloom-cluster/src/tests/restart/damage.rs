@@ -1,6 +1,7 @@
 //! Damage that aliases could hide. Each test does it by hand, and the comparison has to tell.
 
-use serde_json::{Value, json};
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::{Value, json};
 
 use super::manifests::*;
 use super::step::{create, delete};
@@ -41,24 +42,28 @@ async fn a_replaced_pod_is_caught() {
 #[tokio::test]
 #[should_panic(expected = "share 10.128.0.9")]
 async fn a_pod_ip_given_twice_is_caught() {
-    compare_after("pods/", |pod| pod["status"]["podIPs"][0]["ip"] = "10.128.0.9".into()).await;
+    compare_after("pods/", |pod| pod["status"]["podIPs"].items_mut()[0]["ip"] = "10.128.0.9".into()).await;
 }
 
 #[tokio::test]
 #[should_panic(expected = "share 10.96.0.9")]
 async fn a_cluster_ip_given_twice_is_caught() {
-    compare_after("services/default/w", |service| service["spec"]["clusterIPs"][0] = "10.96.0.9".into()).await;
+    compare_after("services/default/w", |service| service["spec"]["clusterIPs"].items_mut()[0] = "10.96.0.9".into())
+        .await;
 }
 
 #[tokio::test]
 #[should_panic(expected = r#"ip is "10.128.0.9""#)]
 async fn a_stale_endpoint_is_caught() {
-    compare_after("endpoints/default/web", |it| it["subsets"][0]["addresses"][0]["ip"] = "10.128.0.9".into()).await;
+    compare_after("endpoints/default/web", |it| {
+        it["subsets"].items_mut()[0]["addresses"].items_mut()[0]["ip"] = "10.128.0.9".into()
+    })
+    .await;
 }
 
 #[tokio::test]
 #[should_panic(expected = "misdirected")]
 async fn an_endpoint_with_a_siblings_address_is_caught() {
-    let copy = |addresses: &mut Value| addresses[0]["ip"] = addresses[1]["ip"].clone();
-    compare_after("endpoints/default/web", |it| copy(&mut it["subsets"][0]["addresses"])).await;
+    let copy = |addresses: &mut Value| addresses.items_mut()[0]["ip"] = addresses[1]["ip"].clone();
+    compare_after("endpoints/default/web", |it| copy(&mut it["subsets"].items_mut()[0]["addresses"])).await;
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, mpsc};
 
 use kubeloom_api::json::ValueExt;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::manifests::*;
 use super::step::{create, delete, patch, rule};

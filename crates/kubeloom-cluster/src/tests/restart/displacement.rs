@@ -1,6 +1,7 @@
 //! Pods that lose their node to a more important pod or to a taint.
 
-use serde_json::{Value, json};
+use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::{Value, json};
 
 use super::manifests::*;
 use super::play;
@@ -12,7 +13,7 @@ const PRIORITY_CLASSES: &str = "/apis/scheduling.k8s.io/v1/priorityclasses";
 /// A simulated node has 10,000.
 fn pod_with_cpus(name: &str, cpus: &str, class: Option<&str>) -> Step {
     let mut spec = pod_spec("web:1");
-    spec["containers"][0]["resources"] = json!({"requests": {"cpu": cpus}});
+    spec["containers"].items_mut()[0]["resources"] = json!({"requests": {"cpu": cpus}});
     spec["priorityClassName"] = class.into();
     create(PODS, named(name, spec))
 }

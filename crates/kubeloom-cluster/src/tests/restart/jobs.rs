@@ -1,6 +1,6 @@
 //! Jobs and CronJobs.
 
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::manifests::*;
 use super::step::{Step, advance, create, delete, patch, rule};

@@ -1,7 +1,7 @@
 //! The objects that the pieces of work are made of.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 pub const CONFIG_MAPS: &str = "/api/v1/namespaces/default/configmaps";
 pub const CRON_JOBS: &str = "/apis/batch/v1/namespaces/default/cronjobs";

@@ -1,7 +1,7 @@
 //! Pods that do not fit their view. No request can store one, so these tests plant them in a data folder.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::manifests::*;
 use super::step::{advance, create, rule};

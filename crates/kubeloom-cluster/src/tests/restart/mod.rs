@@ -169,6 +169,6 @@ async fn play_on<const N: usize>(origin: Folder, set_up: &[Step], steps: [Step; 
 #[tokio::test]
 #[should_panic(expected = "after a restart at revision")]
 async fn work_that_rests_on_memory_is_caught() {
-    let job = manifests::job(serde_json::json!({}));
+    let job = manifests::job(kubeloom_api::value::json!({}));
     play(&[step::rule("first=1 exit=1")], [step::create(manifests::JOBS, job), step::advance(60)]).await;
 }

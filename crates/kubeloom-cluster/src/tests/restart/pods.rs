@@ -1,7 +1,7 @@
 //! Pods that come and go under a Service, a PDB or a node.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::manifests::*;
 use super::step::{Step, advance, create, delete, eviction, patch, rule};

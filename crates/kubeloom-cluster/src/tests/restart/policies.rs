@@ -1,6 +1,6 @@
 //! A ValidatingAdmissionPolicy's status, and policies that an earlier release stored.
 
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::manifests::*;
 use super::step::{create, patch};

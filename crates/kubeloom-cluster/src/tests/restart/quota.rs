@@ -1,6 +1,6 @@
 //! A ResourceQuota's status, which is a commit of its own after that of the object which it counts.
 
-use serde_json::json;
+use kubeloom_api::value::json;
 
 use super::manifests::*;
 use super::play;

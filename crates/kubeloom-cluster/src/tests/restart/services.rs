@@ -1,6 +1,6 @@
 //! Endpoints that are made by hand.
 
-use serde_json::json;
+use kubeloom_api::value::json;
 
 use super::manifests::*;
 use super::play;

@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::Value;
 use kubeloom_kinds::claims_of;
 use kubeloom_kinds::resources::{EVENTS, PODS, QUOTAS, SECRETS, SERVICES, SIGNING_REQUESTS};
 use kubeloom_store::Object;
-use serde_json::Value;
 
 use crate::Cluster;
 use crate::disk::{encode, row_key};
@@ -83,7 +83,10 @@ impl State {
     /// The value at a dotted path in each of them. A number in the path is an index.
     pub fn each(&self, prefix: &str, path: &str) -> Value {
         let pointer = format!("/{}", path.replace('.', "/"));
-        self.all(prefix).into_iter().map(|object| object.pointer(&pointer).cloned().unwrap_or_default()).collect()
+        self.all(prefix)
+            .into_iter()
+            .map(|object| serde_json::Value::from(object).pointer(&pointer).map(Value::from).unwrap_or_default())
+            .collect()
     }
 
     /// The conditions that are true of them, each as `Type Reason`.
@@ -114,7 +117,7 @@ impl State {
 /// These entries tell only who came first. Admission and the controller both write a quota's status, and the scheduler
 /// writes a pod's only if it looks before the pod's PVCs are bound.
 fn drop_chance_managers(object: &Object, value: &mut Value) {
-    let Some(Value::Array(managers)) = value.pointer_mut("/metadata/managedFields") else { return };
+    let Some(Value::Array(managers)) = value.at_mut("metadata.managedFields") else { return };
     match &*object.resource {
         QUOTAS => managers.retain(|it| it["subresource"] != "status"),
         PODS if claims_of(&object.to_value()).next().is_some() => {
@@ -127,8 +130,8 @@ fn drop_chance_managers(object: &Object, value: &mut Value) {
 /// A certificate has a random serial number, and a token has its account's uid where no alias reaches.
 fn blank_credentials(object: &Object, value: &mut Value) {
     let credential = match &*object.resource {
-        SIGNING_REQUESTS => value.pointer_mut("/status/certificate"),
-        SECRETS => value.pointer_mut("/data/token"),
+        SIGNING_REQUESTS => value.at_mut("status.certificate"),
+        SECRETS => value.at_mut("data.token"),
         _ => None,
     };
     credential.into_iter().for_each(|credential| *credential = "<issued>".into());
@@ -195,7 +198,7 @@ impl Aliases {
             value.set("misdirected", true);
         }
         match value {
-            Value::String(text) => *text = self.reword(text),
+            Value::String(text) => *text = self.reword(text).into(),
             Value::Array(items) => items.iter_mut().for_each(|item| self.apply(item)),
             Value::Object(fields) => {
                 fields.remove("resourceVersion");
@@ -207,10 +210,10 @@ impl Aliases {
                     }
                 }
                 // `managedFields` name a list's entry by its uid or its address.
-                let is_entry = |name: &&String| name.starts_with(r#"k:{"uid""#) || name.starts_with(r#"k:{"ip""#);
-                for name in Vec::from_iter(fields.keys().filter(is_entry).cloned()) {
+                let is_entry = |name: &str| name.starts_with(r#"k:{"uid""#) || name.starts_with(r#"k:{"ip""#);
+                for name in Vec::from_iter(fields.keys().filter(|name| is_entry(name)).cloned()) {
                     let entry = fields.remove(&name).unwrap();
-                    fields.insert(name.split('"').map(|part| self.reword(part)).collect(), entry);
+                    fields.insert(name.split('"').map(|part| self.reword(part)).collect::<String>(), entry);
                 }
             }
             _ => {}

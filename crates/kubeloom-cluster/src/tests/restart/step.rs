@@ -6,8 +6,8 @@ use std::time::Duration;
 use http::{Method, Request};
 use http_body_util::BodyExt;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::value::{Value, json};
 use kubeloom_store::Change;
-use serde_json::{Value, json};
 use tower_service::Service;
 
 use super::manifests::PODS;
@@ -103,8 +103,8 @@ impl Step {
 }
 
 fn with_owner_uids(mut object: Value, cluster: &Cluster) -> Value {
-    for reference in object.pointer_mut("/metadata/ownerReferences").into_iter().flat_map(ValueExt::items_mut) {
-        let owner = cluster.plane.store.contents("").into_iter().find(|it| it.name() == reference["name"]).unwrap();
+    for reference in object.at_mut("metadata.ownerReferences").into_iter().flat_map(ValueExt::items_mut) {
+        let owner = cluster.plane.store.contents("").into_iter().find(|it| reference["name"] == it.name()).unwrap();
         reference.set("uid", owner.uid.as_str());
     }
     object

@@ -1,6 +1,6 @@
 //! Binding PVCs, and letting go of their PVs.
 
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::manifests::*;
 use super::step::{create, delete};

@@ -1,7 +1,7 @@
 //! Scaling down and rolling out.
 
 use kubeloom_api::json::ValueExt;
-use serde_json::json;
+use kubeloom_api::value::json;
 
 use super::manifests::*;
 use super::step::{advance, create, patch, rule};

@@ -11,7 +11,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::label_value;
 use kubeloom_api::status::Status;
 use kubeloom_api::time::time_in;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 pub use self::spec::validate_work;
 
@@ -97,7 +97,7 @@ impl Strategy for Job {
 
 /// The defaults below the top of a spec, which are all that a CronJob's template gets.
 pub fn set_inner_defaults(spec: &mut Value) {
-    let rules = spec.pointer_mut("/podFailurePolicy/rules").map(Value::items_mut).unwrap_or_default();
+    let rules = spec.at_mut("podFailurePolicy.rules").map(Value::items_mut).unwrap_or_default();
     for patterns in rules.iter_mut().filter_map(|rule| rule.get_mut("onPodConditions")) {
         patterns.items_mut().iter_mut().for_each(|pattern| pattern.set_default("status", "True"));
     }

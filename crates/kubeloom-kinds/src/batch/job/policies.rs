@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::qualified_name;
 use kubeloom_api::status::Problem;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::indexes;
 use crate::Field;

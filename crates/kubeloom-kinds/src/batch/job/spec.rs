@@ -3,7 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_label;
 use kubeloom_api::selector::LabelSelector;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{generated_labels, policies};
 use crate::Field;
@@ -60,7 +60,7 @@ fn selector(spec: Field<'_>) {
         selector.missing("");
     }
     selector.label_selector();
-    if let Ok(selector) = LabelSelector::from_object(&selector) {
+    if let Ok(selector) = LabelSelector::from_object(selector.value) {
         matches_template(template, &selector);
     }
 }

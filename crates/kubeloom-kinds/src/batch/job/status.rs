@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Problem;
 use kubeloom_api::time::time_in;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::indexes;
 use crate::Field;
@@ -67,7 +67,7 @@ fn times(status: Field<'_>) {
         (false, false) => end.invalid("cannot set completionTime when there is no Complete=True condition"),
         _ => {}
     }
-    if time_in(&end).zip(time_in(&status["startTime"])).is_some_and(|(end, start)| end < start) {
+    if time_in(end.value).zip(time_in(&status["startTime"])).is_some_and(|(end, start)| end < start) {
         end.invalid("must be equal to or after `startTime`");
     }
 }

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use compact_str::{CompactString, format_compact};
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{FieldError, Problem, Status};
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::{has_cluster_ip, has_health_check, has_node_ports, is_headless, node_ports, ports_mut};
 use crate::formats::parse_ip;

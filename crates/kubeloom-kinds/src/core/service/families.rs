@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Type;
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use super::is_headless;
 use crate::formats::{ip_address, parse_ip};

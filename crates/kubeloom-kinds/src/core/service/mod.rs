@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_1035_label;
 use kubeloom_api::status::Status;
-use serde_json::Value;
+use kubeloom_api::value::Value;
 
 use crate::index::Entry;
 use crate::strategy::{Write, at_own_paths};
@@ -49,7 +49,7 @@ impl Strategy for Service {
         }
         if is_load_balancer(spec) {
             spec.set_default("allocateLoadBalancerNodePorts", true);
-            let points = service.pointer_mut("/status/loadBalancer/ingress").map(Value::items_mut).unwrap_or_default();
+            let points = service.at_mut("status.loadBalancer.ingress").map(Value::items_mut).unwrap_or_default();
             points
                 .iter_mut()
                 .filter(|point| !point["ip"].is_blank())

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use kubeloom_api::json::ValueExt;
-use serde_json::{Value, json};
+use kubeloom_api::value::{Value, json};
 
 use super::{
     has_cluster_ip, has_health_check, has_node_ports, is_load_balancer, is_reached_from_outside, node_ports, ports_mut,
