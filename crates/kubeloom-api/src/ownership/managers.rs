@@ -40,28 +40,39 @@ pub(super) enum Operation {
 }
 
 impl Entry {
-    /// Every get and list does this for each entry, so it goes through no serializer.
-    fn write_json(&self, out: &mut Vec<u8>) {
+    /// All but the set of fields, in upstream's order. `time` is its own, as text.
+    fn head<'a>(&'a self, time: &'a str) -> impl Iterator<Item = (&'static str, &'a str)> {
         let Manager { name, operation, api_version, subresource } = &self.manager;
         let operation = if *operation == Operation::Apply { "Apply" } else { "Update" };
+        let all = [
+            ("manager", name.as_str()),
+            ("operation", operation),
+            ("apiVersion", api_version),
+            ("subresource", subresource),
+            ("time", time),
+            ("fieldsType", "FieldsV1"),
+        ];
+        all.into_iter().filter(|(key, text)| !text.is_empty() || *key == "apiVersion")
+    }
+
+    /// Every get and list does this for each entry, so it goes through no serializer.
+    fn write_json(&self, out: &mut Vec<u8>) {
         out.push(b'{');
-        let mut write = |key: &str, text: &str| {
-            out.extend_from_slice(key.as_bytes());
+        for (key, text) in self.head(&self.time.map(stamp).unwrap_or_default()) {
+            write_string(out, key);
+            out.push(b':');
             write_string(out, text);
             out.push(b',');
-        };
-        if !name.is_empty() {
-            write(r#""manager":"#, name);
         }
-        write(r#""operation":"#, operation);
-        write(r#""apiVersion":"#, api_version);
-        if !subresource.is_empty() {
-            write(r#""subresource":"#, subresource);
-        }
-        self.time.inspect(|time| write(r#""time":"#, &stamp(*time)));
-        out.extend_from_slice(br#""fieldsType":"FieldsV1","fieldsV1":"#);
+        out.extend_from_slice(br#""fieldsV1":"#);
         self.fields.0.append_to(out);
         out.push(b'}');
+    }
+
+    fn to_value(&self) -> Value {
+        let mut entry: Value = self.head(&self.time.map(stamp).unwrap_or_default()).collect();
+        entry.set("fieldsV1", json::parse::<Value>(&self.fields.0.bytes()).unwrap_or_default());
+        entry
     }
 }
 
@@ -163,11 +174,9 @@ impl Managers {
         out.push(b']');
     }
 
-    /// The entries as a list; null if they are nested too deeply to be read.
+    /// The entries as a list.
     pub fn to_value(&self) -> Value {
-        let mut text = Vec::with_capacity(self.size());
-        self.write_json(&mut text);
-        json::parse(&text).unwrap_or_default()
+        self.entries.iter().map(Entry::to_value).collect()
     }
 
     /// Puts the entries into `object`'s metadata.

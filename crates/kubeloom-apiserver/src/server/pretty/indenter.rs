@@ -67,7 +67,7 @@ impl Indenter {
 
 #[cfg(test)]
 mod tests {
-    use kubeloom_api::value::json;
+    use serde_json::json;
 
     use super::Indenter;
 
