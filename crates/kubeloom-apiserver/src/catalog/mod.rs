@@ -58,6 +58,10 @@ impl Catalog {
 
     /// What upstream serves by default. It never changes, so all clusters in a process share it.
     pub fn builtin() -> Arc<Self> {
+        Arc::clone(Self::shared())
+    }
+
+    pub(crate) fn shared() -> &'static Arc<Self> {
         static BUILTIN: LazyLock<Arc<Catalog>> = LazyLock::new(|| {
             let register = |info: &ResourceInfo| {
                 let api_version = info.api_version();
@@ -66,7 +70,7 @@ impl Catalog {
             };
             Arc::new(Catalog::new(builtin_resources().iter().filter_map(register).collect()))
         });
-        Arc::clone(&BUILTIN)
+        &BUILTIN
     }
 
     /// Every one that is served.

@@ -4,19 +4,22 @@
 //! version, without pruning it, and holds it to that version's schema. Where that fails, an apply is refused, and any
 //! other write clears `managedFields`. Both are common accidents in the upgrade of a CRD, which a test should meet too.
 //!
-//! Where a webhook converts, a field may have another path in each version, so a write is compared in each.
+//! Where a webhook converts, and between the versions of a HorizontalPodAutoscaler, a field may have another path in each version, so a write is compared in each.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::{Apply, Managers, Rendition, Writer, check_live};
+use kubeloom_api::schema::Type;
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_api::value::Value;
-use kubeloom_kinds::custom::{Custom, Version, Versions};
+use kubeloom_kinds::custom::{Custom, Version};
+use kubeloom_kinds::resources::EVENTS;
 use kubeloom_store::Object;
 
 use super::Call;
+use crate::catalog::{Catalog, Resource};
 
 impl Call<'_> {
     /// The managers of a stored object, under the schemas that its versions have now.
@@ -24,6 +27,10 @@ impl Call<'_> {
         let mut managers = Cow::Borrowed(&stored.managers);
         if let Some(custom) = self.resource.custom.as_ref().filter(|_| !self.resource.is_stored_form(stored)) {
             managers.to_mut().follow_schema(|version| Some(&custom.versions.find(version)?.ty));
+        }
+        // Upstream converts no Event between its two groups for this, and forgets the managers of the other.
+        if *self.resource.stored_as == *EVENTS && managers.api_versions().any(|it| it != self.resource.api_version) {
+            managers.to_mut().retain_versions(|version| version == self.resource.api_version);
         }
         managers
     }
@@ -80,7 +87,7 @@ impl Call<'_> {
         check_live(object, &target.ty).map_err(|faults| faults.to_string())
     }
 
-    /// The step from `old` to `new` in each of `wanted` but the call's own version. None, unless a webhook converts.
+    /// The step from `old` to `new` in each of `wanted` but the call's own version. None, unless the versions differ.
     pub(super) async fn renditions<'v>(
         &self,
         wanted: impl Iterator<Item = &'v str>,
@@ -88,14 +95,36 @@ impl Call<'_> {
         new: &Value,
     ) -> Result<Vec<Rendition<'_>>, Status> {
         let (own, mut renditions) = (self.resource.api_version.as_str(), Vec::new());
-        let Some(versions) = self.resource.converted_versions() else { return Ok(renditions) };
         for version in wanted.filter(|version| *version != own).collect::<BTreeSet<_>>() {
-            let Version { api_version, ty, .. } = versions.conversion(own, version)?;
-            let old = self.convert_custom(versions, old.clone(), own, version).await?;
-            let new = self.convert_custom(versions, new.clone(), own, version).await?;
+            let Some((api_version, ty)) = self.differing_version(version)? else { continue };
+            let old = self.render(old.clone(), own, version).await?;
+            let new = self.render(new.clone(), own, version).await?;
             renditions.push(Rendition { api_version, ty, old, new });
         }
         Ok(renditions)
+    }
+
+    /// The name and type of `version`, if fields may have other paths in it than in the kind's other versions.
+    fn differing_version(&self, version: &str) -> Result<Option<(&str, &Type)>, Status> {
+        let Some(versions) = self.resource.converted_versions() else {
+            return Ok(self.builtin_version(version).map(|resource| (resource.api_version.as_str(), &resource.ty)));
+        };
+        let Version { api_version, ty, .. } = versions.conversion(&self.resource.api_version, version)?;
+        Ok(Some((api_version, ty)))
+    }
+
+    fn builtin_version(&self, version: &str) -> Option<&Resource> {
+        let mut equivalents = Catalog::shared().equivalents(self.resource).filter(|_| self.resource.custom.is_none());
+        equivalents.find(|resource| resource.api_version == version).map(|resource| &**resource)
+    }
+
+    /// `object` in another of those versions.
+    async fn render(&self, object: Value, from: &str, to: &str) -> Result<Value, Status> {
+        match (self.resource.converted_versions(), self.builtin_version(from).zip(self.builtin_version(to))) {
+            (Some(versions), _) => self.convert_custom(versions, object, from, to).await,
+            (None, Some((from, to))) => self.convert(object, from, to).await,
+            (None, None) => Ok(object),
+        }
     }
 
     /// `live` and its `managers` after `writer` has applied `intent`.
@@ -107,42 +136,32 @@ impl Call<'_> {
         intent: &Value,
         force: bool,
     ) -> Result<(Value, Managers), Status> {
-        let is_foreign = |version| version != writer.api_version;
-        match self.resource.converted_versions().filter(|_| self.subresource != "scale") {
-            Some(versions) if managers.api_versions().any(is_foreign) => {
-                let mut apply = Apply::new(managers, writer, live, intent);
-                Box::pin(self.prune_across(&mut apply, versions, managers, managers.applied_in(&writer))).await?;
-                let renditions = self.renditions(managers.api_versions(), live, &apply.merged).await?;
-                apply.conclude(&renditions, force)
-            }
-            _ => {
-                let mut managers = managers.clone();
-                Ok((managers.apply(&writer, live, intent, force)?, managers))
-            }
+        let differs = |version| version != writer.api_version && !matches!(self.differing_version(version), Ok(None));
+        if self.subresource == "scale" || !managers.api_versions().any(differs) {
+            let mut managers = managers.clone();
+            return Ok((managers.apply(&writer, live, intent, force)?, managers));
         }
+        let mut apply = Apply::new(managers, writer, live, intent);
+        Box::pin(self.prune_across(&mut apply, managers, managers.applied_in(&writer))).await?;
+        let renditions = self.renditions(managers.api_versions(), live, &apply.merged).await?;
+        apply.conclude(&renditions, force)
     }
 
     /// Drops what the writer applied `last` in that version, and then gives back what is owned in each other.
-    async fn prune_across(
-        &self,
-        apply: &mut Apply<'_>,
-        versions: &Versions,
-        managers: &Managers,
-        last: Option<&str>,
-    ) -> Result<(), Status> {
+    async fn prune_across(&self, apply: &mut Apply<'_>, managers: &Managers, last: Option<&str>) -> Result<(), Status> {
         let (own, Some(last)) = (self.resource.api_version.as_str(), last) else { return Ok(()) };
-        let merged_in = |version| self.convert_custom(versions, apply.merged.clone(), own, version);
+        let merged_in = |version| self.render(apply.merged.clone(), own, version);
+        let type_of = |version| self.differing_version(version).map(|it| it.map_or(&self.resource.ty, |(_, ty)| ty));
         let whole = merged_in(last).await?;
-        let mut pruned = apply.pruned(whole.clone(), last, &versions.conversion(own, last)?.ty);
+        let mut pruned = apply.pruned(whole.clone(), last, type_of(last)?);
         if pruned == whole {
             return Ok(());
         }
         let others: BTreeSet<_> = managers.api_versions().filter(|it| ![own, last].contains(it)).collect();
         let mut reached = last;
         for version in others.into_iter().chain([own]) {
-            pruned = self.convert_custom(versions, pruned, reached, version).await?;
-            pruned =
-                apply.restored(merged_in(version).await?, &pruned, version, &versions.conversion(own, version)?.ty);
+            pruned = self.render(pruned, reached, version).await?;
+            pruned = apply.restored(merged_in(version).await?, &pruned, version, type_of(version)?);
             reached = version;
         }
         apply.merged = pruned;
