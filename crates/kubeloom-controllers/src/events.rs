@@ -38,7 +38,7 @@ pub struct Recorder {
     recent: HashMap<Subject, Arc<History>>,
     earlier: HashMap<Subject, Arc<History>>,
     /// By which of their optional fields they lack. Events with the same fields need be decoded and owned only once.
-    prototypes: HashMap<[bool; 4], Defaulted>,
+    prototypes: HashMap<[bool; 5], Defaulted>,
 }
 
 /// Where a node's event comes from. Both are empty for the control plane's.
@@ -135,7 +135,7 @@ impl Recorder {
         }
         let catalog = client.catalog();
         let kind = &catalog.stored_as(&about.resource).ok_or_else(|| Status::internal("unserved kind"))?.info;
-        let optional = [about.namespace(), origin.field_path, origin.host, message];
+        let optional = [about.namespace(), origin.field_path, origin.host, &entry.reason, message];
         let fill = |event: &mut Value| {
             let (time, api_version) = (stamp(entry.last), kind.api_version());
             let (name, uid, revision) = (about.name(), &about.uid, about.revision.to_compact_string());
@@ -223,17 +223,19 @@ mod tests {
         let mut used = Recorder::new("kubelet");
         let choices = [["", "a", "b"].map(|host| (host, "")), ["", "a", "b"].map(|host| (host, "spec.containers{a}"))];
         for (round, (host, field_path)) in choices.concat().repeat(2).into_iter().enumerate() {
-            for (resource, message) in [(NODES, "one"), (CONFIG_MAPS, "two"), (NODES, ""), (CONFIG_MAPS, "")] {
-                let name = format!("{resource}-{round}-{}", message.len());
+            let cases = [(NODES, "one"), (CONFIG_MAPS, "two"), (NODES, ""), (CONFIG_MAPS, "")];
+            for ((resource, message), has_reason) in cases.into_iter().flat_map(|case| [(case, true), (case, false)]) {
+                let name = format!("{resource}-{round}-{}-{has_reason}", message.len());
+                let reason = if has_reason { name.as_str() } else { "" };
                 let about = client.create(resource, json!({"metadata": {"namespace": "default", "name": name}})).await;
                 let (about, mut written) = (about.unwrap(), Vec::new());
                 for recorder in [&mut used, &mut Recorder::new("kubelet")] {
-                    recorder.record(&client, &about, Origin { host, field_path }, "Normal", &name, &message).await;
+                    recorder.record(&client, &about, Origin { host, field_path }, "Normal", reason, &message).await;
                     let event = client.list(EVENTS, "").into_iter().max_by_key(|event| event.revision).unwrap();
                     let mut fields = event.to_value();
                     fields.set("metadata", event.managers.to_value()[0]["fieldsV1"].clone());
                     assert_eq!(fields.unset("firstTimestamp"), fields.unset("lastTimestamp"));
-                    assert_eq!(fields["reason"], name);
+                    assert_eq!(fields["reason"].text(), reason);
                     written.push(fields);
                 }
                 assert_eq!(written[0], written[1]);
