@@ -40,10 +40,6 @@ struct Spec {
 
 #[async_trait(?Send)]
 impl Controller for ResourceQuotaController {
-    fn observes_events(&self) -> bool {
-        true
-    }
-
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let object = change.latest();
         let (resource, namespace) = (&*object.resource, object.namespace());

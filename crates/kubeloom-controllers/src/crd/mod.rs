@@ -18,7 +18,7 @@ use kubeloom_api::view::Unfit;
 use kubeloom_apiserver::{Catalog, Client, Reader, naming};
 use kubeloom_kinds::conditions::set_condition;
 use kubeloom_kinds::crd::{APPROVAL_ANNOTATION, CLEANUP_FINALIZER, group_of, is_protected};
-use kubeloom_kinds::resources::{CRDS, EVENTS};
+use kubeloom_kinds::resources::CRDS;
 use kubeloom_store::{Change, Key, Object};
 
 use dependents::Dependents;
@@ -39,10 +39,6 @@ pub struct CrdController {
 
 #[async_trait(?Send)]
 impl Controller for CrdController {
-    fn observes_events(&self) -> bool {
-        true
-    }
-
     fn observe(&mut self, _: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let object = change.latest();
         if &*object.resource == CRDS {
@@ -55,10 +51,7 @@ impl Controller for CrdController {
         } else if self.swept.contains(&object.resource) {
             wake.key(CRDS, Key::new("", &object.resource));
         }
-        // The garbage collector does not follow Events, so neither does this.
-        if &*object.resource != EVENTS {
-            self.dependents.iter_mut().for_each(|dependents| dependents.observe(change));
-        }
+        self.dependents.iter_mut().for_each(|dependents| dependents.observe(change));
         Ok(())
     }
 

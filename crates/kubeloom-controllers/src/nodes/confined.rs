@@ -120,6 +120,10 @@ impl Controller for Confined {
         Ok(())
     }
 
+    fn observes_events(&self) -> bool {
+        self.inner.observes_events()
+    }
+
     fn observe_runtime(&mut self, pod: &Key, wake: &mut Wake<'_>) {
         self.inner.observe_runtime(pod, wake);
     }
