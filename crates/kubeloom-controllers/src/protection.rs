@@ -1,7 +1,8 @@
 //! Keeps a finalizer on each PVC, PV and VolumeAttributesClass, and lifts it from a deleted one that nothing uses.
 
+use std::collections::BTreeSet;
+
 use async_trait::async_trait;
-use foldhash::HashSet;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
@@ -24,12 +25,12 @@ pub struct StorageProtector {
     /// If not, it only lets go of the PVCs in deleted namespaces, which could not be emptied otherwise.
     is_chosen: bool,
     /// The deleted PVCs that are still there. While there are none, a change to a pod is not even read.
-    leaving: HashSet<Key>,
+    leaving: BTreeSet<Key>,
 }
 
 impl StorageProtector {
     pub fn new(is_chosen: bool) -> Self {
-        Self { is_chosen, leaving: HashSet::default() }
+        Self { is_chosen, leaving: BTreeSet::new() }
     }
 }
 

@@ -109,3 +109,42 @@ async fn a_cluster_can_be_run_from_a_spawned_task() {
     });
     life.await.unwrap().unwrap();
 }
+
+#[tokio::test]
+async fn a_seeded_run_repeats_where_one_change_brings_work_for_many() {
+    const APPS: &str = "/apis/apps/v1/namespaces/default";
+    let workload = |name: &str| {
+        let pod =
+            json!({"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": "main", "image": "v1"}]}});
+        json!({"metadata": {"name": name}, "spec": {"selector": {"matchLabels": {"app": name}}, "template": pod}})
+    };
+    let play = async || {
+        let api = Harness::of(Cluster::builder().nodes(1).seed(1).manual_clock().start().await.unwrap());
+        for name in ["a", "b", "c", "d"] {
+            api.post(&format!("{APPS}/daemonsets"), workload(name)).await.ok();
+            api.settle().await;
+        }
+        api.cluster.add_node(SimulatedNode::named("late")).await.unwrap();
+        let pods = api.list("/api/v1/namespaces/default/pods").await;
+
+        // Pods of two revisions go at once.
+        let mut set = workload("db");
+        set["spec"]["podManagementPolicy"] = "Parallel".into();
+        set["spec"]["updateStrategy"] = json!({"type": "OnDelete"});
+        api.post(&format!("{APPS}/statefulsets"), set).await.ok();
+        let template = json!({"spec": {"containers": [{"name": "main", "image": "v2"}]}});
+        for spec in [json!({"replicas": 2, "template": template}), json!({"replicas": 0})] {
+            api.settle().await;
+            api.patch(&format!("{APPS}/statefulsets/db"), json!({"spec": spec})).await.ok();
+        }
+        api.settle().await;
+        let events = api.list("/api/v1/namespaces/default/events?fieldSelector=reason%3DSuccessfulDelete").await;
+        assert_eq!((pods.len(), events.len()), (8, 2));
+        let names = pods.iter().map(|pod| pod["metadata"]["name"].clone());
+        Vec::from_iter(names.chain(events.iter().map(|event| event["message"].clone())))
+    };
+    let first = play().await;
+    for _ in 0..6 {
+        assert_eq!(play().await, first);
+    }
+}

@@ -6,11 +6,11 @@ mod fleet;
 mod plan;
 mod view;
 
-use std::collections::hash_map::Entry;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
 use kubeloom_apiserver::{Client, Reader};
@@ -49,7 +49,8 @@ pub struct DaemonSetController {
     pods: ControllerRefManager,
     revisions: ControllerRefManager,
     rosters: Rosters<Daemons>,
-    fleets: HashMap<Key, Fleet>,
+    /// In order, so that a node wakes the sets alike in each run.
+    fleets: BTreeMap<Key, Fleet>,
 }
 
 #[async_trait(?Send)]
@@ -127,7 +128,7 @@ impl DaemonSetController {
             pods: ControllerRefManager::new(&DAEMON_SET),
             revisions: ControllerRefManager::new(&OWNER_OF_REVISIONS),
             rosters: Rosters::new(&DAEMON_SET),
-            fleets: HashMap::default(),
+            fleets: BTreeMap::new(),
         }
     }
 

@@ -5,7 +5,6 @@ use std::iter;
 use std::ops::Range;
 
 use compact_str::CompactString;
-use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::time::after;
 use kubeloom_api::view::Unfit;
@@ -31,7 +30,7 @@ pub struct Members {
     /// The running, ready ones, by since when. One that does not say is under the end of time.
     ready: BTreeSet<(Timestamp, i64)>,
     /// Those that are not being deleted.
-    by_revision: HashMap<CompactString, BTreeSet<i64>>,
+    by_revision: BTreeMap<CompactString, BTreeSet<i64>>,
 }
 
 /// The ordinal of a pod that is named after its controller.
