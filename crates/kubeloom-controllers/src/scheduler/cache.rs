@@ -130,7 +130,8 @@ impl Cache {
             let mut keys = old.labels.iter().chain(&new.labels).map(|(key, _)| key);
             keys.any(|key| old.label(key) != new.label(key) && self.topology_counts.selects_namespaces_by(key))
         });
-        let seats = self.seats.values().take_while(|_| matters).filter(|seat| seat.pod.namespace() == name);
+        let pods = if matters { self.topology_counts.pods_in(name, &self.seats) } else { Vec::new() };
+        let seats = pods.iter().filter_map(|pod| self.seats.get(pod));
         seats.clone().for_each(|seat| self.topology_counts.shift_pod(seat, &self.nodes, -1));
         self.topology_counts.set_namespace(name, namespace);
         seats.for_each(|seat| self.topology_counts.shift_pod(seat, &self.nodes, 1));

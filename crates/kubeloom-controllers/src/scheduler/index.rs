@@ -70,6 +70,12 @@ impl Index {
         candidates
     }
 
+    /// The keys of those of `pods` that are in `namespace`. Only the first call after a sweep reads them all.
+    pub fn pods_in<'a>(&mut self, namespace: &str, pods: impl Iterator<Item = &'a Object>) -> Vec<Key> {
+        self.index_by(ANY, pods);
+        self.pods_with(&(ANY.into(), ANY.into())).into_iter().flat_map(|pods| within(namespace, pods)).collect()
+    }
+
     pub fn retain_queries(&mut self, keep: impl Fn(&Query) -> bool) {
         self.queries.retain(|_, queries| {
             queries.retain(|query| keep(query));

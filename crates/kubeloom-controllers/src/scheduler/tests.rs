@@ -117,3 +117,39 @@ fn nothing_is_kept_of_pods_that_no_longer_wait() {
     (0..PENDING).for_each(|index| scheduler.queue.remove(&Key::new("", &index.to_string())));
     assert_eq!(scheduler.queue.extent(), (0, false));
 }
+
+#[test]
+fn a_namespace_that_is_relabelled_has_only_its_own_pods_counted_again() {
+    let mut scheduler = scheduler(labelled(json!({"zone": "a"})));
+    let relabel = |cache: &mut Cache, name: &str, team: &str| {
+        cache.set_namespace(name, Some(&object(NAMESPACES, name, labelled(json!({"team": team})))));
+    };
+    let run = |cache: &mut Cache, namespace: &str, name: &str| {
+        let pod = json!({"metadata": {"namespace": namespace, "labels": {"app": "db"}}, "spec": {}});
+        cache.seat(Seat::of(&object(PODS, name, pod), "node").unwrap());
+    };
+    let term = json!({
+        "topologyKey": "zone",
+        "labelSelector": {"matchLabels": {"app": "db"}},
+        "namespaceSelector": {"matchLabels": {"team": "a"}},
+    });
+    let spec = json!({"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}});
+    let asker = object(PODS, "asker", json!({"spec": spec}));
+    let (demand, cache) = (Demand::of("", PodSpec::of(&asker).unwrap()), &mut scheduler.cache);
+    let selected = |cache: &Cache| cache.topology_counts.counter(&demand.affinity[0]).unwrap().selected.total();
+    for namespace in ["shop", "shop-2"] {
+        relabel(cache, namespace, "b");
+        run(cache, namespace, "first");
+    }
+    cache.prepare_for(&asker, &demand);
+    relabel(cache, "shop", "a");
+    assert_eq!(selected(cache), 1);
+
+    run(cache, "shop", "second");
+    run(cache, "shop", "third");
+    cache.release(&Key::new("shop", "first"));
+    assert_eq!(selected(cache), 2);
+    relabel(cache, "shop", "b");
+    assert_eq!(selected(cache), 0);
+    assert_eq!(cache.topology_counts.pods_in("shop-2", &HashMap::default()), [Key::new("shop-2", "first")]);
+}

@@ -182,6 +182,14 @@ impl TopologyCounts {
         self.namespaces.get(name).map(Arc::as_ref)
     }
 
+    /// The seated pods of `namespace`. None while no query is followed, since the index is not kept up then.
+    pub fn pods_in(&mut self, namespace: &str, seats: &HashMap<Key, Seat>) -> Vec<Key> {
+        if self.counters.is_empty() {
+            return Vec::new();
+        }
+        self.index.pods_in(namespace, seats.values().map(|seat| &*seat.pod))
+    }
+
     /// The namespace's pods have to be counted out before its labels change, and in again afterwards.
     pub fn set_namespace(&mut self, name: &str, namespace: Option<&Arc<Object>>) {
         match namespace {
