@@ -28,7 +28,7 @@ pub use catalog::{Catalog, CatalogSnapshot, Group, Resource, naming};
 pub use clock::Clock;
 pub use options::ApiServerOptions;
 pub use random::Random;
-pub use registry::{Client, Defaulted, DeleteOptions, Deleted, Preconditions, Reader, Registry, pod_token};
+pub use registry::{API_SERVER, Client, Defaulted, DeleteOptions, Deleted, Preconditions, Reader, Registry, pod_token};
 pub use server::{ApiServer, Durability};
 
 /// The release of Kubernetes whose answers the cluster gives.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use kubeloom_api::user::User;
 use kubeloom_apiserver::auth::Keys;
-use kubeloom_apiserver::{Client, Reader, Registry};
+use kubeloom_apiserver::{API_SERVER, Client, Reader, Registry};
 
 use crate::choice;
 use crate::controller::{CONTROLLER_MANAGER, Controller, KUBELET, SCHEDULER};
@@ -39,7 +39,7 @@ pub fn all(registry: &Arc<Registry>, settings: Settings) -> Vec<Registration> {
     let client = |user, manager| Client::new(Arc::clone(registry), user, manager);
     let managed_as = |name, manager| client(User::service_account("kube-system", name), manager);
     let account = |name| managed_as(name, CONTROLLER_MANAGER);
-    let api_server = || client(User::api_server(), "kube-apiserver");
+    let api_server = || client(User::api_server(), API_SERVER);
     // The accounts of the others depend on tokens, so the controller of tokens has none.
     let controller_manager = client(User::named("system:kube-controller-manager"), CONTROLLER_MANAGER);
     let aggregator = "clusterrole-aggregation-controller";

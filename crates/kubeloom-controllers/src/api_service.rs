@@ -1,12 +1,10 @@
 //! The `Available` condition of APIServices. No request is sent to an aggregated API: a ready endpoint counts as an
 //! answer.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use compact_str::CompactString;
-use foldhash::HashMap;
 use jiff::Timestamp;
 use kubeloom_api::status::Status;
 use kubeloom_api::value::{Value, json};
@@ -19,12 +17,13 @@ use serde::Deserialize;
 
 use crate::controller::{Controller, Next, Wake};
 use crate::endpoints::SERVICE_LABEL;
+use crate::postings::Postings;
 use crate::views::{ServiceSpec, ServiceView};
 
 #[derive(Clone, Default)]
 pub struct AvailabilityController {
     /// The APIServices that name each Service.
-    served_by: HashMap<Key, BTreeSet<Key>>,
+    served_by: Postings<Key, Key>,
 }
 
 #[async_trait(?Send)]
@@ -37,13 +36,11 @@ impl Controller for AvailabilityController {
                 if before.is_some() || after.is_some() {
                     wake.object(object);
                 }
-                if let Some(service) = before
-                    && self.served_by.get_mut(&service).is_some_and(|apis| apis.remove(&object.key) && apis.is_empty())
-                {
-                    self.served_by.remove(&service);
+                if let Some(service) = before {
+                    self.served_by.remove(&service, &object.key);
                 }
                 if let Some(service) = after {
-                    self.served_by.entry(service).or_default().insert(object.key.clone());
+                    self.served_by.insert(service, object.key.clone());
                 }
             }
             SERVICES => self.wake_served_by(&object.key, wake),
@@ -72,7 +69,7 @@ impl Controller for AvailabilityController {
 
 impl AvailabilityController {
     fn wake_served_by(&self, service: &Key, wake: &mut Wake<'_>) {
-        self.served_by.get(service).into_iter().flatten().for_each(|api| wake.key(API_SERVICES, api.clone()));
+        self.served_by.get(service).for_each(|api| wake.key(API_SERVICES, api.clone()));
     }
 }
 

@@ -8,6 +8,7 @@ use kubeloom_apiserver::webhook::{Backend, ServiceReference, ServiceResolver};
 use kubeloom_kinds::resources::{ENDPOINT_SLICES, PODS, SERVICES};
 use kubeloom_store::{Key, Store, Term};
 
+use crate::endpoints::SERVICE_LABEL;
 use crate::outcomes::{PodRules, Subject};
 use crate::runtime::has_command;
 
@@ -39,7 +40,7 @@ impl ServiceResolver for EndpointResolver {
             let mut ready = slice["endpoints"].items().iter().filter(|it| it["conditions"]["ready"] != false);
             ready.find_map(|endpoint| self.behind(endpoint, namespace, port))
         };
-        let slices = self.store.find(ENDPOINT_SLICES, namespace, Term::Label("kubernetes.io/service-name", name));
+        let slices = self.store.find(ENDPOINT_SLICES, namespace, Term::Label(SERVICE_LABEL, name));
         let found = slices.iter().find_map(|slice| in_slice(slice.to_value()));
         found.ok_or_else(|| format!("no endpoints available for service {name:?}"))
     }

@@ -41,7 +41,7 @@ impl<T: Ord> Counts<T> {
     }
 
     /// In order.
-    pub fn iter(&self) -> impl Iterator<Item = (&T, i64)> {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&T, i64)> {
         self.0.iter().map(|(thing, count)| (thing, *count))
     }
 }

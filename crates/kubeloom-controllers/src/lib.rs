@@ -36,6 +36,7 @@ mod namespace;
 mod nodes;
 pub mod outcomes;
 mod policy_status;
+mod postings;
 mod protection;
 mod queue;
 mod quota;

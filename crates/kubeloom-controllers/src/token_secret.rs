@@ -1,6 +1,5 @@
 //! Fills each Secret of the type `kubernetes.io/service-account-token`, and deletes it if its account does not exist.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -19,12 +18,13 @@ use serde::Deserialize;
 
 use crate::controller::{Controller, Next, Wake, unless_gone};
 use crate::metadata::{Annotated, Strings, retain};
+use crate::postings::Postings;
 
 #[derive(Clone)]
 pub struct TokenController {
     keys: Arc<Keys>,
     /// The token Secrets that name each account.
-    secrets: HashMap<Key, BTreeSet<Key>>,
+    secrets: Postings<Key, Key>,
     /// The account that still lists a deleted Secret. Nothing stored tells such a reference from one to a Secret that is
     /// yet to come, so one that a restart interrupts stays, as upstream.
     referrers: HashMap<Key, Arc<Object>>,
@@ -47,7 +47,7 @@ impl Controller for TokenController {
                 self.follow(reader, change)?;
             }
             SERVICE_ACCOUNTS if change.current().is_none() => {
-                self.secrets.get(&object.key).into_iter().flatten().for_each(|key| wake.key(SECRETS, key.clone()));
+                self.secrets.get(&object.key).for_each(|key| wake.key(SECRETS, key.clone()));
             }
             _ => {}
         }
@@ -67,24 +67,20 @@ impl Controller for TokenController {
 
 impl TokenController {
     pub fn new(keys: Arc<Keys>) -> Self {
-        Self { keys, secrets: HashMap::default(), referrers: HashMap::default() }
+        Self { keys, secrets: Postings::default(), referrers: HashMap::default() }
     }
 
     fn follow(&mut self, reader: &Reader, change: &Change) -> Result<(), Status> {
         let key = &change.latest().key;
         if let Some(old) = change.old() {
             let view: TokenSecret = old.parse()?;
-            let named = view.account_key(key);
-            self.secrets.entry(named.clone()).or_default().remove(key);
-            if self.secrets.get(&named).is_some_and(BTreeSet::is_empty) {
-                self.secrets.remove(&named);
-            }
+            self.secrets.remove(&view.account_key(key), key);
             if change.current().is_none() {
                 self.referrers.extend(view.account(reader, key).map(|account| (key.clone(), account)));
             }
         }
         if let Some(secret) = change.current() {
-            self.secrets.entry(secret.parse::<TokenSecret>()?.account_key(key)).or_default().insert(key.clone());
+            self.secrets.insert(secret.parse::<TokenSecret>()?.account_key(key), key.clone());
         }
         Ok(())
     }

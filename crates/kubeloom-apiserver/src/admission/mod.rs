@@ -42,6 +42,7 @@ pub use chain::Chain;
 pub(crate) use chain::Ticket;
 pub(crate) use lifecycle::check_open;
 pub use plugins::{PluginError, Settings, chain};
+pub use pod_security::template_path;
 pub use storage::{default_storage_class, protection_of};
 
 /// One rule of admission. Either stage [may wait](Self::may_wait), and no lock is held while it does.

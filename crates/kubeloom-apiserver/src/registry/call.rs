@@ -9,7 +9,7 @@ use kubeloom_api::ownership::Managers;
 use kubeloom_api::schema::Type;
 use kubeloom_api::status::Status;
 use kubeloom_api::user::User;
-use kubeloom_api::value::Value;
+use kubeloom_api::value::{Map, Value};
 use kubeloom_kinds::Warnings;
 use kubeloom_kinds::custom::Custom;
 use kubeloom_store::{Author, Key, Object};
@@ -154,9 +154,9 @@ impl<'a> Call<'a> {
     fn prune(&self, object: &mut Value, old: &Value, ty: &Type) -> Result<Vec<String>, String> {
         // An empty list asks for the owners to be cleared, and decoding would make it look absent.
         if object["metadata"]["managedFields"].as_array().is_some_and(Vec::is_empty) {
-            object.field("metadata").field("managedFields").push(kubeloom_api::value::Map::new());
+            object.field("metadata").field("managedFields").push(Map::new());
         }
-        let is_empty = object["spec"]["overhead"].as_object().is_some_and(kubeloom_api::value::Map::is_empty);
+        let is_empty = object["spec"]["overhead"].as_object().is_some_and(Map::is_empty);
         self.sent_empty_overhead.store(is_empty, Ordering::Relaxed);
         match self.custom_rules(ty) {
             Some(custom) => custom.decode(object),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::status::{Qualified, Status};
+use kubeloom_api::status::Status;
 use kubeloom_api::time::{after, stamp};
 use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{ENDPOINTS, SERVICES};
@@ -172,8 +172,7 @@ impl Call<'_> {
                 "the {field} in the precondition ({wanted}) does not match the {field} in record ({found}). \
                  The object might have been {hint}"
             );
-            let kind = Qualified { name: &self.resource.info.kind, group: &self.resource.info.group };
-            Err(Status::conflict(kind, stored.name(), why))
+            Err(Status::conflict(self.resource.qualified_kind(), stored.name(), why))
         };
         let version = stored.revision.to_string();
         match (&preconditions.uid, &preconditions.resource_version) {

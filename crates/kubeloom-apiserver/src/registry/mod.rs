@@ -27,6 +27,7 @@ use kubeloom_store::Store;
 use parking_lot::RwLock;
 
 use allocator::Allocator;
+pub use attempt::API_SERVER;
 pub(crate) use call::{Call, FieldValidation, WriteOptions};
 pub use client::Client;
 pub use create::Defaulted;

@@ -13,7 +13,7 @@ use kubeloom_kinds::resources::SECRETS;
 use super::ApiServer;
 use crate::auth::token::{self, Bearer, Refusal};
 use crate::auth::{self, Peer};
-use crate::registry::Client;
+use crate::registry::{API_SERVER, Client};
 
 const LAST_USED: &str = "kubernetes.io/legacy-token-last-used";
 const DAY: i64 = 24 * 3600;
@@ -53,7 +53,7 @@ impl ApiServer {
         let now = self.registry.clock.now();
         let dates = [now, after(now, DAY)].map(|time| time.strftime("%F").to_string());
         if !dates.iter().any(|date| secret.label(LAST_USED) == Some(date)) {
-            let client = Client::new(Arc::clone(&self.registry), User::api_server(), "kube-apiserver");
+            let client = Client::new(Arc::clone(&self.registry), User::api_server(), API_SERVER);
             let label = |secret: &mut Value| secret.field("metadata").field("labels").set(LAST_USED, &*dates[0]);
             // The token is no worse if this fails, and its next use tries again.
             Box::pin(client.edit(&secret, label)).await.ok();

@@ -7,6 +7,7 @@ use http::StatusCode;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
 use kubeloom_api::value::{Value, json};
+use kubeloom_kinds::CONTAINER_LISTS;
 
 use super::handler::Handler;
 use super::input::Shape;
@@ -105,9 +106,8 @@ impl Handler<'_> {
 
     /// The request has to name one of the pod's containers, unless there is only one to mean.
     pub(super) fn check_container(&self, pod: &Value, container: &str) -> Result<(), Status> {
-        let lists = ["initContainers", "containers", "ephemeralContainers"];
         let names: Vec<_> =
-            lists.iter().flat_map(|list| pod["spec"][list].items()).map(|it| it["name"].text()).collect();
+            CONTAINER_LISTS.iter().flat_map(|list| pod["spec"][list].items()).map(|it| it["name"].text()).collect();
         let why = match container {
             "" if pod["spec"]["containers"].items().len() == 1 => return Ok(()),
             "" => format!(

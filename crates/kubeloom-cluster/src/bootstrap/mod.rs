@@ -9,7 +9,7 @@ use kubeloom_api::time::stamp;
 use kubeloom_api::user::User;
 use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::auth::{Secrets, only_certificates};
-use kubeloom_apiserver::{ApiServerOptions, Catalog, Client, Clock, Random, Registry};
+use kubeloom_apiserver::{API_SERVER, ApiServerOptions, Catalog, Client, Clock, Random, Registry};
 use kubeloom_controllers::Fleet;
 use kubeloom_kinds::ServiceRanges;
 use kubeloom_kinds::resources::{NAMESPACES, SERVICES};
@@ -65,7 +65,7 @@ pub async fn populate(
     plan: Plan<'_>,
 ) -> Result<Origin, Error> {
     let Plan { nodes, aggregates_roles, options } = plan;
-    let client = Client::new(Arc::clone(registry), User::api_server(), "kube-apiserver");
+    let client = Client::new(Arc::clone(registry), User::api_server(), API_SERVER);
     let installer = Installer { catalog: registry.catalog(), random, now: client.now(), aggregates_roles };
     let install = |record| {
         store.put(None, record, Author::default()).map(drop).map_err(|_| Status::internal("a default is listed twice"))

@@ -112,8 +112,8 @@ impl Builder {
     /// port-forward. It needs Unix.
     ///
     /// There is no image, volume or isolation: **whoever may create a pod, or exec in one, can run code as the user
-    /// of this program.** Whoever may forward a port reaches any on loopback. The cluster listens on a free port of loopback, for the processes to reach it. They are
-    /// killed when it is dropped, or the program ends.
+    /// of this program.** Whoever may forward a port reaches any on loopback. The cluster listens on a free port
+    /// of loopback, for the processes to reach it. They are killed when it is dropped, or the program ends.
     pub fn run_commands(mut self) -> Self {
         self.run_commands = true;
         self

@@ -13,11 +13,9 @@ use super::journal::Journal;
 use super::token::{Disturbance, Token, Trigger, Write};
 use super::writes::Writes;
 use crate::control_plane::ControlPlane;
-use crate::report::{Note, Recorder};
+use crate::report::{EXPLORER, Note, Recorder};
 use crate::traffic::{Fate, Fault, InjectedFault, Injector, LoggedRequest, Tap};
 
-/// The user of steps and checks, whose requests are not the program's.
-pub const EXPLORER: &str = "kubeloom:explore";
 /// A program that answers a stale cache with writes would otherwise never leave the lull that ends a hold.
 const MAX_WRITES_WHILE_HELD: usize = 50;
 const MAX_REPEATS_IN_NO_TIME: usize = 3000;

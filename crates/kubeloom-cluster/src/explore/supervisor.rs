@@ -15,13 +15,13 @@ use super::error::Error;
 use super::patience::{HORIZON, Patience};
 use super::program::{Exit, Launcher, Output, Program, Running};
 use super::quiet::QuietDetector;
-use super::saboteur::{Alarm, EXPLORER, Saboteur};
+use super::saboteur::{Alarm, Saboteur};
 use super::settings::Settings;
 use super::state::EndState;
 use super::trace::{Baseline, Failure};
 use crate::cluster::Cluster;
 use crate::control_plane::ControlPlane;
-use crate::report::Note;
+use crate::report::{EXPLORER, Note};
 
 pub struct Supervisor<'a> {
     settings: &'a Settings,

@@ -10,8 +10,8 @@ use super::data::{Actor, Role};
 use super::tape::{Happening, Note};
 use super::texts::Texts;
 
-/// The user who runs an exploration's steps and checks.
-const EXPLORER: &str = "kubeloom:explore";
+/// The user who runs an exploration's steps and checks, whose requests are not the program's.
+pub const EXPLORER: &str = "kubeloom:explore";
 const FAULTS: &str = "faults";
 /// Further users share a lane.
 const MAX_USERS: usize = 12;

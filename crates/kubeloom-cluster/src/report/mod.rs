@@ -22,6 +22,7 @@ mod tests;
 mod texts;
 mod versions;
 
+pub(crate) use actors::EXPLORER;
 pub(crate) use explored::{Explored, Shown};
 pub use recorder::Recorder;
 pub use recording::Recording;

@@ -6,12 +6,13 @@ use kubeloom_api::view::Unfit;
 use kubeloom_store::Object;
 
 use super::blueprint::node_of;
+use crate::counts::Counts;
 use crate::workload::{Census, Pod, REVISION_LABEL};
 
 #[derive(Clone, Default)]
 pub struct Daemons {
     by_node: HashMap<CompactString, Vec<Pod>>,
-    by_hash: HashMap<CompactString, usize>,
+    by_hash: Counts<CompactString>,
 }
 
 /// The hash that a pod or a ControllerRevision is labelled with.
@@ -24,17 +25,12 @@ impl Census for Daemons {
         if let Some(node) = node_of(pod)? {
             self.by_node.entry(node).or_default().push(pod.clone());
         }
-        *self.by_hash.entry(hash_of(pod).into()).or_default() += 1;
+        self.by_hash.shift(hash_of(pod).into(), 1);
         Ok(())
     }
 
     fn leave(&mut self, pod: &Pod) -> Result<(), Unfit> {
-        if let Some(count) = self.by_hash.get_mut(hash_of(pod)) {
-            *count -= 1;
-            if *count == 0 {
-                self.by_hash.remove(hash_of(pod));
-            }
-        }
+        self.by_hash.shift(hash_of(pod).into(), -1);
         if let Some(node) = node_of(pod)?
             && let Some(pods) = self.by_node.get_mut(&node)
         {
@@ -57,6 +53,6 @@ impl Daemons {
     }
 
     pub fn any_has_hash(&self, hash: &str) -> bool {
-        self.by_hash.contains_key(hash)
+        self.by_hash.get(hash) > 0
     }
 }

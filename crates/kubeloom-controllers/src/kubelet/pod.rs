@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::pod::is_sidecar;
 use kubeloom_api::time::{after, time_in};
 
 use super::config::check_hostname;
@@ -30,7 +31,7 @@ impl<'a> Pod<'a> {
     pub fn resume(step: Step<'a>, memories: Vec<Memory>) -> Self {
         let (spec, status, mut memories) = (&step.pod["spec"], &step.pod["status"], memories.into_iter());
         let init = spec["initContainers"].items().iter();
-        let init = init.map(|spec| (spec, if spec["restartPolicy"] == "Always" { Role::Sidecar } else { Role::Init }));
+        let init = init.map(|spec| (spec, if is_sidecar(spec) { Role::Sidecar } else { Role::Init }));
         let main = spec["containers"].items().iter().map(|spec| (spec, Role::Main));
         // A write may reorder these, so they keep the order of their statuses, which is that of their memories.
         let (mut ephemeral, known) =

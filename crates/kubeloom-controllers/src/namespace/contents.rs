@@ -9,16 +9,15 @@ use kubeloom_apiserver::Reader;
 use kubeloom_kinds::resources::PODS;
 use kubeloom_store::{Key, Object};
 
-/// How often each name occurs.
-pub type Counts = BTreeMap<CompactString, usize>;
+use crate::counts::Counts;
 
 type Id = (Arc<str>, Key);
 
 #[derive(Clone, Default)]
 pub struct Contents {
     objects: HashMap<Id, Arc<Object>>,
-    pub resources: Counts,
-    pub finalizers: Counts,
+    pub resources: Counts<CompactString>,
+    pub finalizers: Counts<CompactString>,
     undeleted_pods: BTreeMap<Id, Arc<Object>>,
     undeleted_others: BTreeMap<Id, Arc<Object>>,
 }
@@ -39,8 +38,7 @@ impl Contents {
         let id = (Arc::clone(&object.resource), object.key.clone());
         if let Some(known) = self.objects.remove(&id) {
             self.undeleted(&known).remove(&id);
-            count_out(&mut self.resources, &known.resource);
-            known.finalizers.iter().for_each(|finalizer| count_out(&mut self.finalizers, finalizer));
+            self.count(&known, -1);
         }
         reader.get(&object.resource, &object.key).into_iter().for_each(|stored| self.enter(stored));
     }
@@ -48,7 +46,7 @@ impl Contents {
     /// What can be deleted now, by resource. Pods go first, so that none runs on without the policies and secrets that
     /// it was started under.
     pub fn due(&self) -> Vec<Arc<Object>> {
-        let due = if self.resources.contains_key(PODS) { &self.undeleted_pods } else { &self.undeleted_others };
+        let due = if self.resources.get(PODS) > 0 { &self.undeleted_pods } else { &self.undeleted_others };
         due.values().cloned().collect()
     }
 
@@ -57,19 +55,16 @@ impl Contents {
         if object.deleting.is_none() {
             self.undeleted(&object).insert(id.clone(), Arc::clone(&object));
         }
-        *self.resources.entry((*object.resource).into()).or_default() += 1;
-        object.finalizers.iter().for_each(|finalizer| *self.finalizers.entry(finalizer.clone()).or_default() += 1);
+        self.count(&object, 1);
         self.objects.insert(id, object);
+    }
+
+    fn count(&mut self, object: &Object, by: i64) {
+        self.resources.shift((*object.resource).into(), by);
+        object.finalizers.iter().for_each(|finalizer| _ = self.finalizers.shift(finalizer.clone(), by));
     }
 
     fn undeleted(&mut self, object: &Object) -> &mut BTreeMap<Id, Arc<Object>> {
         if &*object.resource == PODS { &mut self.undeleted_pods } else { &mut self.undeleted_others }
-    }
-}
-
-fn count_out(counts: &mut Counts, name: &str) {
-    match counts.get_mut(name) {
-        Some(count) if *count > 1 => *count -= 1,
-        _ => drop(counts.remove(name)),
     }
 }

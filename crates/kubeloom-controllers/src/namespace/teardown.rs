@@ -15,8 +15,9 @@ use kubeloom_kinds::resources::{CRDS, NAMESPACES};
 use kubeloom_store::{Change, Key};
 use serde::Deserialize;
 
-use super::contents::{Contents, Counts};
+use super::contents::Contents;
 use crate::controller::{Controller, Next, Wake, unless_gone};
+use crate::counts::Counts;
 use crate::metadata::retain;
 
 /// This controller's entry in a namespace's `spec.finalizers`.
@@ -49,8 +50,7 @@ impl Controller for NamespaceController {
     fn observe(&mut self, reader: &Reader, change: &Change, wake: &mut Wake<'_>) -> Result<(), Status> {
         let object = change.latest();
         if &*object.resource == CRDS && change.current().is_none() {
-            let holders =
-                self.terminating.iter().filter(|(_, contents)| contents.resources.contains_key(object.name()));
+            let holders = self.terminating.iter().filter(|(_, contents)| contents.resources.get(object.name()) > 0);
             holders.for_each(|(name, _)| wake.key(NAMESPACES, Key::new("", name)));
         } else if &*object.resource != NAMESPACES {
             if let Some(contents) = self.terminating.get_mut(object.namespace()) {
@@ -94,8 +94,8 @@ impl Controller for NamespaceController {
 /// Objects outlast a CRD whose finalizer was removed by hand. No client can reach them, and upstream does not see them.
 fn drop_unserved(client: &Client, namespace: &str, contents: &mut Contents) {
     let catalog = client.catalog();
-    let unserved = contents.resources.keys().filter(|resource| catalog.stored_as(resource).is_none());
-    for object in unserved.flat_map(|resource| client.list(resource, namespace)).collect::<Vec<_>>() {
+    let unserved = contents.resources.iter().filter(|(resource, _)| catalog.stored_as(resource).is_none());
+    for object in unserved.flat_map(|(resource, _)| client.list(resource, namespace)).collect::<Vec<_>>() {
         client.expire(&object);
         contents.refresh(client, &object);
     }
@@ -164,7 +164,7 @@ fn conditions(remaining: &Contents, failures: &[Status]) -> [Value; 5] {
 }
 
 /// How often each name occurs, in words; nothing if there are no names.
-fn tally(counts: &Counts, introduce: impl Fn(&str) -> String) -> Option<String> {
+fn tally(counts: &Counts<CompactString>, introduce: impl Fn(&str) -> String) -> Option<String> {
     let phrases = counts.iter().map(|(name, count)| format!("{} {count} resource instances", introduce(name)));
-    (!counts.is_empty()).then(|| phrases.collect::<Vec<_>>().join(", "))
+    (counts.kinds() > 0).then(|| phrases.collect::<Vec<_>>().join(", "))
 }

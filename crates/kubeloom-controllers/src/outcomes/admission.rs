@@ -4,11 +4,9 @@ use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::{FieldError, Problem, Status};
 use kubeloom_api::value::Value;
-use kubeloom_apiserver::admission::{Attributes, Plugin};
-use kubeloom_kinds::resources::{
-    CRON_JOBS, DAEMON_SETS, DEPLOYMENTS, JOBS, POD_TEMPLATES, PODS, REPLICA_SETS, REPLICATION_CONTROLLERS,
-    STATEFUL_SETS,
-};
+use kubeloom_apiserver::admission::{Attributes, Plugin, template_path};
+use kubeloom_kinds::CONTAINER_LISTS;
+use kubeloom_kinds::resources::PODS;
 
 use super::{ANNOTATION, Outcome};
 
@@ -44,19 +42,11 @@ impl Plugin for OutcomeAnnotations {
 
 /// Where the objects of `resource` describe a pod, if they do.
 fn pod_path(resource: &str) -> Option<&'static str> {
-    match resource {
-        PODS => Some(""),
-        POD_TEMPLATES => Some("template"),
-        DAEMON_SETS | DEPLOYMENTS | JOBS | REPLICA_SETS | REPLICATION_CONTROLLERS | STATEFUL_SETS => {
-            Some("spec.template")
-        }
-        CRON_JOBS => Some("spec.jobTemplate.spec.template"),
-        _ => None,
-    }
+    if resource == PODS { Some("") } else { template_path(resource) }
 }
 
 fn objection(key_suffix: &str, text: &str, spec: &Value) -> Option<String> {
-    let mut containers = ["initContainers", "containers", "ephemeralContainers"].iter().flat_map(|it| spec[it].items());
+    let mut containers = CONTAINER_LISTS.iter().flat_map(|it| spec[it].items());
     if !key_suffix.is_empty() && !containers.any(|container| container["name"].as_str() == key_suffix.strip_prefix('.'))
     {
         return Some(format!("the key must be {ANNOTATION}, or {ANNOTATION}.NAME for a container of the pod"));

@@ -10,6 +10,7 @@ use kubeloom_api::time::after;
 use kubeloom_api::view::Unfit;
 use kubeloom_store::Object;
 
+use crate::counts::Counts;
 use crate::metadata::Strings;
 use crate::workload::{Age, Census, Pod, Standing};
 
@@ -20,7 +21,7 @@ pub struct Replicas {
     pub fully_labelled: i64,
     template_labels: Strings,
     /// How many became ready at each time. One that does not say when is under the end of time.
-    ready_since: BTreeMap<Timestamp, i64>,
+    ready_since: Counts<Timestamp>,
     /// By standing and deletion cost, then by node, because a node's turn depends on how crowded it is just then.
     tiers: BTreeMap<(Standing, i32), HashMap<CompactString, Queue>>,
 }
@@ -65,12 +66,7 @@ impl Replicas {
         }
         if pod.view.ready {
             self.ready += change;
-            let since = pod.view.ready_since.unwrap_or(Timestamp::MAX);
-            let alike = self.ready_since.entry(since).or_default();
-            *alike += change;
-            if *alike == 0 {
-                self.ready_since.remove(&since);
-            }
+            self.ready_since.shift(pod.view.ready_since.unwrap_or(Timestamp::MAX), change);
         }
     }
 

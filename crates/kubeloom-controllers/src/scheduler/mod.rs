@@ -15,7 +15,6 @@ mod hints;
 mod index;
 mod nodes;
 mod obstacle;
-mod postings;
 mod preemption;
 mod query;
 mod queue;

@@ -6,7 +6,7 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 use kubeloom_store::Object;
 
-use super::postings::Postings;
+use crate::postings::Postings;
 use crate::views::{NodeAffinity, NodeView, Requirement};
 
 #[derive(Clone)]

@@ -14,8 +14,8 @@ use super::demand::Request;
 use super::filter::Filter;
 use super::hints::{Diagnosis, Event, Hint};
 use super::nodes::{NodeInfo, NodeTerm, Nodes};
-use super::postings::Postings;
 use super::query::Query;
+use crate::postings::Postings;
 
 /// A group's priority, and how many groups came before it. The most urgent sorts first.
 type GroupId = (Reverse<i64>, u64);

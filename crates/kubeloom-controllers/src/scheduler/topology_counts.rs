@@ -11,10 +11,10 @@ use kubeloom_store::{Key, Object};
 
 use super::index::Index;
 use super::nodes::{NodeInfo, NodeTerm, Nodes};
-use super::postings::Postings;
 use super::query::{Purpose, Query, Topology};
 use super::seat::Seat;
 use crate::counts::Counts;
+use crate::postings::Postings;
 
 /// Counters that nobody asks for are dropped once there are this many, or twice as many as were last in use.
 const MIN_SWEEP: usize = 256;

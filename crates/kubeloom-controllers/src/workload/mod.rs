@@ -80,7 +80,7 @@ pub async fn write_status<S: Serialize + PartialEq>(
     if new == old {
         return Ok(Arc::clone(owner));
     }
-    let new = Value::from(serde_json::to_value(new).map_err(Status::internal)?);
+    let new = Value::serialized(new);
     client.edit_status(owner, |status| status.clone_from(&new)).await
 }
 

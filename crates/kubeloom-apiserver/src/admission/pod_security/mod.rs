@@ -63,7 +63,8 @@ impl Plugin for PodSecurity {
     }
 }
 
-fn template_path(resource: &str) -> Option<&'static str> {
+/// Where the objects of `resource` have a template for pods, if they do.
+pub fn template_path(resource: &str) -> Option<&'static str> {
     match resource {
         DAEMON_SETS | DEPLOYMENTS | JOBS | REPLICA_SETS | REPLICATION_CONTROLLERS | STATEFUL_SETS => {
             Some("spec.template")

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::value::Value;
+use kubeloom_kinds::CONTAINER_LISTS;
 
 /// A check that a pod fails.
 pub struct Violation {
@@ -37,7 +38,7 @@ impl<'a> Pod<'a> {
     }
 
     pub fn containers(self) -> impl Iterator<Item = &'a Value> {
-        ["initContainers", "containers", "ephemeralContainers"].into_iter().flat_map(|list| self.spec[list].items())
+        CONTAINER_LISTS.into_iter().flat_map(|list| self.spec[list].items())
     }
 
     /// The containers in which `forbidden` finds anything.

@@ -10,7 +10,7 @@ use kubeloom_api::go::spell_kind;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::Type;
 use kubeloom_api::status::{Reason, Status};
-use kubeloom_api::value::{Value, json};
+use kubeloom_api::value::{Map, Value, json};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
@@ -121,7 +121,7 @@ async fn exchange(
     if stage == Stage::Validating || response.patch.is_empty() {
         return Ok(Ok(Allowed::default()));
     }
-    let operations = serde_json::from_slice::<Option<Vec<kubeloom_api::value::Map>>>(&response.patch);
+    let operations = serde_json::from_slice::<Option<Vec<Map>>>(&response.patch);
     let patch = operations.map_err(|why| format!("received undecodable patch in webhook response: {why}"))?.into();
     Ok(Ok(Allowed { patch, object: review.field("request").field("object").take() }))
 }

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use kubeloom_api::value::Value;
+use kubeloom_api::value::{Map, Value};
 use kubeloom_store::Object;
 
 use crate::traffic::Pattern;
@@ -44,7 +44,7 @@ fn remove(value: &mut Value, path: &str) {
             let rest = path.strip_prefix(key.as_str());
             rest.and_then(|rest| rest.strip_prefix('.')).into_iter().for_each(|rest| remove(value, rest));
             // A map that had only the ignored field is no different from none.
-            rest != Some("") && !(rest.is_some() && value.as_object().is_some_and(kubeloom_api::value::Map::is_empty))
+            rest != Some("") && !(rest.is_some() && value.as_object().is_some_and(Map::is_empty))
         }),
         _ => {}
     }
