@@ -1,7 +1,7 @@
 //! Reading and writing untyped objects without ceremony.
 //!
 //! Kubernetes treats an absent field as its zero value, and so do these accessors. None of them panics, unlike
-//! `value[key] = ...`, which does when `value` is not an object.
+//! `serde_json`'s `value[key] = ...`, which does when `value` is not an object.
 
 use std::borrow::Cow;
 use std::ops::Index;
@@ -74,9 +74,13 @@ pub trait ValueExt: Clone + for<'k> Index<&'k str, Output = Self> {
     }
 }
 
+/// A path may come from a request and have a million steps, so this must not recurse.
 #[inline(never)]
-fn descend<'a, V: ValueExt>(value: &'a V, path: &str) -> &'a V {
-    value.at(path)
+fn descend<'a, V: ValueExt>(mut value: &'a V, mut path: &str) -> &'a V {
+    while let Some(dot) = path.bytes().position(|byte| byte == b'.') {
+        (value, path) = (&value[&path[..dot]], &path[dot + 1..]);
+    }
+    &value[path]
 }
 
 /// The accessors that read the same for both trees.
@@ -282,6 +286,13 @@ pub fn depth_beyond(json: &[u8], limit: usize) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_path_of_any_length_is_followed() {
+        let value = crate::value::json!({"a": {"a": {"a": {"a": 1}}}});
+        assert_eq!(value.at("a.a.a.a").int(), 1);
+        assert!(value.at(&"a.".repeat(1 << 20)).is_null());
+    }
 
     #[test]
     fn a_string_is_escaped_wherever_it_needs_it() {

@@ -70,8 +70,9 @@ impl Body {
         self.tree().unwrap_or_else(|| json::parse(&self.text()).unwrap_or_default())
     }
 
+    /// What the tree cannot give is asked of the text, so that the answer is the same with a tree and without.
     pub fn read<V: DeserializeOwned>(&self) -> serde_json::Result<V> {
-        self.tree().map_or_else(|| json::parse(&self.text()), |tree| V::deserialize(&tree))
+        self.tree().and_then(|tree| V::deserialize(&tree).ok()).map_or_else(|| json::parse(&self.text()), Ok)
     }
 
     pub fn at(&self, path: &str) -> Value {
@@ -126,5 +127,21 @@ fn write_fields(out: &mut Vec<u8>, object: &Value, is_kept: impl Fn(&str) -> boo
         write_string(out, key);
         out.push(b':');
         field.write_json(out);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kubeloom_api::value::json;
+
+    use super::*;
+
+    #[test]
+    fn a_view_is_the_same_with_a_tree_and_without() {
+        for port in [json!(1), json!("unfit")] {
+            let value = json!({"metadata": {}, "ports": {"80": port}});
+            let read = |body: Body| body.read::<BTreeMap<String, BTreeMap<u16, u8>>>().map_err(|why| why.to_string());
+            assert_eq!(read(Body::new(&value).keeping(&value)), read(Body::new(&value)));
+        }
     }
 }

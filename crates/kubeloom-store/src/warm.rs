@@ -34,3 +34,27 @@ impl Warm {
         }
     }
 }
+
+/// A fork may hold the records for longer, and would never let go of their trees.
+impl Drop for Warm {
+    fn drop(&mut self) {
+        self.records.iter().filter_map(|(record, _)| record.upgrade()).for_each(|record| record.drop_tree());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kubeloom_api::value::json;
+
+    use crate::{Author, Record, Store};
+
+    #[test]
+    fn trees_go_with_the_store_that_kept_them() {
+        let (store, pod) = (Store::default(), json!({"metadata": {"name": "a"}}));
+        let stored = store.put(None, Record::new("pods".into(), &pod).keeping(&pod), Author::default()).unwrap();
+        let fork = store.fork();
+        assert!(stored.has_tree());
+        drop(store);
+        assert!(!fork.get("pods", &stored.key).unwrap().has_tree());
+    }
+}

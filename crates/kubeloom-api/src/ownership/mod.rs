@@ -6,7 +6,7 @@
 //! ```
 //! use kubeloom_api::ownership::{Managers, Writer};
 //! use kubeloom_api::schema::Type;
-//! use serde_json::json;
+//! use kubeloom_api::value::json;
 //!
 //! let ty = Type::of_kind("v1", "ConfigMap").unwrap();
 //! let now = jiff::Timestamp::UNIX_EPOCH;

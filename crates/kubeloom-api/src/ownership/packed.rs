@@ -11,6 +11,9 @@ use super::step::Step;
 use crate::delta::Delta;
 use crate::json;
 
+/// Each search reads the whole text, so for more steps than this one skim is quicker.
+const MAX_SEARCHES: usize = 8;
+
 /// A set that is not empty, as canonical FieldsV1 text. The versions of an object share it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Packed(pub Delta);
@@ -39,7 +42,8 @@ impl Packed {
             json::write_string(&mut quoted, step.as_str());
             memchr::memmem::find(&text, &quoted).is_some()
         };
-        other.children.iter().any(may_have)
+        let has_many = other.children.iter().nth(MAX_SEARCHES).is_some();
+        (has_many || other.children.iter().any(may_have))
             && Overlap(other).deserialize(&mut serde_json::Deserializer::from_slice(&text)).unwrap_or_default()
     }
 

@@ -68,6 +68,17 @@ impl FieldSet {
         !self.member && self.children.is_empty()
     }
 
+    /// Joins them by halves. Adding each in turn would pass over the growing set once for each.
+    pub fn union(mut sets: Vec<Self>) -> Self {
+        if sets.len() < 2 {
+            return sets.pop().unwrap_or_default();
+        }
+        let later = Self::union(sets.split_off(sets.len() / 2));
+        let mut all = Self::union(sets);
+        all.add(later);
+        all
+    }
+
     pub fn add(&mut self, other: Self) {
         self.member |= other.member;
         self.children.add(other.children);

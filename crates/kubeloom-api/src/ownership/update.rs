@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::compare::Changes;
 use super::managers::{Manager, Managers, Operation};
+use super::set::FieldSet;
 use super::shape::Shape;
 use super::writer::{Rendition, Writer};
 use crate::json::ValueExt;
@@ -90,13 +91,14 @@ impl Managers {
         for (api_version, group) in by_version.into_iter().filter(|(_, group)| group.len() > 1) {
             let folded =
                 Manager { name: FOLDED.into(), operation: Operation::Update, api_version, subresource: "".into() };
-            let (mut time, mut fields) = self.take(&folded);
+            let (mut time, earlier) = self.take(&folded);
+            let mut sets = vec![earlier];
             for manager in &group {
                 let (since, owned) = self.take(manager);
                 time = since.or(time);
-                fields.add(owned);
+                sets.push(owned);
             }
-            self.push(folded, time, &fields);
+            self.push(folded, time, &FieldSet::union(sets));
         }
         self.sort();
     }

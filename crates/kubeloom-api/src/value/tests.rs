@@ -32,6 +32,7 @@ fn it_reads_and_writes_the_text_that_serde_json_does() {
         r#"{"z":[1,-2,2.5,1e300,18446744073709551615,null,true],"a":"\"\\\n\u0001é","":{},"a":{"b":[]},"é":"\t"}"#;
     let (ours, theirs): (Value, serde_json::Value) = (serde_json::from_str(text).unwrap(), text.parse().unwrap());
     assert_eq!(ours.to_string(), theirs.to_string());
+    assert_eq!(format!("{ours:#}"), format!("{theirs:#}"));
     let mut written = Vec::new();
     ours.write_json(&mut written);
     assert_eq!(written, theirs.to_string().as_bytes());

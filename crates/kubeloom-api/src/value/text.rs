@@ -63,10 +63,11 @@ fn write_each<T>(
     out.push(close);
 }
 
-/// Compact JSON.
+/// Compact JSON, or with `{:#}` indented.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+        let text = if f.alternate() { serde_json::to_string_pretty(self) } else { serde_json::to_string(self) };
+        f.write_str(&text.map_err(|_| fmt::Error)?)
     }
 }
 

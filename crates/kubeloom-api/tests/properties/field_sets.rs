@@ -1,7 +1,8 @@
 use jiff::Timestamp;
+use kubeloom_api::json::ValueExt;
 use kubeloom_api::ownership::{Managers, Writer};
 use kubeloom_api::schema::Type;
-use kubeloom_api::value::Value;
+use kubeloom_api::value::{Value, json};
 
 use crate::pods::{pod, pod_type};
 use crate::{cases, pick};
@@ -42,4 +43,32 @@ fn among_rivals_an_apply_is_idempotent_and_the_owners_survive_a_round_trip() {
             assert_eq!(Managers::default().updated(&writer, &live, &live, &shown), managers);
         }
     }
+}
+
+/// With a search of the one's set for each field of the other, this would take minutes.
+#[test]
+fn rivals_may_have_many_fields_at_the_root() {
+    let fields = |prefix: &str| (0..50_000).map(|number| (format!("{prefix}{number}"), 1)).collect::<Value>();
+    let (ty, mut managers) = (Type::Any, Managers::default());
+    let (alice, bob) = (writer("alice", &ty), writer("bob", &ty));
+    let live = managers.apply(&alice, &alice.blank(), &fields("a"), false).unwrap();
+    let mut intent = fields("b");
+    managers.clone().apply(&bob, &live, &intent, false).unwrap();
+    intent.set("a7", 2);
+    let refusal = managers.apply(&bob, &live, &intent, false).unwrap_err();
+    assert_eq!(refusal.message, r#"Apply failed with 1 conflict: conflict with "alice": .a7"#);
+}
+
+#[test]
+fn folding_many_updaters_loses_no_field() {
+    let entry = |number| {
+        let (name, step) = (format!("m{number}"), format!("f:k{number}"));
+        let fields = json!({"f:data": {step: {}}});
+        json!({"manager": name, "operation": "Update", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": fields})
+    };
+    let ty = Type::Any;
+    let creator = writer("alice", &ty);
+    let shown = Managers::of_new(&creator, &creator.blank(), &(0..1000).map(entry).collect::<Value>()).to_value();
+    let owned = shown.items().iter().map(|entry| entry["fieldsV1"]["f:data"].entries().count());
+    assert_eq!((shown.items().len(), owned.sum::<usize>()), (10, 1000));
 }

@@ -114,7 +114,7 @@ impl LabelSelector {
 
     /// Whether it selects an object with this map of labels.
     pub fn matches_labels(&self, labels: &impl ValueExt) -> bool {
-        self.matches(|key| labels.lookup(key).map(ValueExt::text))
+        self.matches(|key| labels.lookup(key).filter(|value| value.shared().is_string()).map(ValueExt::text))
     }
 
     /// How many keys and values it names.
@@ -234,7 +234,7 @@ mod tests {
 
     #[test]
     fn every_requirement_must_hold() {
-        let labels = json!({"app": "web", "rank": "5", "blank": ""});
+        let labels = json!({"app": "web", "rank": "5", "blank": "", "tier": null});
         let selects = |text: &str| text.parse::<LabelSelector>().unwrap().matches_labels(&labels);
         for text in
             ["", "app==web,rank", "tier!=a", "tier notin (a)", "!tier", "rank>4,rank<6", "blank=", "blank in ()"]
