@@ -9,6 +9,7 @@ use k8s_openapi::api::batch::v1::{Job, JobCondition};
 use kube::ResourceExt;
 use kube::core::ObjectMeta;
 
+use crate::error::typed;
 use crate::readiness::{Goal, Readiness, Wait, one};
 use crate::request::backoff;
 use crate::{Error, ErrorKind, Named, Resources, Result, Selection};
@@ -120,7 +121,7 @@ impl Named<Job> {
     /// failure as an error, use [`wait_ready`](Self::wait_ready).
     pub fn wait<'a>(&self) -> Wait<'a, JobState> {
         let goal = Goal::new("has not ended", |object| {
-            let job = one(vec![object.clone()])?;
+            let job = typed(object)?;
             Ok(match (JobState::outcome(&job), JobState::of(&job)) {
                 (Some(_), _) => Readiness::Finished,
                 (None, JobState::Deleting) => Readiness::Failed("it is being deleted".into()),

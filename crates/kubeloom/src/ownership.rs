@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use futures_util::{StreamExt, stream};
 use kube::core::ObjectMeta;
-use kubeloom_api::status::Qualified;
 
+use crate::discovery::qualified_name;
 use crate::readiness::Readiness;
 use crate::{Client, Error, Kind, Named, Object, ResourceInfo, Result};
 
@@ -67,9 +67,7 @@ impl Client {
         for (resource, list) in resources.into_iter().zip(lists) {
             match list {
                 Ok(list) => candidates.extend(list.into_iter().map(|metadata| (resource, metadata))),
-                Err(error) => {
-                    unlisted.push((Qualified { name: &resource.plural, group: &resource.group }.to_string(), error))
-                }
+                Err(error) => unlisted.push((qualified_name(resource), error)),
             }
         }
         candidates.sort_by(|(a, one), (b, other)| (&a.kind, &one.name).cmp(&(&b.kind, &other.name)));

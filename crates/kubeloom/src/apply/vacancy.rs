@@ -7,6 +7,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::core::ObjectMeta;
 
 use super::{CONCURRENCY, uid};
+use crate::discovery::split_api_version;
 use crate::readiness::condition;
 use crate::{Client, Discovery, Error, ErrorKind, Object, ResourceInfo, Result, Selection};
 
@@ -92,7 +93,7 @@ struct Doomed<'a> {
 
 impl Doomed<'_> {
     fn includes(&self, OwnerReference { api_version, kind, uid, .. }: &OwnerReference) -> bool {
-        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        let (group, _) = split_api_version(api_version);
         uid == self.holder || self.going.contains(uid) || self.kinds.contains(&(group, kind))
     }
 }

@@ -1,7 +1,8 @@
 //! An object that the caller's Rust type cannot hold.
 
 use serde::Deserialize;
-use serde_json::json;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
 use super::{Error, ErrorKind};
 use crate::Object;
@@ -18,6 +19,11 @@ pub struct Misfit {
 }
 
 debug_by!(Misfit { is_deleted });
+
+/// An object as the caller's type, or the error that says that it does not fit.
+pub(crate) fn typed<K: DeserializeOwned>(object: &Value) -> Result<K, Error> {
+    K::deserialize(object).map_err(|cause| Misfit::error(object.clone().into(), &cause))
+}
 
 impl Misfit {
     /// The error for an object that exists.

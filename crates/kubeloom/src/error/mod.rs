@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 pub use denial::Denial;
 pub use misfit::Misfit;
+pub(crate) use misfit::typed;
 pub(crate) use response::root_cause;
 
 use crate::debug::debug_by;

@@ -101,6 +101,16 @@ impl Error {
         Self::new(ErrorKind::Config, format!("cannot read {}: {cause}", path.display()))
     }
 
+    /// Whether the server's answer lists a cause with this reason.
+    pub(crate) fn has_cause(&self, reason: &str) -> bool {
+        self.status().is_some_and(|status| status.causes().iter().any(|cause| cause.reason == reason))
+    }
+
+    /// Whether the server refused because the namespace is being deleted.
+    pub(crate) fn is_in_terminating_namespace(&self) -> bool {
+        self.has_cause("NamespaceTerminating")
+    }
+
     /// Whether the request is known not to have left this machine.
     pub(crate) fn is_unsent(&self) -> bool {
         std::iter::successors(self.source(), |&cause| cause.source())

@@ -9,9 +9,10 @@ use serde_json::{Map, Value, json};
 use super::unstored::Edit;
 use super::write::{Options, carrying};
 use super::{Address, Verb};
+use crate::error::typed;
 use crate::patch::built_in_type;
 use crate::request::{CONFLICT_RETRIES, yield_to_writer};
-use crate::{Error, ErrorKind, Kind, Misfit, Named, Patch, Result, Write};
+use crate::{Error, ErrorKind, Kind, Named, Patch, Result, Write};
 
 impl<K: Kind> Named<K> {
     /// Reads it, lets `change` alter it, and sends the difference, if there is any. Fields that `K` does not know are
@@ -68,7 +69,7 @@ async fn run<K: Kind, E>(
     let mut conflicts = 0;
     loop {
         let stored: Value = address.request(Verb::Get)?.json().await?;
-        let mut object = K::deserialize(&stored).map_err(|cause| Misfit::error(stored.clone().into(), &cause))?;
+        let mut object: K = typed(&stored)?;
         let before = serde_json::to_value(&object).map_err(Error::unencodable)?;
         if let Err(error) = change(&mut object) {
             return Ok(Err(error));
@@ -113,7 +114,7 @@ async fn send<K: Kind>(
     if options.is_strict() {
         edit.check_answer(&answer)?;
     }
-    K::deserialize(&answer).map_err(|cause| Misfit::error(answer.clone().into(), &cause))
+    typed(&answer)
 }
 
 /// The JSON Merge Patch that turns `old` into `new`.

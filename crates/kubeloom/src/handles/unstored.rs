@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
+use crate::discovery::split_api_version;
 use crate::{Error, ErrorKind, Result};
 
 /// An edit may leave these out, as one that builds the metadata anew does. The server puts them back.
@@ -87,7 +88,7 @@ fn refusal(part: &str) -> Error {
 
 /// The kinds whose `spec` an update resets, where others refuse a change to what is immutable.
 fn has_fixed_spec(object: &Value) -> bool {
-    let group = object["apiVersion"].text().rsplit_once('/').map_or("", |(group, _)| group);
+    let (group, _) = split_api_version(object["apiVersion"].text());
     matches!((group, object["kind"].text()), ("", "Namespace") | ("certificates.k8s.io", "CertificateSigningRequest"))
 }
 

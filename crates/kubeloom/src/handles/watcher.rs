@@ -208,8 +208,7 @@ impl<T: Send + 'static> Watcher<T> {
 
 /// The revision is older than the server's history, or newer, as after a restore from a backup.
 fn is_out_of_history(error: &Error) -> bool {
-    let mut causes = error.status().into_iter().flat_map(|status| &status.details).flat_map(|it| &it.causes);
-    error.kind() == ErrorKind::Expired || causes.any(|cause| cause.reason == "ResourceVersionTooLarge")
+    error.kind() == ErrorKind::Expired || error.has_cause("ResourceVersionTooLarge")
 }
 
 /// Reads one line of the stream and advances `revision` past it. A bookmark does only that.

@@ -6,8 +6,6 @@ use serde_json::Value;
 
 use crate::Object;
 
-const STATUS_LISTS: [&str; 3] = ["initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses"];
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Run {
     pub id: String,
@@ -27,8 +25,7 @@ pub(super) struct Status {
 
 impl Status {
     pub fn of(pod: &Object, container: &str) -> Self {
-        let mut statuses = STATUS_LISTS.into_iter().flat_map(|list| pod["status"][list].items());
-        let status = statuses.find(|status| status["name"] == container).unwrap_or(&Value::Null);
+        let status = pod.container_status(container).unwrap_or(&Value::Null);
         let (id, state, is_final) = (status["containerID"].text(), &status["state"], is_ended_pod(pod));
         let restarts = u32::try_from(status["restartCount"].int()).unwrap_or_default();
 

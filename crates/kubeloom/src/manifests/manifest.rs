@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::{Flaw, Location, ManifestError, check_metadata};
 use crate::LabelSelector;
+use crate::discovery::split_api_version;
 
 const TYPE_FIELDS: [&str; 2] = ["apiVersion", "kind"];
 
@@ -62,7 +63,7 @@ impl Manifest {
 
     /// Its API group; empty for the core group.
     pub fn group(&self) -> &str {
-        self.api_version().split_once('/').map_or("", |(group, _)| group)
+        split_api_version(self.api_version()).0
     }
 
     /// Its kind.

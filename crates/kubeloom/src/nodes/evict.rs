@@ -151,7 +151,7 @@ impl Options {
         // The server asks the budget before it compares uids, so this may be about the pod's successor.
         match pod.metadata().await {
             Ok(now) if now.as_ref().is_none_or(|now| now.uid.as_deref() != Some(uid)) => Ok(()),
-            Ok(Some(now)) if now.deletion_timestamp.is_some() && is_in_terminating_namespace(&refusal) => Ok(()),
+            Ok(Some(now)) if now.deletion_timestamp.is_some() && refusal.is_in_terminating_namespace() => Ok(()),
             _ => Err(refusal),
         }
     }
@@ -184,14 +184,9 @@ impl Options {
     }
 }
 
+/// A namespace that is being deleted refuses evictions, and will delete the pod itself.
 fn may_pass(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::DisruptionBudget | ErrorKind::Conflict)
         || error.is_outage()
-        || is_in_terminating_namespace(error)
-}
-
-/// A namespace that is being deleted refuses evictions, and will delete the pod itself.
-fn is_in_terminating_namespace(error: &Error) -> bool {
-    let causes = error.status().map(|status| status.causes()).unwrap_or_default();
-    causes.iter().any(|cause| cause.reason == "NamespaceTerminating")
+        || error.is_in_terminating_namespace()
 }

@@ -7,8 +7,8 @@ use kubeloom_api::time::stamp;
 use serde_json::{Value, json};
 
 use super::Observed;
-use super::observed::typed;
 use crate::debug::debug_by;
+use crate::error::typed;
 use crate::patch::built_in_type;
 use crate::{Error, ErrorKind, Kind, Named, Object, Result};
 
@@ -61,7 +61,7 @@ impl<K: Kind> SetCondition<K> {
     async fn run(self) -> Result<K> {
         let subresource = self.subresource().await?;
         let error = match self.write(subresource).await {
-            Ok(stored) => return typed(stored),
+            Ok(stored) => return typed(&stored),
             Err(error) => error,
         };
         // The CRD may have gained or lost the subresource since discovery was read.
@@ -71,7 +71,7 @@ impl<K: Kind> SetCondition<K> {
         if (was_lost || was_unserved) && self.object.address.client.discover().await.is_ok() {
             let current = self.subresource().await?;
             if current != subresource {
-                return typed(self.write(current).await?);
+                return self.write(current).await.and_then(|stored| typed(&stored));
             }
         }
         Err(error)

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{Observed, hashed_name};
 use crate::debug::debug_by;
 use crate::handles::present;
-use crate::request::{CONFLICT_RETRIES, yield_to_writer};
+use crate::request::retry_while;
 use crate::{Error, Kind, Named, Object, Patch, Resources, Result};
 
 const MAX_NAME: usize = 253;
@@ -75,16 +75,11 @@ impl<K: Kind> RecordEvent<K> {
         // That is where the server wants the Events of an object with no namespace.
         let namespace = self.object.namespace().unwrap_or("default");
         let events = self.object.address.client.events().within(namespace).untyped();
-        let mut conflicts = 0;
-        loop {
-            match count(&events, &event).await {
-                Err(error) if (error.is_conflict() || error.is_already_exists()) && conflicts < CONFLICT_RETRIES => {
-                    yield_to_writer(conflicts).await;
-                }
-                Err(error) if is_terminating(&error) => return Ok(()),
-                outcome => return outcome,
-            }
-            conflicts += 1;
+        let is_race = |error: &Error| error.is_conflict() || error.is_already_exists();
+        let was_overtaken = |outcome: &Result<()>| outcome.as_ref().is_err_and(is_race);
+        match retry_while(was_overtaken, || count(&events, &event)).await {
+            Err(error) if error.is_in_terminating_namespace() => Ok(()),
+            outcome => outcome,
         }
     }
 
@@ -133,10 +128,6 @@ async fn count(events: &Resources<Object>, event: &Object) -> Result<()> {
         }
     }
     events.create(event).await.map(drop)
-}
-
-fn is_terminating(error: &Error) -> bool {
-    error.status().is_some_and(|status| status.causes().iter().any(|cause| cause.reason == "NamespaceTerminating"))
 }
 
 impl<K: Kind> IntoFuture for RecordEvent<K> {

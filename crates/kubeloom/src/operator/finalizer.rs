@@ -4,7 +4,7 @@ use kubeloom_api::json::ValueExt;
 use serde_json::json;
 
 use super::Observed;
-use super::observed::typed;
+use crate::error::typed;
 use crate::handles::present;
 use crate::{Kind, Named, Object, Result};
 
@@ -18,7 +18,7 @@ impl<K: Kind> Observed<K> {
             finalizers.push(finalizer);
             Ok(is_new.then(|| json!({"metadata": {"finalizers": finalizers}})))
         };
-        typed(self.update(None, plan).await?)
+        self.update(None, plan).await.and_then(|stored| typed(&stored))
     }
 
     /// Removes a finalizer, if it has it. If the object is gone, so is the finalizer.

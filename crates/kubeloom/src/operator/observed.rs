@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::debug::debug_by;
 use crate::request::{CONFLICT_RETRIES, yield_to_writer};
-use crate::{Client, Error, ErrorKind, Kind, Misfit, Named, Object, Patch, Resources, Result};
+use crate::{Client, Error, ErrorKind, Kind, Named, Object, Patch, Resources, Result};
 
 /// The handle on one object as the caller saw it, from [`Client::object`].
 ///
@@ -84,10 +84,6 @@ impl<K: Kind> Observed<K> {
             conflicts += 1;
         }
     }
-}
-
-pub(super) fn typed<K: Kind>(object: Object) -> Result<K> {
-    K::deserialize(&*object).map_err(|cause| Misfit::error(object, &cause))
 }
 
 impl<K> Clone for Observed<K> {

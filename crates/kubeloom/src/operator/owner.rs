@@ -8,7 +8,7 @@ use kubeloom_api::json::ValueExt;
 use serde_json::json;
 
 use super::Observed;
-use super::observed::typed;
+use crate::error::typed;
 use crate::{Error, ErrorKind, Kind, Named, Object, Result};
 
 /// Makes `owner` an owner of an object that has yet to be sent, so that it is deleted once all its owners are. An
@@ -50,7 +50,7 @@ impl<K: Kind> Observed<K> {
             let has_changed = metadata.owner_references.as_ref() != Some(&references);
             Ok(has_changed.then(|| json!({"metadata": {"ownerReferences": references}})))
         };
-        typed(self.update(None, plan).await?)
+        self.update(None, plan).await.and_then(|stored| typed(&stored))
     }
 }
 

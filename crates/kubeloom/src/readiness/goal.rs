@@ -5,7 +5,8 @@ use kubeloom_api::jsonpath::{self, Template};
 use serde_json::Value;
 
 use super::{Readiness, condition, convention, explanation, summary};
-use crate::{Error, ErrorKind, Kind, Misfit, Object, Result};
+use crate::error::typed;
+use crate::{Error, ErrorKind, Kind, Object, Result};
 
 type Judge<'a> = Box<dyn FnMut(&Object) -> Result<Readiness> + Send + 'a>;
 
@@ -61,7 +62,7 @@ impl<'a> Goal<'a> {
             if convention::is_behind(object, &object["status"]) {
                 return Ok(convention::unseen(object));
             }
-            if accepts(&K::deserialize(&**object).map_err(|cause| Misfit::error(object.clone(), &cause))?) {
+            if accepts(&typed(object)?) {
                 return Ok(Readiness::Ready);
             }
             Ok(Readiness::InProgress(match Readiness::of(object) {

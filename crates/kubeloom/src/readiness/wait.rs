@@ -10,8 +10,9 @@ use super::follow::Follower;
 use super::together::Seat;
 use super::{Goal, Readiness};
 use crate::debug::debug_by;
+use crate::error::typed;
 use crate::handles::Address;
-use crate::{Error, ErrorKind, Kind, Misfit, Named, Object, Result, Selection};
+use crate::{Error, ErrorKind, Kind, Named, Object, Result, Selection};
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
@@ -215,5 +216,5 @@ pub(crate) fn one<K: Kind>(objects: Vec<Object>) -> Result<K> {
 }
 
 fn all<K: Kind>(objects: Vec<Object>) -> Result<Vec<K>> {
-    objects.into_iter().map(|object| K::deserialize(&*object).map_err(|cause| Misfit::error(object, &cause))).collect()
+    objects.into_iter().map(|object| typed(&object)).collect()
 }

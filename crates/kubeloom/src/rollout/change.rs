@@ -8,15 +8,16 @@ use kubeloom_api::json::ValueExt;
 use serde_json::{Map, Value, json};
 
 use super::{Revision, Workload, history};
+use crate::apply::LAST_APPLIED;
 use crate::debug::debug_by;
-use crate::readiness::one;
+use crate::error::typed;
 use crate::{Error, ErrorKind, Kind, Named, Object, Patch, Result};
 
 const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 
 /// The annotations of a Deployment that belong to no one revision, and that an undo therefore leaves alone.
 const BOOKKEEPING: [&str; 6] = [
-    "kubectl.kubernetes.io/last-applied-configuration",
+    LAST_APPLIED,
     "deployment.kubernetes.io/revision",
     "deployment.kubernetes.io/revision-history",
     "deployment.kubernetes.io/desired-replicas",
@@ -100,7 +101,7 @@ impl<K: Kind> Change<K> {
             }
             object = if self.dry_run { write.dry_run() } else { write }.await?;
         }
-        Ok(Changed { object: one(vec![object])?, skipped, revision })
+        Ok(Changed { object: typed(&object)?, skipped, revision })
     }
 }
 
