@@ -62,10 +62,6 @@ pub enum Error {
     Scratch(io::Error),
     #[error("cannot write to stdout: {0}")]
     Output(io::Error),
-    #[error("cannot write the kubeconfig {}: {cause}", .path.display())]
-    Kubeconfig { path: PathBuf, cause: io::Error },
-    #[error("cannot write the RBAC report {}: {cause}", .path.display())]
-    RbacReport { path: PathBuf, cause: io::Error },
     #[error("cannot catch signals: {0}")]
     Signals(io::Error),
 }

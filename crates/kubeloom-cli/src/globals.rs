@@ -168,6 +168,5 @@ fn request_timeout(text: &str) -> Result<Duration, &'static str> {
     if text.is_empty() {
         return Ok(Duration::MAX);
     }
-    let timeout = text.parse().map(Duration::from_secs).or_else(|_| duration::parse(text))?;
-    Ok(if timeout.is_zero() { Duration::MAX } else { timeout })
+    text.parse().map(Duration::from_secs).or_else(|_| duration::parse(text)).map(duration::or_unlimited)
 }

@@ -8,11 +8,11 @@ use kubeloom::Kubeconfig;
 use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
-use crate::globals::Globals;
+use crate::globals::{Globals, given};
 
 /// The file that `--kubeconfig` names.
 pub fn explicit(globals: &Globals) -> Option<&str> {
-    globals.kubeconfig.as_deref().filter(|path| !path.is_empty())
+    given(&globals.kubeconfig)
 }
 
 /// That file, or else the default ones. None of them need exist.
@@ -22,7 +22,7 @@ pub fn read(globals: &Globals) -> Result<Kubeconfig> {
 
 /// Makes `path` appear whole, readable by its owner alone.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    replace(path, text).map_err(|cause| Error::Kubeconfig { path: path.to_owned(), cause })
+    replace(path, text).map_err(Error::io(format!("write the kubeconfig {}", path.display())))
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {

@@ -25,6 +25,7 @@ mod redact;
 mod report;
 mod session;
 mod signals;
+mod switch;
 
 use std::process::ExitCode;
 

@@ -28,6 +28,14 @@ pub fn note(message: impl Display) {
     say("", &message);
 }
 
+/// Says that a command has found no objects, and where, if it looked in one namespace.
+pub fn none_found(namespace: Option<&str>) {
+    match namespace {
+        Some(namespace) => note(format_args!("No resources found in {namespace} namespace.")),
+        None => note("No resources found"),
+    }
+}
+
 pub fn error(message: impl Display) {
     failure("error", message);
 }

@@ -25,7 +25,7 @@ pub async fn send(session: &Session, method: Method, path: &str, files: &Files) 
 }
 
 pub async fn get(session: &Session, path: &str) -> Result<()> {
-    print_answer(session, session.client().await?.request(Method::GET, path).accept("application/json, */*")).await
+    print_answer(session, session.client().await?.request(Method::GET, path)).await
 }
 
 /// Prints it as it comes.

@@ -11,12 +11,12 @@ use std::time::Duration;
 use kubeloom::apply::Refusal;
 use kubeloom::{Client, ClientBuilder, Discovery, ErrorKind, Manifest, Object, ResourceInfo, Resources};
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::status::Qualified;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use crate::error::{Error, Result};
-use crate::globals::Globals;
+use crate::globals::{Globals, given};
+use crate::output::plural_of;
 use crate::print;
 use crate::report::{from_server, report};
 
@@ -61,7 +61,7 @@ impl Session {
 
     /// The namespace that `-n` gave, as opposed to the context's.
     pub fn explicit_namespace(&self) -> Option<&str> {
-        self.globals.namespace.as_deref().filter(|name| !name.is_empty())
+        given(&self.globals.namespace)
     }
 
     /// The resource that a name means. Of several it takes the server's first, as kubectl does, and names the others.
@@ -77,11 +77,11 @@ impl Session {
         let chosen = candidates.first().copied().map_or_else(|| discovery.resolve(name), Ok)?;
         // Kubernetes serves the same events in two groups.
         let others = candidates.iter().skip(1).filter(|other| other.group != "events.k8s.io");
-        let others: Vec<_> = others.map(|other| qualified(other)).collect();
+        let others: Vec<_> = others.map(|other| plural_of(other)).collect();
         if !others.is_empty() {
             print::warning(format_args!(
                 "{name:?} is taken as {}; it could also be {}",
-                qualified(chosen),
+                plural_of(chosen),
                 others.join(", ")
             ));
         }
@@ -201,8 +201,4 @@ async fn require_own_release(client: &Client) -> Result<()> {
 /// The place of a resource's group in the server's list.
 fn priority(discovery: &Discovery, resource: &ResourceInfo) -> Option<usize> {
     discovery.resources().position(|listed| listed.group == resource.group)
-}
-
-fn qualified(resource: &ResourceInfo) -> String {
-    Qualified { name: &resource.plural, group: &resource.group }.to_string()
 }

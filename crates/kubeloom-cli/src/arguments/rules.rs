@@ -11,6 +11,7 @@ use clap::{Arg, ArgAction, Args};
 use super::kuberc::Kuberc;
 use crate::commands::Command;
 use crate::globals::Globals;
+use crate::switch::Switch;
 
 /// Gives kubectl's rules to the commands whose names are `wanted`; the rest would only cost time.
 pub fn with_rules(command: clap::Command, wanted: &dyn Fn(&str) -> bool) -> clap::Command {
@@ -46,11 +47,8 @@ pub fn loosened(flag: Arg) -> Arg {
         _ if flag.is_positional() || flag.is_require_equals_set() => flag,
         ArgAction::SetTrue => flag
             .action(ArgAction::Set)
-            .num_args(0..=1)
-            .require_equals(true)
-            .value_name("BOOL")
+            .optional_bool()
             .default_value("false")
-            .default_missing_value("true")
             .hide_default_value(true)
             .hide_possible_values(true),
         ArgAction::Set | ArgAction::Append => flag.allow_hyphen_values(true),

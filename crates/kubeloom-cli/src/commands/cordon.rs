@@ -51,7 +51,7 @@ impl Cordon {
             nodes.push(as_node(&handle)?.require().await?);
         }
         if nodes.is_empty() {
-            print::note("No resources found");
+            print::none_found(None);
         }
         Ok(nodes)
     }

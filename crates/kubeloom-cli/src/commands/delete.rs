@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::flags::{Deleting, DryRunFlag, Target, Targets};
 use crate::progress::Progress;
 use crate::session::Session;
+use crate::switch::Switch;
 use crate::{print, raw};
 
 const CONCURRENT_DELETES: usize = 16;
@@ -35,13 +36,11 @@ pub struct Delete {
     force: bool,
 
     /// Succeed even if an object does not exist [default: true with --all or a selector]
-    #[arg(long, value_name = "BOOL", hide_possible_values = true)]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool(), hide_possible_values = true)]
     ignore_not_found: Option<bool>,
 
     /// Wait until the objects are gone
-    #[arg(long, value_name = "BOOL", action = clap::ArgAction::Set, default_value_t = true)]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool(), action = clap::ArgAction::Set, default_value_t = true)]
     wait: bool,
 
     /// List the objects and ask first

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use clap::{Args, ValueEnum};
 use kubeloom::ResourceInfo;
-use kubeloom_api::status::Qualified;
 use kubeloom_api::yaml;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-use crate::output::json;
+use crate::output::{json, plural_of};
 use crate::print::{self, Columns};
 use crate::session::Session;
+use crate::switch::Switch;
 
 const HEADER: [&str; 7] = ["NAME", "SHORTNAMES", "APIVERSION", "NAMESPACED", "KIND", "VERBS", "CATEGORIES"];
 const NARROW_COLUMNS: usize = 5;
@@ -24,7 +24,7 @@ pub struct ApiResources {
     api_group: Option<String>,
 
     /// Only those that have namespaces, or with false those that have none
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     namespaced: Option<bool>,
 
     /// Only those with all these verbs
@@ -104,7 +104,7 @@ impl ApiResources {
             None => self.table(&resources, NARROW_COLUMNS)?,
             Some("wide") => self.table(&resources, HEADER.len())?,
             Some("name") => {
-                resources.iter().try_for_each(|it| print::line(Qualified { name: &it.plural, group: &it.group }))?;
+                resources.iter().try_for_each(|it| print::line(plural_of(it)))?;
             }
             Some("json") => print::out(json::pretty(&Document::of(&resources))?)?,
             Some(_) => print::out(yaml::write(&serde_json::to_value(Document::of(&resources))?))?,

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::flags::{Record, Targets, Writing};
-use crate::output::{Output, Printer, name_of};
+use crate::output::{Output, Printer, group_of, name_of};
 use crate::print;
 use crate::session::Session;
 
@@ -71,7 +71,7 @@ impl Metadata {
             return Err(Error::usage("--resource-version needs one named object"));
         }
         if objects.is_empty() && !session.has_failed() {
-            print::note("No resources found");
+            print::none_found(None);
         }
         let mut written = HashMap::new();
         for (handle, object) in objects {
@@ -187,7 +187,7 @@ impl Map {
     }
 
     fn list(self, object: &Object, is_single: bool) -> Result<()> {
-        let group = object.api_version().split_once('/').map_or("", |(group, _)| group);
+        let group = group_of(object.api_version());
         let heading = format!("Listing {} for {}.{group}/{}:", self.field(), object.kind(), object.name());
         if !is_single {
             print::line(heading)?;

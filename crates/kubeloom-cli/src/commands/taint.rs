@@ -78,7 +78,7 @@ impl Taint {
         }
         let listed = selection.list().metadata().await?;
         if listed.is_empty() {
-            print::note("No resources found");
+            print::none_found(None);
         }
         Ok(listed.into_iter().map(|node| nodes.named(node.name.unwrap_or_default())).collect())
     }

@@ -33,7 +33,7 @@ impl Tree {
         if !rows.is_empty() {
             print::table(["NAMESPACE", "NAME", "STATUS"], &rows)?;
         } else if !session.has_failed() {
-            print::note("No resources found");
+            print::none_found(None);
         }
         if !gaps.is_empty() {
             print::warning(format_args!("the tree may lack objects of {}", Vec::from_iter(gaps).join(", ")));

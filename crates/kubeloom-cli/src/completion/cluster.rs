@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::status::Qualified;
 
 use crate::error::Result;
+use crate::output::plural_of;
 use crate::pods;
 use crate::session::Session;
 
@@ -13,7 +13,7 @@ pub async fn types(session: &Session) -> Result<Vec<String>> {
     let discovery = session.client().await?.discover().await?;
     let readable = discovery.preferred().into_iter().filter(|it| it.verbs.iter().any(|verb| verb == "get"));
     let sorted = readable.sorted_by_key(|it| (&it.group, &it.plural));
-    Ok(sorted.map(|it| Qualified { name: &it.plural, group: &it.group }.to_string()).collect())
+    Ok(sorted.map(plural_of).collect())
 }
 
 /// The names of the objects of `TYPE[,TYPE...]`, by default in the session's namespace.

@@ -6,6 +6,7 @@ pub mod json;
 use std::cell::Cell;
 
 use clap::Args;
+use kubeloom::ResourceInfo;
 use kubeloom_api::go;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{Field, Identity, List, Struct, Type, in_field_order};
@@ -17,6 +18,7 @@ use serde_json::Value;
 use crate::dry_run::DryRun;
 use crate::error::{Error, Result};
 use crate::print;
+use crate::switch::Switch;
 
 #[derive(Args, Default)]
 pub struct Output {
@@ -29,7 +31,7 @@ pub struct Output {
     pub template: Option<String>,
 
     /// Let a template name keys that are absent [default: true]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     allow_missing_template_keys: Option<bool>,
 
     /// Keep managedFields in JSON and YAML
@@ -187,7 +189,7 @@ impl Printer {
 
 /// `deployment.apps/web`
 pub fn name_of(object: &Value) -> String {
-    let group = object["apiVersion"].text().split_once('/').map_or("", |(group, _)| group);
+    let group = group_of(object["apiVersion"].text());
     let name = object.at("metadata.name").as_str().unwrap_or("<unknown>");
     format!("{}/{name}", kind_of(object["kind"].text(), group))
 }
@@ -195,6 +197,16 @@ pub fn name_of(object: &Value) -> String {
 /// `deployment.apps`
 pub fn kind_of(kind: &str, group: &str) -> String {
     Qualified { name: &kind.to_lowercase(), group }.to_string()
+}
+
+/// `deployments.apps`
+pub fn plural_of(resource: &ResourceInfo) -> String {
+    Qualified { name: &resource.plural, group: &resource.group }.to_string()
+}
+
+/// Empty for the core group.
+pub fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
 /// The `List` in which kubectl prints several objects.

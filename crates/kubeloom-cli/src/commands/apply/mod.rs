@@ -21,6 +21,7 @@ use crate::flags::{Cascading, Merging, Record, Writing};
 use crate::output::{Format, Output, Printer};
 use crate::progress::Progress;
 use crate::session::Session;
+use crate::switch::Switch;
 use crate::{duration, print};
 
 /// Create or update objects so that they match manifests
@@ -63,7 +64,7 @@ pub struct Apply {
     timeout: Duration,
 
     /// Overwrite values that others have changed [default: true]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     overwrite: Option<bool>,
 
     /// Accepted for kubectl's sake; the merge rules of the built-in kinds are always kubeloom's own copy

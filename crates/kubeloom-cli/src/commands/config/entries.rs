@@ -14,6 +14,7 @@ use super::current;
 use crate::error::{Error, Result};
 use crate::flags::lists::{self, Assignment, List};
 use crate::print;
+use crate::switch::Switch;
 
 /// clap would take a field that is spelt `Vec` for one that holds a single item per flag.
 type Several<T> = Vec<T>;
@@ -60,8 +61,7 @@ pub struct SetCluster {
     proxy_url: Option<String>,
 
     /// Accept any certificate from the server, and drop the authority
-    #[arg(long = "insecure-skip-tls-verify", value_name = "BOOL")]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long = "insecure-skip-tls-verify", optional_bool())]
     insecure: Option<bool>,
 
     /// The certificates to trust
@@ -132,7 +132,7 @@ pub struct SetCredentials {
     exec_interactive_mode: Option<String>,
 
     /// Tell it of the cluster
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     exec_provide_cluster_info: Option<bool>,
 }
 

@@ -7,9 +7,11 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema;
 
 use crate::error::Result;
+use crate::globals::given;
 use crate::output::Output;
 use crate::print::{self, Columns};
 use crate::session::Session;
+use crate::switch::Switch;
 
 /// Print the merged kubeconfig, without its secrets
 #[derive(Args)]
@@ -27,7 +29,7 @@ pub struct View {
     flatten: bool,
 
     /// Merge the files that KUBECONFIG lists; false needs --kubeconfig
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     pub merge: Option<bool>,
 
     #[command(flatten)]
@@ -53,7 +55,7 @@ pub struct GetContexts {
 impl View {
     pub fn run(mut self, session: &Session, mut kubeconfig: Kubeconfig) -> Result<()> {
         if self.minify {
-            kubeconfig = kubeconfig.minified(session.globals.context.as_deref().filter(|name| !name.is_empty()))?;
+            kubeconfig = kubeconfig.minified(given(&session.globals.context))?;
         }
         if self.flatten {
             kubeconfig = kubeconfig.flattened()?;

@@ -1,16 +1,16 @@
 //! The flags that describe the debugger.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 
 use clap::{Args, ValueEnum};
 use kubeloom::streams::{Debugger, Profile};
-use kubeloom_api::{text, yaml};
+use kubeloom_api::yaml;
 use serde_json::Value;
 
 use crate::console::Console;
 use crate::error::{Error, Result};
 use crate::flags::lists::quoted_pairs;
+use crate::output;
 use crate::pods;
 
 #[derive(Args)]
@@ -84,8 +84,6 @@ impl ContainerFlags {
         if self.custom.is_empty() {
             return Ok(Value::Null);
         }
-        let text = File::open(&self.custom).and_then(text::read);
-        let text = text.map_err(|cause| Error::Read { path: (&self.custom).into(), cause })?;
-        yaml::parse(&text).map_err(|fault| Error::usage(format!("{}: {fault}", self.custom)))
+        yaml::parse(&output::read(&self.custom)?).map_err(|fault| Error::usage(format!("{}: {fault}", self.custom)))
     }
 }

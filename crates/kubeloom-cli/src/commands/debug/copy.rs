@@ -8,6 +8,7 @@ use kubeloom::streams::{Debugger, PodCopy, Profile};
 use crate::error::{Error, Result};
 use crate::flags::lists::quoted_pairs;
 use crate::print;
+use crate::switch::Switch;
 
 #[derive(Args)]
 #[command(next_help_heading = "Options for a copy")]
@@ -29,7 +30,7 @@ pub struct CopyFlags {
     same_node: bool,
 
     /// Let its containers see each other's processes [default: true, except with the profile legacy]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     share_processes: Option<bool>,
 
     /// Keep the labels, and so the traffic of the pod's Services
@@ -37,23 +38,23 @@ pub struct CopyFlags {
     keep_labels: bool,
 
     /// Keep the annotations
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     keep_annotations: Option<bool>,
 
     /// Keep the liveness probes
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     keep_liveness: Option<bool>,
 
     /// Keep the readiness probes
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     keep_readiness: Option<bool>,
 
     /// Keep the startup probes
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     keep_startup: Option<bool>,
 
     /// Keep the init containers [default: true]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     keep_init_containers: Option<bool>,
 }
 

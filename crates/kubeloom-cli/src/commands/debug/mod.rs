@@ -22,6 +22,7 @@ use crate::error::{Error, Result};
 use crate::flags::Files;
 use crate::output::name_of;
 use crate::session::Session;
+use crate::switch::Switch;
 use crate::{pods, print};
 
 /// kubectl names no field manager here, and so is known by its program's name.
@@ -52,7 +53,7 @@ pub struct Debug {
     console: Console,
 
     /// Wait for the debugger to start, and join it [default: as -i]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     attach: Option<bool>,
 
     #[command(flatten)]

@@ -1,8 +1,7 @@
 //! Roles, their bindings, and service accounts.
 
-use std::collections::BTreeMap;
-
 use kubeloom::Object;
+use kubeloom::access::Permission;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::token_secret;
 use serde_json::Value;
@@ -16,33 +15,8 @@ pub fn role(out: &mut Sheet, role: &Value) {
     out.labels_and_annotations(role);
     out.line("PolicyRule:");
     out.titles("  ", "Resources\tNon-Resource URLs\tResource Names\tVerbs");
-    // A row for each resource and name with all its verbs, and one for each URL and verb.
-    let (mut granted, mut rows) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
-    for rule in role["rules"].items() {
-        let texts = |field: &str| rule[field].items().iter().map(Value::text);
-        let names: Vec<_> = texts("resourceNames").chain(rule["resourceNames"].is_blank().then_some("")).collect();
-        for (group, resource) in texts("apiGroups").flat_map(|group| texts("resources").map(move |it| (group, it))) {
-            for name in &names {
-                let verbs = granted.entry((group, resource, *name)).or_default();
-                for verb in texts("verbs") {
-                    if !verbs.contains(&verb) {
-                        verbs.push(verb);
-                    }
-                }
-            }
-        }
-        for url in texts("nonResourceURLs") {
-            rows.extend(texts("verbs").map(|verb| (verb.to_owned(), "", "", "", url)));
-        }
-    }
-    rows.extend(
-        granted.into_iter().map(|((group, resource, name), verbs)| (verbs.join(" "), group, resource, name, "")),
-    );
-    rows.sort_by_cached_key(|(verbs, group, resource, name, url)| format!("{verbs}]{group}]{resource}]{name}]{url}]"));
-    for (verbs, group, resource, name, url) in rows {
-        let (plural, subresource) = resource.split_at(resource.find('/').unwrap_or(resource.len()));
-        let dot = if group.is_empty() { "" } else { "." };
-        out.line(format_args!("  {plural}{dot}{group}{subresource}\t[{url}]\t[{name}]\t[{verbs}]"));
+    for permission in Permission::in_rules(role["rules"].items()) {
+        out.line(format_args!("  {}", permission.cells().join("\t")));
     }
 }
 

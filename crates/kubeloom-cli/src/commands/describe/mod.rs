@@ -26,6 +26,7 @@ use crate::error::Result;
 use crate::flags::{Target, Targets};
 use crate::print;
 use crate::session::Session;
+use crate::switch::Switch;
 pub use events::when;
 use sheet::Sheet;
 use subject::Subject;
@@ -55,8 +56,7 @@ pub struct Describe {
     targets: Targets,
 
     /// End each description with the object's events
-    #[arg(long, value_name = "BOOL", default_value_t = true, action = clap::ArgAction::Set)]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool(), default_value_t = true, action = clap::ArgAction::Set)]
     show_events: bool,
 
     /// How many objects to fetch in one request; 0 is all
@@ -84,10 +84,7 @@ impl Describe {
             objects.extend(session.attempt(found).into_iter().flatten());
         }
         if objects.is_empty() && !session.has_failed() {
-            match targets.iter().find_map(Target::namespace) {
-                Some(namespace) => print::note(format_args!("No resources found in {namespace} namespace.")),
-                None => print::note("No resources found"),
-            }
+            print::none_found(targets.iter().find_map(Target::namespace));
         }
         let mut texts = stream::iter(&objects).map(|object| self.describe(client, object)).buffered(CONCURRENCY);
         // Objects found by a prefix are each followed by an empty line; others have two between them.

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use kubeloom::apply::LAST_APPLIED;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::text::printable;
 use serde_json::Value;
@@ -10,7 +11,6 @@ use super::words::{pairs, show};
 
 const GAP: usize = 2;
 const MAX_ANNOTATION_BYTES: usize = 140;
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// A label carries its own indentation.
 #[derive(Default)]

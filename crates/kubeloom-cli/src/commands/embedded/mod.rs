@@ -22,6 +22,7 @@ pub use webhook::note_simulated as note_simulated_webhooks;
 
 use crate::error::{Error, Result};
 use crate::flags::{Controllers, Files};
+use crate::globals::given;
 use crate::{duration, print};
 
 #[derive(Args)]
@@ -118,7 +119,7 @@ impl Embedded {
     }
 
     fn namespace(&self) -> Option<&str> {
-        self.namespace.as_deref().filter(|name| !name.is_empty())
+        given(&self.namespace)
     }
 
     fn namespace_or_default(&self) -> &str {

@@ -10,6 +10,7 @@ use kubeloom::{Client, ErrorKind, ResourceInfo};
 use kubeloom_api::text::printable;
 
 use crate::error::{Error, Result};
+use crate::output::group_of;
 use crate::print;
 use crate::session::Session;
 
@@ -97,7 +98,7 @@ impl Explain {
     }
 
     fn is_in_group_of(&self, resource: &ResourceInfo) -> bool {
-        self.api_version.split_once('/').map_or("", |(group, _)| group) == resource.group
+        group_of(&self.api_version) == resource.group
     }
 }
 
@@ -114,9 +115,11 @@ impl Topic<'_> {
 /// A gateway or a role from before v3 may refuse it, and still let v2 through. A server that lists its documents
 /// has v3, and only lacks this one, as it does for a moment after a CRD is made.
 async fn openapi_v3(client: &Client, api_version: &str) -> Result<Option<Document>> {
-    let index = || client.request(http::Method::GET, "/openapi/v3").json::<serde_json::Value>();
+    const INDEX: &str = "/openapi/v3";
+    let index = || client.request(http::Method::GET, INDEX).json::<serde_json::Value>();
+    let is_of_index = |error: &kubeloom::Error| error.url().is_some_and(|url| url.ends_with(INDEX));
     match client.openapi_v3(api_version).await {
-        Err(error) if error.kind() != ErrorKind::Unserved && index().await.is_err() => {
+        Err(error) if error.kind() != ErrorKind::Unserved && (is_of_index(&error) || index().await.is_err()) => {
             print::warning(format_args!("{}; trying OpenAPI v2", error.message()));
             Ok(None)
         }

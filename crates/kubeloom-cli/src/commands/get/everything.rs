@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use kubeloom::{Object, ResourceInfo};
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::status::Qualified;
 
 use crate::error::{Error, Result};
+use crate::output::plural_of;
 use crate::session::Session;
 
 const WORD: &str = "everything";
@@ -36,8 +36,7 @@ pub async fn spell_out(session: &Session, words: &mut [String]) -> Result<bool> 
 
 /// The user did not name the resource, and the server's message may not either.
 pub fn unlisted(resource: &ResourceInfo, error: &kubeloom::Error) -> Error {
-    let name = Qualified { name: &resource.plural, group: &resource.group };
-    Error::usage(format!("cannot list {name}: {}", error.message()))
+    Error::usage(format!("cannot list {}: {}", plural_of(resource), error.message()))
 }
 
 /// The objects so far. An add-on may serve the same ones in two groups.

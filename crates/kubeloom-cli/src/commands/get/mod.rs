@@ -17,6 +17,7 @@ use crate::flags::{Target, Targets};
 use crate::output::Output;
 use crate::print;
 use crate::session::Session;
+use crate::switch::Switch;
 use everything::Seen;
 use sort::SortKey;
 use table::{Layout, Tables};
@@ -71,7 +72,7 @@ pub struct Get {
     chunk_size: u32,
 
     /// Let the server choose the columns; with false they are a name and an age [default: true]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     server_print: Option<bool>,
 
     /// Print the server's answer for this path and query
@@ -151,10 +152,7 @@ impl Get {
             view.print(table, None)?;
         }
         if is_empty && !self.ignore_not_found && !session.has_failed() {
-            match targets.iter().find_map(Target::namespace) {
-                Some(namespace) => print::note(format_args!("No resources found in {namespace} namespace.")),
-                None => print::note("No resources found"),
-            }
+            print::none_found(targets.iter().find_map(Target::namespace));
         }
         Ok(())
     }

@@ -171,7 +171,7 @@ impl Logs {
             Subject::Labelled(labels) => {
                 let found = client.pods().untyped().matching(&labels).list().await?;
                 if found.is_empty() {
-                    print::note(format_args!("No resources found in {} namespace.", client.namespace()));
+                    print::none_found(Some(client.namespace()));
                 }
                 return Ok(found);
             }

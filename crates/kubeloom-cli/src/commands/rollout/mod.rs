@@ -46,7 +46,7 @@ async fn workloads(targets: &mut Targets, session: &Session) -> Result<Vec<Found
 
 fn noting_none(found: Vec<Found>, session: &Session) -> Vec<Found> {
     if found.is_empty() && !session.has_failed() {
-        print::note("No resources found");
+        print::none_found(None);
     }
     found
 }

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::flags::{Found, Targets};
 use crate::progress::warn_of_outage;
 use crate::session::Session;
+use crate::switch::Switch;
 use crate::{duration, print};
 
 /// Follow the latest rollout until it is complete
@@ -22,8 +23,7 @@ pub struct Status {
     targets: Targets,
 
     /// Go on until it is complete
-    #[arg(short, long, value_name = "BOOL", action = clap::ArgAction::Set, default_value_t = true)]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(short, long, optional_bool(), action = clap::ArgAction::Set, default_value_t = true)]
     watch: bool,
 
     /// Fail if a Deployment is at another revision; 0 is the latest

@@ -22,6 +22,7 @@ use crate::output::{Format, Printer};
 use crate::progress::warn_of_outage;
 use crate::session::Session;
 use crate::signals::Signals;
+use crate::switch::Switch;
 use crate::{pods, print};
 
 const MANAGER: &str = "kubectl-run";
@@ -39,7 +40,7 @@ pub struct Run {
     console: Console,
 
     /// Stay with the pod and show its output; with --restart=Never, exit with its code [default: as -i]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool())]
     attach: Option<bool>,
 
     /// How long to wait for it to start, and after the session for it to end

@@ -173,7 +173,7 @@ fn is_stuck(applied: &Applied) -> bool {
 }
 
 fn write_rbac_report(path: &Path, text: &str) -> Result<()> {
-    fs::write(path, text).map_err(|cause| Error::RbacReport { path: path.to_owned(), cause })
+    fs::write(path, text).map_err(Error::io(format!("write the RBAC report {}", path.display())))
 }
 
 fn summarise(report: &Report, loaded: usize) -> Result<()> {

@@ -12,6 +12,7 @@ use crate::flags::{Record, Targets};
 use crate::output::name_of;
 use crate::print;
 use crate::session::Session;
+use crate::switch::Switch;
 
 /// Change or list the environment variables of a pod's or a workload's containers
 #[derive(Args)]
@@ -41,8 +42,7 @@ pub struct SetEnv {
     prefix: String,
 
     /// Replace a value that is already set
-    #[arg(long, value_name = "BOOL", default_value = "true", action = clap::ArgAction::Set)]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, optional_bool(), default_value = "true", action = clap::ArgAction::Set)]
     overwrite: bool,
 
     /// Print the variables as they would be, and change nothing

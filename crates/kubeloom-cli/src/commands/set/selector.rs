@@ -7,6 +7,7 @@ use super::update::Update;
 use crate::error::{Error, Result};
 use crate::flags::Record;
 use crate::session::Session;
+use crate::switch::Switch;
 
 /// Replace the selector of a Service
 #[derive(Args)]
@@ -36,6 +37,5 @@ impl Selector {
 }
 
 fn on_by_default(switch: Arg) -> Arg {
-    let switch = switch.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
-    switch.default_value("true").default_missing_value("true")
+    switch.action(ArgAction::Set).optional_bool().default_value("true")
 }

@@ -57,8 +57,8 @@ impl Pod {
                 let name = pod.name();
                 return Err(Error::usage(format!("metrics not available yet for pod {name}; is it running?")));
             }
-            None if self.all_namespaces => print::note("No resources found"),
-            None => print::note(format_args!("No resources found in {} namespace.", client.namespace())),
+            None if self.all_namespaces => print::none_found(None),
+            None => print::none_found(Some(client.namespace())),
         }
         Ok(())
     }
