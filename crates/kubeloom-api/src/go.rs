@@ -58,7 +58,6 @@ pub fn text(value: &impl ValueExt) -> String {
         Value::Number(number) if number.is_f64() => float(number.as_f64().unwrap_or_default()),
         Value::Array(items) => list(items),
         Value::Object(entries) => {
-            // Another crate of the program may have serde_json keep the order of insertion.
             let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{key}:{}", text(value))).collect();
             format!("map[{}]", entries.join(" "))
         }

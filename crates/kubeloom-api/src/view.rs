@@ -1,4 +1,4 @@
-//! Reading an object as a small struct that has only what its reader needs.
+//! The error of reading an object as a view: a small struct that has only what its reader needs.
 
 use crate::key::Key;
 use crate::status::Status;

@@ -9,6 +9,7 @@ use kubeloom_api::value::{Value, json};
 
 use super::table::condition;
 use super::{Column, Field, Strategy, Traits};
+use crate::client_config::{default_port, validate_port};
 use crate::strategy::Write;
 
 pub struct ApiService;
@@ -92,19 +93,5 @@ fn backend(spec: Field<'_>) {
     }
     if insecure.flag() {
         insecure.invalid("local APIServices may not have insecureSkipTLSVerify");
-    }
-}
-
-/// Gives the `service` in `holder`, if there is one, the port of HTTPS.
-pub fn default_port(holder: &mut Value) {
-    if let Some(service) = holder.get_mut("service") {
-        service.set_if_null("port", 443);
-    }
-}
-
-/// The port of a service that the API server is to call.
-pub fn validate_port(port: Field<'_>) {
-    if !(1..=65535).contains(&port.int()) {
-        port.invalid("port is not valid: must be between 1 and 65535, inclusive");
     }
 }

@@ -1,6 +1,8 @@
-//! The `clientConfig` of an admission or a conversion webhook.
+//! The `clientConfig` of an admission or a conversion webhook, and the `service` of an APIService.
 
+use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_subdomain;
+use kubeloom_api::value::Value;
 
 use crate::Field;
 
@@ -41,5 +43,19 @@ pub fn path(path: Field<'_>) {
             "" => path.invalid(format_args!("segment[{index}] may not be empty")),
             _ => dns_subdomain(step).iter().for_each(|why| path.invalid(format_args!("segment[{index}]: {why}"))),
         }
+    }
+}
+
+/// Gives the `service` in `holder`, if there is one, the port of HTTPS.
+pub fn default_port(holder: &mut Value) {
+    if let Some(service) = holder.get_mut("service") {
+        service.set_if_null("port", 443);
+    }
+}
+
+/// The port of a service that the API server is to call.
+pub fn validate_port(port: Field<'_>) {
+    if !(1..=65535).contains(&port.int()) {
+        port.invalid("port is not valid: must be between 1 and 65535, inclusive");
     }
 }

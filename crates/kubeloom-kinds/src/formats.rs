@@ -4,9 +4,8 @@ use std::net::IpAddr;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::{
-    MAX_ANNOTATION_BYTES, annotations_fit, dns_1035_label, dns_subdomain, label_value, qualified_name,
+    MAX_ANNOTATION_BYTES, annotations_fit, dns_1035_label, dns_subdomain, label_value, port_name, qualified_name,
 };
-pub use kubeloom_api::names::{config_key, port_name};
 use kubeloom_api::quantity::Quantity;
 
 use super::check::Field;
@@ -65,6 +64,13 @@ impl Field<'_> {
                 }
             }
         }
+    }
+
+    /// The name of a CSI or a device driver, which is required and may have capitals.
+    pub fn driver_name(self) {
+        self.required();
+        self.max_bytes(63);
+        self.format(|name| dns_subdomain(&name.to_lowercase()));
     }
 
     /// A port's number. An absent field counts as 0.

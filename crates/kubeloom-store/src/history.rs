@@ -53,13 +53,9 @@ impl History {
         *self = Self { limit: self.limit, ..Self::beginning_after(revision) };
     }
 
-    pub fn latest(&self) -> Option<&Change<Record>> {
-        self.changes.back()
-    }
-
     /// The revision after which nothing has happened.
     pub fn end(&self) -> u64 {
-        self.latest().map_or(self.forgotten, |change| change.revision)
+        self.changes.back().map_or(self.forgotten, |change| change.revision)
     }
 
     pub fn reaches_back_to(&self, revision: u64) -> bool {

@@ -202,7 +202,7 @@ impl Managers {
     /// Adds an entry, unless it would own nothing.
     pub(super) fn push(&mut self, manager: Manager, time: Option<Timestamp>, fields: &FieldSet) {
         if let Some(fields) = Packed::new(fields) {
-            let time = time.and_then(|time| Timestamp::from_second(time.as_second()).ok());
+            let time = time.map(to_the_second);
             self.entries.reserve_exact(1);
             self.entries.push(Entry { manager, time, fields });
         }

@@ -22,6 +22,7 @@ pub use convert::ToValue;
 pub use list::List;
 pub use literal::json;
 pub use map::Map;
+pub(crate) use text::visit_scalars;
 
 use crate::json::ValueExt;
 
@@ -76,7 +77,7 @@ impl Value {
     }
 
     #[inline]
-    pub fn as_number(&self) -> Option<&Number> {
+    fn as_number(&self) -> Option<&Number> {
         if let Self::Number(number) = self { Some(number) } else { None }
     }
 
@@ -115,10 +116,6 @@ impl Value {
     #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
-    }
-
-    pub fn is_boolean(&self) -> bool {
-        matches!(self, Self::Bool(_))
     }
 
     pub fn is_number(&self) -> bool {

@@ -3,16 +3,13 @@
 use std::borrow::Cow;
 use std::fmt::{Display, LowerExp};
 
-use base64::Engine;
-use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use serde_json::{Number, Value};
 
 use super::syntax::Tag;
 use super::timestamp::is_timestamp;
+use crate::decode::base64;
 use crate::go;
 
-const BASE64: GeneralPurpose =
-    GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
 const BAD_KEY: &str = "a key must be text, a number or a boolean";
 
 pub(super) enum Scalar {
@@ -34,7 +31,7 @@ impl Scalar {
             | (Some(Tag::Float), Some(typed @ Self::Float(_))) => Ok(typed),
             (Some(Tag::Float), Some(Self::Int(whole))) => Ok(Self::Float(whole.as_f64().unwrap_or_default())),
             (Some(Tag::Timestamp), _) if is_timestamp(&text) => Ok(Self::Text(text.into_owned())),
-            (Some(Tag::Binary), _) => match BASE64.decode(text.replace(['\r', '\n'], "")) {
+            (Some(Tag::Binary), _) => match base64(&text) {
                 Ok(bytes) => Ok(Self::Text(String::from_utf8_lossy(&bytes).into_owned())),
                 Err(_) => Err("!!binary value contains invalid base64 data".into()),
             },

@@ -40,11 +40,6 @@ impl<'a> Scope<'a> {
         self.set(name, Value::of_json(json, Some(ty)));
     }
 
-    /// Gives a variable the value that a program gave.
-    pub fn bind_output(&mut self, name: &'a str, output: Output<'a>) {
-        self.set(name, Ok(output.0));
-    }
-
     /// Makes a variable the object whose members are computed by these programs, each at most once and only when it
     /// is selected. Its error shows there, and its cost is taken from that run's budget. A scope has one such object.
     pub fn bind_lazily(

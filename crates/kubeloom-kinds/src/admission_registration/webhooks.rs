@@ -9,7 +9,7 @@ use kubeloom_api::value::Value;
 use super::{FAILURE_POLICIES, TRAITS, matching};
 use crate::expression::{Expression, Tolerated};
 use crate::strategy::Write;
-use crate::{Column, Field, Strategy, Traits, api_service, client_config};
+use crate::{Column, Field, Strategy, Traits, client_config};
 
 pub enum Webhooks {
     Mutating,
@@ -29,7 +29,7 @@ impl Strategy for Webhooks {
             if matches!(self, Self::Mutating) {
                 webhook.set_if_null("reinvocationPolicy", "Never");
             }
-            api_service::default_port(webhook.field("clientConfig"));
+            client_config::default_port(webhook.field("clientConfig"));
         }
     }
 
@@ -89,7 +89,7 @@ fn service(service: Field<'_>) {
     for (field, reported) in [("namespace", "name"), ("name", "namespace")] {
         service.at(reported).holding(&service.value[field]).required();
     }
-    api_service::validate_port(service.at("port"));
+    client_config::validate_port(service.at("port"));
     client_config::path(service.at("path"));
 }
 

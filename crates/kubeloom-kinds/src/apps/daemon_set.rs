@@ -43,9 +43,7 @@ impl Strategy for DaemonSet {
         if rolls || !strategy["rollingUpdate"].is_null() {
             for (bound, default) in [("maxUnavailable", i32::from(rolls)), ("maxSurge", 0)] {
                 // `""` is a value here, and an invalid one.
-                if strategy["rollingUpdate"][bound].is_null() {
-                    strategy.field("rollingUpdate").set(bound, default);
-                }
+                strategy.field("rollingUpdate").set_if_null(bound, default);
             }
         }
     }

@@ -28,9 +28,7 @@ impl Strategy for Deployment {
         if strategy["type"] == "RollingUpdate" {
             for bound in ["maxUnavailable", "maxSurge"] {
                 // `""` is a value here, and an invalid one.
-                if strategy["rollingUpdate"][bound].is_null() {
-                    strategy.field("rollingUpdate").set(bound, "25%");
-                }
+                strategy.field("rollingUpdate").set_if_null(bound, "25%");
             }
         }
     }

@@ -36,7 +36,7 @@ impl Strategy for StatefulSet {
         for claim in spec.get_mut("volumeClaimTemplates").map(Value::items_mut).unwrap_or_default() {
             claim.set("apiVersion", "v1");
             claim.set("kind", "PersistentVolumeClaim");
-            pod::set_claim_spec_defaults(claim.field("spec"));
+            pod::defaults::claim_spec(claim.field("spec"));
             claim.field("status").set_default("phase", "Pending");
         }
         let strategy = spec.field("updateStrategy");
@@ -68,7 +68,7 @@ fn validate_spec(spec: Field<'_>, write: &Write<'_>) {
     ["replicas", "minReadySeconds", "ordinals.start"].iter().for_each(|count| spec.at(count).non_negative());
     if write.old.is_none() {
         spec.at("serviceName").format_if_set(dns_label);
-        spec.at("volumeClaimTemplates").each().for_each(|claim| pod::validate_claim_spec(claim.at("spec")));
+        spec.at("volumeClaimTemplates").each().for_each(|claim| pod::claim::validate_spec(claim.at("spec")));
     }
     validate_template(spec, write);
     if FIXED.iter().any(|field| spec.at(field).changed()) {

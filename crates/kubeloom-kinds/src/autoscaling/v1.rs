@@ -9,8 +9,7 @@ use kubeloom_api::value::{Value, json};
 
 use super::Autoscaler;
 use super::metrics::{cpu_target, source_field};
-use crate::strategy::Conversion;
-use crate::strategy::Write;
+use crate::strategy::{Conversion, Write};
 use crate::{Column, Field, Strategy, Traits};
 
 const CONVERSION: Conversion = Conversion { stored_as: "horizontalpodautoscalers.autoscaling", to_stored, from_stored };

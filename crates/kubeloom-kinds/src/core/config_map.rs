@@ -1,9 +1,9 @@
 //! ConfigMap, and the rules for data that it shares with Secret.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::names::config_key;
 use kubeloom_api::value::Value;
 
-use crate::formats::config_key;
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits};
 

@@ -9,6 +9,7 @@ use kubeloom_api::status::Problem;
 use kubeloom_api::value::Value;
 
 use crate::formats::{cidr, parse_cidr};
+use crate::pod::resources::is_extended;
 use crate::strategy::{Write, at_own_paths};
 use crate::table::or;
 use crate::{Column, Field, Strategy, Traits};
@@ -98,7 +99,7 @@ fn resources(status: Field<'_>) {
         for (name, amount) in list.entries() {
             let field = list.at(name).holding(amount);
             field.non_negative_quantity();
-            let is_counted = name == "pods" || name.contains('/') && !name.contains("kubernetes.io/");
+            let is_counted = name == "pods" || is_extended(name);
             if is_counted && Quantity::of(amount).millis() % 1000 != 0 {
                 field.invalid("must be an integer");
             }

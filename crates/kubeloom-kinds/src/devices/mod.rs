@@ -43,7 +43,7 @@ fn selectors(selectors: Field<'_>) {
 fn configurations(configurations: Field<'_>) {
     configurations.max_items(MAX_ITEMS);
     for configuration in configurations.each().filter(|configuration| configuration.at("opaque").required()) {
-        driver(configuration.at("opaque.driver"));
+        configuration.at("opaque.driver").driver_name();
         let parameters = configuration.at("opaque.parameters");
         if parameters.is_null() {
             parameters.missing("");
@@ -51,12 +51,6 @@ fn configurations(configurations: Field<'_>) {
             parameters.invalid_as("<value omitted>", "must be a valid JSON object");
         }
     }
-}
-
-fn driver(name: Field<'_>) {
-    name.required();
-    name.max_bytes(63);
-    name.format(|name| dns_subdomain(&name.to_lowercase()));
 }
 
 /// The name of an attribute or a capacity: an identifier, perhaps after a domain.

@@ -5,7 +5,7 @@ use kubeloom_api::names::dns_subdomain;
 use kubeloom_api::status::Status;
 use kubeloom_api::value::Value;
 
-use super::{TRAITS, attribute_name, driver, named};
+use super::{TRAITS, attribute_name, named};
 use crate::strategy::{Write, at_own_paths};
 use crate::{Column, Field, Strategy, Traits, pod};
 
@@ -36,7 +36,7 @@ impl Strategy for Slice {
 
     fn validate(&self, slice: Field<'_>, _: &Write<'_>) {
         let spec = slice.at("spec");
-        driver(spec.at("driver"));
+        spec.at("driver").driver_name();
         pool(spec.at("pool"));
         reach(spec);
         named(spec.at("devices"), 128);

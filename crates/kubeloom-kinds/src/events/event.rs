@@ -6,8 +6,7 @@ use kubeloom_api::schema::Type;
 use kubeloom_api::value::Value;
 
 use crate::resources::EVENTS;
-use crate::strategy::Conversion;
-use crate::strategy::Write;
+use crate::strategy::{Conversion, Write};
 use crate::{Column, Field, Strategy, Traits, check, core};
 
 /// Each field's name here, and in the core group.

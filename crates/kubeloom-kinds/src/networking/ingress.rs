@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::names::{dns_1035_label, dns_subdomain};
+use kubeloom_api::names::{dns_1035_label, dns_subdomain, port_name};
 use kubeloom_api::value::Value;
 
 use super::validate_reference;
 use crate::addresses::{self, host_name};
-use crate::formats::{broken, ip_address, port_name};
+use crate::formats::{broken, ip_address};
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits};
 

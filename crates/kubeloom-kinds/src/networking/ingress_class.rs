@@ -19,8 +19,8 @@ impl Strategy for IngressClass {
 
     fn set_defaults(&self, object: &mut Value) {
         // `""` is a value here, and an invalid one.
-        if let Some(parameters) = object.at_mut("spec.parameters").filter(|given| given["scope"].is_null()) {
-            parameters.set("scope", "Cluster");
+        if let Some(parameters) = object.at_mut("spec.parameters") {
+            parameters.set_if_null("scope", "Cluster");
         }
     }
 

@@ -31,7 +31,7 @@ impl Strategy for NetworkPolicy {
             let rules = spec.get_mut(direction).map(Value::items_mut).unwrap_or_default();
             let ports = rules.iter_mut().filter_map(|rule| rule.get_mut("ports")).flat_map(Value::items_mut);
             // `""` is a value here, and an invalid one.
-            ports.filter(|port| port["protocol"].is_null()).for_each(|port| port.set("protocol", "TCP"));
+            ports.for_each(|port| port.set_if_null("protocol", "TCP"));
         }
     }
 

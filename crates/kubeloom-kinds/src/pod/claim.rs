@@ -3,6 +3,7 @@
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_subdomain;
 use kubeloom_api::quantity::Quantity;
+use kubeloom_api::value::{Map, Value};
 
 use crate::{Field, metadata};
 
@@ -43,7 +44,7 @@ pub fn validate_spec(spec: Field<'_>) {
     if let (Some(source), Some(reference)) = (spec.get("dataSource"), spec.get("dataSourceRef"))
         && ["apiGroup", "kind", "name"].iter().any(|field| source[field] != reference[field])
     {
-        spec.invalid_as(kubeloom_api::value::Map::new(), "must match dataSourceRef");
+        spec.invalid_as(Map::new(), "must match dataSourceRef");
     }
     spec.at("volumeAttributesClassName").format_if_set(dns_subdomain);
 }
@@ -52,7 +53,7 @@ pub fn access_modes(modes: Field<'_>) {
     for mode in modes.items() {
         modes.holding(mode).one_of(&["ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"]);
     }
-    let is_exclusive = |mode: &kubeloom_api::value::Value| mode == "ReadWriteOncePod";
+    let is_exclusive = |mode: &Value| mode == "ReadWriteOncePod";
     if modes.items().iter().any(is_exclusive) && !modes.items().iter().all(is_exclusive) {
         modes.forbidden("may not use ReadWriteOncePod with other access modes");
     }

@@ -7,7 +7,7 @@ use kubeloom_api::value::Value;
 
 use super::is_finished;
 use crate::Column;
-use crate::table::since;
+use crate::table::{condition, since};
 
 pub fn all() -> Vec<Column> {
     vec![
@@ -21,10 +21,6 @@ pub fn all() -> Vec<Column> {
         Column::text_or("Nominated Node", "status.nominatedNodeName", "<none>").wide(),
         Column::string("Readiness Gates", readiness_gates).wide(),
     ]
-}
-
-fn condition<'a>(pod: &'a Value, ty: &str) -> &'a Value {
-    pod["status"]["conditions"].items().iter().find(|condition| condition["type"] == ty).unwrap_or(&Value::Null)
 }
 
 fn holds(pod: &Value, ty: &str) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::names::dns_label;
+use kubeloom_api::names::{dns_label, port_name};
 use kubeloom_api::pod::is_sidecar;
 use kubeloom_api::status::Problem;
 use kubeloom_api::value::Value;
@@ -11,7 +11,7 @@ use kubeloom_api::value::Value;
 use super::mounts::Volumes;
 use super::{env, mounts, probes, resources, security};
 use crate::Field;
-use crate::formats::{PROTOCOLS, port_name};
+use crate::formats::PROTOCOLS;
 
 pub fn validate_all(spec: Field<'_>) {
     let [regular, init, ephemeral] = ["containers", "initContainers", "ephemeralContainers"].map(|list| spec.at(list));

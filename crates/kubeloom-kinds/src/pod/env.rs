@@ -1,10 +1,10 @@
 //! A container's environment, and the references to the pod's own fields that volumes share with it.
 
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::names::{dns_subdomain, qualified_name};
+use kubeloom_api::names::{config_key, dns_subdomain, qualified_name};
 
 use crate::Field;
-use crate::formats::{broken, config_key};
+use crate::formats::broken;
 
 const VARIABLE_FIELDS: &[&str] = &[
     "metadata.name",

@@ -17,7 +17,6 @@ mod security;
 mod spec;
 mod status;
 mod template;
-mod unheeded;
 mod update;
 pub mod volumes;
 pub mod warnings;
@@ -28,8 +27,6 @@ use kubeloom_api::status::Status;
 use kubeloom_api::value::Value;
 
 pub use annotations::MIRROR_ANNOTATION;
-pub use claim::validate_spec as validate_claim_spec;
-pub use defaults::claim_spec as set_claim_spec_defaults;
 pub use resources::{container_resource, validate_overhead};
 pub use scheduling::{node_selector, toleration};
 pub use template::{PodTemplate, set_template_defaults, template_columns, validate_template};

@@ -10,7 +10,7 @@ use kubeloom_api::value::Value;
 
 use super::annotations::{APPARMOR_PREFIX, SECCOMP_POD, SECCOMP_PREFIX, apparmor_profile};
 use super::scheduling::{PREFERRED, REQUIRED};
-use super::{overlaps, unheeded, visit_containers};
+use super::{overlaps, visit_containers};
 use crate::Field;
 use crate::addresses::warn_of_address;
 use crate::strategy::Write;
@@ -39,8 +39,10 @@ pub fn for_template(template: Field<'_>, write: &Write<'_>) {
         retired_label(key).into_iter().for_each(|why| warner.warn(label, why));
     }
     warner.placement(spec);
-    unheeded::constraints(&spec)
-        .for_each(|what| warner.warn(spec, format_args!("kubeloom's scheduler ignores {what}")));
+    // Such a pod may run here and stay Pending upstream. Another scheduler may heed them.
+    if spec["schedulerName"] == "default-scheduler" && !spec["resourceClaims"].is_blank() {
+        warner.warn(spec, "kubeloom's scheduler ignores resource claims");
+    }
     spec.at("volumes").each().for_each(|volume| warner.volume(volume));
     warner.repeats(spec.at("hostAliases"), "ip");
     spec.at("hostAliases").each().for_each(|alias| warner.address(alias.at("ip")));

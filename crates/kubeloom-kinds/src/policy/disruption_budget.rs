@@ -10,7 +10,7 @@ pub struct DisruptionBudget;
 
 impl Strategy for DisruptionBudget {
     fn traits(&self) -> Traits {
-        Traits { name: path_segment, generation: true, unconditional_update: false, ..Traits::PLAIN }
+        Traits { name: path_segment, generation: true, ..Traits::RECENT }
     }
 
     fn validate(&self, object: Field<'_>, write: &Write<'_>) {

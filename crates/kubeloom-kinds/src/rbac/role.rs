@@ -30,7 +30,7 @@ impl Strategy for Role {
     }
 
     fn columns(&self) -> Vec<Column> {
-        vec![Column::name(), Column::typed("Created At", "date", |role| role["metadata"]["creationTimestamp"].clone())]
+        vec![Column::name(), Column::created_at()]
     }
 }
 

@@ -4,7 +4,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::names::dns_subdomain;
 use kubeloom_api::value::Value;
 
-use super::{VERSIONED, driver, flag_column, volume_spec};
+use super::{VERSIONED, flag_column, volume_spec};
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits};
 
@@ -24,7 +24,7 @@ impl Strategy for VolumeAttachment {
     fn validate(&self, attachment: Field<'_>, _: &Write<'_>) {
         const ONE_SOURCE: &str = "must specify exactly one of inlineVolumeSpec and persistentVolumeName";
         let (spec, status) = (attachment.at("spec"), attachment.at("status"));
-        driver::name(spec.at("attacher"));
+        spec.at("attacher").driver_name();
         let source = spec.at("source");
         match (source.given("persistentVolumeName"), source.given("inlineVolumeSpec")) {
             (None, None) => source.missing(ONE_SOURCE),

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::names::dns_subdomain;
 use kubeloom_api::status::Status;
 use kubeloom_api::value::Value;
 
@@ -71,11 +70,4 @@ impl Strategy for CsiDriver {
             Column::age(),
         ]
     }
-}
-
-/// Checks a reference to a driver, which may have capitals.
-pub fn name(name: Field<'_>) {
-    name.required();
-    name.max_bytes(63);
-    name.format(|name| dns_subdomain(&name.to_lowercase()));
 }

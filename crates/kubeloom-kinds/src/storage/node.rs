@@ -23,7 +23,7 @@ impl Strategy for CsiNode {
         let mut names = HashSet::new();
         for driver in drivers.each() {
             let (name, id) = (driver.value["name"].text(), driver.at("nodeID"));
-            super::driver::name(driver.at("name"));
+            driver.at("name").driver_name();
             driver.at("name").unique(name, &mut names);
             id.required();
             if id.text().len() > 256 {

@@ -144,7 +144,7 @@ fn validate_source(kind: &str, source: Field<'_>, spec: Field<'_>) {
 }
 
 fn csi(source: Field<'_>) {
-    super::driver::name(source.at("driver"));
+    source.at("driver").driver_name();
     source.at("volumeHandle").required();
     let secrets =
         ["controllerPublishSecretRef", "controllerExpandSecretRef", "nodePublishSecretRef", "nodeExpandSecretRef"];

@@ -59,11 +59,6 @@ pub struct Write<'a> {
 }
 
 impl Write<'_> {
-    /// The resource as most errors name it.
-    pub fn qualified(&self) -> Qualified<'_> {
-        Qualified { name: &self.info.plural, group: &self.info.group }
-    }
-
     /// The kind as validation errors name it.
     pub fn qualified_kind(&self) -> Qualified<'_> {
         Qualified { name: &self.info.kind, group: &self.info.group }

@@ -42,12 +42,9 @@ impl Strategy for Job {
         spec.set_default("suspend", false);
         spec.set_default("manualSelector", false);
         let replacement = if spec["podFailurePolicy"].is_null() { "TerminatingOrFailed" } else { "Failed" };
-        for (field, default) in [("completionMode", "NonIndexed"), ("podReplacementPolicy", replacement)] {
-            // `""` is a value here, and an invalid one.
-            if spec[field].is_null() {
-                spec.set(field, default);
-            }
-        }
+        // `""` is a value here, and an invalid one.
+        spec.set_if_null("completionMode", "NonIndexed");
+        spec.set_if_null("podReplacementPolicy", replacement);
         set_inner_defaults(spec);
     }
 

@@ -17,9 +17,7 @@ pub fn settle(service: &mut Value, write: &Write<'_>) -> Result<(), Status> {
     let spec = service.field("spec");
     // Such a Service is only a name for addresses that others supply, which may be of either family.
     let is_unbound = is_headless(spec) && spec["selector"].is_blank();
-    if spec["ipFamilyPolicy"].is_null() {
-        spec.set("ipFamilyPolicy", if is_unbound { "RequireDualStack" } else { "SingleStack" });
-    }
+    spec.set_if_null("ipFamilyPolicy", if is_unbound { "RequireDualStack" } else { "SingleStack" });
     let is_single = spec["ipFamilyPolicy"] == "SingleStack";
     let repeats_families = write.old.is_some_and(|old| old["spec"]["ipFamilies"] == spec["ipFamilies"]);
     if is_single

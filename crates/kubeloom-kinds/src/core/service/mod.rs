@@ -44,8 +44,8 @@ impl Strategy for Service {
         if is_reached_from_outside(spec) {
             spec.set_default("externalTrafficPolicy", "Cluster");
         }
-        if has_cluster_ip(spec) && spec["internalTrafficPolicy"].is_null() {
-            spec.set("internalTrafficPolicy", "Cluster");
+        if has_cluster_ip(spec) {
+            spec.set_if_null("internalTrafficPolicy", "Cluster");
         }
         if is_load_balancer(spec) {
             spec.set_default("allocateLoadBalancerNodePorts", true);
