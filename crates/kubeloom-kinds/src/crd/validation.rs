@@ -113,10 +113,16 @@ fn simple_path(path: Field<'_>) -> bool {
     is_simple
 }
 
+/// A write to `scale` builds every level of its path before the object can be refused for its depth.
+const MAX_SCALE_PATH: usize = 123;
+
 fn scale(scale: Field<'_>) {
     let under = |path: Field<'_>, roots: &[&str], wording: &str| {
         if simple_path(path) && !roots.iter().any(|root| path.text().starts_with(root)) {
             path.invalid(format_args!("should be a json path under {wording}"));
+        }
+        if path.text().matches('.').count() > MAX_SCALE_PATH {
+            path.forbidden(format_args!("kubeloom stores no object that is deeper than {MAX_SCALE_PATH} fields"));
         }
     };
     under(scale.at("specReplicasPath"), &[".spec."], ".spec");
@@ -184,9 +190,7 @@ fn conversion(spec: Field<'_>) {
     } else if let Some(service) = client.given("service") {
         service.at("name").required();
         service.at("namespace").required();
-        if !(1..=65535).contains(&service["port"].int()) {
-            service.at("port").invalid("port is not valid: must be between 1 and 65535, inclusive");
-        }
+        client_config::validate_port(service.at("port"));
         client_config::path(service.at("path"));
     } else {
         client_config::url(client.at("url"));

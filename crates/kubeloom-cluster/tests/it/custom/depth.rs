@@ -85,3 +85,10 @@ async fn a_data_folder_that_holds_a_deeper_one_opens_and_lets_it_be_mended() {
     api.patch(&a, json!({"spec": spec(126)})).await.refused(400);
     assert_eq!(api.patch(&a, json!({"spec": {"a": 1}})).await.ok()["spec"], json!({"a": 1}));
 }
+
+#[tokio::test]
+async fn a_scale_path_deeper_than_any_object_is_refused() {
+    let mut version = free_form();
+    version["subresources"]["scale"]["specReplicasPath"] = format!(".spec{}", ".a".repeat(200_000)).into();
+    Harness::start().await.post(DEFINITIONS, definition("a.test", version)).await.refused(422);
+}
