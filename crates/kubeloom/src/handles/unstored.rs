@@ -54,7 +54,8 @@ impl Edit<'_> {
         match dropped(self.stored, self.wanted, answer) {
             // A Secret's `stringData` is stored as `data`.
             Some(path) if !(self.stored["kind"] == "Secret" && path == ".stringData") => {
-                let message = format!("the server dropped {}, and took the rest of the edit", &path[1..]);
+                let field = path.strip_prefix('.').unwrap_or("the object");
+                let message = format!("the server dropped {field}, and took the rest of the edit");
                 Err(Error::new(ErrorKind::Invalid, message)
                     .with_hint("check that its feature gate is on, and that no mutating webhook removes it"))
             }
