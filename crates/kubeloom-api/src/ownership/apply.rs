@@ -122,7 +122,7 @@ impl<'a> Apply<'a> {
             owned.add(self.claimed.clone());
         }
         let entries = self.others.entries.iter().filter(|entry| counts(&entry.manager.api_version));
-        entries.for_each(|entry| owned.add(entry.fields.unpack()));
+        owned.add(FieldSet::union(entries.map(|entry| entry.fields.unpack()).collect()));
         owned
     }
 }

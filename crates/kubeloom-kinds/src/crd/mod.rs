@@ -46,9 +46,7 @@ impl Strategy for CustomResourceDefinition {
             spec.field("names").set_default("listKind", format!("{kind}List"));
         }
         spec.set_default("conversion", json!({"strategy": "None"}));
-        if let Some(service) = spec.at_mut("conversion.webhook.clientConfig.service") {
-            service.set_default("port", 443);
-        }
+        spec.at_mut("conversion.webhook.clientConfig").into_iter().for_each(crate::client_config::default_port);
     }
 
     fn prepare(&self, definition: &mut Value, write: &Write<'_>) -> Result<(), Status> {
@@ -81,7 +79,7 @@ impl Strategy for CustomResourceDefinition {
     }
 
     fn columns(&self) -> Vec<Column> {
-        vec![Column::name(), Column::typed("Created At", "date", |own| own["metadata"]["creationTimestamp"].clone())]
+        vec![Column::name(), Column::created_at()]
     }
 }
 

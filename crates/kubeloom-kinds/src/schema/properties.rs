@@ -35,7 +35,6 @@ impl<'a> FromIterator<(&'a str, Arc<Schema>)> for Properties {
     fn from_iter<I: IntoIterator<Item = (&'a str, Arc<Schema>)>>(properties: I) -> Self {
         let mut properties: Vec<_> =
             properties.into_iter().map(|(name, schema)| (CompactString::from(name), schema)).collect();
-        // JSON's keys come unsorted if any crate of the program asks serde_json to keep their order.
         properties.sort_by(|(a, _), (b, _)| a.cmp(b));
         Self(if properties.is_empty() { Arc::default() } else { properties.into() })
     }
