@@ -10,9 +10,9 @@ use futures_util::{StreamExt, stream};
 use http::StatusCode;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::openapi::{self, Schema};
+use kubeloom_api::value::{Value, json};
 use kubeloom_kinds::resources::CRDS;
 use kubeloom_store::{Key, Object, Store};
-use kubeloom_api::value::{Value, json};
 
 use super::Body;
 use super::reply::{self, Reply};
