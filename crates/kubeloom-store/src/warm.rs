@@ -7,9 +7,9 @@ use std::sync::{Arc, Weak};
 
 use crate::record::Record;
 
-/// In bytes of text: enough for the pods that a workload creates in one turn. The trees take about twice as much, and
-/// more of them would only be freed after they had left the processor's caches.
-const KEPT: usize = 1 << 20;
+/// In bytes of text: enough for every version of the pods that a workload creates in one turn. The trees take about
+/// twice as much, less what they share.
+const KEPT: usize = 4 << 20;
 /// A larger one would push out too many others.
 const MAX_BYTES: usize = 32 << 10;
 
