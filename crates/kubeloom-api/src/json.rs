@@ -4,7 +4,7 @@
 //! `serde_json`'s `value[key] = ...`, which does when `value` is not an object.
 
 use std::borrow::Cow;
-use std::ops::Index;
+use std::ops::{Index, IndexMut};
 
 use serde::Deserialize;
 
@@ -194,6 +194,13 @@ impl ValueExt for Value {
     }
 }
 
+/// As [`ValueExt::field`].
+impl IndexMut<&str> for Value {
+    fn index_mut(&mut self, key: &str) -> &mut Self {
+        self.field(key)
+    }
+}
+
 impl ValueExt for serde_json::Value {
     accessors!();
 
@@ -223,37 +230,6 @@ impl ValueExt for serde_json::Value {
 /// The `json` as `T`. Checking all of it for UTF-8 at once is quicker than checking each string.
 pub fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> serde_json::Result<T> {
     serde_json::from_str(str::from_utf8(json).map_err(serde::de::Error::custom)?)
-}
-
-/// Appends `text` as a JSON string.
-#[inline]
-pub fn write_string(out: &mut Vec<u8>, text: &str) {
-    if needs_escapes(text.as_bytes()) {
-        // Writing to a Vec cannot fail.
-        return drop(serde_json::to_writer(out, text));
-    }
-    out.reserve(text.len() + 2);
-    out.push(b'"');
-    out.extend_from_slice(text.as_bytes());
-    out.push(b'"');
-}
-
-/// Whether any byte is a quote, a backslash or a control character. Most of a stored object's time would go on asking
-/// that of each byte, so it is asked of eight at once: subtracting from a smaller byte sets its top bit.
-#[inline]
-fn needs_escapes(text: &[u8]) -> bool {
-    const EACH: u64 = u64::from_ne_bytes([1; 8]);
-    let test = |bytes: [u8; 8]| {
-        let word = u64::from_ne_bytes(bytes);
-        let below = |word: u64, bound: u8| word.wrapping_sub(EACH * u64::from(bound)) & !word;
-        let equal = |byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
-        (below(word, b' ') | equal(b'"') | equal(b'\\')) & (EACH << 7) != 0
-    };
-    match (text.last_chunk(), text.first_chunk().zip(text.last_chunk())) {
-        (Some(last), _) => test(*last) || text.as_chunks().0.iter().copied().any(test),
-        (None, Some((&[a, b, c, d], &[e, f, g, h]))) => test([a, b, c, d, e, f, g, h]),
-        (None, None) => text.iter().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\')),
-    }
 }
 
 /// How many levels of lists and objects the text `json` has, if that is more than `limit`.
@@ -292,17 +268,5 @@ mod tests {
         let value = crate::value::json!({"a": {"a": {"a": {"a": 1}}}});
         assert_eq!(value.at("a.a.a.a").int(), 1);
         assert!(value.at(&"a.".repeat(1 << 20)).is_null());
-    }
-
-    #[test]
-    fn a_string_is_escaped_wherever_it_needs_it() {
-        for (length, letter) in (0..20).flat_map(|length| ('\0'..='\u{ff}').map(move |letter| (length, letter))) {
-            for position in 0..=length {
-                let (mut text, mut written) = ("a".repeat(length), Vec::new());
-                text.insert(position, letter);
-                write_string(&mut written, &text);
-                assert_eq!(written, serde_json::to_vec(&text).unwrap());
-            }
-        }
     }
 }

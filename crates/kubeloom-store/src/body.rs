@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use compact_str::CompactString;
 use kubeloom_api::delta::Delta;
-use kubeloom_api::json::{self, ValueExt, write_string};
-use kubeloom_api::value::Value;
+use kubeloom_api::json::{self, ValueExt};
+use kubeloom_api::value::{Value, write_string};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use super::packed::Packed;
 use super::set::FieldSet;
 use super::writer::{VersionedChanges, Writer};
-use crate::json::{self, ValueExt, write_string};
+use crate::json::{self, ValueExt};
 use crate::time::{stamp, to_the_second};
-use crate::value::Value;
+use crate::value::{Value, write_string};
 
 /// Who owns which fields of an object. It is written as `metadata.managedFields`, and is cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -10,6 +10,7 @@ use super::set::FieldSet;
 use super::step::Step;
 use crate::delta::Delta;
 use crate::json;
+use crate::value::write_string;
 
 /// Each search reads the whole text, so for more steps than this one skim is quicker.
 const MAX_SEARCHES: usize = 8;
@@ -39,7 +40,7 @@ impl Packed {
         // A status and a spec mostly have different managers, which a search for a few bytes tells.
         let may_have = |(step, _): (&Step, _)| {
             let mut quoted = Vec::with_capacity(32);
-            json::write_string(&mut quoted, step.as_str());
+            write_string(&mut quoted, step.as_str());
             memchr::memmem::find(&text, &quoted).is_some()
         };
         let has_many = other.children.iter().nth(MAX_SEARCHES).is_some();
@@ -59,7 +60,7 @@ fn write(out: &mut Vec<u8>, set: &FieldSet) {
     let mut separator: &[u8] = if set.member { br#"{".":{},"# } else { b"{" };
     for (step, child) in set.children.iter() {
         out.extend_from_slice(replace(&mut separator, b","));
-        json::write_string(out, step.as_str());
+        write_string(out, step.as_str());
         out.push(b':');
         write(out, child);
     }

@@ -7,9 +7,9 @@ use compact_str::{CompactString, format_compact};
 use serde::Deserialize;
 
 use crate::go::reread;
-use crate::json::{ValueExt, write_string};
+use crate::json::ValueExt;
 use crate::schema::{Identity, List};
-use crate::value::Value;
+use crate::value::{Value, write_string};
 
 /// A step as FieldsV1 spells it: `f:name` for a field, `k:{"name":"web"}` for a list's item by its keys, `v:"a"` for
 /// one by its value, `i:0` for one by its position. The JSON is canonical, so equal steps have equal text.

@@ -6,6 +6,7 @@
 
 mod convert;
 mod deserializer;
+mod escape;
 mod list;
 mod literal;
 mod map;
@@ -13,20 +14,19 @@ mod map;
 mod tests;
 mod text;
 
-use std::ops::{Index, IndexMut};
+use std::ops::Index;
 
 use compact_str::CompactString;
 pub use serde_json::Number;
 
 pub use convert::ToValue;
+pub use escape::write_string;
 pub use list::List;
 pub use literal::json;
 pub use map::Map;
 pub(crate) use text::visit_scalars;
 
-use crate::json::ValueExt;
-
-/// Any JSON value. [`ValueExt`] has the accessors that take an absent field for its zero value.
+/// Any JSON value. [`ValueExt`](crate::json::ValueExt) has the accessors that take an absent field for its zero value.
 ///
 /// ```
 /// use kubeloom_api::{json::ValueExt, value::json};
@@ -219,12 +219,5 @@ impl<S: Subscript> Index<S> for Value {
     #[inline]
     fn index(&self, subscript: S) -> &Self {
         subscript.within(self).unwrap_or(&Self::Null)
-    }
-}
-
-/// As [`ValueExt::field`].
-impl IndexMut<&str> for Value {
-    fn index_mut(&mut self, key: &str) -> &mut Self {
-        self.field(key)
     }
 }

@@ -7,8 +7,7 @@ use compact_str::CompactString;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Map, Value};
-use crate::json::write_string;
+use super::{Map, Value, write_string};
 
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
