@@ -87,10 +87,11 @@ impl Call<'_> {
         if self.subresource != "binding" && (managers.is_none() || new != *old) {
             strategy.set_defaults_after(old, &mut new);
         }
-        let managers = match managers {
+        let mut managers = match managers {
             Some(settled) => settled,
             None => self.track_update(before, old, &mut new).await?,
         };
+        self.forget_unconvertible(&mut managers);
         self.drop_empty_lists(&mut new, old)?;
         let mut managers = attempt.mutate(&mut new, managers).await?;
 

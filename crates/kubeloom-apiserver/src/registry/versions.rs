@@ -28,11 +28,19 @@ impl Call<'_> {
         if let Some(custom) = self.resource.custom.as_ref().filter(|_| !self.resource.is_stored_form(stored)) {
             managers.to_mut().follow_schema(|version| Some(&custom.versions.find(version)?.ty));
         }
-        // Upstream converts no Event between its two groups for this, and forgets the managers of the other.
-        if *self.resource.stored_as == *EVENTS && managers.api_versions().any(|it| it != self.resource.api_version) {
-            managers.to_mut().retain_versions(|version| version == self.resource.api_version);
-        }
         managers
+    }
+
+    /// Upstream cannot convert an Event between its two groups for this. So the managers of the other one conflict with
+    /// nothing, and a write forgets them.
+    pub(super) fn forget_unconvertible(&self, managers: &mut Managers) {
+        if self.is_event() {
+            managers.retain_versions(|version| version == self.resource.api_version);
+        }
+    }
+
+    fn is_event(&self) -> bool {
+        *self.resource.stored_as == *EVENTS
     }
 
     /// Whether a write that is not an apply can keep `managedFields`: those that it `sent`, or else the `stored` ones.
@@ -97,6 +105,7 @@ impl Call<'_> {
         let (own, mut renditions) = (self.resource.api_version.as_str(), Vec::new());
         for version in wanted.filter(|version| *version != own).collect::<BTreeSet<_>>() {
             let Some((api_version, ty)) = self.differing_version(version)? else { continue };
+            let [old, new] = if self.is_event() { [&Value::Null; 2] } else { [old, new] };
             let old = self.render(old.clone(), own, version).await?;
             let new = self.render(new.clone(), own, version).await?;
             renditions.push(Rendition { api_version, ty, old, new });

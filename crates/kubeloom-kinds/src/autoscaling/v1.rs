@@ -64,6 +64,7 @@ impl Strategy for AutoscalerV1 {
     /// The defaults are those of the stored form.
     fn set_defaults(&self, object: &mut Value) {
         to_stored(object);
+        Autoscaler.set_defaults(object);
         from_stored(object);
     }
 
@@ -123,7 +124,7 @@ fn to_stored(object: &mut Value) {
     if status["currentReplicas"] == 0 {
         status.unset("currentReplicas");
     }
-    Autoscaler.set_defaults(object);
+    super::v2::default_rules(object.field("spec"));
 }
 
 fn from_stored(object: &mut Value) {

@@ -7,6 +7,21 @@ use super::metrics;
 use crate::strategy::Write;
 use crate::{Column, Field, Strategy, Traits};
 
+/// The defaults that a conversion from v1 brings in too.
+pub(super) fn default_rules(spec: &mut Value) {
+    if spec["metrics"].is_blank() {
+        spec.field("metrics").push(metrics::cpu_target(80));
+    }
+    let Some(behavior) = spec.get_mut("behavior") else { return };
+    let policy = |kind: &str, value: i64| json!({"type": kind, "value": value, "periodSeconds": 15});
+    behavior.field("scaleUp").set_default("stabilizationWindowSeconds", 0);
+    behavior.field("scaleUp").set_default("policies", vec![policy("Pods", 4), policy("Percent", 100)]);
+    behavior.field("scaleDown").set_default("policies", vec![policy("Percent", 100)]);
+    for direction in ["scaleUp", "scaleDown"] {
+        behavior.field(direction).set_if_null("selectPolicy", "Max");
+    }
+}
+
 pub struct Autoscaler;
 
 impl Strategy for Autoscaler {
@@ -17,17 +32,7 @@ impl Strategy for Autoscaler {
     fn set_defaults(&self, object: &mut Value) {
         let spec = object.field("spec");
         spec.set_default("minReplicas", 1);
-        if spec["metrics"].is_blank() {
-            spec.field("metrics").push(metrics::cpu_target(80));
-        }
-        let Some(behavior) = spec.get_mut("behavior") else { return };
-        let policy = |kind: &str, value: i64| json!({"type": kind, "value": value, "periodSeconds": 15});
-        behavior.field("scaleUp").set_default("stabilizationWindowSeconds", 0);
-        behavior.field("scaleUp").set_default("policies", vec![policy("Pods", 4), policy("Percent", 100)]);
-        behavior.field("scaleDown").set_default("policies", vec![policy("Percent", 100)]);
-        for direction in ["scaleUp", "scaleDown"] {
-            behavior.field(direction).set_if_null("selectPolicy", "Max");
-        }
+        default_rules(spec);
     }
 
     fn validate(&self, object: Field<'_>, write: &Write<'_>) {
