@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 #[path = "../../crates/kubeloom-cli/src/output/go_template/mod.rs"]
 mod go_template;
-#[allow(dead_code)]
+#[allow(dead_code, reason = "the templates use only a part of this file")]
 #[path = "../../crates/kubeloom-cli/src/html.rs"]
 mod html;
 

@@ -4,7 +4,8 @@
 //! version, without pruning it, and holds it to that version's schema. Where that fails, an apply is refused, and any
 //! other write clears `managedFields`. Both are common accidents in the upgrade of a CRD, which a test should meet too.
 //!
-//! Where a webhook converts, and between the versions of a HorizontalPodAutoscaler, a field may have another path in each version, so a write is compared in each.
+//! Where a webhook converts, and between the versions of a HorizontalPodAutoscaler, a field may have another path in
+//! each version, so a write is compared in each.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
