@@ -3,15 +3,18 @@
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::time::Duration;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kubeloom_api::json::ValueExt;
-use serde_json::Value;
+use serde_json::{Value, json};
 use ureq::Agent;
 use ureq::http::{Request, Response};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
+
+pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 /// A kept-alive connection to one cluster.
 pub struct Api {
@@ -109,10 +112,25 @@ impl Api {
         Ok(BufReader::new(response.into_body().into_reader()))
     }
 
+    /// Returns once the controllers have nothing left to do. Only kubeloom has this.
+    pub fn settle(&self) -> Result<()> {
+        self.must("POST", "/kubeloom/v1/settle", &json!({})).map(drop)
+    }
+
     /// Creates `object` in `collection`, and returns it as stored.
     pub fn create(&self, collection: &str, object: &Value) -> Result<Value> {
         let Answer { code, body, .. } = self.send("POST", collection, "application/json", object)?;
         ensure!(code == 201, "{} refused {object}: {}", self.server, body["message"].text());
         Ok(body)
     }
+}
+
+/// Repeats a request about a new CRD's kind until it succeeds, since upstream takes a moment to serve one.
+pub fn once_served(request: impl Fn() -> Result<Value>) -> Result<()> {
+    let began = Instant::now();
+    while let Err(error) = request() {
+        ensure!(began.elapsed() < Duration::from_secs(60), "a CRD is not served after a minute: {error:#}");
+        sleep(Duration::from_millis(50));
+    }
+    Ok(())
 }

@@ -5,8 +5,6 @@ mod arbitrary {
 }
 
 use std::fs;
-use std::thread::sleep;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -17,7 +15,7 @@ use kubeloom_api::protobuf;
 use kubeloom_api::schema::{Alternative, ResourceInfo, Type, builtin_resources};
 use serde_json::{Value, json};
 
-use crate::api::Api;
+use crate::api::{Api, CRDS, once_served};
 use crate::reference::Reference;
 use crate::server::Server;
 use crate::tally::Tally;
@@ -76,7 +74,7 @@ fn furnish(api: &Api) -> Result<()> {
     let names = json!({"plural": "widgets", "kind": "Widget"});
     let spec = json!({"group": "example.com", "scope": "Namespaced", "names": names, "versions": [version]});
     let crd = json!({"metadata": {"name": "widgets.example.com"}, "spec": spec});
-    api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &crd)?;
+    api.create(CRDS, &crd)?;
 
     let metadata = json!({"name": "a", "labels": {"app": "a"}});
     let pod = json!({"metadata": metadata, "spec": {"containers": [{"name": "main", "image": "a"}]}});
@@ -86,14 +84,7 @@ fn furnish(api: &Api) -> Result<()> {
     api.create("/api/v1/namespaces/default/replicationcontrollers", &controller)?;
     let widget =
         json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": metadata, "spec": {"replicas": 1}});
-    // Upstream takes a moment to establish a CRD.
-    for _ in 0..600 {
-        if api.create(WIDGETS, &widget).is_ok() {
-            return Ok(());
-        }
-        sleep(Duration::from_millis(50));
-    }
-    bail!("the CRD was not established")
+    once_served(|| api.create(WIDGETS, &widget))
 }
 
 fn requests() -> Vec<(&'static str, String, Value)> {

@@ -1,10 +1,7 @@
 //! Three managers take turns at one object, by apply and by update. After every turn the object and its owners must be
 //! the same on both clusters, and so must a conflict, word for word.
 
-use std::thread::sleep;
-use std::time::Duration;
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use fastrand::Rng;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::patch;
@@ -13,7 +10,7 @@ use serde_json::{Value, json};
 use super::shape::{Shape, with};
 use super::strategic_merge::{Kind, deployment, labels, metadata, names, service, service_account, words};
 use super::{Pair, masked};
-use crate::api::{Answer, Api};
+use crate::api::{Answer, Api, CRDS, once_served};
 
 const TURNS_PER_OBJECT: usize = 15;
 const MANAGERS: [&str; 3] = ["alice", "bob", "kubectl"];
@@ -31,7 +28,7 @@ struct Turn {
 }
 
 pub(super) fn run(pair: &mut Pair, rng: &mut Rng, cases: usize) -> Result<()> {
-    pair.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &widget_definition())?;
+    pair.create(CRDS, &widget_definition())?;
     [&pair.upstream, &pair.ours].into_iter().try_for_each(await_widgets)?;
     let kinds = [deployment(), widget(), service(), deployment(), widget(), service_account()];
     for (first, kind) in (0..cases).step_by(TURNS_PER_OBJECT).zip(kinds.iter().cycle()) {
@@ -108,13 +105,7 @@ fn outcome(mut answer: Answer, stored: Answer) -> Answer {
 
 fn await_widgets(cluster: &Api) -> Result<()> {
     let widget = json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "first"}});
-    for _ in 0..600 {
-        if cluster.create(WIDGETS, &widget).is_ok() {
-            return Ok(());
-        }
-        sleep(Duration::from_millis(50));
-    }
-    bail!("widgets were not served within 30 seconds of their definition")
+    once_served(|| cluster.create(WIDGETS, &widget))
 }
 
 /// A custom kind with each type of list and map.

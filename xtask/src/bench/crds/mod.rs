@@ -16,13 +16,12 @@ use serde_json::{Value, json};
 use super::measure::Measure;
 use super::process::{cpu_seconds, peak_kib, resident_kib};
 use super::{Bench, Table, builds};
-use crate::api::Api;
+use crate::api::{Api, CRDS};
 use crate::reference::installed;
 use crate::server::Server;
 use crate::shell::output;
 
 const COUNT: usize = 300;
-const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 const MEASURES: [Measure; 5] = [
     Measure::new("Resident, established and used", "used_kib", " MiB", 1.0 / 1024.0),
@@ -64,7 +63,7 @@ fn measure(program: &Path, way: &Way, crds: &[Value]) -> Result<Value> {
         Way::Apply => apply(&server, crds, &[])?,
         Way::ServerSideApply => apply(&server, crds, &["--server-side"])?,
     }
-    api.must("POST", "/kubeloom/v1/settle", &json!({}))?;
+    api.settle()?;
     crds.iter().try_for_each(|crd| use_once(&api, crd))?;
     let used = at_rest(&api, pid)?;
 

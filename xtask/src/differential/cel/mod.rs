@@ -17,9 +17,8 @@ use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
 use super::{MAX_SHOWN, Pair};
-use crate::api::{Answer, Api};
+use crate::api::{Answer, Api, CRDS};
 
-const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const BATCH: usize = 50;
 /// Under a map of so many values, the refusal of a rule that costs from 11 to 1,000 gives that figure exactly.
 const MAGNIFIER: u64 = 1_000_000;
@@ -89,8 +88,7 @@ fn hear(api: &Api, group: &str, cases: &[Case]) -> Result<Vec<Said>> {
         fields[format!("m{index}")] =
             json!({"type": "object", "maxProperties": MAGNIFIER, "additionalProperties": case.schema});
     }
-    let tried =
-        api.send("POST", &format!("{DEFINITIONS}?dryRun=All"), "application/json", &definition(group, &fields))?;
+    let tried = api.send("POST", &format!("{CRDS}?dryRun=All"), "application/json", &definition(group, &fields))?;
     let mut said = Vec::from_iter((0..cases.len()).map(|index| Said {
         refusals: causes(&tried, &format!("[r{index}]")),
         estimates: Vec::from_iter(
@@ -100,7 +98,7 @@ fn hear(api: &Api, group: &str, cases: &[Case]) -> Result<Vec<Said>> {
     }));
     let accepted = Vec::from_iter(cases.iter().enumerate().filter(|(index, _)| said[*index].refusals.is_empty()));
     let schemas: Value = accepted.iter().map(|(index, case)| (field(*index), case.schema.clone())).collect();
-    api.create(DEFINITIONS, &definition(group, &schemas))?;
+    api.create(CRDS, &definition(group, &schemas))?;
 
     let olds = accepted.iter().filter_map(|(index, case)| Some((field(*index), case.old.clone()?)));
     let mut object = json!({"apiVersion": format!("{group}/v1"), "kind": "Trial", "metadata": {"name": "a"}});
@@ -113,7 +111,7 @@ fn hear(api: &Api, group: &str, cases: &[Case]) -> Result<Vec<Said>> {
         ensure!(matches!(answer.code, 200 | 422), "{} gave {}", case.rule, answer.body);
         said[index].faults = causes(&answer, "");
     }
-    api.must("DELETE", &format!("{DEFINITIONS}/trials.{group}"), &json!({}))?;
+    api.must("DELETE", &format!("{CRDS}/trials.{group}"), &json!({}))?;
     Ok(said)
 }
 

@@ -8,10 +8,8 @@ use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::thread::sleep;
-use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -20,7 +18,7 @@ use super::case::{AWAY, Case, HOME, STDIN};
 use super::outcome::{Objects, Outcome, fates};
 use super::scene::{Kind, Scene, VOLUME};
 use super::{diffs, objects};
-use crate::api::Api;
+use crate::api::{Api, CRDS, once_served};
 
 /// A program that hangs is ended, and disagrees by its exit code.
 const PATIENCE: &str = "120s";
@@ -42,15 +40,9 @@ pub struct World {
 /// Returns once discovery and OpenAPI, which kubectl reads, have the kind.
 pub fn define_widgets(kubeconfig: &Path) -> Result<()> {
     let api = Api::connect(kubeconfig)?;
-    let definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-    api.send("POST", definitions, "application/json", &objects::widget_definition())?;
-    for _ in 0..600 {
-        if ["/apis/example.com/v1/widgets", "/openapi/v3/apis/example.com/v1"].iter().all(|it| api.get(it).is_ok()) {
-            return Ok(());
-        }
-        sleep(Duration::from_millis(100));
-    }
-    bail!("upstream does not serve widgets")
+    api.send("POST", CRDS, "application/json", &objects::widget_definition())?;
+    once_served(|| api.get("/apis/example.com/v1/widgets"))?;
+    once_served(|| api.get("/openapi/v3/apis/example.com/v1"))
 }
 
 impl World {

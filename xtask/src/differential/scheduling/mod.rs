@@ -83,7 +83,7 @@ fn play(pair: &mut Pair, set: &sets::Set, round: &str, stay: bool, fates: &mut F
 /// The fate of `pod` here, and upstream. `placed` are the pods that were there before.
 fn schedule(pair: &Pair, pod: &Value, placed: &BTreeSet<String>) -> Result<[Fate; 2]> {
     pair.ours.create(&collection_of(pod), pod)?;
-    stage::settle(&pair.ours)?;
+    pair.ours.settle()?;
     let ours = Fate::on(&pair.ours, pod, placed)?;
     let is_held = !ours.node.is_empty() && ours.victims.is_empty();
     let mut upstream = submit(pair, &if is_held { held_to(&ours.node, pod) } else { pod.clone() }, placed, &ours)?;

@@ -69,7 +69,7 @@ fn add_node(pair: &Pair, description: &Value, is_cordoned: bool) -> Result<()> {
     let path = format!("{NODES}/{}", description["name"].text());
     pair.ours.must("POST", "/kubeloom/v1/nodes", description)?;
     pair.ours.must("PATCH", &path, &json!({"spec": {"unschedulable": is_cordoned}}))?;
-    settle(&pair.ours)?;
+    pair.ours.settle()?;
     let node = pair.ours.get(&path)?;
     let metadata = json!({"name": node["metadata"]["name"], "labels": node["metadata"]["labels"]});
     pair.upstream.create(NODES, &json!({"metadata": metadata, "spec": node["spec"], "status": node["status"]}))?;
@@ -107,14 +107,10 @@ pub fn await_spare_volumes(upstream: &Api) -> Result<()> {
     Ok(())
 }
 
-pub fn settle(ours: &Api) -> Result<()> {
-    ours.must("POST", "/kubeloom/v1/settle", &json!({})).map(drop)
-}
-
 pub fn delete(pair: &Pair, path: &str) -> Result<()> {
     pair.upstream.must("DELETE", path, &json!({}))?;
     pair.ours.must("DELETE", path, &json!({}))?;
-    settle(&pair.ours)
+    pair.ours.settle()
 }
 
 pub fn clear_pods(pair: &Pair) -> Result<()> {
