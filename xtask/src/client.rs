@@ -1,12 +1,11 @@
 //! The client's conformance suites: its own tests on upstream, and its build with other Kubernetes types.
 
 use std::fs;
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::programs::{built_by_go, go_tool, quietly};
+use crate::go;
 use crate::reference::Reference;
 use crate::shell::{cargo, output, root};
 use crate::tally::Tally;
@@ -24,6 +23,9 @@ const OLD_RELEASE_TESTS: &[&str] = &[
     "waits::scaling_honours_its_precondition_and_dry_run",
 ];
 
+/// The Go program that stands for election with client-go.
+const ELECTOR: &str = "elector";
+
 /// What the client's doc tests are made of.
 const EXAMPLE_FILES: [&str; 3] = ["crates/kubeloom/src/*.rs", "README.md", "docs/*.md"];
 const EXAMPLES_PACKAGE: &str = "[workspace]\n[package]\nname = 'client-examples'\nedition = '2024'\n";
@@ -39,7 +41,7 @@ pub fn on_upstream() -> Result<Tally> {
     let reference = Reference::start()?;
     let mut tally = test(Some(&reference), &["--tests"])?;
     tally += test(Some(&reference), &["--test", "kubectl"])?;
-    quietly(go_tool().args(["build", "-o"]).arg(elector()).arg("./elector"))?;
+    go::build("./elector", ELECTOR)?;
     tally += test(Some(&reference), &["--test", "client_go"])?;
     Ok(tally)
 }
@@ -133,7 +135,7 @@ fn test(reference: Option<&Reference>, selection: &[&str]) -> Result<Tally> {
         Some(reference) => cargo
             .env("KUBELOOM_TEST_KUBECONFIG", reference.kubeconfig())
             .env("KUBELOOM_TEST_KUBECTL", reference.program("kubectl"))
-            .env("KUBELOOM_TEST_ELECTOR", elector()),
+            .env("KUBELOOM_TEST_ELECTOR", go::programs().join(ELECTOR)),
         None => cargo.env_remove("KUBELOOM_TEST_KUBECONFIG"),
     };
     let done = cargo.stderr(Stdio::inherit()).output().context("cannot run cargo")?;
@@ -145,10 +147,6 @@ fn test(reference: Option<&Reference>, selection: &[&str]) -> Result<Tally> {
         ensure!(tally.failed > 0, "cargo test failed with {}", done.status);
     }
     Ok(tally)
-}
-
-fn elector() -> PathBuf {
-    built_by_go().join("elector")
 }
 
 /// Reads a line such as `test result: ok. 9 passed; 0 failed; 0 ignored`.

@@ -11,6 +11,7 @@ mod differential;
 mod envtest;
 mod explore;
 mod generate;
+mod go;
 mod layers;
 mod page;
 mod programs;

@@ -13,9 +13,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::go;
 use crate::reference::Reference;
 use crate::server::{Server, binary};
-use crate::shell::{output, root};
+use crate::shell::{output, path_with, quietly, root};
 use crate::tally::Tally;
 
 const FIXTURES: &str = "conformance/fixtures";
@@ -41,7 +42,7 @@ pub fn java() -> Result<Tally> {
 
 pub fn go() -> Result<Tally> {
     let mut tally = Program::go()?.check()?;
-    tally += guide("go", "conformance/go/cluster_test.go", go_tool().args(["test", "-count=1"]))?;
+    tally += guide("go", "conformance/go/cluster_test.go", go::tool().args(["test", "-count=1"]))?;
     Ok(tally)
 }
 
@@ -58,9 +59,7 @@ impl Program {
     }
 
     fn go() -> Result<Self> {
-        let built = built_by_go().join("client");
-        quietly(go_tool().args(["build", "-o"]).arg(&built))?;
-        Ok(Self(vec![built.into()]))
+        Ok(Self(vec![go::build(".", "client")?.into()]))
     }
 
     fn check(&self) -> Result<Tally> {
@@ -138,9 +137,8 @@ fn guide(language: &str, test: &str, runner: &mut Command) -> Result<Tally> {
         "the example in {TESTING_GUIDE} is not the end of {test}"
     );
 
-    let (kubeloom, usual) = (binary("dev")?, std::env::var_os("PATH").unwrap_or_default());
-    let path = kubeloom.parent().map(Path::to_owned).into_iter().chain(std::env::split_paths(&usual));
-    quietly(runner.env("PATH", std::env::join_paths(path)?))?;
+    let kubeloom = binary("dev")?;
+    quietly(runner.env("PATH", path_with(kubeloom.parent().context("the binary is in no folder")?)?))?;
     Ok(Tally { passed: 1, failed: 0 })
 }
 
@@ -148,25 +146,4 @@ fn maven(module: &str) -> Command {
     let mut maven = Command::new("mvn");
     maven.current_dir(root().join("conformance")).args(["--batch-mode", "--quiet", "--projects", module]);
     maven
-}
-
-/// Go, in the module `conformance/go`.
-pub fn go_tool() -> Command {
-    let mut go = Command::new("go");
-    go.current_dir(root().join("conformance/go"));
-    go
-}
-
-/// The folder of the programs that Go builds for us.
-pub fn built_by_go() -> PathBuf {
-    root().join(BUILT).join("go")
-}
-
-/// The standard output of `command`, which must succeed. These tools and clients log a lot, so only a failure shows it.
-pub fn quietly(command: &mut Command) -> Result<String> {
-    let name = command.get_program().to_owned();
-    let done = command.output().with_context(|| format!("cannot run {}", name.display()))?;
-    let [printed, logged] = [done.stdout, done.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    ensure!(done.status.success(), "{} failed with {}:\n{printed}{logged}", name.display(), done.status);
-    Ok(printed)
 }

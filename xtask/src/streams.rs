@@ -7,12 +7,11 @@ use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::programs::{built_by_go, go_tool, quietly};
 use crate::reference::Reference;
-use crate::scenarios;
 use crate::server::{Server, binary};
-use crate::shell::cargo;
+use crate::shell::{cargo, quietly};
 use crate::tally::Tally;
+use crate::{go, scenarios};
 
 const SCRIPTS: &str = "conformance/streams";
 
@@ -48,8 +47,7 @@ struct Kubelet(Child);
 impl Kubelet {
     /// Builds it, and returns once its Node is registered.
     fn start(kubeconfig: &Path) -> Result<Self> {
-        let program = built_by_go().join("kubelet");
-        quietly(go_tool().args(["build", "-o"]).arg(&program).arg("./kubelet"))?;
+        let program = go::build("./kubelet", "kubelet")?;
         let log = std::fs::File::create(program.with_extension("log"))?;
         let mut command = Command::new(&program);
         command.env("KUBECONFIG", kubeconfig).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log);

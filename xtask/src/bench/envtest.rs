@@ -4,16 +4,16 @@ use anyhow::Result;
 
 use super::{Bench, Table, spread};
 use crate::envtest::ControlPlane;
-use crate::programs::{built_by_go, go_tool, quietly};
+use crate::go;
 use crate::server::binary;
+use crate::shell::quietly;
 
 /// What `conformance/go/envtest/start` prints the seconds of.
 const STEPS: [&str; 2] = ["`Environment.Start` and a first write", "`Environment.Stop`"];
 
 pub(super) fn run(bench: &Bench) -> Result<Table> {
     let (upstream, ours) = (ControlPlane::upstream()?, ControlPlane::ours(binary(&bench.profile)?));
-    let program = built_by_go().join("start");
-    quietly(go_tool().args(["build", "-o"]).arg(&program).arg("./envtest/start"))?;
+    let program = go::build("./envtest/start", "start")?;
     let seconds = |control_plane: &ControlPlane| -> Result<[f64; STEPS.len()]> {
         Ok(serde_json::from_str(&quietly(&mut control_plane.command(&program))?)?)
     };

@@ -7,7 +7,8 @@ use anyhow::{Result, ensure};
 use super::outcome::Outcome;
 use super::package::Package;
 use super::{ControlPlane, LIBRARY};
-use crate::programs::{go_tool, quietly};
+use crate::go;
+use crate::shell::quietly;
 
 /// Of the specs that pass on upstream, this many in a hundred must pass on ours.
 const BAR: usize = 99;
@@ -47,7 +48,8 @@ pub(super) fn run(chosen: &[String], ours: &ControlPlane) -> Result<()> {
 
 /// The packages that `conformance/go/envtest/suites.go` imports.
 fn select(chosen: &[String]) -> Result<Vec<String>> {
-    let imports = quietly(go_tool().args(["list", "-e", "-tags=suites", r#"-f={{join .Imports "\n"}}"#, "./envtest"]))?;
+    let imports =
+        quietly(go::tool().args(["list", "-e", "-tags=suites", r#"-f={{join .Imports "\n"}}"#, "./envtest"]))?;
     let all: Vec<_> = imports.lines().filter_map(|path| path.strip_prefix(LIBRARY)).map(String::from).collect();
     for name in chosen {
         ensure!(all.contains(name), "{name} is not one of {}", all.join(", "));

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use super::ControlPlane;
-use crate::programs::{built_by_go, go_tool, quietly};
-use crate::shell::{output, root};
+use crate::go;
+use crate::shell::{output, quietly, root};
 
 const KUBEBUILDER: &str = "sigs.k8s.io/kubebuilder/v4@v4.16.0";
 const SCAFFOLD: [&str; 4] = [
@@ -57,9 +57,9 @@ pub(super) fn run(control_plane: &ControlPlane) -> Result<()> {
 }
 
 fn scaffold(project: &Path) -> Result<()> {
-    output(go_tool().args(["install", KUBEBUILDER]).env("GOBIN", built_by_go()))?;
+    output(go::tool().args(["install", KUBEBUILDER]).env("GOBIN", go::programs()))?;
     for step in SCAFFOLD {
-        quietly(Command::new(built_by_go().join("kubebuilder")).args(step.split(' ')).current_dir(project))?;
+        quietly(Command::new(go::programs().join("kubebuilder")).args(step.split(' ')).current_dir(project))?;
     }
     Ok(())
 }

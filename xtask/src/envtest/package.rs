@@ -11,7 +11,8 @@ use tempfile::TempDir;
 
 use super::ControlPlane;
 use super::outcome::Outcome;
-use crate::programs::{built_by_go, go_tool, quietly};
+use crate::go;
+use crate::shell::quietly;
 
 /// These subtests of `pkg/client/apiutil` download Kubernetes 1.28 from the internet.
 const DOWNLOADING: &str = "/^aggregatedDiscovery=false$";
@@ -35,10 +36,10 @@ struct Listing {
 impl Package {
     /// Builds a package of `conformance/go` or of a module that it requires, from wherever Go keeps its source.
     pub fn build(package: &str) -> Result<Self> {
-        let listing: Listing = serde_json::from_str(&quietly(go_tool().args(["list", "-json", package]))?)?;
-        let program = built_by_go().join(format!("{}.test", listing.import_path));
+        let listing: Listing = serde_json::from_str(&quietly(go::tool().args(["list", "-json", package]))?)?;
+        let program = go::programs().join(format!("{}.test", listing.import_path));
         // Vetting a library and linking its debug information would only cost time.
-        quietly(go_tool().args(["test", "-c", "-vet=off", "-ldflags=-w", "-o"]).arg(&program).arg(package))?;
+        quietly(go::tool().args(["test", "-c", "-vet=off", "-ldflags=-w", "-o"]).arg(&program).arg(package))?;
         Ok(Self { program, listing })
     }
 

@@ -1,6 +1,5 @@
 //! Exploring one program, and judging what is printed.
 
-use std::env;
 use std::ffi::OsString;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
@@ -10,9 +9,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::programs::{Expected, Program, Source};
-use crate::programs::{built_by_go, go_tool, quietly};
-use crate::reference;
-use crate::shell::root;
+use crate::shell::{path_with, root};
+use crate::{go, reference};
 
 /// `kubeloom`, and what the programs need to run.
 pub struct Explorer {
@@ -49,10 +47,7 @@ struct Report {
 impl Explorer {
     /// Builds the operator, and installs kubectl if need be.
     pub fn new(kubeloom: PathBuf, is_quick: bool) -> Result<Self> {
-        let operator = built_by_go().join("explore");
-        quietly(go_tool().args(["build", "-o"]).arg(&operator).arg("./explore"))?;
-        let usual = env::var_os("PATH").unwrap_or_default();
-        let path = env::join_paths([reference::installed(&[])?].into_iter().chain(env::split_paths(&usual)))?;
+        let (operator, path) = (go::build("./explore", "explore")?, path_with(&reference::installed(&[])?)?);
         Ok(Self { kubeloom, operator, path, is_quick })
     }
 
