@@ -205,6 +205,10 @@ impl Pair {
     }
 }
 
+fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())].clone()
+}
+
 fn masked(answer: Answer) -> Answer {
     Answer { body: without_state(answer.body), ..answer }
 }

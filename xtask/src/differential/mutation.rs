@@ -5,6 +5,8 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_api::schema::{Field, Type};
 use serde_json::{Value, json};
 
+use super::pick;
+
 /// Text that suits a field, by how its name ends. The first match counts.
 const FITTING: &[(&[&str], &[&str])] = &[
     (&["path", "dir", "directory"], &["/data", "data/file", "/var/log"]),
@@ -143,8 +145,4 @@ fn implausible(rng: &mut Rng, ty: &Type) -> Value {
         Type::Map(_) | Type::Struct(_) => json!({}),
         _ => pick(rng, ODD_TEXT).into(),
     }
-}
-
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
 }

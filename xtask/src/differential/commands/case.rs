@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::lines::Row;
 use super::scene::Scene;
+use crate::differential::pick;
 
 /// In words and documents, these stand for the context's namespace and for another one.
 pub const HOME: &str = "HOME-NS";
@@ -105,10 +106,6 @@ impl fmt::Display for Case {
 
 pub fn one_in(rng: &mut Rng, times: u32) -> bool {
     rng.u32(..times) == 0
-}
-
-pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())].clone()
 }
 
 /// Once in so many `times`, adds the words of one of the `choices`.

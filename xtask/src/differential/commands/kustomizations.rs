@@ -6,8 +6,9 @@ use fastrand::Rng;
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
-use super::case::{AWAY, Case, File, GIBBERISH, HOME, one_in, one_of_either, pick};
+use super::case::{AWAY, Case, File, GIBBERISH, HOME, one_in, one_of_either};
 use super::objects::put;
+use crate::differential::pick;
 
 const USUAL_PATH: &str = "app/kustomization.yaml";
 const FLAGS: &str = "-k app|-k app|-k app|-k app|-k app/|-k overlay|-f app";

@@ -2,9 +2,10 @@
 
 use fastrand::Rng;
 
-use super::case::{AWAY, Case, HOME, one_in, one_of, one_of_either, pick, sometimes};
+use super::case::{AWAY, Case, HOME, one_in, one_of, one_of_either, sometimes};
 use super::scene::Scene;
 use super::{applies, manifests, nodes, rbac, workloads};
+use crate::differential::pick;
 
 /// A command's own words, the objects that it runs on, and what adds the rest of its arguments.
 pub type Row = (&'static str, Scene, fn(&mut Case, &mut Rng));

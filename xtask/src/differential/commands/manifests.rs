@@ -4,9 +4,10 @@ use fastrand::Rng;
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
-use super::case::{AWAY, Case, File, GIBBERISH, HOME, STDIN, one_in, pick};
+use super::case::{AWAY, Case, File, GIBBERISH, HOME, STDIN, one_in};
 use super::kustomizations;
 use super::objects::{self, put};
+use crate::differential::pick;
 
 /// Every field of `metadata`, and some beneath them.
 const METADATA: [&str; 18] = [

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
+use crate::differential::without_state;
+
 /// Objects by their paths.
 pub type Objects = BTreeMap<String, Value>;
 
@@ -43,13 +45,8 @@ pub fn fates(before: &Objects, after: &Objects) -> BTreeMap<String, Fate> {
 
 /// The object without what a server picks.
 fn content(object: &Value) -> Value {
-    let mut object = object.clone();
-    object.unset("status");
-    let metadata = object.field("metadata");
-    for picked in ["uid", "resourceVersion", "creationTimestamp", "managedFields"] {
-        metadata.unset(picked);
-    }
-    if let Some(time) = metadata.get_mut("deletionTimestamp") {
+    let mut object = without_state(object.clone());
+    if let Some(time) = object.field("metadata").get_mut("deletionTimestamp") {
         *time = "set".into();
     }
     object

@@ -4,9 +4,10 @@ use fastrand::Rng;
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
-use super::case::{AWAY, Case, HOME, one_in, pick, sometimes};
+use super::case::{AWAY, Case, HOME, one_in, sometimes};
 use super::manifests;
 use super::objects::{self, put, typed};
+use crate::differential::pick;
 
 const GROUP: &str = "rbac.authorization.k8s.io";
 

@@ -4,9 +4,10 @@ use fastrand::Rng;
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
-use super::case::{AWAY, Case, HOME, one_in, one_of, one_of_either, pick, sometimes};
+use super::case::{AWAY, Case, HOME, one_in, one_of, one_of_either, sometimes};
 use super::objects::{annotated, deployment, put, typed};
 use super::{lines, manifests};
+use crate::differential::pick;
 
 /// A pod that has a node and a grace period. With no kubelet, only `--grace-period=0` removes it.
 pub const SLOW: &str = "slow";

@@ -12,7 +12,7 @@ use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
 use self::coverage::Coverage;
-use super::Pair;
+use super::{Pair, pick};
 use crate::api::{Answer, Api};
 
 const NAMESPACES: &str = "/api/v1/namespaces";
@@ -204,8 +204,4 @@ fn pod_update(rng: &mut Rng, pod: &Value) -> Value {
         (_, 1) => json!({"metadata": {"annotations": {"seccomp.security.alpha.kubernetes.io/pod": "unconfined"}}}),
         _ => json!({"metadata": {"labels": {"a": "b"}}}),
     }
-}
-
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
 }

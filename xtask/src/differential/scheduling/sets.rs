@@ -7,6 +7,8 @@ use fastrand::Rng;
 use kubeloom_api::json::ValueExt;
 use serde_json::{Value, json};
 
+use crate::differential::pick;
+
 pub const NAMESPACES: [&str; 2] = ["red", "blue"];
 pub const PODS_PER_SET: usize = 12;
 
@@ -64,7 +66,7 @@ impl Generator<'_> {
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())].clone()
+        pick(self.rng, choices)
     }
 
     /// Null, unless the chance comes up.
