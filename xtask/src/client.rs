@@ -10,6 +10,10 @@ use crate::reference::Reference;
 use crate::shell::{cargo, output, root};
 use crate::tally::Tally;
 
+const GUIDE: &str = "docs/client.md";
+/// Where the guide expects this repository.
+const CHECKOUT: &str = "../kubeloom/";
+
 /// A release with no aggregated discovery, strict field validation or server-side apply.
 const OLD_RELEASE: &str = "1.17.5";
 /// Discovery, get, patch and scale.
@@ -67,29 +71,27 @@ pub fn builds() -> Result<Tally> {
         let mut check = cargo();
         check.args(["check", "--quiet", "--package", "kubeloom", "--features", feature]);
         // Empty, so that it overrides the workspace's choice and leaves it to the feature.
-        if check.env("K8S_OPENAPI_ENABLED_VERSION", "").status()?.success() {
-            tally.passed += 1;
-        } else {
-            println!("FAIL the client does not build with {feature}");
-            tally.failed += 1;
-        }
+        let builds = check.env("K8S_OPENAPI_ENABLED_VERSION", "").status()?.success();
+        tally.check(builds, &format!("the client does not build with {feature}"));
     }
-    if examples_compile()? {
-        tally.passed += 1;
-    } else {
-        println!("FAIL the examples do not compile with the dependencies that docs/client.md gives");
-        tally.failed += 1;
-    }
+    tally.check(examples_compile()?, "the examples do not compile with the dependencies that docs/client.md gives");
     Ok(tally)
+}
+
+/// The `[dependencies]` that the guide gives users, with the path of this checkout.
+pub fn documented_dependencies() -> Result<String> {
+    let page = fs::read_to_string(root().join(GUIDE))?;
+    let block = page.split("```toml\n").skip(1).find(|block| block.starts_with("[dependencies]"));
+    let (block, _) =
+        block.and_then(|rest| rest.split_once("```")).with_context(|| format!("{GUIDE} shows no dependencies"))?;
+    ensure!(block.contains(CHECKOUT), "{GUIDE} does not take kubeloom from {CHECKOUT}");
+    Ok(block.replace(CHECKOUT, &format!("{}/", root().display())))
 }
 
 /// Checks the examples as a crate that depends on the client as users are told to. `cargo test --doc` cannot, because
 /// the client's own tests choose another version of k8s-openapi.
 fn examples_compile() -> Result<bool> {
-    let (guide, client) = (fs::read_to_string(root().join("docs/client.md"))?, root().join("crates/kubeloom"));
-    let dependencies = guide.split_once("```toml\n").and_then(|(_, rest)| rest.split_once("```"));
-    let dependencies = dependencies.context("docs/client.md gives no dependencies")?.0;
-    let dependencies = dependencies.replace("\"../kubeloom/crates/kubeloom\"", &format!("{client:?}"));
+    let dependencies = documented_dependencies()?;
     let files = output(Command::new("git").current_dir(root()).arg("ls-files").args(EXAMPLE_FILES))?;
     let mut source = String::from("#![allow(unused)]\n");
     for (number, file) in files.lines().enumerate() {
@@ -153,4 +155,12 @@ fn test(reference: Option<&Reference>, selection: &[&str]) -> Result<Tally> {
 fn summary(line: &str) -> Option<Tally> {
     let mut counts = line.strip_prefix("test result: ")?.split(' ').filter_map(|word| word.parse().ok());
     Some(Tally { passed: counts.next()?, failed: counts.next()? })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_guide_shows_dependencies_with_the_cluster() {
+        assert!(super::documented_dependencies().unwrap().contains(r#"crates/kubeloom", features = ["cluster"]"#));
+    }
 }

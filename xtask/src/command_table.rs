@@ -21,11 +21,9 @@ pub fn rewrite() -> Result<()> {
 }
 
 pub fn check() -> Result<Tally> {
-    let is_current = fs::read_to_string(path())? == page()?;
-    if !is_current {
-        println!("FAIL the table in docs/cli.md is out of date: run `cargo xtask command-table`");
-    }
-    Ok(Tally { passed: is_current.into(), failed: (!is_current).into() })
+    let (is_current, mut tally) = (fs::read_to_string(path())? == page()?, Tally::default());
+    tally.check(is_current, "the table in docs/cli.md is out of date: run `cargo xtask command-table`");
+    Ok(tally)
 }
 
 fn path() -> PathBuf {

@@ -33,13 +33,17 @@ pub fn cli_on_server() -> Result<Tally> {
 }
 
 pub fn run_commands() -> Result<Tally> {
-    let server = Server::running_commands()?;
-    let mut tally = run(RUN_COMMANDS, &server.kubeconfig(), None)?;
-    tally += run(RUN_COMMANDS, &server.kubeconfig(), Some(&binary("dev")?))?;
+    run_with_both(RUN_COMMANDS, &Server::running_commands()?.kubeconfig())
+}
+
+/// With kubectl, and then with `kubeloom`.
+pub fn run_with_both(folder: &str, kubeconfig: &Path) -> Result<Tally> {
+    let mut tally = run(folder, kubeconfig, None)?;
+    tally += run(folder, kubeconfig, Some(&binary("dev")?))?;
     Ok(tally)
 }
 
-pub fn run(folder: &str, kubeconfig: &Path, cli: Option<&Path>) -> Result<Tally> {
+fn run(folder: &str, kubeconfig: &Path, cli: Option<&Path>) -> Result<Tally> {
     let files = WalkDir::new(root().join(folder)).sort_by_file_name().into_iter().collect::<Result<Vec<_>, _>>()?;
     let scripts = files.iter().map(DirEntry::path).filter(|path| path.extension().is_some_and(|it| it == "sh"));
     let scripts = scripts.filter(|script| cli.is_none() || !KUBECTL_ONLY.iter().any(|name| script.ends_with(name)));

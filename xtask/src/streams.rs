@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use crate::reference::Reference;
-use crate::server::{Server, binary};
+use crate::server::Server;
 use crate::shell::{cargo, quietly};
 use crate::tally::Tally;
 use crate::{go, scenarios};
@@ -17,16 +17,10 @@ const SCRIPTS: &str = "conformance/streams";
 
 /// The client's tests pass on upstream as they do on the embedded cluster, and kubectl and `kubeloom` print the same on both.
 pub fn beside_upstream() -> Result<Tally> {
-    let cli = binary("dev")?;
-    let both_programs = |kubeconfig: &Path| -> Result<Tally> {
-        let mut tally = scenarios::run(SCRIPTS, kubeconfig, None)?;
-        tally += scenarios::run(SCRIPTS, kubeconfig, Some(&cli))?;
-        Ok(tally)
-    };
-    let mut tally = both_programs(&Server::running_commands()?.kubeconfig())?;
+    let mut tally = scenarios::run_with_both(SCRIPTS, &Server::running_commands()?.kubeconfig())?;
     let reference = Reference::start()?;
     let _kubelet = Kubelet::start(&reference.kubeconfig())?;
-    tally += both_programs(&reference.kubeconfig())?;
+    tally += scenarios::run_with_both(SCRIPTS, &reference.kubeconfig())?;
     tally += client_tests(&reference.kubeconfig())?;
     Ok(tally)
 }

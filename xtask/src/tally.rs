@@ -32,6 +32,18 @@ impl Tally {
         tally.filter(|tally| tally.passed + tally.failed > 0).with_context(|| format!("{name} gave no results"))
     }
 
+    pub fn count(&mut self, passes: bool) {
+        *if passes { &mut self.passed } else { &mut self.failed } += 1;
+    }
+
+    /// Counts a check, and prints `complaint` if it fails.
+    pub fn check(&mut self, passes: bool, complaint: &str) {
+        self.count(passes);
+        if !passes {
+            println!("FAIL {complaint}");
+        }
+    }
+
     /// Prints the count. A run that checked nothing is a failure too.
     pub fn conclude(self) -> ExitCode {
         println!("{self}");

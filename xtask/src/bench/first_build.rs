@@ -4,17 +4,15 @@ use std::collections::HashSet;
 use std::fs;
 use std::process;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde_json::Value;
 use tempfile::TempDir;
 
 use super::Table;
 use super::process::cpu_seconds;
+use crate::client::documented_dependencies;
 use crate::shell::{cargo, output, root};
 
-const GUIDE: &str = "docs/client.md";
-/// Where the guide expects this repository.
-const CHECKOUT: &str = "../kubeloom/";
 const PACKAGE: &str = "[package]\nname = \"first\"\nedition = \"2024\"\n\n[workspace]\n\n";
 
 const KUBELOOM_TEST: &str = r#"
@@ -58,15 +56,6 @@ pub(super) fn run() -> Result<Table> {
     Ok(Table { headings: &["First test build", "Crates compiled", "In `Cargo.lock`", "CPU time", "Ratio"], rows })
 }
 
-fn documented_dependencies() -> Result<String> {
-    let page = fs::read_to_string(root().join(GUIDE))?;
-    let block = page.split("```toml\n").skip(1).find(|block| block.starts_with("[dependencies]"));
-    let (block, _) =
-        block.and_then(|rest| rest.split_once("```")).with_context(|| format!("{GUIDE} shows no dependencies"))?;
-    ensure!(block.contains(CHECKOUT), "{GUIDE} does not take kubeloom from {CHECKOUT}");
-    Ok(block.replace(CHECKOUT, &format!("{}/", root().display())))
-}
-
 fn measure(dependencies: &str, test: &str) -> Result<Cost> {
     let folder = TempDir::with_prefix("kubeloom-first-build-")?;
     let lock = folder.path().join("Cargo.lock");
@@ -91,12 +80,4 @@ fn measure(dependencies: &str, test: &str) -> Result<Cost> {
     let compiled = messages.lines().filter_map(package).collect::<HashSet<_>>().len().saturating_sub(1);
     let locked = fs::read_to_string(lock)?.matches("[[package]]").count().saturating_sub(1);
     Ok(Cost { compiled, locked, cpu_seconds })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_guide_shows_dependencies_with_the_cluster() {
-        assert!(super::documented_dependencies().unwrap().contains(r#"crates/kubeloom", features = ["cluster"]"#));
-    }
 }

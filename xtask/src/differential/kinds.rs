@@ -54,7 +54,7 @@ pub fn run(pair: &mut Pair, options: &Differential, play: fn(&mut Pair, &mut Tri
     for (resource, sample) in stored.into_iter().filter(|(it, _)| only.is_empty() || only.contains(&it.kind)) {
         let mut trial = Trial::new(resource, sample, options)?;
         play(pair, &mut trial)?;
-        *if trial.passes() { &mut pair.tally.passed } else { &mut pair.tally.failed } += 1;
+        pair.tally.count(trial.passes());
         let has_namesake = builtin_resources().iter().any(|other| other.kind == resource.kind && other != resource);
         let version = if has_namesake { format!(" ({})", resource.api_version()) } else { String::new() };
         rows.push(format!("| {}{version} | {} ", resource.kind, trial.cells()));

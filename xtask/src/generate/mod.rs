@@ -12,7 +12,6 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use kubeloom_api::json::ValueExt;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::reference::Reference;
@@ -56,8 +55,8 @@ pub fn run() -> Result<()> {
         }
     }
 
-    let structs = json_from(Command::new(root.join("tools/go-types")).arg(reference.program("kube-apiserver")))?;
-    let types = Types::new(structs, schemas);
+    let structs = output(Command::new(root.join("tools/go-types")).arg(reference.program("kube-apiserver")))?;
+    let types = Types::new(serde_json::from_str(&structs).context("cannot read what tools/go-types printed")?, schemas);
     let served = served.iter().map(|(api_version, kind)| (api_version.as_str(), kind.as_str()));
     let mut kinds: BTreeMap<_, _> =
         served.filter_map(|kind| Some((kind, types.of_kind(kind.0, kind.1)?.to_owned()))).collect();
@@ -106,12 +105,12 @@ fn list_fact(name: &str, values: &Value) -> Option<String> {
 }
 
 fn get(reference: &Reference, path: &str) -> Result<Value> {
-    let mut kubectl = Command::new(reference.program("kubectl"));
-    json_from(kubectl.arg("--kubeconfig").arg(reference.kubeconfig()).args(["get", "--raw", path]))
+    serde_json::from_str(&get_text(reference, path)?).with_context(|| format!("{path} is not JSON"))
 }
 
-fn json_from<T: DeserializeOwned>(command: &mut Command) -> Result<T> {
-    serde_json::from_str(&output(command)?).with_context(|| format!("{command:?} did not print what was expected"))
+fn get_text(reference: &Reference, path: &str) -> Result<String> {
+    let mut kubectl = Command::new(reference.program("kubectl"));
+    output(kubectl.arg("--kubeconfig").arg(reference.kubeconfig()).args(["get", "--raw", path]))
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {

@@ -24,12 +24,7 @@ pub fn calls_are_in(client: &str, sources: &str) -> Result<Tally> {
     let calls = code_spans(&page, client);
     ensure!(!calls.is_empty(), "{PAGE} has no calls in a column {client}");
     for call in calls {
-        if code.contains(&unspaced(call)) {
-            tally.passed += 1;
-        } else {
-            println!("FAIL {PAGE} names `{call}`, which is not in {sources}");
-            tally.failed += 1;
-        }
+        tally.check(code.contains(&unspaced(call)), &format!("{PAGE} names `{call}`, which is not in {sources}"));
     }
     Ok(tally)
 }

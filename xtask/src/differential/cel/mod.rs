@@ -69,7 +69,7 @@ pub fn run(pair: &mut Pair, rng: &mut Rng, count: usize, shows_words: bool) -> R
             *verdicts.entry(upstream.verdict()).or_default() += 1;
             same_words += usize::from(upstream == ours);
             let agrees = upstream.agrees_with(&ours);
-            *if agrees { &mut pair.tally.passed } else { &mut pair.tally.failed } += 1;
+            pair.tally.count(agrees);
             if if shows_words { upstream != ours } else { !agrees && pair.tally.failed <= MAX_SHOWN } {
                 let label = if agrees { "WORDS" } else { "FAIL" };
                 println!("{label} {}\n  upstream: {upstream:?}\n  kubeloom: {ours:?}", case.rule);

@@ -107,7 +107,7 @@ fn report(played: &[Played]) -> Tally {
     for Played { case, kubectl, ours } in played {
         let verdict = differences::judge(case, kubectl, ours);
         let disagrees = verdict == Verdict::Unequal;
-        tally += Tally { passed: (!disagrees).into(), failed: disagrees.into() };
+        tally.count(!disagrees);
         match verdict {
             Verdict::Listed(phrase) => *listed.entry(phrase).or_default() += 1,
             Verdict::Unequal if tally.failed <= MAX_SHOWN => println!("FAIL {case}{}", kubectl.beside(ours)),
