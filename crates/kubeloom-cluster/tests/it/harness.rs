@@ -181,6 +181,11 @@ impl Watch {
     }
 }
 
+/// An object with nothing but a name.
+pub fn named(name: &str) -> Value {
+    json!({"metadata": {"name": name}})
+}
+
 /// The names of `objects`, in order.
 pub fn names(objects: &[Value]) -> Vec<&str> {
     objects.iter().map(|object| object["metadata"]["name"].text()).collect()

@@ -6,7 +6,7 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_cluster::{ApiServerOptions, Cluster, Controller};
 use serde_json::{Value, json};
 
-use crate::harness::{Harness, names};
+use crate::harness::{Harness, named, names};
 
 const MAPS: &str = "/api/v1/namespaces/default/configmaps";
 const PODS: &str = "/api/v1/namespaces/default/pods";
@@ -17,10 +17,6 @@ const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 async fn with(controllers: &[Controller], nodes: usize) -> Harness {
     let builder = Cluster::builder().controllers(controllers.iter().copied()).nodes(nodes);
     Harness::of(builder.manual_clock().start().await.unwrap())
-}
-
-fn named(name: &str) -> Value {
-    json!({"metadata": {"name": name}})
 }
 
 fn owned_by(owner: &Value) -> Value {

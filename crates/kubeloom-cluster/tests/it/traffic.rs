@@ -4,15 +4,11 @@ use kubeloom_api::json::ValueExt;
 use kubeloom_cluster::{Fault, User};
 use serde_json::{Value, json};
 
-use crate::harness::Harness;
+use crate::harness::{Harness, named};
 
 const MAPS: &str = "/api/v1/namespaces/default/configmaps";
 const FAULTS: &str = "/kubeloom/v1/faults";
 const RBAC: &str = "/apis/rbac.authorization.k8s.io/v1";
-
-fn named(name: &str) -> Value {
-    json!({"metadata": {"name": name}})
-}
 
 /// Each rule of a user's report, as `namespace resource names verbs`.
 fn needs(api: &Harness, user: &str) -> Vec<String> {

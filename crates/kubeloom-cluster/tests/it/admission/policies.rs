@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::Harness;
+use crate::harness::{Harness, named};
 
 const POLICIES: &str = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies";
 const BINDINGS: &str = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings";
@@ -18,34 +18,30 @@ async fn enforce(api: &Harness, resource: &str, mut spec: Value) {
     api.post(BINDINGS, json!({"metadata": {"name": "bound"}, "spec": spec})).await.ok();
 }
 
-fn config_map(name: &str) -> Value {
-    json!({"metadata": {"name": name}})
-}
-
 #[tokio::test]
 async fn a_policy_holds_from_the_next_write_until_its_binding_goes() {
     let api = Harness::start().await;
     enforce(&api, "configmaps", json!({"validations": [{"expression": "request.name != 'bad'", "message": "no"}]}))
         .await;
-    api.post(CONFIG_MAPS, config_map("good")).await.ok();
-    let denied = api.post(CONFIG_MAPS, config_map("bad")).await;
+    api.post(CONFIG_MAPS, named("good")).await.ok();
+    let denied = api.post(CONFIG_MAPS, named("bad")).await;
     let why = "ValidatingAdmissionPolicy 'rule' with binding 'bound' denied request: no";
     assert_eq!(denied.body["reason"], "Invalid");
     assert_eq!(denied.body["details"], json!({"name": "bad", "kind": "configmaps", "causes": [{"message": why}]}));
     assert_eq!(denied.refused(422), format!("configmaps \"bad\" is forbidden: {why}"));
     api.delete(&format!("{BINDINGS}/bound")).await.ok();
-    api.post(CONFIG_MAPS, config_map("bad")).await.ok();
+    api.post(CONFIG_MAPS, named("bad")).await.ok();
 }
 
 #[tokio::test]
 async fn a_policy_that_denies_everything_can_be_removed() {
     let api = Harness::start().await;
     enforce(&api, "*/*", json!({"validations": [{"expression": "false"}]})).await;
-    api.post(CONFIG_MAPS, config_map("a")).await.refused(422);
+    api.post(CONFIG_MAPS, named("a")).await.refused(422);
     api.settle().await;
     assert_eq!(api.get(&format!("{POLICIES}/rule")).await.ok()["status"]["observedGeneration"], 1);
     api.delete(&format!("{POLICIES}/rule")).await.ok();
-    api.post(CONFIG_MAPS, config_map("a")).await.ok();
+    api.post(CONFIG_MAPS, named("a")).await.ok();
 }
 
 #[tokio::test]
@@ -66,7 +62,7 @@ async fn a_long_chain_of_variables_is_followed_to_its_end() {
     let variables = Vec::from_iter([json!({"name": "v0", "expression": "0"})].into_iter().chain((0..5000).map(link)));
     let validation = json!({"expression": "false", "messageExpression": "string(variables.v5000)"});
     enforce(&api, "configmaps", json!({"variables": variables, "validations": [validation]})).await;
-    let message = api.post(CONFIG_MAPS, config_map("a")).await.refused(422);
+    let message = api.post(CONFIG_MAPS, named("a")).await.refused(422);
     assert!(message.ends_with("denied request: 5000"), "{message}");
 }
 

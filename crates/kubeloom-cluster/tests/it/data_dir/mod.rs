@@ -13,7 +13,7 @@ use kubeloom_cluster::{Builder, Cluster, Error, SimulatedNode};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
-use crate::harness::{EPOCH, Harness, names};
+use crate::harness::{EPOCH, Harness, named, names};
 use crate::outcomes::{JOBS, PODS};
 
 const MAPS: &str = "/api/v1/namespaces/default/configmaps";
@@ -29,10 +29,6 @@ async fn start(folder: &Path) -> Harness {
 
 async fn start_as(builder: Builder, folder: &Path) -> Harness {
     Harness::of(builder.data_dir(folder).start().await.unwrap())
-}
-
-fn named(name: &str) -> Value {
-    json!({"metadata": {"name": name}})
 }
 
 async fn revision(cluster: &Harness) -> u64 {

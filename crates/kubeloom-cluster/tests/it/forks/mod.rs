@@ -12,7 +12,7 @@ use kubeloom_cluster::{Cluster, Error, Fault};
 use serde_json::{Value, json};
 
 use crate::custom::{PROBES, cluster_with, probe, sized};
-use crate::harness::{EPOCH, Harness, names};
+use crate::harness::{EPOCH, Harness, named, names};
 
 const MAPS: &str = "/api/v1/namespaces/default/configmaps";
 const PODS: &str = "/api/v1/namespaces/default/pods";
@@ -23,10 +23,6 @@ const DEPLOYMENTS: &str = "/apis/apps/v1/namespaces/default/deployments";
 
 async fn fork_of(api: &Harness) -> Harness {
     Harness::of(api.cluster.fork().await.unwrap())
-}
-
-fn named(name: &str) -> Value {
-    json!({"metadata": {"name": name}})
 }
 
 fn pod(app: &str, restart_policy: &str) -> Value {
