@@ -6,12 +6,10 @@ use std::net::IpAddr;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use x509_parser::asn1_rs::Tag;
-use x509_parser::oid_registry::OID_PKCS1_RSASSAPSS;
 use x509_parser::pem::Pem;
 use x509_parser::prelude::{
-    AttributeTypeAndValue, FromDer, GeneralName, ParsedExtension, X509CertificationRequest, X509Error, X509Name,
+    AttributeTypeAndValue, FromDer, GeneralName, ParsedExtension, X509CertificationRequest, X509Name,
 };
-use x509_parser::public_key::PublicKey;
 
 /// The `spec.request` of a CertificateSigningRequest.
 pub struct CertificateRequest {
@@ -140,22 +138,6 @@ impl AltNames {
             }
             _ => {}
         }
-    }
-}
-
-/// Why a request does not show that its sender holds the key, in upstream's words.
-pub(crate) fn signature_fault(request: &X509CertificationRequest<'_>) -> Option<&'static str> {
-    if request.verify_signature() != Err(X509Error::SignatureVerificationError) {
-        return None;
-    }
-    match request.certification_request_info.subject_pki.parsed().ok()? {
-        // `ring` fails sound signatures too, by keys of other sizes or with another length of salt.
-        PublicKey::RSA(key) => {
-            let is_pss = request.signature_algorithm.algorithm == OID_PKCS1_RSASSAPSS;
-            ((2048..=8192).contains(&key.key_size()) && !is_pss).then_some("crypto/rsa: verification error")
-        }
-        PublicKey::EC(_) => Some("x509: ECDSA verification failure"),
-        _ => Some("x509: Ed25519 verification failure"),
     }
 }
 

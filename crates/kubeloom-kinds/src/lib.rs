@@ -42,6 +42,7 @@ mod rbac;
 pub mod resources;
 mod runtime_class;
 mod schema;
+mod signature;
 mod signing_request;
 mod storage;
 mod strategy;

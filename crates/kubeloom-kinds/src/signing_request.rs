@@ -13,7 +13,8 @@ use x509_parser::prelude::{FromDer, X509CertificationRequest};
 
 use super::table::condition;
 use super::{Column, Field, Strategy, Traits};
-use crate::certificate_request::{CertificateRequest, pem_blocks, signature_fault};
+use crate::certificate_request::{CertificateRequest, pem_blocks};
+use crate::signature;
 use crate::strategy::{Write, at_own_paths};
 
 /// The conditions that are never taken back.
@@ -100,7 +101,7 @@ fn validate_spec(spec: Field<'_>) {
     match pem_blocks(request.text()).first().filter(|block| block.label == "CERTIFICATE REQUEST") {
         None => request.invalid_as(request.value.clone(), "PEM block type must be CERTIFICATE REQUEST"),
         Some(block) => match X509CertificationRequest::from_der(&block.contents) {
-            Ok((_, parsed)) => signature_fault(&parsed).into_iter().for_each(|why| request.invalid(why)),
+            Ok((_, parsed)) => signature::verify(&parsed).err().into_iter().for_each(|why| request.invalid(why)),
             Err(why) => request.invalid(why),
         },
     }
