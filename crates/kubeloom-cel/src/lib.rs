@@ -42,6 +42,7 @@ mod types;
 mod value;
 
 pub use environment::Environment;
+pub use library::is_url;
 pub use meter::Failure;
 pub use names::{escape, is_reserved};
 pub use program::{CompileError, Program};

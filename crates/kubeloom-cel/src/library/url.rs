@@ -31,7 +31,7 @@ const PATH: &AsciiSet = &NON_ALPHANUMERIC
 pub fn declare(library: &mut Library) {
     const OWN: [Type; 1] = [Type::opaque(URL)];
     library.function("url", [STRING], Type::opaque(URL), to_url).priced(Price::Rewrite);
-    library.function("isURL", [STRING], BOOL, |call| Ok(Value::Bool(parse_request(call.text(0)?).is_ok())));
+    library.function("isURL", [STRING], BOOL, |call| Ok(Value::Bool(is_url(call.text(0)?))));
     library.method("getScheme", OWN, STRING, |call| part(call, |url| &url.scheme));
     library.method("getHost", OWN, STRING, |call| part(call, |url| &url.host));
     library.method("getHostname", OWN, STRING, |call| {
@@ -58,6 +58,11 @@ fn to_url<'a>(call: &Arguments<'_, 'a>) -> Outcome<'a> {
     });
     url.map(|url| Value::Url(Arc::new(url)))
         .map_err(|why| Failure::Error(format!("URL parse error during conversion from string: {why}")))
+}
+
+/// Whether `text` is an absolute URL or path, as `isURL` and a schema's format `uri` both ask.
+pub fn is_url(text: &str) -> bool {
+    parse_request(text).is_ok()
 }
 
 /// Reads what a request may name: an absolute URL or path, in which `#` means nothing special.

@@ -7,6 +7,7 @@ use kubeloom_api::decode::is_base64;
 use kubeloom_api::time::{duration, is_date, is_date_time};
 use regex::Regex;
 
+use super::email;
 use crate::formats::{parse_cidr, parse_ip};
 
 type Pattern = LazyLock<Option<Regex>>;
@@ -31,9 +32,7 @@ pub fn conforms(text: &str, format: &str) -> bool {
         "date" => is_date(text),
         "datetime" => is_date_time(text),
         "duration" => duration(text).is_some(),
-        "email" => {
-            text.rsplit_once('@').is_some_and(|(user, host)| !user.is_empty() && is_domain(host.trim_end_matches('>')))
-        }
+        "email" => email::is_address(text),
         "hostname" => text.len() <= 255 && text.split('.').all(|label| label.len() <= 63) && fits(text, &HOSTNAME),
         "ipv4" => text.contains('.') && parse_ip(text).is_some(),
         "ipv6" => text.parse::<Ipv6Addr>().is_ok(),
@@ -46,7 +45,7 @@ pub fn conforms(text: &str, format: &str) -> bool {
         }),
         "rgbcolor" => fits(text, &RGB_COLOR),
         "ssn" => fits(text, &SSN),
-        "uri" => text.starts_with('/') || has_scheme(text),
+        "uri" => kubeloom_cel::is_url(text),
         "uuid" => is_hex(&text.replacen('-', "", 4), 32),
         version @ ("uuid3" | "uuid4" | "uuid5") => {
             let digits = text.replacen('-', "", 4);
@@ -100,15 +99,6 @@ fn is_hex(text: &str, length: usize) -> bool {
     text.len() == length && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-fn is_domain(text: &str) -> bool {
-    let is_label = |label: &str| {
-        (1..=63).contains(&label.len())
-            && label.trim_matches('-') == label
-            && label.chars().all(|letter| letter.is_alphanumeric() || letter == '-')
-    };
-    text.len() <= 255 && text.split('.').all(is_label)
-}
-
 /// Whether `text` begins as an absolute URL does.
 pub fn has_scheme(text: &str) -> bool {
     text.split_once(':').is_some_and(|(scheme, _)| {
@@ -121,10 +111,47 @@ pub fn has_scheme(text: &str) -> bool {
 mod tests {
     use super::conforms;
 
+    /// A format, what it takes, and what it refuses.
+    type Case = (&'static str, &'static [&'static str], &'static [&'static str]);
+
+    #[rustfmt::skip]
+    const ADDRESSES: &[Case] = &[
+        (
+            "email",
+            &[
+                "a@b", "a@b.c", "a@b_c", "a@-b", "é@ü.de", "a+b!#$%&'*/=?^_`{|}~-@c", r#""a b"@c"#, r#""a\"b"@c"#,
+                "a@[10.0.0.1]", "a@[::1]", "<a@b>", "Ann <a@b>", "Ann B. Lee <a@b>", r#""Lee, Ann" <a@b>"#,
+                "Ann<a@b>", "Ann <a@b> (x)", "a@b (Ann)", "a@b(Ann)", r#"a@b (a (b) \) c) (d)"#, "Ann (x) <a@b>",
+                "Ann (x) Lee <a@b>", " a@b ", "\ta@b", "a@ b", "< a@b>", "g: a@b;", "g: Ann <a@b> (x) ; (y)",
+                r#""" <a@b>"#, "=?utf-8?q?A?= <a@b>", "=?koi8-r?x?A?= <a@b>", "Ann =?koi8-r?q?A?= <a@b>",
+                "\"a\tb\"@c", ".. <a@b>",
+            ],
+            &[
+                "a b@c", "a@b c", "@b", "a@", "a", "", "a..b@c", ".a@c", "a.@c", "a@b..c", "a@.b", "a@b.", "a@b@c",
+                r#"""@c"#, r#""a@c"#, r#""a"b@c"#, r#""a".b@c"#, "a@[IPv6:::1]", "a@[b]", "a@[010.0.0.1]",
+                "a@[10.0.0.1", "<a@b", "a@b>", "Lee, Ann <a@b>", "Ann <a@b> x", "a@b (Ann", "(x) a@b", "Ann (x <a@b>",
+                "a@b\n", "a @b", "<a@b >", "a@b, c@d", "a@b,", "g: a@b", "g:;", "g: a@b, c@d;", "g: h: a@b;;",
+                ": a@b;", "g: a@b,;", "a@b <c@d>", "=?koi8-r?q?A?= <a@b>", "a@b (=?koi8-r?q?A?=)", r#"Ann "x <a@b>"#,
+                "mailto:a@b", r#"a\b@c"#, "[a] <a@b>", "a\x7f@b", "\"a\nb\"@c", "<>",
+            ],
+        ),
+        (
+            "uri",
+            &[
+                "http://a.test/b?c#d", "/a", "//a", "*", "a:b", "mailto:a@b", "http:", "http://", "http://a/b c",
+                "/a b", "/%41", "/a?%zz", "http://a:80", "http://[::1]:80", "http://u:p@a", "http://é.test", "a:%zz",
+            ],
+            &[
+                "a", "a/b", "", "http://a b", "/%zz", "http://a:b", "http://[::1", "http://[a]", "http://a#b",
+                "/a#%zz", "/a\n", ":a", "1a:b", "http://u p@a", "http://a%41", "?a", " /a",
+            ],
+        ),
+    ];
+
     /// The verdicts are those of kube-apiserver 1.34.3.
     #[test]
     fn a_format_takes_and_refuses_what_upstream_does() {
-        let cases: &[(&str, &[&str], &[&str])] = &[
+        let cases: &[Case] = &[
             (
                 "creditcard",
                 &["4111 1111 1111 1111", "378282246310005", "card 5555555555554444"],
@@ -142,7 +169,7 @@ mod tests {
             ("ssn", &["111-22-3333", "111 22-3333"], &["111223333"]),
             ("uuid4", &["025b0d74-00a2-4048-bf57-227c5111bb34"], &["025b0d74-00a2-4048-cf57-227c5111bb34"]),
         ];
-        for (format, taken, refused) in cases {
+        for (format, taken, refused) in cases.iter().chain(ADDRESSES) {
             taken.iter().for_each(|text| assert!(conforms(text, format), "{format}: {text}"));
             refused.iter().for_each(|text| assert!(!conforms(text, format), "{format}: {text}"));
         }

@@ -4,6 +4,7 @@
 
 mod cel;
 mod compile;
+mod email;
 mod extensions;
 mod formats;
 mod keywords;
