@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt::{self, Display};
 use std::iter::Sum;
-use std::ops::{Add, AddAssign, Sub, SubAssign};
+use std::ops::{Add, AddAssign, Neg, Sub, SubAssign};
 use std::str::FromStr;
 
 use crate::json::ValueExt;
@@ -13,10 +13,13 @@ use crate::value::Value;
 const UNIT: i128 = 1_000_000_000;
 const MILLI: i128 = 1_000_000;
 const NANO_EXPONENT: i64 = -9;
+/// The last multiple of three that is read back as an exponent.
+const MAX_EXPONENT: i64 = i32::MAX as i64 - 1;
 const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 
-/// An amount of a resource. Comparison ignores notation, and arithmetic saturates at about ±1.7e29.
+/// An amount of a resource. Comparison ignores notation. It may be of any size, but beyond ±1.7e29 it is rounded away
+/// from zero to 38 digits or so.
 ///
 /// ```
 /// use kubeloom_api::quantity::Quantity;
@@ -27,7 +30,10 @@ const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Quantity {
+    /// Never `i128::MIN`, so that it can be negated.
     nanos: i128,
+    /// How many zeros follow `nanos`. They are as few as can be, so each amount has one form.
+    zeros: i64,
     notation: Notation,
 }
 
@@ -64,19 +70,18 @@ pub fn canonical(text: &str) -> Result<Cow<'_, str>, QuantityError> {
         return Ok(Cow::Borrowed(text));
     }
     let quantity = spelling.quantity();
-    if quantity.nanos.unsigned_abs() < i128::MAX.unsigned_abs() {
+    if quantity.zeros == 0 {
         return Ok(Cow::Owned(quantity.to_string()));
     }
+    // The text keeps the digits that the amount has no room for.
     let (digits, exponent) = spelling.digits();
-    let tidy = decimal(spelling.negative, &digits, exponent, spelling.notation);
-    // Moving zeros into the exponent can take it past what is read back.
-    Ok(if Spelling::parse(&tidy).is_ok() { Cow::Owned(tidy) } else { Cow::Borrowed(text) })
+    Ok(Cow::Owned(decimal(spelling.negative, &digits, exponent, spelling.notation)))
 }
 
 impl Quantity {
     /// A whole number.
     pub fn from_int(units: i64) -> Self {
-        Self { nanos: i128::from(units) * UNIT, notation: Notation::Decimal }
+        Self { nanos: i128::from(units) * UNIT, ..Self::default() }
     }
 
     /// The quantity in a field, as text or a number; zero if it is absent or malformed.
@@ -88,25 +93,46 @@ impl Quantity {
         }
     }
 
-    /// Billionths, exactly.
-    pub fn nanos(self) -> i128 {
-        self.nanos
+    /// How many times it holds ten to the `exponent`, rounded towards zero, if 64 bits hold that.
+    pub fn digits_at(self, exponent: i32) -> Option<i64> {
+        let dropped = i64::from(exponent) - NANO_EXPONENT - self.zeros;
+        let digits = match power_of_ten(dropped.abs()) {
+            _ if self.is_zero() => 0,
+            power if dropped < 0 => self.nanos.checked_mul(power?)?,
+            power => power.map_or(0, |power| self.nanos / power),
+        };
+        digits.try_into().ok()
+    }
+
+    /// A float, and the power of ten to multiply it by.
+    pub fn approximately(self) -> (f64, i64) {
+        (self.nanos as f64, self.zeros + NANO_EXPONENT)
+    }
+
+    /// The sum, unless it would have to be rounded.
+    pub fn exact_add(self, other: Self) -> Option<Self> {
+        let (sum, is_exact) = self.sum_with(other);
+        is_exact.then_some(sum)
     }
 
     /// Thousandths, rounded away from zero and saturating.
     pub fn millis(self) -> i64 {
-        saturate(self.count_of(MILLI))
+        self.count_of(MILLI)
     }
 
     /// Whole units, rounded away from zero and saturating.
     pub fn units(self) -> i64 {
-        saturate(self.count_of(UNIT))
+        self.count_of(UNIT)
     }
 
     /// Rounded away from zero to a thousandth, as the entries of a resource list are.
     #[must_use]
     pub fn round_up_to_milli(self) -> Self {
-        Self { nanos: self.count_of(MILLI).saturating_mul(MILLI), ..self }
+        let step = power_of_ten(self.zeros).map_or(1, |power| (MILLI / power).max(1));
+        match self.nanos % step {
+            0 => self,
+            rest => self + Self { nanos: rest.signum() * step - rest, ..self }.with_fewest_zeros(),
+        }
     }
 
     /// Whether it is below zero.
@@ -119,13 +145,59 @@ impl Quantity {
         self.nanos == 0
     }
 
-    fn count_of(self, step: i128) -> i128 {
-        self.nanos / step + (self.nanos % step).signum()
+    fn count_of(self, step: i128) -> i64 {
+        // An amount that has `zeros` saturates with or without them.
+        let count = divide_up(self.nanos, step);
+        i64::try_from(count).unwrap_or(if count < 0 { i64::MIN } else { i64::MAX })
+    }
+
+    /// The sum, and whether it is exact.
+    fn sum_with(self, other: Self) -> (Self, bool) {
+        let notation = if self.is_zero() { other.notation } else { self.notation };
+        let mut zeros = self.zeros.max(other.zeros);
+        loop {
+            let ((left, is_left_exact), (right, is_right_exact)) =
+                (self.nanos_before(zeros), other.nanos_before(zeros));
+            if let Some(nanos) = left.checked_add(right).filter(|nanos| *nanos != i128::MIN) {
+                return (Self { nanos, zeros, notation }.with_fewest_zeros(), is_left_exact && is_right_exact);
+            }
+            zeros += 1;
+        }
+    }
+
+    /// What `nanos` would be with so many `zeros`, which are at least its own, and whether that is exact.
+    fn nanos_before(self, zeros: i64) -> (i128, bool) {
+        if zeros == self.zeros {
+            return (self.nanos, true);
+        }
+        match power_of_ten(zeros - self.zeros) {
+            Some(power) => (divide_up(self.nanos, power), self.nanos % power == 0),
+            None => (self.nanos.signum(), self.is_zero()),
+        }
+    }
+
+    fn with_fewest_zeros(mut self) -> Self {
+        while self.zeros > 0
+            && let Some(nanos) = self.nanos.checked_mul(10)
+        {
+            (self.nanos, self.zeros) = (nanos, if nanos == 0 { 0 } else { self.zeros - 1 });
+        }
+        self
+    }
+
+    /// Sorts as the amounts do.
+    fn rank(self) -> (i64, i128) {
+        (if self.is_negative() { -self.zeros } else { self.zeros }, self.nanos)
     }
 }
 
-fn saturate(number: i128) -> i64 {
-    i64::try_from(number).unwrap_or(if number < 0 { i64::MIN } else { i64::MAX })
+fn power_of_ten(exponent: i64) -> Option<i128> {
+    10_i128.checked_pow(exponent.try_into().ok()?)
+}
+
+/// Rounds away from zero.
+fn divide_up(number: i128, divisor: i128) -> i128 {
+    number / divisor + (number % divisor).signum()
 }
 
 /// A quantity's text, taken apart.
@@ -192,26 +264,24 @@ impl<'a> Spelling<'a> {
         let whole = self.whole.parse::<u32>().ok().filter(|_| self.fraction.is_empty())?;
         let unit = match self.notation {
             Notation::Binary => UNIT << (10 * self.power),
-            Notation::Decimal | Notation::Exponent => {
-                10_i128.checked_pow((self.power - NANO_EXPONENT).try_into().ok()?)?
-            }
+            Notation::Decimal | Notation::Exponent => power_of_ten(self.power - NANO_EXPONENT)?,
         };
         unit.checked_mul(whole.into())
     }
 
     fn quantity(&self) -> Quantity {
-        let mut nanos = self.whole_nanos().unwrap_or_else(|| {
+        let (mut nanos, mut zeros) = self.whole_nanos().map(|nanos| (nanos, 0)).unwrap_or_else(|| {
             let (digits, exponent) = self.digits();
-            ceiling(&digits, exponent - NANO_EXPONENT).unwrap_or(i128::MAX)
+            fitted(digits.trim_start_matches('0'), exponent - NANO_EXPONENT)
         });
         let mut notation = self.notation;
         if notation == Notation::Binary {
-            nanos = nanos.min(i128::from(i64::MAX) * UNIT);
+            (nanos, zeros) = (nanos.min(i128::from(i64::MAX) * UNIT), 0);
             if (1..UNIT).contains(&nanos) {
                 notation = Notation::Decimal;
             }
         }
-        Quantity { nanos: if self.negative { -nanos } else { nanos }, notation }
+        Quantity { nanos: if self.negative { -nanos } else { nanos }, zeros, notation }
     }
 }
 
@@ -235,12 +305,24 @@ fn multiply(digits: &str, factor: u128) -> String {
     carry.to_string().chars().chain(reversed.into_iter().rev()).collect()
 }
 
+/// `digits` times ten to the `exponent`, rounded up to as many digits as fit, and how many zeros follow those.
+fn fitted(digits: &str, exponent: i64) -> (i128, i64) {
+    const MOST_DIGITS: i64 = i128::MAX.ilog10() as i64 + 1;
+    let mut zeros = if digits.is_empty() { 0 } else { (digits.len() as i64 + exponent - MOST_DIGITS).max(0) };
+    loop {
+        match ceiling(digits, exponent - zeros) {
+            Some(nanos) => return (nanos, zeros),
+            None => zeros += 1,
+        }
+    }
+}
+
 /// `digits` times ten to the `exponent`, rounded up; none on overflow.
 fn ceiling(digits: &str, exponent: i64) -> Option<i128> {
     let dropped = usize::try_from(-exponent).unwrap_or(0);
     let (kept, rest) = digits.split_at(digits.len().saturating_sub(dropped));
     let kept = if kept.is_empty() { 0 } else { kept.parse::<i128>().ok()? };
-    let scale = if kept == 0 { 1 } else { 10_i128.checked_pow(u32::try_from(exponent.max(0)).ok()?)? };
+    let scale = if kept == 0 { 1 } else { power_of_ten(exponent.max(0))? };
     kept.checked_mul(scale)?.checked_add(rest.bytes().any(|digit| digit != b'0').into())
 }
 
@@ -252,7 +334,7 @@ fn decimal(negative: bool, digits: &str, exponent: i64, notation: Notation) -> S
         return "0".to_owned();
     }
     let exponent = exponent + (digits.len() - mantissa.len()) as i64;
-    let padding = exponent.rem_euclid(3);
+    let padding = exponent.rem_euclid(3).max(exponent - MAX_EXPONENT);
     let (sign, zeros, exponent) = (if negative { "-" } else { "" }, "0".repeat(padding as usize), exponent - padding);
     let suffix = usize::try_from((exponent - NANO_EXPONENT) / 3).ok().and_then(|place| DECIMAL_SUFFIXES.get(place));
     match suffix {
@@ -272,17 +354,18 @@ impl FromStr for Quantity {
 impl Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let units = self.nanos / UNIT;
-        if self.notation == Notation::Binary && self.nanos % UNIT == 0 && units.abs() >= 1024 {
+        if self.notation == Notation::Binary && self.zeros == 0 && self.nanos % UNIT == 0 && units.abs() >= 1024 {
             let place = (units.trailing_zeros() as usize / 10).min(BINARY_SUFFIXES.len() - 1);
             return f.pad(&format!("{}{}", units >> (10 * place), BINARY_SUFFIXES[place]));
         }
-        f.pad(&decimal(self.is_negative(), &self.nanos.unsigned_abs().to_string(), NANO_EXPONENT, self.notation))
+        let digits = self.nanos.unsigned_abs().to_string();
+        f.pad(&decimal(self.is_negative(), &digits, self.zeros + NANO_EXPONENT, self.notation))
     }
 }
 
 impl PartialEq for Quantity {
     fn eq(&self, other: &Self) -> bool {
-        self.nanos == other.nanos
+        self.rank() == other.rank()
     }
 }
 
@@ -296,7 +379,7 @@ impl PartialOrd for Quantity {
 
 impl Ord for Quantity {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.nanos.cmp(&other.nanos)
+        self.rank().cmp(&other.rank())
     }
 }
 
@@ -304,8 +387,15 @@ impl Add for Quantity {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        let notation = if self.is_zero() { other.notation } else { self.notation };
-        Self { nanos: self.nanos.saturating_add(other.nanos), notation }
+        self.sum_with(other).0
+    }
+}
+
+impl Neg for Quantity {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self { nanos: -self.nanos, ..self }
     }
 }
 
@@ -313,7 +403,7 @@ impl Sub for Quantity {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        self.add(Self { nanos: other.nanos.saturating_neg(), ..other })
+        self.add(-other)
     }
 }
 
@@ -355,7 +445,29 @@ mod tests {
 
     #[test]
     fn the_largest_exponent_is_stored_readably() {
-        assert_eq!(canonical("1000e2147483647").unwrap(), "1000e2147483647");
+        assert_eq!(canonical("1000e2147483647").unwrap(), "10000e2147483646");
+        assert_eq!(quantity("1000e2147483647").to_string(), "10000e2147483646");
+    }
+
+    #[test]
+    fn huge_amounts_keep_their_order_and_their_text() {
+        let rising = "-1e100 -2e30 -1e30 -1.7e29 0 1.7e29 1.8e29 1e30 1000000000000000000000000000001 2e30 1e99 1e100";
+        assert!(rising.split(' ').map(quantity).is_sorted_by(|lower, higher| lower < higher));
+        for (text, stored) in [("1e30", "1e30"), ("25e40", "250e39"), ("1e100", "10e99")] {
+            assert_eq!(quantity(text).round_up_to_milli().to_string(), stored);
+        }
+        let whole = format!("1{}", "0".repeat(30));
+        assert_eq!(quantity(&format!("{whole}.0001")).round_up_to_milli(), quantity(&format!("{whole}.001")));
+    }
+
+    #[test]
+    fn huge_amounts_add_exactly_or_say_that_they_cannot() {
+        let [one, large, huge] = ["1", "1e30", "1e60"].map(quantity);
+        assert_eq!(quantity("1e29") + quantity("1e29"), quantity("2e29"));
+        assert_eq!((large + one - large, huge - huge), (one, Quantity::default()));
+        assert_eq!((large.exact_add(large), huge.exact_add(one)), (Some(quantity("2e30")), None));
+        assert!(huge + one > huge);
+        assert_eq!([0, 59, 61].map(|exponent| huge.digits_at(exponent)), [None, Some(10), Some(0)]);
     }
 
     #[test]

@@ -40,6 +40,26 @@ fn an_exponent_is_written_without_spaces() {
     assert_eq!(run("'%e'.format([x]) == '1.000000×10⁻⁰⁷'", &json!(1e-7)).0.unwrap(), "true");
 }
 
+/// Each of the rules holds on kube-apiserver 1.34.3, which also works out the last sum.
+#[test]
+fn a_huge_quantity_gives_the_right_answer_or_an_error() {
+    for rule in [
+        "quantity('2e30').isGreaterThan(quantity('1e30'))",
+        "quantity('-2e30').isLessThan(quantity('-1e30'))",
+        "quantity('1e30').compareTo(quantity('1e31')) == -1",
+        "quantity('1e30').add(quantity('1e30')).compareTo(quantity('2e30')) == 0",
+        "quantity('1e30').add(1).sub(quantity('1e30')).compareTo(quantity('1')) == 0",
+        "quantity('1e30').asApproximateFloat() == 1e30",
+        "quantity('1e25').asApproximateFloat() == 1e25",
+        "quantity('1e100').asApproximateFloat() > 9e99",
+        "!quantity('1e30').isInteger()",
+    ] {
+        assert_eq!(run(rule, &Value::Null).0.unwrap(), "true", "{rule}");
+    }
+    let refusal = run("quantity('1e60').add(1)", &Value::Null).0.unwrap_err();
+    assert!(format!("{refusal:?}").contains("38 significant digits"), "{refusal:?}");
+}
+
 #[test]
 fn a_mistake_is_shown_under_its_line() {
     let refusal = compile("'ż' == 'a' &&\n  'ż' == y").unwrap_err().to_string();

@@ -20,7 +20,8 @@ pub fn declare(library: &mut Library) {
     library
         .function("isQuantity", [STRING], BOOL, |call| Ok(Value::Bool(parse(call.text(0)?).is_ok())))
         .priced(Price::Scan);
-    library.function("sign", [OWN], INT, |call| Ok(Value::Int(quantity(call, 0)?.amount.nanos().signum() as i64)));
+    library
+        .function("sign", [OWN], INT, |call| Ok(Value::Int(quantity(call, 0)?.amount.cmp(&Amount::default()) as i64)));
     library.method("isGreaterThan", [OWN, OWN], BOOL, |call| Ok(Value::Bool(order(call)? > 0)));
     library.method("isLessThan", [OWN, OWN], BOOL, |call| Ok(Value::Bool(order(call)? < 0)));
     library.method("compareTo", [OWN, OWN], INT, |call| order(call).map(Value::Int));
@@ -30,8 +31,8 @@ pub fn declare(library: &mut Library) {
     });
     library.method("asApproximateFloat", [OWN], DOUBLE, |call| Ok(Value::Double(approximate(&quantity(call, 0)?))));
     for other in [OWN, INT] {
-        library.method("add", [OWN, other.clone()], OWN, |call| combine(call, |left, right| left + right));
-        library.method("sub", [OWN, other], OWN, |call| combine(call, |left, right| left - right));
+        library.method("add", [OWN, other.clone()], OWN, |call| combine(call, |right| right));
+        library.method("sub", [OWN, other], OWN, |call| combine(call, |right| -right));
     }
 }
 
@@ -66,30 +67,30 @@ fn order(call: &Arguments<'_, '_>) -> Result<i64, Failure> {
     Ok(quantity(call, 0)?.amount.cmp(&quantity(call, 1)?.amount) as i64)
 }
 
-/// The digits of `amount` at a scale, if 64 bits hold them.
-fn digits(amount: Amount, scale: i32) -> Option<i64> {
-    (amount.nanos() / 10_i128.checked_pow(scale.abs_diff(NANO))?).try_into().ok()
-}
-
 fn integer(quantity: &Quantity) -> Option<i64> {
-    quantity.scale.filter(|scale| *scale >= 0).and(digits(quantity.amount, 0))
+    quantity.scale.filter(|scale| *scale >= 0).and(quantity.amount.digits_at(0))
 }
 
 /// The digits times a power of ten, which is rounded twice.
 fn approximate(quantity: &Quantity) -> f64 {
-    let compact = quantity.scale.and_then(|scale| Some((digits(quantity.amount, scale)? as f64, scale)));
-    let (digits, scale) = compact.unwrap_or((quantity.amount.nanos() as f64, NANO));
-    digits * 10_f64.powi(scale)
+    let compact = quantity.scale.and_then(|scale| Some((quantity.amount.digits_at(scale)? as f64, scale.into())));
+    match compact.unwrap_or_else(|| quantity.amount.approximately()) {
+        (0.0, _) => 0.0,
+        (digits, scale @ ..=22) => digits * 10_f64.powi(scale as i32),
+        // Repeated multiplication would miss the nearest float to a greater power.
+        (digits, scale) => digits * format!("1e{scale}").parse().unwrap_or(f64::INFINITY),
+    }
 }
 
-fn combine<'a>(call: &Arguments<'_, 'a>, operation: fn(Amount, Amount) -> Amount) -> Outcome<'a> {
+fn combine<'a>(call: &Arguments<'_, 'a>, signed: fn(Amount) -> Amount) -> Outcome<'a> {
     let (left, right) = (quantity(call, 0)?, quantity(call, 1)?);
-    let amount = operation(left.amount, right.amount);
+    let amount = left.amount.exact_add(signed(right.amount));
+    let amount = amount.ok_or_else(|| Failure::new("the result is a quantity of more than 38 significant digits"))?;
     let scale = left.scale.zip(right.scale).map(|(own, other)| match (left.amount.is_zero(), right.amount.is_zero()) {
         (_, true) => own,
         (true, _) => other,
         _ => own.min(other),
     });
-    let scale = scale.filter(|scale| digits(amount, *scale).is_some());
+    let scale = scale.filter(|scale| amount.digits_at(*scale).is_some());
     Ok(Value::Quantity(Arc::new(Quantity { amount, scale, is_computed: true })))
 }
