@@ -133,6 +133,7 @@ async fn old_requests_are_deleted_unless_they_wait_for_their_signer() {
 async fn an_approval_from_a_clock_that_is_behind_does_not_lose_the_certificate() {
     let api = Harness::start().await;
     ask(&api, "ann", CLIENT, None).await;
+    api.advance(2 * HOUR).await;
     let approval = json!({"type": "Approved", "status": "True", "lastUpdateTime": "2001-01-01T00:00:00Z"});
     api.patch(&format!("{REQUESTS}/ann/approval"), json!({"status": {"conditions": [approval]}})).await.ok();
     api.advance(HOUR - 1).await;

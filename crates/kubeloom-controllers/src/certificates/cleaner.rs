@@ -47,8 +47,11 @@ fn deadline(status: &CsrStatus, created: Timestamp) -> Option<Timestamp> {
         return Some(after(created, KEPT_PENDING));
     }
     // kubectl dates its verdict by the machine's clock, which is far behind that of a cluster that has been advanced.
+    // Upstream would keep such a request until it next looks. The transition time, which the server fills in, keeps it
+    // here.
     let since = |verdict| {
-        let given = Condition::find(&status.conditions, verdict)?.last_update_time?;
+        let condition = Condition::find(&status.conditions, verdict)?;
+        let given = condition.last_update_time?.max(condition.last_transition_time.unwrap_or(created));
         Some(after(given.max(created), KEPT_AFTER_VERDICT))
     };
     let mut deadlines = vec![since("Denied"), since("Failed")];
