@@ -82,6 +82,11 @@ impl<'a> Source<'a> {
         start
     }
 
+    /// Where the entry starts whose key is at `key`: there, or at the `?` before it.
+    pub(super) fn entry_start(self, key: usize) -> usize {
+        self.before(key).trim_end_matches(BLANKS).strip_suffix('?').map_or(key, str::len)
+    }
+
     fn line_above(self, line: usize) -> Option<usize> {
         let before = self.before(line);
         Some(self.line_start(before.strip_suffix("\r\n").or(before.strip_suffix(BREAKS))?.len()))

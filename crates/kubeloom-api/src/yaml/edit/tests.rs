@@ -87,6 +87,16 @@ fn later_documents_stay() {
 }
 
 #[test]
+fn an_explicit_key_ends_with_its_own_line() {
+    becomes("? a\n...\n", "{}\n...\n");
+    becomes("? a\n...\n", "? a\nb: 1\n...\n");
+    becomes("? a\n...\n", "a: 1\n...\n");
+    becomes("m:\n  ? a\n# z\nz: 1\n", "m: {}\n# z\nz: 1\n");
+    becomes("? a # a\n? b\n: 1\nz: 1\n", "z: 1\n");
+    becomes("? a\n: 1\n", "? a\n: 2\nb: 1\n");
+}
+
+#[test]
 fn an_unended_text_gains_a_line_end_only_if_a_block_scalar_needs_it() {
     becomes("a: |\n  x\nb: 1", "a: |\n  x");
     becomes("a: |+\n  x\n\nb: 1", "a: |+\n  x\n\n");

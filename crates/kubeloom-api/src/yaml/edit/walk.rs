@@ -74,13 +74,16 @@ impl<'a, 'b> Editor<'a, 'b> {
         for (index, (key, value)) in pairs.iter().enumerate() {
             let names = self.keys_of(key, value);
             let counts = |name: &str| givers.get(name) == Some(&index);
+            let start = self.splices.source.entry_start(key.at);
+            // A `? key` alone has no place for a value.
+            let lacks_colon = !has_brackets(node) && value.at <= key.end;
             let is_kept = if key.is_merge_key() {
                 // What it gives can be overridden below it, but not taken away.
                 let is_in_the_way = |name: &&str| is_gone(name) || is_changed(name) && own.contains(name);
                 self.anchors.hold_in(value) && !names.iter().any(is_in_the_way)
             } else {
                 own.extend(&names);
-                !names.iter().any(|name| is_gone(name) || !counts(name) && is_changed(name))
+                !names.iter().any(|name| is_gone(name) || (lacks_colon || !counts(name)) && is_changed(name))
             };
             if !is_kept {
                 self.anchors.remove(key);
@@ -88,10 +91,10 @@ impl<'a, 'b> Editor<'a, 'b> {
             } else if key.is_merge_key() {
                 right.extend(names.into_iter().filter(|name| counts(name) && !is_changed(name)));
             } else if let Some((name, new)) = key.text().filter(|it| counts(it)).and_then(|it| new.get_key_value(it)) {
-                self.node(value, self.place_in(node, key.at, key.end), &old[name], new);
+                self.node(value, self.place_in(node, start, key.end), &old[name], new);
                 right.insert(name);
             }
-            entries.push(Entry { span: key.at..self.splices.source.end_of(value), is_kept });
+            entries.push(Entry { span: start..self.splices.source.end_of(value), is_kept });
         }
         // A key such as `yes` is not spelt as it is read, and so has no giver.
         let is_missing = |name: &str| !right.contains(name) && (is_changed(name) || givers.contains_key(name));
@@ -147,7 +150,8 @@ impl<'a, 'b> Editor<'a, 'b> {
             self.splices.replace(after..span.end.max(after), "");
         }
         if new.is_blank() || !(new.is_array() || new.is_object()) {
-            return self.splices.insert(after, format!(" {}", spell::inline(new)));
+            let is_root = after == entry;
+            return self.splices.insert(after, format!("{}{}", if is_root { "" } else { " " }, spell::inline(new)));
         }
         // As kubectl writes a list, its dashes are level with its key.
         let is_level = new.is_array() && !source.after(entry).starts_with('-');

@@ -94,7 +94,9 @@ impl<'a> Parser<'a> {
         self.cursor.at += 1;
         let key = self.block_node(column + 1, true)?;
         if !self.has_next_entry(column)? || !self.cursor.is_at_indicator(b':') {
-            return Ok((key, Node::omitted(self.cursor.at)));
+            // The cursor has moved on to what follows the entry.
+            let end = self.cursor.text.get(..key.end).unwrap_or_default().trim_ascii_end().len();
+            return Ok((key, Node::omitted(end)));
         }
         self.cursor.at += 1;
         Ok((key, self.block_node(column + 1, true)?))
