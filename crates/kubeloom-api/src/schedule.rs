@@ -7,6 +7,8 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
+use crate::time::parse_go_duration;
+
 /// A schedule that names no time within this many years, such as one for 30 February, names none.
 const HORIZON_YEARS: i16 = 5;
 
@@ -218,35 +220,9 @@ fn number(text: &str) -> Result<usize, String> {
     number.try_into().map_err(|_| format!("negative number ({number}) not allowed: {text}"))
 }
 
-/// Reads a duration as Go does, which unlike jiff takes units in any order, and gives whole seconds, at least one.
+/// Whole seconds, and at least one.
 fn period(text: &str) -> Result<SignedDuration, String> {
-    let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
-    let invalid = || format!("invalid duration {text:?}");
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (mut rest, mut nanoseconds) = (if unsigned == "0" { "0s" } else { unsigned }, 0.0);
-    loop {
-        let (amount, tail) = rest.split_at(rest.find(|letter| !is_numeric(letter)).unwrap_or(rest.len()));
-        let (unit, tail) = tail.split_at(tail.find(is_numeric).unwrap_or(tail.len()));
-        nanoseconds += amount.parse::<f64>().map_err(|_| invalid())?
-            * match unit {
-                "ns" => 1.0,
-                "us" | "µs" | "μs" => 1e3,
-                "ms" => 1e6,
-                "s" => 1e9,
-                "m" => 60e9,
-                "h" => 3600e9,
-                "" => return Err(format!("missing unit in duration {text:?}")),
-                _ => return Err(format!("unknown unit {unit:?} in duration {text:?}")),
-            };
-        if nanoseconds > i64::MAX as f64 {
-            return Err(invalid());
-        }
-        if tail.is_empty() {
-            let seconds = if text.starts_with('-') { 0 } else { (nanoseconds / 1e9) as i64 };
-            return Ok(SignedDuration::from_secs(seconds.max(1)));
-        }
-        rest = tail;
-    }
+    Ok(SignedDuration::from_secs(SignedDuration::from_nanos(parse_go_duration(text)?).as_secs().max(1)))
 }
 
 #[cfg(test)]

@@ -138,16 +138,27 @@ fn split_while(text: &str, belongs: fn(char) -> bool) -> (&str, &str) {
 
 /// The nanoseconds of a duration as Go writes it: `1h30m` or `-1.5s`.
 pub fn go_duration(text: &str) -> Option<i64> {
+    parse_go_duration(text).ok()
+}
+
+/// Unlike jiff, Go takes the units in any order. The error is in its words.
+pub(crate) fn parse_go_duration(text: &str) -> Result<i64, String> {
+    let invalid = || format!("invalid duration {text:?}");
     let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
-    let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
     if matches!(rest, "" | "0") {
-        return (rest == "0").then_some(0);
+        return (rest == "0").then_some(0).ok_or_else(invalid);
     }
     let mut total = 0_i128;
     while !rest.is_empty() {
-        let (number, after) = rest.split_at(rest.find(|letter| !is_numeric(letter))?);
+        let (whole, after) = split_while(rest, |letter| letter.is_ascii_digit());
+        let (fraction, after) =
+            after.strip_prefix('.').map_or(("", after), |after| split_while(after, |letter| letter.is_ascii_digit()));
+        if whole.is_empty() && fraction.is_empty() {
+            return Err(invalid());
+        }
+        let whole: u64 = if whole.is_empty() { 0 } else { whole.parse().map_err(|_| invalid())? };
         let unit;
-        (unit, rest) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
+        (unit, rest) = split_while(after, |letter| !letter.is_ascii_digit() && letter != '.');
         let unit = i128::from(match unit {
             "ns" => 1,
             "us" | "µs" | "μs" => 1_000,
@@ -155,15 +166,11 @@ pub fn go_duration(text: &str) -> Option<i64> {
             "s" => SECOND,
             "m" => 60 * SECOND,
             "h" => 3600 * SECOND,
-            _ => return None,
+            "" => return Err(format!("missing unit in duration {text:?}")),
+            _ => return Err(format!("unknown unit {unit:?} in duration {text:?}")),
         });
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        if matches!(number, "" | ".") || fraction.contains('.') {
-            return None;
-        }
-        let whole: u64 = if whole.is_empty() { 0 } else { whole.parse().ok()? };
-        let attos: i128 = format!("{fraction:0<18.18}").parse().ok()?;
-        total = total.checked_add(i128::from(whole) * unit + attos * unit / 10_i128.pow(18))?;
+        let attos: i128 = format!("{fraction:0<18.18}").parse().map_err(|_| invalid())?;
+        total = total.saturating_add(i128::from(whole) * unit + attos * unit / 10_i128.pow(18));
     }
-    (if text.starts_with('-') { -total } else { total }).try_into().ok()
+    (if text.starts_with('-') { -total } else { total }).try_into().map_err(|_| invalid())
 }
