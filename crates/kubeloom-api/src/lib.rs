@@ -9,6 +9,7 @@ pub mod decode;
 pub mod delta;
 mod extent;
 pub mod go;
+pub mod ip;
 pub mod json;
 pub mod jsonpath;
 pub mod key;

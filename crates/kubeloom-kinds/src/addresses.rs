@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
+use kubeloom_api::ip::{is_link_local_multicast, is_link_local_unicast};
 use kubeloom_api::names::dns_subdomain;
 
 use super::Field;
@@ -53,17 +54,13 @@ pub fn routable(field: Field<'_>) {
     let Some(address) = parse_ip(field.text()).map(|address| address.to_canonical()) else {
         return field.format(ip_address);
     };
-    let (is_link_local, is_local_multicast) = match address {
-        IpAddr::V4(address) => (address.is_link_local(), address.octets().starts_with(&[224, 0, 0])),
-        IpAddr::V6(address) => (address.is_unicast_link_local(), address.segments()[0] & 0xff0f == 0xff02),
-    };
     if address.is_unspecified() {
         field.invalid(format_args!("may not be unspecified ({})", field.text()));
     } else if address.is_loopback() {
         field.invalid("may not be in the loopback range (127.0.0.0/8, ::1/128)");
-    } else if is_link_local {
+    } else if is_link_local_unicast(&address) {
         field.invalid("may not be in the link-local range (169.254.0.0/16, fe80::/10)");
-    } else if is_local_multicast {
+    } else if is_link_local_multicast(&address) {
         field.invalid("may not be in the link-local multicast range (224.0.0.0/24, ff02::/10)");
     }
 }

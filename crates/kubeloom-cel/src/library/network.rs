@@ -3,6 +3,7 @@
 use std::net::{IpAddr, Ipv6Addr};
 
 use ipnet::IpNet;
+use kubeloom_api::ip::{is_link_local_multicast, is_link_local_unicast};
 
 use super::arguments::argument;
 use super::{Arguments, BOOL, INT, Library, Price, STRING};
@@ -46,20 +47,6 @@ pub fn declare(library: &mut Library) {
 
 fn test<'a>(call: &Arguments<'_, 'a>, holds: fn(&IpAddr) -> bool) -> Outcome<'a> {
     argument!(call, 0, Value::Ip(address) => Value::Bool(holds(address)))
-}
-
-fn is_link_local_multicast(address: &IpAddr) -> bool {
-    match address {
-        IpAddr::V4(address) => address.octets()[..3] == [224, 0, 0],
-        IpAddr::V6(address) => address.segments()[0] & 0xff0f == 0xff02,
-    }
-}
-
-fn is_link_local_unicast(address: &IpAddr) -> bool {
-    match address {
-        IpAddr::V4(address) => address.is_link_local(),
-        IpAddr::V6(address) => address.is_unicast_link_local(),
-    }
 }
 
 fn is_global_unicast(address: &IpAddr) -> bool {
