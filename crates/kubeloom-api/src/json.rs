@@ -74,6 +74,17 @@ pub trait ValueExt: Clone + for<'k> Index<&'k str, Output = Self> {
     }
 }
 
+/// The value without its null fields, at any depth.
+pub fn without_nulls(value: serde_json::Value) -> serde_json::Value {
+    match value {
+        serde_json::Value::Object(fields) => {
+            fields.into_iter().filter(|(_, it)| !it.is_null()).map(|(name, it)| (name, without_nulls(it))).collect()
+        }
+        serde_json::Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        scalar => scalar,
+    }
+}
+
 /// A path may come from a request and have a million steps, so this must not recurse.
 #[inline(never)]
 fn descend<'a, V: ValueExt>(mut value: &'a V, mut path: &str) -> &'a V {

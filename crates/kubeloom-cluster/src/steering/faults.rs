@@ -2,7 +2,7 @@
 
 use http::StatusCode;
 use jiff::SignedDuration;
-use kubeloom_api::json::ValueExt;
+use kubeloom_api::json::{ValueExt, without_nulls};
 use kubeloom_api::status::{Reason, Status};
 use kubeloom_apiserver::server::Request;
 use kubeloom_apiserver::server::reply::{self, Reply};
@@ -95,16 +95,9 @@ fn describe(injected: &InjectedFault) -> Value {
         Effect::Outage => json!({"effect": "outage"}),
         Effect::HeldWatch => json!({"effect": "heldWatch"}),
     };
-    fault.set("match", without_nulls(json!(pattern)));
+    fault.set("match", json!(pattern));
     fault.set("times", *times);
     fault.set("id", injected.id());
     fault.set("fired", injected.fired());
     without_nulls(fault)
-}
-
-fn without_nulls(mut object: Value) -> Value {
-    if let Some(fields) = object.as_object_mut() {
-        fields.retain(|_, value| !value.is_null());
-    }
-    object
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use http::Uri;
-use kubeloom_api::json::ValueExt;
+use kubeloom_api::json::{ValueExt, without_nulls};
 use kubeloom_apiserver::webhook::{Backend, ClientConfig, ServiceResolver, on_loopback};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
@@ -57,12 +57,8 @@ impl Routes {
 
 /// As it would be stored. A chart that has no value for a field often leaves a null.
 fn with_defaults(client_config: &Value) -> serde_json::Result<ClientConfig> {
-    let without_nulls = |object: &Value| -> Value {
-        object.entries().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name, value.clone())).collect()
-    };
-    let mut config = without_nulls(client_config);
+    let mut config = without_nulls(client_config.clone());
     if let Some(service) = config.get_mut("service") {
-        *service = without_nulls(service);
         service.set_default("port", HTTPS_PORT);
     }
     ClientConfig::deserialize(config)

@@ -4,7 +4,7 @@ mod annotation;
 mod overwrite;
 mod recreate;
 
-use kubeloom_api::json::ValueExt;
+use kubeloom_api::json::{ValueExt, without_nulls};
 use kubeloom_api::patch::ThreeWay;
 use serde_json::Value;
 
@@ -22,6 +22,7 @@ pub(super) async fn apply(target: &Target<'_>) -> Result<Written, Failure> {
     let is_diff = target.applier.purpose == Purpose::Diff;
     let wanted = wanted(target)?;
     let Some(live) = target.handle.get().await? else {
+        // In a patch a null removes a field, so a create leaves it out too.
         let object = target.send(target.resources.create(&creatable(without_nulls(wanted)))).await?;
         return Ok(Written { change: Change::Created, before: None, object });
     };
@@ -72,15 +73,4 @@ fn wanted(target: &Target<'_>) -> Result<Value> {
 fn creatable(mut wanted: Value) -> Object {
     wanted.field("metadata").unset("resourceVersion");
     wanted.into()
-}
-
-/// In a patch a null removes a field, so a create leaves it out too.
-fn without_nulls(value: Value) -> Value {
-    match value {
-        Value::Object(fields) => {
-            fields.into_iter().filter(|(_, it)| !it.is_null()).map(|(name, it)| (name, without_nulls(it))).collect()
-        }
-        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
-        scalar => scalar,
-    }
 }
