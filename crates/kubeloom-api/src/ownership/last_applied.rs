@@ -10,12 +10,15 @@ use crate::json::ValueExt;
 use crate::names::annotations_fit;
 use crate::value::Value;
 
-const ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
+/// The annotation in which client-side apply remembers the last manifest.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// The one manager that the annotation is taken to speak for.
 const KUBECTL: &str = "kubectl";
 
 fn annotation<'a>(writer: &Writer<'_>, object: &'a Value) -> Option<&'a str> {
-    object["metadata"]["annotations"][ANNOTATION].as_str().filter(|text| writer.manager == KUBECTL && !text.is_empty())
+    object["metadata"]["annotations"][LAST_APPLIED]
+        .as_str()
+        .filter(|text| writer.manager == KUBECTL && !text.is_empty())
 }
 
 /// The fields that `writer` applied from the client's side and that no one has changed since. They are its own,
@@ -40,13 +43,13 @@ pub fn refresh(writer: &Writer<'_>, object: &mut Value, intent: &Value) {
     }
     let mut intent = intent.clone();
     if let Some(annotations) = intent.at_mut("metadata.annotations") {
-        annotations.unset(ANNOTATION);
+        annotations.unset(LAST_APPLIED);
     }
     // Byte for byte what kubectl writes, or it would see a change.
     let text = go::json(&intent) + "\n";
     let annotations = object.field("metadata").field("annotations");
-    annotations.set(ANNOTATION, text);
+    annotations.set(LAST_APPLIED, text);
     if !annotations_fit(annotations) {
-        annotations.unset(ANNOTATION);
+        annotations.unset(LAST_APPLIED);
     }
 }

@@ -37,5 +37,6 @@ mod writer;
 
 pub use apply::Apply;
 pub use intent::{IntentError, check_intent, check_live};
+pub use last_applied::LAST_APPLIED;
 pub use managers::Managers;
 pub use writer::{Rendition, Writer};

@@ -1,6 +1,7 @@
 //! How a ReplicaSet stands for one revision of a Deployment: its hash, its name and its annotations.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::ownership::LAST_APPLIED;
 use kubeloom_api::value::{Value, json};
 
 use super::DEPLOYMENT;
@@ -15,14 +16,8 @@ pub const DESIRED_REPLICAS: &str = "deployment.kubernetes.io/desired-replicas";
 pub const MAX_REPLICAS: &str = "deployment.kubernetes.io/max-replicas";
 /// The revisions that a set had before it was rolled back to.
 const HISTORY: &str = "deployment.kubernetes.io/revision-history";
-const NOT_INHERITED: [&str; 6] = [
-    REVISION,
-    DESIRED_REPLICAS,
-    MAX_REPLICAS,
-    HISTORY,
-    "deprecated.deployment.rollback.to",
-    "kubectl.kubernetes.io/last-applied-configuration",
-];
+const NOT_INHERITED: [&str; 6] =
+    [REVISION, DESIRED_REPLICAS, MAX_REPLICAS, HISTORY, "deprecated.deployment.rollback.to", LAST_APPLIED];
 const HASH_LABEL: &str = "pod-template-hash";
 const MAX_HISTORY_LENGTH: usize = 2000;
 const MAX_NAME_LENGTH: usize = 253;

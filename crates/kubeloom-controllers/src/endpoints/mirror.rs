@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::ownership::LAST_APPLIED;
 use kubeloom_api::status::Status;
 use kubeloom_api::value::{Value, json};
 use kubeloom_apiserver::{Client, Reader};
@@ -47,7 +48,7 @@ impl Controller for MirroringController {
         let endpoints = if is_wanted && allows_mirroring(&stored) { stored.to_value() } else { Value::Null };
         let mut annotations = endpoints["metadata"]["annotations"].clone();
         annotations.unset(TRIGGER_ANNOTATION);
-        annotations.unset("kubectl.kubernetes.io/last-applied-configuration");
+        annotations.unset(LAST_APPLIED);
         let labels = &endpoints["metadata"]["labels"];
         let slices = Slices { client, owner: &stored, kind: "Endpoints", manager: MANAGER, labels, annotations };
 

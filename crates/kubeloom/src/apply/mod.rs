@@ -31,6 +31,8 @@ use futures_util::future::BoxFuture;
 pub use and_wait::ApplyAndWait;
 use applier::{Applier, Mode, Purpose};
 pub use diff::{Diff, Difference};
+#[doc(inline)]
+pub use kubeloom_api::ownership::LAST_APPLIED;
 pub use loss::Loss;
 use prune::Pruner;
 pub use prune::{ApplySet, Leftover, Prune};
@@ -44,8 +46,6 @@ use crate::debug::debug_by;
 use crate::manifests::Manifests;
 use crate::{Client, Delete, FieldValidation, Named, Object, Result};
 
-/// The annotation in which client-side apply remembers the last manifest.
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// How many objects are written, read or watched at a time.
 const CONCURRENCY: usize = 32;
 

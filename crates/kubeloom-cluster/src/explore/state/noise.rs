@@ -1,6 +1,7 @@
 //! What tells of the way that a run has taken, and not of where it has ended.
 
 use kubeloom_api::json::ValueExt;
+use kubeloom_api::ownership::LAST_APPLIED;
 use kubeloom_api::value::Value;
 use kubeloom_kinds::resources::{
     CONTROLLER_REVISIONS, CRON_JOBS, ENDPOINT_SLICES, ENDPOINTS, IP_ADDRESSES, LEASES, PODS, REPLICA_SETS,
@@ -17,7 +18,7 @@ const COUNTERS: [&str; 2] = ["observedGeneration", "resourceVersion"];
 const BOOKKEEPING: [&str; 6] = [
     "deployment.kubernetes.io/",
     "deprecated.daemonset.template.generation",
-    "kubectl.kubernetes.io/last-applied-configuration",
+    LAST_APPLIED,
     "kubeloom.dev/submission",
     "pod-template-generation",
     "volume.kubernetes.io/selected-node",
