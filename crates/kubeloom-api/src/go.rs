@@ -70,6 +70,14 @@ pub(crate) fn list(items: &[Value]) -> String {
     format!("[{}]", items.iter().map(text).collect::<Vec<_>>().join(" "))
 }
 
+/// Errors as upstream gathers them into one: a single one as it is, and several as `[a, b]`.
+pub fn aggregate(errors: &[impl Display]) -> String {
+    match errors {
+        [only] => only.to_string(),
+        many => format!("[{}]", many.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")),
+    }
+}
+
 /// A value as JSON, [`escaped`].
 pub fn json(value: &impl Display) -> String {
     escaped(&value.to_string())

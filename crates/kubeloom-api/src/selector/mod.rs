@@ -7,6 +7,7 @@ mod label;
 pub use field::{FieldSelector, FieldTerm};
 pub use label::LabelSelector;
 
+use crate::go::aggregate;
 use crate::status::FieldError;
 
 /// The longest selector text that is parsed, in bytes.
@@ -26,7 +27,7 @@ pub enum SelectorError {
     #[error("unable to parse requirement: {0}")]
     Requirement(Box<SelectorError>),
     /// Keys or values are not fit for labels, or for their operator.
-    #[error("{}", listed(.0))]
+    #[error("{}", aggregate(.0))]
     Invalid(Vec<FieldError>),
     /// An entry of `matchExpressions` has an unknown operator.
     #[error("{0:?} is not a valid label selector operator")]
@@ -34,13 +35,6 @@ pub enum SelectorError {
     /// A part of a selector that is written as an object has the wrong JSON type.
     #[error("{0} has the wrong type")]
     WrongType(&'static str),
-}
-
-fn listed(errors: &[FieldError]) -> String {
-    match errors {
-        [only] => only.to_string(),
-        many => format!("[{}]", many.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")),
-    }
 }
 
 fn within_limit(text: &str) -> Result<&str, SelectorError> {

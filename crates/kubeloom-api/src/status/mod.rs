@@ -211,10 +211,7 @@ impl Status {
     pub fn invalid(kind: Qualified<'_>, name: &str, errors: &[FieldError]) -> Self {
         let mut seen = std::collections::HashSet::new();
         let faults: Vec<_> = errors.iter().map(ToString::to_string).filter(|text| seen.insert(text.clone())).collect();
-        let message = match faults.as_slice() {
-            [only] => format!("{kind} {name:?} is invalid: {only}"),
-            many => format!("{kind} {name:?} is invalid: [{}]", many.join(", ")),
-        };
+        let message = format!("{kind} {name:?} is invalid: {}", crate::go::aggregate(&faults));
         errors.iter().fold(Self::new(Reason::Invalid, message).about(kind, name), |status, error| {
             status.caused_by(error.problem.reason(), error.description(), &error.path)
         })

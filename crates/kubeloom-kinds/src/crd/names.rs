@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use kubeloom_api::go::aggregate;
 use serde::{Deserialize, Serialize};
 
 /// The view of a stored CRD: the names that it asks for, and those that it holds.
@@ -77,12 +78,11 @@ impl Naming {
         let mut is_free = |reason, wanted: &[String], taken: &[&String]| {
             let clashes = wanted.iter().filter(|name| taken.contains(name));
             let clashes: Vec<_> = clashes.map(|name| format!("{name:?} is already in use")).collect();
-            match clashes.as_slice() {
-                [] => {}
-                [one] => conflict = Some((reason, one.clone())),
-                many => conflict = Some((reason, format!("[{}]", many.join(", ")))),
+            if clashes.is_empty() {
+                return &claim.spec.names;
             }
-            if clashes.is_empty() { &claim.spec.names } else { held }
+            conflict = Some((reason, aggregate(&clashes)));
+            held
         };
         let one = std::slice::from_ref;
         let accepted = Names {
