@@ -83,6 +83,11 @@ fn amounts(list: &impl ValueExt) -> impl Iterator<Item = (&str, Quantity)> {
     list.entries().map(|(name, amount)| (name, Quantity::of(amount)))
 }
 
+/// Whether a pod, the whole object, has succeeded or failed.
+pub fn has_ended(pod: &impl ValueExt) -> bool {
+    matches!(pod.at("status.phase").text(), "Succeeded" | "Failed")
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

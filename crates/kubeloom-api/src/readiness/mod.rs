@@ -98,7 +98,7 @@ pub fn is_ended_job(object: &Value) -> bool {
 
 /// Whether a pod has succeeded or failed.
 pub fn is_ended_pod(pod: &Value) -> bool {
-    matches!(pod.at("status.phase").text(), "Succeeded" | "Failed")
+    crate::pod::has_ended(pod)
 }
 
 /// Whether it is a Job that goes by itself once it has ended.

@@ -2,10 +2,9 @@
 
 use jiff::Timestamp;
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::pod::is_sidecar;
+use kubeloom_api::pod::{has_ended, is_sidecar};
 use kubeloom_api::value::Value;
 
-use super::is_finished;
 use crate::Column;
 use crate::table::{condition, since};
 
@@ -87,7 +86,7 @@ fn state(pod: &Value) -> String {
     if !pod["metadata"]["deletionTimestamp"].is_null() {
         if status["reason"] == "NodeLost" {
             return "Unknown".into();
-        } else if !is_finished(pod) {
+        } else if !has_ended(pod) {
             return "Terminating".into();
         }
     }

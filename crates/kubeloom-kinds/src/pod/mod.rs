@@ -23,6 +23,7 @@ pub mod warnings;
 
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::key::Key;
+use kubeloom_api::pod::has_ended;
 use kubeloom_api::status::Status;
 use kubeloom_api::value::Value;
 
@@ -97,7 +98,7 @@ impl Strategy for Pod {
     }
 
     fn grace_period(&self, pod: &Value, requested: Option<i64>) -> Option<i64> {
-        let has_nothing_to_stop = pod["spec"]["nodeName"].is_blank() || is_finished(pod);
+        let has_nothing_to_stop = pod["spec"]["nodeName"].is_blank() || has_ended(pod);
         Some(if has_nothing_to_stop {
             0
         } else {
@@ -163,8 +164,4 @@ pub fn claim_of(pod: &Value, volume: &Value) -> Option<(Key, bool)> {
 /// Whether a pod is deleted and only finalizers keep it.
 pub fn is_shut_down(pod: &Value) -> bool {
     pod["metadata"]["deletionGracePeriodSeconds"] == 0
-}
-
-fn is_finished(pod: &Value) -> bool {
-    matches!(pod["status"]["phase"].text(), "Succeeded" | "Failed")
 }
