@@ -6,7 +6,7 @@ use kubeloom_api::json::ValueExt;
 use serde_json::Value;
 
 use crate::debug::debug_by;
-use crate::request::{CONFLICT_RETRIES, yield_to_writer};
+use crate::request::{is_overtaken, retry_while};
 use crate::{Client, Error, ErrorKind, Kind, Named, Object, Patch, Resources, Result};
 
 /// The handle on one object as the caller saw it, from [`Client::object`].
@@ -72,17 +72,13 @@ impl<K: Kind> Observed<K> {
         plan: impl Fn(&Object) -> Result<Option<Value>>,
     ) -> Result<Object> {
         let target = Named::<Object>::at(self.address.with(|it| it.subresource = subresource.map(Into::into)));
-        let mut conflicts = 0;
-        loop {
+        let attempt = || async {
             let stored = self.current().await?;
-            let Some(mut patch) = plan(&stored)? else { return Ok(stored) };
+            let Some(mut patch) = plan(&stored)? else { return Ok(Ok(stored)) };
             patch.field("metadata").copy_field("resourceVersion", &stored["metadata"]);
-            match target.patch(Patch::merge(patch)).await {
-                Err(error) if error.is_conflict() && conflicts < CONFLICT_RETRIES => yield_to_writer(conflicts).await,
-                outcome => return outcome,
-            }
-            conflicts += 1;
-        }
+            Ok(target.patch(Patch::merge(patch)).await)
+        };
+        retry_while(is_overtaken, attempt).await?
     }
 }
 

@@ -26,7 +26,9 @@ pub(crate) use websocket::Socket;
 
 use crate::debug::debug_by;
 use crate::error::Call;
-pub(crate) use crate::transport::retry::{CONFLICT_RETRIES, backoff, retry_on_conflict, retry_while, yield_to_writer};
+pub(crate) use crate::transport::retry::{
+    CONFLICT_RETRIES, backoff, is_overtaken, retry_on_conflict, retry_while, yield_to_writer,
+};
 use crate::transport::{self, AtRoot, Settings, Streaming, USER_AGENT};
 use crate::{Error, ErrorKind, Result, patch};
 

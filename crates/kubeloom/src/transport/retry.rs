@@ -74,6 +74,11 @@ pub(crate) async fn retry_on_conflict<T, F: Future<Output = Result<T>>>(attempt:
     retry_while(|outcome: &Result<T>| outcome.as_ref().is_err_and(Error::is_conflict), attempt).await
 }
 
+/// Whether an attempt came as far as its write, and that met a conflict. The outer error is from before the write.
+pub(crate) fn is_overtaken<T>(outcome: &Result<Result<T>>) -> bool {
+    matches!(outcome, Ok(Err(error)) if error.is_conflict())
+}
+
 /// A controller writes in bursts, so an immediate repeat would most likely conflict again.
 pub(crate) async fn yield_to_writer(conflicts: u32) {
     tokio::time::sleep(backoff(conflicts) / 5).await;

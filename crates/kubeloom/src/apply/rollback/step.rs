@@ -12,7 +12,7 @@ use super::{fields, managers, pods};
 use crate::apply::server_side::owners;
 use crate::apply::{Applied, content, uid, vacancy};
 use crate::handles::Outage;
-use crate::request::{CONFLICT_RETRIES, yield_to_writer};
+use crate::request::{is_overtaken, retry_while};
 use crate::{Error, ErrorKind, FieldValidation, Manifest, Named, Object, Result};
 
 /// For how long from its start a rollback goes on after outages.
@@ -113,19 +113,15 @@ impl<'a> Step<'a> {
         if let Some(reason) = needed.get(uid(self.written)) {
             return Err(conflict(reason));
         }
-        let mut conflicts = 0;
-        while let Some(current) = self.handle.get().await? {
+        let attempt = || async {
+            let Some(current) = self.handle.get().await? else { return Ok(Ok(())) };
             self.require_same(&current)?;
             self.require_untouched(&current)?;
             vacancy::require(&self.handle.address.client, &current, going).await?;
             let delete = self.handle.delete().if_uid(uid(&current)).if_exists();
-            match delete.if_resource_version(current.at("metadata.resourceVersion").text()).await {
-                Err(error) if error.is_conflict() && conflicts < CONFLICT_RETRIES => yield_to_writer(conflicts).await,
-                outcome => return outcome,
-            }
-            conflicts += 1;
-        }
-        Ok(())
+            Ok(delete.if_resource_version(current.at("metadata.resourceVersion").text()).await)
+        };
+        retry_while(is_overtaken, attempt).await?
     }
 
     fn require_same(&self, current: &Object) -> Result<()> {
