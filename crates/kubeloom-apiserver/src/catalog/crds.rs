@@ -91,7 +91,7 @@ impl Served {
             return fresh;
         }
         self.written.skip();
-        let (builtin, crds) = (Catalog::builtin(), store.list(CRDS, ""));
+        let (builtin, crds) = (Arc::clone(Catalog::builtin()), store.list(CRDS, ""));
         let mut earlier = std::mem::take(&mut self.defined);
         let mut abandoned: HashSet<_> = earlier.values().map(|defined| Arc::clone(&defined.name)).collect();
         let mut has_changed = false;

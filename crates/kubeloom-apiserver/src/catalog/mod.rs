@@ -57,11 +57,7 @@ impl Catalog {
     }
 
     /// What upstream serves by default. It never changes, so all clusters in a process share it.
-    pub fn builtin() -> Arc<Self> {
-        Arc::clone(Self::shared())
-    }
-
-    pub(crate) fn shared() -> &'static Arc<Self> {
+    pub fn builtin() -> &'static Arc<Self> {
         static BUILTIN: LazyLock<Arc<Catalog>> = LazyLock::new(|| {
             let register = |info: &ResourceInfo| {
                 let api_version = info.api_version();

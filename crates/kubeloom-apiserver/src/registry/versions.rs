@@ -124,7 +124,7 @@ impl Call<'_> {
     }
 
     fn builtin_version(&self, version: &str) -> Option<&Resource> {
-        let mut equivalents = Catalog::shared().equivalents(self.resource).filter(|_| self.resource.custom.is_none());
+        let mut equivalents = Catalog::builtin().equivalents(self.resource).filter(|_| self.resource.custom.is_none());
         equivalents.find(|resource| resource.api_version == version).map(|resource| &**resource)
     }
 

@@ -206,7 +206,7 @@ mod tests {
     #[test]
     fn each_default_object_is_stored_as_its_line_says() {
         let installer = Installer {
-            catalog: Catalog::builtin(),
+            catalog: Catalog::builtin().clone(),
             random: &Random::default(),
             now: Timestamp::now(),
             aggregates_roles: true,

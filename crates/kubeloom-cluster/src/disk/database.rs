@@ -75,7 +75,7 @@ impl Database {
             }
             for row in transaction.open_table(OBJECTS)?.iter()? {
                 let (key, json) = row?;
-                let mut object = decode(&catalog, key.value(), json.value()).ok_or_else(|| unreadable(key.value()))?;
+                let mut object = decode(catalog, key.value(), json.value()).ok_or_else(|| unreadable(key.value()))?;
                 // Neighbours are mostly siblings, whose managers own the same fields.
                 if let Some(previous) = objects.last() {
                     object.managers.share_with(&previous.managers);

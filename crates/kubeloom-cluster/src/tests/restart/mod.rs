@@ -89,7 +89,7 @@ impl Folder {
     /// Pod rules are not kept, so those that the steps in `taken` left in force are given again.
     async fn start<'a>(&self, taken: impl IntoIterator<Item = &'a Step>) -> Cluster {
         let catalog = Catalog::builtin();
-        let records = self.rows.iter().map(|(key, json)| decode(&catalog, key, json).unwrap()).collect();
+        let records = self.rows.iter().map(|(key, json)| decode(catalog, key, json).unwrap()).collect();
         let Self { nodes, revision, time, .. } = *self;
         let snapshot = Snapshot { secrets: self.secrets.clone(), nodes, revision, time, records };
         let builder =
