@@ -10,19 +10,25 @@ use kubeloom_api::value::Value;
 
 use super::pod::{CONTAINER_LISTS, each_mut};
 
-/// Drops them from a built-in object.
-pub fn drop_gated_fields(kind: &str, object: &mut Value) {
+/// Drops them from a built-in object. What it shares with the stored `old` one has none.
+pub fn drop_gated_fields(kind: &str, object: &mut Value, old: &Value) {
+    let mut pod_spec_at = |path| {
+        let old = old.at(path);
+        if !object.at(path).is_shared_with(old) {
+            visit(object, path, &|spec| pod_spec(spec, old));
+        }
+    };
     let (parent, fields): (_, &[_]) = match kind {
-        "Pod" => return visit(object, "spec", &pod_spec),
-        "PodTemplate" => return visit(object, "template.spec", &pod_spec),
-        "CronJob" => return visit(object, "spec.jobTemplate.spec.template.spec", &pod_spec),
-        "DaemonSet" | "Job" | "ReplicationController" => return visit(object, "spec.template.spec", &pod_spec),
+        "Pod" => return pod_spec_at("spec"),
+        "PodTemplate" => return pod_spec_at("template.spec"),
+        "CronJob" => return pod_spec_at("spec.jobTemplate.spec.template.spec"),
+        "DaemonSet" | "Job" | "ReplicationController" => return pod_spec_at("spec.template.spec"),
         "Deployment" | "ReplicaSet" => {
-            visit(object, "spec.template.spec", &pod_spec);
+            pod_spec_at("spec.template.spec");
             ("status", &["terminatingReplicas"])
         }
         "StatefulSet" => {
-            visit(object, "spec.template.spec", &pod_spec);
+            pod_spec_at("spec.template.spec");
             ("spec.updateStrategy.rollingUpdate", &["maxUnavailable"])
         }
         "Node" => {
@@ -42,21 +48,23 @@ pub fn drop_gated_fields(kind: &str, object: &mut Value) {
     remove(object, parent, fields);
 }
 
-fn pod_spec(spec: &mut Value) {
+fn pod_spec(spec: &mut Value, old: &Value) {
     spec.unset("hostnameOverride");
-    remove(spec, "containers.*", &["restartPolicy"]);
-    remove(spec, "ephemeralContainers.*", &["restartPolicy"]);
-    for container in each_mut(spec, "initContainers").filter(|container| !is_sidecar(&**container)) {
-        container.unset("restartPolicy");
-    }
-    remove(spec, "volumes.*.projected.sources.*", &["clusterTrustBundle", "podCertificate"]);
     for list in CONTAINER_LISTS {
-        each_mut(spec, list).for_each(container);
+        if !spec[list].is_shared_with(&old[list]) {
+            each_mut(spec, list).for_each(|it| container(it, list));
+        }
     }
-    image_volumes(spec);
+    if !spec["volumes"].is_shared_with(&old["volumes"]) {
+        remove(spec, "volumes.*.projected.sources.*", &["clusterTrustBundle", "podCertificate"]);
+        image_volumes(spec);
+    }
 }
 
-fn container(container: &mut Value) {
+fn container(container: &mut Value, list: &str) {
+    if list != "initContainers" || !is_sidecar(&*container) {
+        container.unset("restartPolicy");
+    }
     container.unset("restartPolicyRules");
     remove(container, "env.*.valueFrom", &["fileKeyRef"]);
     if container.get_mut("lifecycle").is_some_and(|hooks| hooks.unset("stopSignal").is_some() && hooks.is_blank()) {

@@ -9,10 +9,8 @@ use crate::{check, gated, metadata};
 
 /// Makes the changes that are the server's to make.
 pub fn prepare(object: &mut Value, write: &Write<'_>) -> Result<(), Status> {
-    // These leave a pod's containers as they were stored.
-    let is_pod_report = write.info.kind == "Pod" && matches!(write.subresource, "status" | "binding");
-    if !write.is_custom && !is_pod_report {
-        gated::drop_gated_fields(&write.info.kind, object);
+    if !write.is_custom {
+        gated::drop_gated_fields(&write.info.kind, object, write.old.unwrap_or(&Value::Null));
     }
     write.strategy.prepare(object, write)
 }

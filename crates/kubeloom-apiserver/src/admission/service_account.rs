@@ -1,5 +1,7 @@
 //! A new pod gets a service account, and from it a token and the secrets to pull images with.
 
+use std::sync::LazyLock;
+
 use async_trait::async_trait;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::status::Status;
@@ -15,6 +17,16 @@ use crate::random::Random;
 const DEFAULT_ACCOUNT: &str = "default";
 const VOLUME_PREFIX: &str = "kube-api-access-";
 const MOUNT_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+/// The source of the token's volume. It is a third of a small pod's tree, so all pods share one.
+static PROJECTION: LazyLock<Value> = LazyLock::new(|| {
+    let namespace = json!({"path": "namespace", "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}});
+    json!({"defaultMode": 0o644, "sources": [
+        {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}},
+        {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
+        {"downwardAPI": {"items": [namespace]}},
+    ]})
+});
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -79,12 +91,6 @@ fn mount_token(spec: &mut Value, random: &Random) {
         }
     }
     if is_used && !is_declared {
-        let namespace =
-            json!({"path": "namespace", "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}});
-        spec.field("volumes").push(json!({"name": name, "projected": {"defaultMode": 0o644, "sources": [
-            {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}},
-            {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
-            {"downwardAPI": {"items": [namespace]}},
-        ]}}));
+        spec.field("volumes").push(json!({"name": name, "projected": *PROJECTION}));
     }
 }

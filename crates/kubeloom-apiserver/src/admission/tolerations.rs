@@ -17,15 +17,15 @@ impl Plugin for DefaultTolerationSeconds {
     }
 
     async fn mutate(&self, pod: &mut Value, _: &Attributes<'_>) -> Result<(), Status> {
-        let tolerations = pod.field("spec").field("tolerations");
         for taint in ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"] {
             let covers = |toleration: &Value| {
                 ["", taint].contains(&toleration["key"].text())
                     && matches!(toleration["effect"].text(), "" | "NoExecute")
             };
-            if !tolerations.items().iter().any(covers) {
-                tolerations
-                    .push(json!({"key": taint, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}));
+            if !pod["spec"]["tolerations"].items().iter().any(covers) {
+                let toleration =
+                    json!({"key": taint, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300});
+                pod.field("spec").field("tolerations").push(toleration);
             }
         }
         Ok(())
