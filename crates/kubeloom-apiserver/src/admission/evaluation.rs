@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use kubeloom_api::go::aggregate;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::user::User;
 use kubeloom_api::value::Value;
@@ -94,8 +95,7 @@ impl<'a> Input<'a> {
         let errors = outcomes.into_iter().filter_map(Result::err).filter(|error| seen.insert(error.clone()));
         match Vec::from_iter(errors).as_slice() {
             [] => Ok(true),
-            [only] => Err(only.clone()),
-            several => Err(format!("[{}]", several.join(", "))),
+            errors => Err(aggregate(errors)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A namespace's LimitRanges give containers their default resources, and bound those of pods and PVCs.
 
 use async_trait::async_trait;
+use kubeloom_api::go::aggregate;
 use kubeloom_api::json::ValueExt;
 use kubeloom_api::pod::{Amounts, totals};
 use kubeloom_api::quantity::Quantity;
@@ -81,10 +82,8 @@ fn check(object: &Value, attributes: &Attributes<'_>) -> Result<(), Status> {
                 faults.push(fault);
             }
         }
-        match &faults[..] {
-            [] => {}
-            [only] => return Err(attributes.forbidden(object, only)),
-            several => return Err(attributes.forbidden(object, format_args!("[{}]", several.join(", ")))),
+        if !faults.is_empty() {
+            return Err(attributes.forbidden(object, aggregate(&faults)));
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use compact_str::CompactString;
 use jiff::{SignedDuration, Timestamp};
 use kubeloom_api::json::ValueExt;
-use kubeloom_api::pod::{limits, requests};
+use kubeloom_api::pod::{has_ended, limits, requests};
 use kubeloom_api::quantity::Quantity;
 use kubeloom_api::time::time_in;
 use kubeloom_api::value::Value;
@@ -105,7 +105,7 @@ impl Charge {
     fn add_pod(&mut self, pod: &Value) {
         let (metadata, spec) = (&pod["metadata"], &pod["spec"]);
         self.profile = Profile::of_pod(spec);
-        if matches!(pod["status"]["phase"].text(), "Succeeded" | "Failed") {
+        if has_ended(pod) {
             self.usage.remove(PODS);
             return;
         }

@@ -106,9 +106,12 @@ impl Call<'_> {
         let (own, mut renditions) = (self.resource.api_version.as_str(), Vec::new());
         for version in wanted.filter(|version| *version != own).collect::<BTreeSet<_>>() {
             let Some((api_version, ty)) = self.differing_version(version)? else { continue };
-            let [old, new] = if self.is_event() { [&Value::Null; 2] } else { [old, new] };
-            let old = self.render(old.clone(), own, version).await?;
-            let new = self.render(new.clone(), own, version).await?;
+            // The managers of an Event's other group see no change.
+            let (old, new) = if self.is_event() {
+                Default::default()
+            } else {
+                (self.render(old.clone(), own, version).await?, self.render(new.clone(), own, version).await?)
+            };
             renditions.push(Rendition { api_version, ty, old, new });
         }
         Ok(renditions)

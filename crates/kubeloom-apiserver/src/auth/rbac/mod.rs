@@ -7,6 +7,7 @@ mod binding;
 
 use std::sync::Arc;
 
+use kubeloom_api::go::aggregate;
 use kubeloom_api::status::{Qualified, Status};
 use kubeloom_api::user::{MASTERS, User};
 use kubeloom_store::{Object, Store};
@@ -68,10 +69,6 @@ pub fn authorize(store: &Store, user: &User, access: &Access<'_>) -> Result<(), 
     if decide_by(any_bindings_of(store, user, access.namespace), store, user, access).is_allowed() {
         return Ok(());
     }
-    let decision = decide(store, user, access);
-    if decision.is_allowed() {
-        return Ok(());
-    }
     let Access { verb, group, resource, subresource, namespace, name, path, .. } = *access;
     let whole = if subresource.is_empty() { resource.to_owned() } else { format!("{resource}/{subresource}") };
     let target = match (resource, namespace) {
@@ -81,7 +78,8 @@ pub fn authorize(store: &Store, user: &User, access: &Access<'_>) -> Result<(), 
     };
     let refusal = format!("User {:?} cannot {verb} {target}", user.name);
     let refusal = refusal.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    let reason = decision.reason(user).map(|reason| format!(": {reason}")).unwrap_or_default();
+    let missing = describe_missing(&held(store, user, namespace).missing);
+    let reason = missing.map(|missing| format!(": RBAC: {missing}")).unwrap_or_default();
     Err(Status::forbidden(Qualified { name: resource, group }, name, refusal + &reason))
 }
 
@@ -117,5 +115,5 @@ pub fn describe_missing(roles: &[RoleRef]) -> Option<String> {
     let mut faults: Vec<_> =
         roles.iter().map(|role| format!("{}.{GROUP} {:?} not found", role.kind.to_lowercase(), role.name)).collect();
     faults.dedup();
-    if faults.len() > 1 { Some(format!("[{}]", faults.join(", "))) } else { faults.pop() }
+    (!faults.is_empty()).then(|| aggregate(&faults))
 }
