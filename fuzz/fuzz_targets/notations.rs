@@ -1,5 +1,6 @@
-//! The input is read as each of the small notations: schedules, times, durations, base64, names, images, Job indexes,
-//! outcomes, a request's `Accept` header and query, and a log. Those that can be printed read back the same.
+//! The input is read as each of the small notations: schedules, times, durations, base64, names, images, email
+//! addresses, Job indexes, outcomes, a request's `Accept` header and query, and a log. Those that can be printed read
+//! back the same.
 
 #![no_main]
 // Private parsers are built from their own files, and not all that their crates need is called here.
@@ -17,6 +18,8 @@ use serde_json::{Value, json};
 
 #[path = "../../crates/kubeloom-apiserver/src/server/accept.rs"]
 mod accept;
+#[path = "../../crates/kubeloom-kinds/src/schema/email.rs"]
+mod email;
 #[path = "../../crates/kubeloom-apiserver/src/server/encoding.rs"]
 mod encoding;
 #[path = "../../crates/kubeloom-controllers/src/job/indexes.rs"]
@@ -75,6 +78,7 @@ fn names_and_images(input: &str) {
     assert!(formats.map(|faults| faults(input).is_empty()).is_sorted());
     assert!(!names::port_name(input).is_empty() || names::dns_label(input).is_empty());
     assert!(!names::qualified_name(input).is_empty() || input.contains('/') || names::label_value(input).is_empty());
+    assert!(!email::is_address(input) || input.contains('@'));
     if let Ok(Reference { tag, digest }) = Reference::parse(input) {
         let end = [tag.map(|tag| format!(":{tag}")), digest.map(|digest| format!("@{digest}"))];
         assert!(input.ends_with(&String::from_iter(end.into_iter().flatten())));

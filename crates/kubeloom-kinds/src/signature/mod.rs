@@ -2,7 +2,7 @@
 //!
 //! `ring` is fast, but lacks keys and hashes that upstream takes, such as P-521 and RSA of 1,024 bits. So what it does
 //! not pass is worked out again on the big integers that the X.509 parser brings. All the numbers are public, so that
-//! need not take constant time.
+//! need not take constant time. RustCrypto's curves and RSA would lengthen every user's first build for these rare keys.
 
 mod ecdsa;
 mod rsa;
