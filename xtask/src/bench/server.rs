@@ -49,9 +49,12 @@ fn beside_upstream(rounds: &[[Value; 3]]) -> Table {
     let row = |measure: Measure| {
         let [theirs, in_memory, durable] = medians(rounds, measure.key);
         let cells = |ours| [measure.show(ours), format!("{:.1}x", measure.advantage(ours, theirs))];
-        [[measure.title.into(), measure.show(theirs)], cells(in_memory), cells(durable)].concat()
+        let [_, bare, _] = medians(rounds, &format!("bare_{}", measure.key));
+        let bare = if bare.is_nan() { Default::default() } else { cells(bare) };
+        [[measure.title.into(), measure.show(theirs)], cells(in_memory), cells(durable), bare].concat()
     };
-    let headings = &["Measure", "Upstream 1.34.3", "kubeloom", "Ratio", "With `--data-dir`", "Ratio"];
+    let headings =
+        &["Measure", "Upstream 1.34.3", "kubeloom", "Ratio", "With `--data-dir`", "Ratio", "Bare server", "Ratio"];
     Table { headings, rows: MEASURES.map(row).into() }
 }
 
