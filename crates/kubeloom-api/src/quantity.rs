@@ -18,8 +18,8 @@ const MAX_EXPONENT: i64 = i32::MAX as i64 - 1;
 const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 
-/// An amount of a resource. Comparison ignores notation. It may be of any size, but beyond ±1.7e29 it is rounded away
-/// from zero to 38 digits or so.
+/// An amount of a resource. Comparison ignores notation. It may be of any size, but beyond ±1.7e29 it keeps about 38
+/// digits, and each term of a sum is rounded away from zero to the last digit that the sum keeps.
 ///
 /// ```
 /// use kubeloom_api::quantity::Quantity;

@@ -33,7 +33,16 @@ pub(crate) struct Book {
     reserved: Vec<Arc<UsageDelta>>,
 }
 
-type Totals = HashMap<(Profile, Option<Timestamp>), Usage>;
+type Totals = HashMap<Account, Usage>;
+
+/// What the objects in one total have in common.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Account {
+    profile: Profile,
+    lapses: Option<Timestamp>,
+    /// The uid of an object with so large an amount that a sum with it might be rounded, and not come back when it goes.
+    outsized: Option<CompactString>,
+}
 
 /// Room that is kept for one write. It counts until the book has seen that write, or this is dropped.
 pub(crate) struct Reservation {
@@ -80,7 +89,7 @@ impl Ledger {
     /// When the use of `namespace` will next fall with no change to any object.
     pub fn next_lapse(&self, namespace: &str, now: Timestamp) -> Option<Timestamp> {
         let book = self.book(namespace)?;
-        book.lock().caught_up().totals.keys().filter_map(|(_, lapses)| *lapses).filter(|time| *time > now).min()
+        book.lock().caught_up().totals.keys().filter_map(|account| account.lapses).filter(|time| *time > now).min()
     }
 
     /// Keeps room for `delta`, if `has_room` finds some. No other write takes it in between. A dry run only looks.
@@ -146,8 +155,8 @@ impl Book {
 
     fn used(&self, spec: &Value, now: Timestamp) -> Usage {
         let mut used = Usage::new();
-        for ((_, lapses), total) in self.totals.iter().filter(|((profile, _), _)| profile.is_covered_by(spec)) {
-            let has_lapsed = lapses.is_some_and(|time| time <= now);
+        for (account, total) in self.totals.iter().filter(|(account, _)| account.profile.is_covered_by(spec)) {
+            let has_lapsed = account.lapses.is_some_and(|time| time <= now);
             for (name, amount) in total.iter().filter(|(name, _)| !has_lapsed || *name == "count/pods") {
                 *used.entry(name.clone()).or_default() += *amount;
             }
@@ -162,7 +171,8 @@ impl Book {
             self.reserved.retain(|delta| delta.uid != change.latest().uid || delta.base >= change.revision);
             for (object, is_gone) in [(change.old(), true), (change.current(), false)] {
                 let Some(Charge { profile, lapses, usage }) = object.map(|it| Charge::of_stored(it)) else { continue };
-                let total = self.totals.entry((profile, lapses)).or_default();
+                let outsized = usage.values().any(|it| it.units() == i64::MAX).then(|| change.latest().uid.clone());
+                let total = self.totals.entry(Account { profile, lapses, outsized }).or_default();
                 for (name, amount) in usage {
                     let sum = total.entry(name).or_default();
                     *sum = if is_gone { *sum - amount } else { *sum + amount };

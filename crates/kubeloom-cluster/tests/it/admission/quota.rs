@@ -61,6 +61,21 @@ async fn a_new_quota_counts_what_came_while_there_was_none() {
 }
 
 #[tokio::test]
+async fn a_huge_amount_leaves_nothing_behind() {
+    let api = Harness::start().await;
+    limit_pods(&api, 2).await;
+    for (name, memory) in [("small", "1Gi"), ("huge", "1e60")] {
+        let container = json!({"name": "a", "image": "i", "resources": {"limits": {"memory": memory}}});
+        let spec = json!({"schedulerName": "none", "containers": [container]});
+        api.post(PODS, json!({"metadata": {"name": name}, "spec": spec})).await.ok();
+    }
+    api.delete(&format!("{PODS}/huge")).await.ok();
+    api.post(QUOTAS, json!({"metadata": {"name": "memory"}, "spec": {"hard": {"limits.memory": "2Gi"}}})).await.ok();
+    api.settle().await;
+    assert_eq!(api.get(&format!("{QUOTAS}/memory")).await.ok()["status"]["used"]["limits.memory"], "1Gi");
+}
+
+#[tokio::test]
 async fn a_replica_set_stops_at_the_quota_and_goes_on_when_it_is_raised() {
     let api = Harness::with_manual_clock().await;
     limit_pods(&api, 2).await;
