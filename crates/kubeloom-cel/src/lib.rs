@@ -42,7 +42,7 @@ mod types;
 mod value;
 
 pub use environment::Environment;
-pub use library::is_url;
+pub use library::{is_url, is_url_with_host};
 pub use meter::Failure;
 pub use names::{escape, is_reserved};
 pub use program::{CompileError, Program};

@@ -24,7 +24,7 @@ use std::sync::LazyLock;
 pub use arguments::Arguments;
 pub use conversions::NAMES as CONVERSIONS;
 use price::Price;
-pub use url::is_url;
+pub use url::{is_url, is_url_with_host};
 
 use crate::meter::{Failure, Meter};
 use crate::types::{Kind, Type};

@@ -65,6 +65,11 @@ pub fn is_url(text: &str) -> bool {
     parse_request(text).is_ok()
 }
 
+/// Whether `text` is such a URL with a scheme and a host.
+pub fn is_url_with_host(text: &str) -> bool {
+    parse_request(text).is_ok_and(|url| !url.scheme.is_empty() && !url.host.is_empty())
+}
+
 /// Reads what a request may name: an absolute URL or path, in which `#` means nothing special.
 pub(super) fn parse_request(text: &str) -> Result<Url, String> {
     parse(text, true).map_err(|why| refusal(text, &why))

@@ -14,7 +14,7 @@ use super::{APPROVAL_ANNOTATION, is_protected, structural};
 use crate::Field;
 use crate::client_config;
 use crate::formats::kind_name;
-use crate::schema::{Schema, has_scheme};
+use crate::schema::Schema;
 use crate::strategy::Write;
 
 const MAX_SELECTABLE_FIELDS: usize = 8;
@@ -224,7 +224,7 @@ fn approval(annotation: Field<'_>) {
     const SOURCE: &str = "see https://github.com/kubernetes/enhancements/pull/1111";
     match annotation.text() {
         "" => annotation.missing(format_args!("{RULE}, {SOURCE}")),
-        text if text.starts_with("unapproved") || (has_scheme(text) && text.contains("://")) => {}
+        text if text.starts_with("unapproved") || kubeloom_cel::is_url_with_host(text) => {}
         _ => annotation
             .invalid(format_args!(r#"{RULE} with either a URL or a reason starting with "unapproved", {SOURCE}"#)),
     }

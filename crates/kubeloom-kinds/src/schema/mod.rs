@@ -25,7 +25,7 @@ use kubeloom_api::status::FieldError;
 use kubeloom_api::value::Value;
 
 pub use cel::{Declared, OLD_SELF};
-pub use formats::{has_scheme, is_known_format};
+pub use formats::is_known_format;
 use keywords::Keywords;
 use place::Place;
 use properties::Properties;
