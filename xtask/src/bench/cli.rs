@@ -11,11 +11,10 @@ use tempfile::TempDir;
 
 use super::{Bench, Table, spread};
 use crate::reference::Reference;
-use crate::server::binary;
 use crate::shell::output;
 
 pub(super) fn run(bench: &Bench) -> Result<Table> {
-    let (ours, reference, scratch) = (binary(&bench.profile)?, Reference::start()?, TempDir::new()?);
+    let (ours, reference, scratch) = (bench.program()?, Reference::start()?, TempDir::new()?);
     let config_map = |index| {
         let metadata = json!({"name": format!("settings-{index}")});
         json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"key": "value"}}).to_string()

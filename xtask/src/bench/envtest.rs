@@ -5,14 +5,13 @@ use anyhow::Result;
 use super::{Bench, Table, spread};
 use crate::envtest::ControlPlane;
 use crate::go;
-use crate::server::binary;
 use crate::shell::quietly;
 
 /// What `conformance/go/envtest/start` prints the seconds of.
 const STEPS: [&str; 2] = ["`Environment.Start` and a first write", "`Environment.Stop`"];
 
 pub(super) fn run(bench: &Bench) -> Result<Table> {
-    let (upstream, ours) = (ControlPlane::upstream()?, ControlPlane::ours(binary(&bench.profile)?));
+    let (upstream, ours) = (ControlPlane::upstream()?, ControlPlane::ours(bench.program()?));
     let program = go::build("./envtest/start", "start")?;
     let seconds = |control_plane: &ControlPlane| -> Result<[f64; STEPS.len()]> {
         Ok(serde_json::from_str(&quietly(&mut control_plane.command(&program))?)?)

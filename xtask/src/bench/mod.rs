@@ -33,7 +33,7 @@ pub struct Bench {
     /// For `server`, `growth` and `crds`: compare with this other build of `kubeloom`, and not with upstream
     #[arg(long, value_name = "PATH")]
     beside: Option<PathBuf>,
-    /// For `server`, `growth`, `crds` and `loads`: measure this build of `kubeloom`, in place of building one
+    /// Measure this build of `kubeloom`, in place of building one
     #[arg(long, value_name = "PATH", conflicts_with = "profile")]
     program: Option<PathBuf>,
     /// The cargo profile of what is measured; `dev` only tries the benchmark out
@@ -74,14 +74,11 @@ enum Subject {
 
 impl Bench {
     pub fn run(&self) -> Result<ExitCode> {
-        let is_loads = self.subject == Subject::Loads;
+        let is_library = matches!(self.subject, Subject::Client | Subject::Start | Subject::Fork | Subject::FirstBuild);
         let compares = matches!(self.subject, Subject::Server | Subject::Growth | Subject::Crds);
-        ensure!(is_loads || self.loads.is_empty(), "only `loads` takes names");
+        ensure!(self.subject == Subject::Loads || self.loads.is_empty(), "only `loads` takes names");
         ensure!(compares || self.beside.is_none(), "only `server`, `growth` and `crds` take --beside");
-        ensure!(
-            compares || is_loads || self.program.is_none(),
-            "only `server`, `growth`, `crds` and `loads` take --program"
-        );
+        ensure!(!is_library || self.program.is_none(), "this measures a library, and so takes no --program");
         ensure!(
             self.subject == Subject::Growth || self.growth == growth::Options::default(),
             "only `growth` takes --pods, --nodes and --once"

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::{Bench, Table};
 use crate::api::Api;
-use crate::server::{Server, binary};
+use crate::server::Server;
 
 const WATCHERS: usize = 1000;
 const WRITES: u32 = 2000;
@@ -18,7 +18,7 @@ const WRITE_INTERVAL: Duration = Duration::from_millis(5);
 const CONFIG_MAPS: &str = "/api/v1/namespaces/default/configmaps";
 
 pub(super) fn run(bench: &Bench) -> Result<Table> {
-    let server = Server::run(&binary(&bench.profile)?)?;
+    let server = Server::run(&bench.program()?)?;
     let api = Api::connect(&server.kubeconfig())?;
     let watch = format!(
         "{CONFIG_MAPS}?watch=1&resourceVersion={}",
