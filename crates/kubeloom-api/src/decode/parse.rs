@@ -82,6 +82,13 @@ mod tests {
     }
 
     #[test]
+    fn a_float_is_read_as_the_nearest_one() {
+        for text in ["66020e201", "46020e200", "0.21291890726713458", "9.11111111111111e125"] {
+            assert_eq!(parse_json(text.as_bytes()).unwrap().0.as_f64(), text.parse().ok(), "{text}");
+        }
+    }
+
+    #[test]
     fn trailing_text_and_endless_nesting_are_refused() {
         assert!(parse_json(b"{} {}").is_err());
         assert!(parse_json(&[b'['; 100_000]).is_err());
